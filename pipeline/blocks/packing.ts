@@ -1,0 +1,77 @@
+// The first byte of a packed message is its place in this list: add to the end only.
+const KINDS = ['positions', 'alerts', 'tick', 'erasure', 'entries'] as const;
+export type MessageKind = (typeof KINDS)[number];
+
+const PREAMBLE_BYTES = 5;
+const NUMBER_BYTES = 8;
+
+/** A column of one repeated value is kept as that value (null for NaN); `false` marks one kept in full. */
+type Layout = (number | null | false)[];
+
+/**
+ * Packs a JSON header and columns of numbers: the kind, the header's length, the header, then each column
+ * as little-endian doubles. The result owns its buffer, so it can be handed to another thread as it is.
+ */
+export function pack(
+  kind: MessageKind,
+  header: unknown,
+  rowCount = 0,
+  columns: readonly ArrayLike<number>[] = [],
+): Uint8Array {
+  const layout = columns.map((column) => constantOf(column, rowCount));
+  const text = JSON.stringify([rowCount, layout, header]);
+  const textBytes = Buffer.byteLength(text);
+  const start = columnsStart(textBytes);
+  const varying = columns.filter((_, index) => layout[index] === false);
+  const bytes = Buffer.allocUnsafeSlow(start + varying.length * rowCount * NUMBER_BYTES);
+  bytes[0] = KINDS.indexOf(kind);
+  bytes.writeUInt32LE(textBytes, 1);
+  bytes.write(text, PREAMBLE_BYTES);
+  bytes.fill(0, PREAMBLE_BYTES + textBytes, start);
+  const numbers = new Float64Array(bytes.buffer, start);
+  for (const [index, column] of varying.entries()) numbers.set(column, index * rowCount);
+  return bytes;
+}
+
+export function kindOf(packed: Uint8Array): MessageKind | undefined {
+  return KINDS[packed[0]];
+}
+
+export interface Unpacked<Header> {
+  header: Header;
+  rowCount: number;
+  columns: Float64Array[];
+}
+
+/** The columns are copies: a Kafka record lies unaligned in a large fetch, which must not be kept alive. */
+export function unpack<Header>(packed: Uint8Array): Unpacked<Header> {
+  const bytes = Buffer.from(packed.buffer, packed.byteOffset, packed.byteLength);
+  const textBytes = bytes.readUInt32LE(1);
+  const text = bytes.toString('utf8', PREAMBLE_BYTES, PREAMBLE_BYTES + textBytes);
+  const [rowCount, layout, header] = JSON.parse(text) as [number, Layout, Header];
+  const columnBytes = rowCount * NUMBER_BYTES;
+  const copy = Buffer.allocUnsafeSlow(layout.length * columnBytes);
+  let source = columnsStart(textBytes);
+  const columns = layout.map((constant, index) => {
+    const column = new Float64Array(copy.buffer, index * columnBytes, rowCount);
+    if (constant !== false) return column.fill(constant ?? Number.NaN);
+    bytes.copy(copy, index * columnBytes, source, source + columnBytes);
+    source += columnBytes;
+    return column;
+  });
+  return { header, rowCount, columns };
+}
+
+function columnsStart(textBytes: number): number {
+  return Math.ceil((PREAMBLE_BYTES + textBytes) / NUMBER_BYTES) * NUMBER_BYTES;
+}
+
+function constantOf(column: ArrayLike<number>, rowCount: number): number | null | false {
+  const first = rowCount > 0 ? column[0] : 0;
+  if (Number.isNaN(first)) {
+    for (let row = 1; row < rowCount; row++) if (!Number.isNaN(column[row])) return false;
+    return null;
+  }
+  for (let row = 1; row < rowCount; row++) if (column[row] !== first) return false;
+  return Number.isFinite(first) ? first : false;
+}

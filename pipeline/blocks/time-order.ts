@@ -1,0 +1,33 @@
+import { type PositionBlock, PositionBlockWriter, PositionRow } from './position-block.ts';
+
+/** The same positions by time; those with one time keep their order of arrival. */
+export function inTimeOrder(block: PositionBlock): PositionBlock {
+  const rows = rowsByTime(block.columns.timeMs);
+  if (!rows) return block;
+  const writer = new PositionBlockWriter(block.rowCount);
+  const position = new PositionRow();
+  for (const row of rows) writer.add(position.read(block, row));
+  return writer.finish();
+}
+
+/** Row numbers in a stable order by time, or undefined if the rows already are in order. */
+export function rowsByTime(timeMs: Float64Array): Uint32Array | undefined {
+  let earliest = timeMs[0];
+  let latest = timeMs[0];
+  let isOrdered = true;
+  for (let row = 1; row < timeMs.length; row++) {
+    if (timeMs[row] < latest) isOrdered = false;
+    else latest = timeMs[row];
+    if (timeMs[row] < earliest) earliest = timeMs[row];
+  }
+  if (isOrdered) return undefined;
+  const rowCount = timeMs.length;
+  const rows = Uint32Array.from(timeMs.keys());
+  if ((latest - earliest + 1) * rowCount > Number.MAX_SAFE_INTEGER) {
+    return rows.sort((a, b) => timeMs[a] - timeMs[b] || a - b);
+  }
+  // Time and row fit one exact number, and a sort with no comparator is several times quicker.
+  const keys = timeMs.map((time, row) => (time - earliest) * rowCount + row).sort();
+  for (let place = 0; place < rowCount; place++) rows[place] = keys[place] % rowCount;
+  return rows;
+}

@@ -1,0 +1,79 @@
+import type { Topic } from '../../schemas/topics.ts';
+
+/** Ordered, durable topics: SQLite when embedded, Kafka on a cluster. */
+export interface Log {
+  /** Fixed for the life of the data, for our own topics. */
+  partitionCount(topic: Topic): number;
+  /** The topic as users know it, for messages. */
+  nameOf(topic: Topic): string;
+  /** Resolves once all are durable. Calls that overlap are written together, and in the order made. */
+  append(records: readonly OutgoingRecord[]): Promise<void>;
+  /** Shares a topic's partitions among the members of a group, from where the group stopped or else the start. */
+  consume(subscription: Subscription): Promise<Stop>;
+  /** Reads every partition, alone and remembering nothing. Resolves once its starting point is fixed. */
+  follow(following: Following): Promise<Follower>;
+  /**
+   * How much of what the topic holds at the moment of the call the group has yet to finish, after waiting up to
+   * `waitMs` for that to reach 0. It counts records, or their weights where the log keeps those.
+   */
+  lag(group: string, topic: Topic, waitMs: number): Promise<number>;
+}
+
+export type Stop = () => Promise<void>;
+
+export interface OutgoingRecord {
+  topic: Topic;
+  /** Without it, the key decides. */
+  partition?: number;
+  key?: string;
+  /** Null deletes the key from a compacted topic. */
+  value: Uint8Array | string | null;
+  /** How many positions or alerts it holds; default 1. */
+  weight?: number;
+}
+
+export interface LogRecord {
+  offset: number;
+  key: string | null;
+  value: Uint8Array | null;
+  timeMs: number;
+}
+
+/** Never empty. It holds what was waiting, up to a limit: no log waits to fill one. */
+export interface Batch {
+  partition: number;
+  records: LogRecord[];
+}
+
+export interface Subscription {
+  group: string;
+  topic: Topic;
+  /** Set when the handler writes to history or cells, which a runtime may save later and refill from the log. */
+  feedsView: boolean;
+  /**
+   * Called for one batch of a partition at a time, and may take as long as an outage lasts. It resolves to the
+   * offset to read next, which becomes the group's progress and may lie before or after the batch. It rejects only
+   * after `signal` aborts, which means that the subscription is stopping or the partition has gone to another.
+   */
+  handle(batch: Batch, signal: AbortSignal): Promise<number>;
+  /** This member no longer reads the partition. */
+  release(partition: number): void;
+  /** Records were deleted before the group read them. */
+  reportGap(partition: number, fromOffset: number, toOffset: number): void;
+}
+
+export interface Following {
+  topic: Topic;
+  /** The offset to read next for each partition. One that is no longer kept reads from the oldest that is. */
+  from: 'start' | 'end' | readonly number[];
+  /** Called for one batch at a time. */
+  handle(batch: Batch): void | Promise<void>;
+}
+
+export interface Follower {
+  /** Where reading began, for each partition: later than asked if records were no longer kept. */
+  readonly startOffsets: readonly number[];
+  /** Resolves once all that was appended before the call has been handled. Workers call it for every batch. */
+  catchUp(): Promise<void>;
+  stop: Stop;
+}

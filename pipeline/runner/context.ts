@@ -1,0 +1,20 @@
+import type { Logger } from 'pino';
+import type { Registry } from 'prom-client';
+import type { Settings } from '../../schemas/settings.ts';
+import type { Topic } from '../../schemas/topics.ts';
+import type { Catalogue } from '../engine/catalogue.ts';
+import type { Runtime } from '../ports/runtime.ts';
+
+/** What topologies and services work with. There is one for a process. */
+export interface Context {
+  readonly runtime: Runtime;
+  readonly settings: Settings;
+  readonly logger: Logger;
+  readonly metrics: Registry;
+  /** Follows its topic, a moment behind. */
+  readonly catalogue: Catalogue;
+  /** Resolves once the catalogue holds every change made before the call, by any process. */
+  syncCatalogue(): Promise<void>;
+  /** Every stage of the pipeline, whichever process runs it, each after those that feed it. */
+  readonly stages: readonly { name: string; source: Topic }[];
+}

@@ -1,0 +1,58 @@
+import Type, { type Static } from 'typebox';
+import { Coordinates, Id, Latitude, Longitude, Name, Tags, Timestamp } from './scalars.ts';
+
+// Stored blocks hold places in these two lists: add to their ends only.
+export const ALERT_TYPES = [
+  'enter',
+  'exit',
+  'breach',
+  'clear',
+  'dwell',
+  'speeding',
+  'silent',
+  'cross',
+] as const;
+export const CLOSE_REASONS = ['deleted', 'reshaped', 'disarmed', 'reassigned'] as const;
+
+export type AlertType = (typeof ALERT_TYPES)[number];
+export type CloseReason = (typeof CLOSE_REASONS)[number];
+
+const subject = {
+  vehicleId: Id,
+  owner: Type.Optional(Type.String({ description: "The vehicle's owner at the time" })),
+  tags: Type.Optional(Tags),
+  fenceId: Id,
+  fenceName: Name,
+  fenceOwner: Type.Optional(Type.String({ description: "Absent for an admin's fence" })),
+  late: Type.Optional(Type.Boolean({ description: 'Found afterwards, in late positions' })),
+  initial: Type.Optional(Type.Boolean({ description: 'The vehicle was already there when first checked' })),
+  reason: Type.Optional(Type.Enum(CLOSE_REASONS, { description: 'Why it closed, if not by moving' })),
+};
+
+export const Alert = Type.Object({
+  id: Type.String(),
+  type: Type.Enum(ALERT_TYPES),
+  ...subject,
+  visitId: Type.Optional(Type.String()),
+  timestamp: Timestamp,
+  latitude: Latitude,
+  longitude: Longitude,
+  speed: Type.Optional(Type.Number({ description: 'km/h' })),
+  distanceMeters: Type.Optional(Type.Number()),
+  thresholdMeters: Type.Optional(Type.Number()),
+  center: Type.Optional(Coordinates),
+  createdAt: Timestamp,
+});
+export type Alert = Static<typeof Alert>;
+
+export const Visit = Type.Object({
+  id: Type.String({ description: 'The visitId of its alerts' }),
+  type: Type.Enum(['visit', 'breach']),
+  ...subject,
+  latitude: Latitude,
+  longitude: Longitude,
+  start: Timestamp,
+  end: Type.Union([Timestamp, Type.Null()], { description: 'Null while it is open' }),
+  durationSeconds: Type.Union([Type.Number(), Type.Null()]),
+});
+export type Visit = Static<typeof Visit>;

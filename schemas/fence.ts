@@ -1,0 +1,96 @@
+import Type, { type Static } from 'typebox';
+import { ALERT_TYPES } from './alert.ts';
+import { LIMITS } from './limits.ts';
+import { Id, Latitude, Longitude, Name, Tags, Timestamp, UserData } from './scalars.ts';
+
+export const DEFAULT_MARGIN_METERS = 20;
+export const FENCE_RULES = ['watch', 'keep-in', 'keep-out'] as const;
+export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const;
+
+export type FenceRule = (typeof FENCE_RULES)[number];
+
+export type FenceGeometry =
+  | { type: 'Point'; coordinates: number[] }
+  | { type: 'LineString'; coordinates: number[][] }
+  | { type: 'Polygon'; coordinates: number[][][] }
+  | { type: 'MultiPolygon'; coordinates: number[][][][] };
+
+const closed = { additionalProperties: false };
+const Radius = Type.Number({ exclusiveMinimum: 0, maximum: LIMITS.radiusMeters });
+const Seconds = Type.Number({ exclusiveMinimum: 0 });
+const TimeOfDay = Type.String({ pattern: '^(([01]\\d|2[0-3]):[0-5]\\d|24:00)$' });
+
+export const Schedule = Type.Object(
+  {
+    timeZone: Type.String({ examples: ['America/Chicago'] }),
+    windows: Type.Array(
+      Type.Object(
+        {
+          days: Type.Optional(Type.Array(Type.Enum(WEEKDAYS), { minItems: 1, description: 'Default: all' })),
+          from: TimeOfDay,
+          to: TimeOfDay,
+        },
+        { ...closed, description: 'A window whose `to` is not after its `from` ends on the next day' },
+      ),
+      { minItems: 1, maxItems: 100 },
+    ),
+  },
+  closed,
+);
+export type Schedule = Static<typeof Schedule>;
+
+export const Destination = Type.Object(
+  {
+    sms: Type.Optional(Type.String({ examples: ['+15125550100'] })),
+    webhook: Type.Optional(Type.String({ maxLength: 2000 })),
+    email: Type.Optional(Type.String({ maxLength: 254 })),
+    types: Type.Optional(Type.Array(Type.Enum(ALERT_TYPES))),
+    cooldownSeconds: Type.Optional(Type.Number({ minimum: 0 })),
+    timeZone: Type.Optional(Type.String()),
+    secret: Type.Optional(Type.String({ maxLength: 256, description: 'Signs webhooks; never read back' })),
+  },
+  { ...closed, description: 'Names exactly one of sms, webhook and email' },
+);
+export type Destination = Static<typeof Destination>;
+
+export const Fence = Type.Object(
+  {
+    id: Id,
+    owner: Type.Optional(Id),
+    name: Name,
+    rule: Type.Enum(FENCE_RULES),
+    geometry: Type.Unsafe<FenceGeometry>({
+      type: 'object',
+      additionalProperties: true,
+      description: 'GeoJSON Polygon or MultiPolygon; or Point or LineString, with radiusMeters',
+    }),
+    radiusMeters: Type.Optional(Radius),
+    vehicles: Type.Optional(Type.Array(Id, { maxItems: LIMITS.vehiclesPerFence })),
+    tags: Type.Optional(Tags),
+    marginMeters: Type.Number({ minimum: 0, maximum: 100_000 }),
+    confirmSeconds: Type.Optional(Type.Number({ minimum: 0 })),
+    dwellSeconds: Type.Optional(Seconds),
+    speedLimitKmh: Type.Optional(Type.Number({ minimum: 0 })),
+    silentSeconds: Type.Optional(Seconds),
+    crossings: Type.Optional(Type.Boolean()),
+    startsAt: Type.Optional(Timestamp),
+    endsAt: Type.Optional(Timestamp),
+    schedule: Type.Optional(Schedule),
+    notify: Type.Optional(Type.Array(Destination, { maxItems: LIMITS.destinationsPerFence })),
+    properties: Type.Optional(UserData),
+  },
+  closed,
+);
+export type Fence = Static<typeof Fence>;
+
+export const Tether = Type.Object({
+  vehicleId: Id,
+  latitude: Type.Optional(Latitude),
+  longitude: Type.Optional(Longitude),
+  distance: Radius,
+  phoneNumber: Type.Optional(Type.String()),
+});
+
+export function tetherId(vehicleId: string): string {
+  return `tether:${vehicleId}`;
+}

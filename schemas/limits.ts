@@ -1,0 +1,22 @@
+const MEBIBYTE = 1024 * 1024;
+
+/** What Fenceline refuses to go past. Each stands well above real use; docs/limits.md lists them. */
+export const LIMITS = {
+  bodyBytes: 32 * MEBIBYTE,
+  unpackedKafkaBatchBytes: 128 * MEBIBYTE,
+  positionsPerRequest: 100_000,
+  itemsPerRequest: 100_000,
+  idLength: 256,
+  nameLength: 1000,
+  tagsPerItem: 100,
+  vehiclesPerFence: 100_000,
+  verticesPerFence: 500_000,
+  radiusMeters: 20_000_000,
+  destinationsPerFence: 20,
+  attributesBytes: 16 * 1024,
+  propertiesBytes: 64 * 1024,
+  nestingDepth: 16,
+  pageSize: 1000,
+  clockAheadMs: 10 * 60_000,
+  rejectedInputBytes: 4096,
+} as const;

@@ -1,0 +1,29 @@
+import Type, { type Static } from 'typebox';
+import { Id, Latitude, Longitude, Tags, Timestamp, UserData } from './scalars.ts';
+
+export const Position = Type.Object({
+  vehicleId: Id,
+  latitude: Latitude,
+  longitude: Longitude,
+  timestamp: Timestamp,
+  speed: Type.Optional(Type.Number({ description: 'km/h' })),
+  heading: Type.Optional(Type.Number({ description: 'Degrees clockwise from north' })),
+  accuracy: Type.Optional(Type.Number({ description: 'Metres' })),
+  attributes: Type.Optional(UserData),
+});
+export type Position = Static<typeof Position>;
+
+export const StoredPosition = Type.Object({
+  ...Position.properties,
+  owner: Type.Optional(Id),
+  tags: Type.Optional(Tags),
+  late: Type.Optional(Type.Boolean({ description: 'It arrived after a newer position of its vehicle' })),
+  receivedAt: Type.Optional(Type.String({ description: 'When a late position arrived' })),
+});
+export type StoredPosition = Static<typeof StoredPosition>;
+
+export const Receipt = Type.Object({
+  accepted: Type.Integer(),
+  rejected: Type.Array(Type.Object({ index: Type.Integer(), reason: Type.String() })),
+});
+export type Receipt = Static<typeof Receipt>;

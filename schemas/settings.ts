@@ -1,0 +1,67 @@
+import type { Mapping } from './mapping.ts';
+import type { PublicTopic } from './topics.ts';
+
+export const ROLES = [
+  'api',
+  'ingest',
+  'geofence',
+  'locate',
+  'archive',
+  'repair',
+  'notify',
+  'dispatch',
+] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface Settings {
+  host: string;
+  port: number;
+  roles: readonly Role[];
+  dataDirectory: string;
+  adminKey?: string;
+  logLevel: string;
+  /** For times that name no zone, and for messages whose destination names none. */
+  timeZone: string;
+  mapping?: Mapping;
+  orderMapping?: Mapping;
+  retentionDays?: number;
+  courierMaxAgeSeconds: number;
+  mapStyleUrl?: string;
+  delivery: DeliverySettings;
+  /** Present when the cluster runtime is selected. */
+  cluster?: ClusterSettings;
+}
+
+export interface DeliverySettings {
+  twilio?: { accountSid: string; authToken: string; from: string; url: string };
+  mail?: { smtpUrl: string; from: string };
+  /** Private hosts, addresses or CIDR ranges that webhooks may reach. */
+  webhookAllow: readonly string[];
+  /** These cap texts and e-mails, each channel by itself. */
+  recipientCapPerHour: number;
+  ownerCapPerHour: number;
+}
+
+export interface ClusterSettings {
+  prefix: string;
+  kafka: KafkaSettings;
+  /** Credentials go in the URLs. */
+  redisUrl: string;
+  elasticsearchUrl: string;
+  elasticsearchApiKey?: string;
+  indexPeriod: 'month' | 'day';
+  kibanaUrl?: string;
+  /** PEM certificates to trust on TLS connections to any of the servers. */
+  certificateAuthority?: string;
+}
+
+export interface KafkaSettings {
+  brokers: string[];
+  tls: boolean;
+  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string };
+  /** For topics that set-up creates. */
+  partitions: number;
+  sessionTimeoutMs: number;
+  /** In place of `PREFIX.TOPIC`. */
+  topicNames: Partial<Record<PublicTopic, string>>;
+}
