@@ -1,0 +1,105 @@
+import { type Box, boxCenter, boxesOverlap, boxReachMeters, growBox, splitBox } from './box.ts';
+import { EdgeTree } from './edge-tree.ts';
+import { appendPath, clampLongitude, edgeAt, narrowestBox, type Path } from './edges.ts';
+import {
+  boundsOf,
+  lengthMeters,
+  metersToSegment,
+  type Segment,
+  segmentsBetween,
+  sidesOf,
+} from './segment.ts';
+import type { Shape, Side } from './shape.ts';
+
+/** Everything within a radius of a line. */
+export class CorridorShape implements Shape {
+  readonly box: Box;
+  private readonly tree: EdgeTree;
+  private readonly radiusMeters: number;
+  private knownMaxDepthMeters: number | undefined;
+
+  constructor(line: Path, radiusMeters: number) {
+    const edges: number[] = [];
+    appendPath(edges, line);
+    if (edges.length === 0) throw new RangeError('A line needs positions in it');
+    this.tree = new EdgeTree(new Float64Array(edges));
+    this.radiusMeters = radiusMeters;
+    this.box = growBox(narrowestBox(this.tree.edges, this.tree.bounds), radiusMeters);
+  }
+
+  /** That of a straight corridor of the same length. */
+  get maxDepthMeters(): number {
+    if (this.knownMaxDepthMeters === undefined) {
+      let length = 0;
+      for (let i = 0; i < this.tree.count; i++) {
+        const edge = edgeAt(this.tree.edges, i);
+        // An edge over 180° is kept twice, and one copy starts off the map.
+        if (Math.abs(edge.x1) <= 180) length += lengthMeters(edge);
+      }
+      const ends = Math.PI * this.radiusMeters;
+      this.knownMaxDepthMeters = (this.radiusMeters * (2 * length + ends)) / (4 * (length + ends)) || 0;
+    }
+    return this.knownMaxDepthMeters;
+  }
+
+  contains(latitude: number, longitude: number): boolean {
+    return this.isLineWithin(latitude, longitude, this.radiusMeters);
+  }
+
+  /** Depth inside is measured from the nearest stretch of line, though other stretches may overlap it. */
+  isClearOfBoundary(latitude: number, longitude: number, meters: number): boolean {
+    if (meters <= 0) return true;
+    const outer = this.radiusMeters + meters;
+    const inner = this.radiusMeters - meters;
+    const distance = this.nearest(latitude, longitude, outer, inner);
+    return distance >= outer || distance <= inner;
+  }
+
+  distanceMeters(latitude: number, longitude: number): number {
+    return this.nearest(latitude, longitude, Infinity, 0);
+  }
+
+  isCrossedBy(lat1: number, lon1: number, lat2: number, lon2: number): boolean {
+    return segmentsBetween(lat1, lon1, lat2, lon2).some((segment) => this.reaches(segment));
+  }
+
+  touchesBox(box: Box): boolean {
+    if (!boxesOverlap(this.box, box)) return false;
+    return (
+      splitBox(box).some((half) => this.tree.meetsBox(half)) ||
+      sidesOf(box).some((side) => this.reaches(side))
+    );
+  }
+
+  sideOfBox(box: Box): Side {
+    const { latitude, longitude } = boxCenter(box);
+    const reach = boxReachMeters(box) + 0.001;
+    if (reach > this.radiusMeters && this.tree.meetsBox(box)) return 'unsure';
+    if (!this.isClearOfBoundary(latitude, longitude, reach)) return 'unsure';
+    return this.contains(latitude, longitude) ? 'inside' : 'outside';
+  }
+
+  /** Two segments that do not meet are nearest at an end of one of them. */
+  private reaches(segment: Segment): boolean {
+    const { radiusMeters, tree } = this;
+    if (tree.meetsSegment(segment)) return true;
+    if (this.contains(segment.y1, segment.x1) || this.contains(segment.y2, segment.x2)) return true;
+    const bounds = boundsOf(segment);
+    const onMap = { ...bounds, west: clampLongitude(bounds.west), east: clampLongitude(bounds.east) };
+    const isNear = (y: number, x: number): boolean =>
+      metersToSegment(y, x, segment, radiusMeters + 1) <= radiusMeters;
+    return splitBox(growBox(onMap, radiusMeters)).some((half) =>
+      tree.some(half, ({ x1, y1, x2, y2 }) => isNear(y1, x1) || isNear(y2, x2)),
+    );
+  }
+
+  private isLineWithin(latitude: number, longitude: number, meters: number): boolean {
+    return this.nearest(latitude, longitude, meters + 0.001, meters) <= meters;
+  }
+
+  private nearest(latitude: number, longitude: number, limitMeters: number, enoughMeters: number): number {
+    const measure = (edge: number, limit: number): number =>
+      metersToSegment(latitude, longitude, edgeAt(this.tree.edges, edge), limit);
+    return this.tree.nearest(latitude, longitude, measure, limitMeters, enoughMeters);
+  }
+}

@@ -1,0 +1,124 @@
+import { ROUNDING_DEGREES } from './box.ts';
+import type { EdgeTree } from './edge-tree.ts';
+import { edgeAt } from './edges.ts';
+import { areaFromEquator, wrapLongitude } from './ellipsoid.ts';
+import { boundsOf, lengthMeters, metersToSegment, type Segment, sideOf, sliceOf } from './segment.ts';
+
+interface Region {
+  contains(latitude: number, longitude: number): boolean;
+}
+
+/** A stretch of true boundary. `winding` is 1 with the inside on its left, -1 on its right, 0 on neither. */
+interface Stretch extends Segment {
+  winding: number;
+}
+
+/**
+ * The true boundary of a polygon: its edges, less whatever has the inside on both sides, as where parts
+ * adjoin or overlap, or a map was cut along 180°. An edge is examined when a point first comes near it.
+ */
+export class Outline {
+  private readonly tree: EdgeTree;
+  private readonly region: Region;
+  private readonly isWhole: Uint8Array;
+  private readonly remnants = new Map<number, Stretch[]>();
+
+  constructor(tree: EdgeTree, region: Region) {
+    this.tree = tree;
+    this.region = region;
+    this.isWhole = new Uint8Array(tree.count);
+  }
+
+  /** The distance to the boundary, with the limits of `EdgeTree.nearest`. */
+  nearest(latitude: number, longitude: number, limitMeters: number, enoughMeters: number): number {
+    const measure = (edge: number, limit: number): number => {
+      let best = limit;
+      for (const part of this.boundaryOn(edge)) best = metersToSegment(latitude, longitude, part, best);
+      return best;
+    };
+    return this.tree.nearest(latitude, longitude, measure, limitMeters, enoughMeters);
+  }
+
+  /** Green's theorem on the true boundary, which is right for crossed rings and stray holes too. */
+  areaOverPerimeter(): number {
+    const base = areaFromEquator(this.tree.bounds.south);
+    let area = 0;
+    let perimeter = 0;
+    for (let edge = 0; edge < this.tree.count; edge++) {
+      for (const stretch of this.examine(edgeAt(this.tree.edges, edge))) {
+        const { x1, y1, x2, y2, winding } = stretch;
+        const mean = (areaFromEquator(y1) + 4 * areaFromEquator((y1 + y2) / 2) + areaFromEquator(y2)) / 6;
+        area += winding * (x1 - x2) * (mean - base);
+        perimeter += lengthMeters(stretch);
+      }
+    }
+    return area > 0 ? area / perimeter : 0;
+  }
+
+  private boundaryOn(edge: number): Segment[] {
+    const segment = edgeAt(this.tree.edges, edge);
+    if (this.isWhole[edge]) return [segment];
+    const known = this.remnants.get(edge);
+    if (known) return known;
+
+    // An edge along a pole is only the rim of the map.
+    const kept = Math.abs(segment.y1 + segment.y2) === 180 ? [] : this.examine(segment);
+    const isWhole = (part: Segment): boolean =>
+      part.x1 === segment.x1 && part.y1 === segment.y1 && part.x2 === segment.x2 && part.y2 === segment.y2;
+    if (kept.some(isWhole)) this.isWhole[edge] = 1;
+    else this.remnants.set(edge, kept);
+    return kept;
+  }
+
+  /** Cuts an edge wherever another meets it, and looks to both sides of each piece. */
+  private examine(edge: Segment): Stretch[] {
+    const length = Math.hypot(edge.x2 - edge.x1, edge.y2 - edge.y1);
+    if (length === 0) return [{ ...edge, winding: 0 }];
+    const leftX = ((edge.y1 - edge.y2) / length) * ROUNDING_DEGREES;
+    const leftY = ((edge.x2 - edge.x1) / length) * ROUNDING_DEGREES;
+    const cuts = this.cutsOf(edge, length);
+    const stretches: Stretch[] = [];
+    for (let i = 1; i < cuts.length; i++) {
+      if (cuts[i] === cuts[i - 1]) continue;
+      const { x1, y1, x2, y2 } = sliceOf(edge, cuts[i - 1], cuts[i]);
+      const x = (x1 + x2) / 2;
+      const y = (y1 + y2) / 2;
+      if (Math.abs(x) > 180) continue;
+      const onLeft = this.region.contains(y + leftY, wrapLongitude(x + leftX));
+      const onRight = this.region.contains(y - leftY, wrapLongitude(x - leftX));
+      if (!(onLeft && onRight)) stretches.push({ x1, y1, x2, y2, winding: Number(onLeft) - Number(onRight) });
+    }
+    return stretches;
+  }
+
+  /** Sorted fractions of the edge's length, from 0 to 1. */
+  private cutsOf(edge: Segment, length: number): number[] {
+    const { x1, y1, x2, y2 } = edge;
+    const cuts = [0, 1];
+    const slack = ROUNDING_DEGREES / length;
+    const cutAt = (along: number): void => {
+      if (along > slack && along < 1 - slack) cuts.push(along);
+    };
+    const cutAtVertex = (x: number, y: number): void => {
+      if (Math.abs(sideOf(edge, x, y)) > ROUNDING_DEGREES * length) return;
+      cutAt(((x - x1) * (x2 - x1) + (y - y1) * (y2 - y1)) / (length * length));
+    };
+    cutAt((180 - x1) / (x2 - x1));
+    cutAt((-180 - x1) / (x2 - x1));
+
+    const bounds = boundsOf(edge);
+    for (const turn of x1 === x2 && Math.abs(x1) === 180 ? [0, -2 * x1] : [0]) {
+      this.tree.some({ ...bounds, west: bounds.west + turn, east: bounds.east + turn }, (found) => {
+        const other = { x1: found.x1 - turn, y1: found.y1, x2: found.x2 - turn, y2: found.y2 };
+        cutAtVertex(other.x1, other.y1);
+        cutAtVertex(other.x2, other.y2);
+        if (sideOf(edge, other.x1, other.y1) * sideOf(edge, other.x2, other.y2) < 0) {
+          const start = sideOf(other, x1, y1);
+          cutAt(start / (start - sideOf(other, x2, y2)));
+        }
+        return false;
+      });
+    }
+    return cuts.sort((a, b) => a - b);
+  }
+}

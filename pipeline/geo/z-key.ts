@@ -1,0 +1,32 @@
+export const BITS_PER_AXIS = 26;
+const STEPS = 2 ** BITS_PER_AXIS;
+
+/** The 52-bit geohash of a point. Points that are close together mostly have close keys. */
+export function zKey(latitude: number, longitude: number): number {
+  return interleave(stepOf(longitude, 180, STEPS), stepOf(latitude, 90, STEPS));
+}
+
+/**
+ * Which of `steps` equal parts of ±`limit` holds a coordinate. One on a dividing line belongs to the lower
+ * part, as in ngeohash.
+ */
+export function stepOf(degrees: number, limit: number, steps: number): number {
+  const size = (2 * limit) / steps;
+  const step = Math.min(steps - 1, Math.floor((degrees + limit) / size));
+  return step > 0 && degrees <= step * size - limit ? step - 1 : step;
+}
+
+/** Bit operators stop at 32 bits, so the upper and lower halves are woven apart. */
+export function interleave(column: number, row: number): number {
+  const upper = (spread(column >> 13) << 1) | spread(row >> 13);
+  const lower = (spread(column & 0x1fff) << 1) | spread(row & 0x1fff);
+  return upper * STEPS + lower;
+}
+
+/** Puts a zero between each two bits. */
+function spread(bits: number): number {
+  const bytes = (bits | (bits << 8)) & 0x00ff00ff;
+  const nibbles = (bytes | (bytes << 4)) & 0x0f0f0f0f;
+  const pairs = (nibbles | (nibbles << 2)) & 0x33333333;
+  return (pairs | (pairs << 1)) & 0x55555555;
+}
