@@ -1,0 +1,140 @@
+import { randomBytes } from 'node:crypto';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import kafkajs, { type KafkaConfig } from 'kafkajs';
+import { type Credentials, newCredentials } from './credentials.ts';
+import { freePort, LOOPBACK } from './free-port.ts';
+import { downloadArtifacts } from './maven.ts';
+import { runProgram } from './programs.ts';
+import { type Server, startServer } from './server-process.ts';
+
+const VERSION = '4.3.1';
+const ARTIFACTS = [
+  { groupId: 'org.apache.kafka', artifactId: 'kafka_2.13', version: VERSION },
+  { groupId: 'org.apache.kafka', artifactId: 'kafka-tools', version: VERSION },
+  // Kafka logs nothing without a binding.
+  { groupId: 'org.slf4j', artifactId: 'slf4j-simple', version: '1.7.36' },
+];
+const SCRAM_MECHANISMS = ['SCRAM-SHA-256', 'SCRAM-SHA-512'];
+
+type Settings = Record<string, string | number | boolean>;
+
+export interface KafkaServer extends Server {
+  /** `HOST:PORT`. */
+  readonly brokers: string;
+  /** What kafkajs needs to connect. */
+  readonly clientConfig: KafkaConfig;
+  /** When secured: accepted over PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512. */
+  readonly credentials?: Credentials;
+  /** When secured: the broker's self-signed certificate, as PEM. */
+  readonly caFile?: string;
+}
+
+/** One node that is both broker and controller. Secured, it takes only SASL over TLS. */
+export async function startKafka({ secured = false }: { secured?: boolean } = {}): Promise<KafkaServer> {
+  const classPath = join(await downloadArtifacts('copy', ARTIFACTS), '*');
+  const brokers = `${LOOPBACK}:${await freePort()}`;
+  const credentials = secured ? newCredentials('fenceline') : undefined;
+  const clientConfig: KafkaConfig = { brokers: [brokers], logLevel: kafkajs.logLevel.NOTHING };
+  let caFile: string | undefined;
+
+  const server = await startServer('kafka', async (folder) => {
+    const settings = await singleNodeSettings(folder, brokers, secured);
+    const file = join(folder, 'server.properties');
+    const format = ['format', '--cluster-id', randomBytes(11).toString('hex'), '--config', file];
+    if (credentials) {
+      caFile = join(folder, 'ca.pem');
+      Object.assign(settings, await tlsSettings(folder, caFile), saslSettings(credentials));
+      for (const mechanism of SCRAM_MECHANISMS) {
+        format.push(
+          '--add-scram',
+          `${mechanism}=[name=${credentials.username},password=${credentials.password}]`,
+        );
+      }
+      clientConfig.ssl = { ca: await readFile(caFile, 'utf8') };
+      clientConfig.sasl = { mechanism: 'scram-sha-512', ...credentials };
+    }
+    await writeFile(
+      file,
+      Object.entries(settings).map(([name, value]) => `${name}=${value}\n`),
+    );
+    await runProgram('java', ['-cp', classPath, 'kafka.tools.StorageTool', ...format]);
+    return {
+      command: 'java',
+      args: [
+        '-Xmx768m',
+        '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn',
+        '-cp',
+        classPath,
+        'kafka.Kafka',
+        file,
+      ],
+      probe: () => findCoordinator(clientConfig),
+    };
+  });
+  return { ...server, brokers, clientConfig, credentials, caFile };
+}
+
+async function singleNodeSettings(folder: string, brokers: string, secured: boolean): Promise<Settings> {
+  const controller = `${LOOPBACK}:${await freePort()}`;
+  const internal = `${LOOPBACK}:${await freePort()}`;
+  const protocol = secured ? 'SASL_SSL' : 'PLAINTEXT';
+  return {
+    'node.id': 1,
+    'process.roles': 'broker,controller',
+    'log.dirs': join(folder, 'data'),
+    listeners: `CLIENT://${brokers},INTERNAL://${internal},CONTROLLER://${controller}`,
+    'listener.security.protocol.map': `CLIENT:${protocol},INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT`,
+    'inter.broker.listener.name': 'INTERNAL',
+    'controller.listener.names': 'CONTROLLER',
+    'controller.quorum.voters': `1@${controller}`,
+    'auto.create.topics.enable': false,
+    'offsets.topic.replication.factor': 1,
+    'offsets.topic.num.partitions': 1,
+    'transaction.state.log.replication.factor': 1,
+    'transaction.state.log.min.isr': 1,
+    'transaction.state.log.num.partitions': 1,
+    'group.initial.rebalance.delay.ms': 0,
+    // Lets a test choose a short session, so that a killed consumer is replaced quickly.
+    'group.min.session.timeout.ms': 1000,
+    'log.cleaner.dedupe.buffer.size': 16 * 2 ** 20,
+  };
+}
+
+async function tlsSettings(folder: string, caFile: string): Promise<Settings> {
+  const keystore = join(folder, 'broker.p12');
+  const password = randomBytes(12).toString('hex');
+  const key = ['-keystore', keystore, '-storepass', password, '-alias', 'broker'];
+  const subject = ['-dname', 'CN=localhost', '-ext', `SAN=dns:localhost,ip:${LOOPBACK}`];
+  await runProgram('keytool', ['-genkeypair', '-keyalg', 'EC', ...key, ...subject]);
+  await runProgram('keytool', ['-exportcert', '-rfc', '-file', caFile, ...key]);
+  return {
+    'ssl.keystore.type': 'PKCS12',
+    'ssl.keystore.location': keystore,
+    'ssl.keystore.password': password,
+  };
+}
+
+function saslSettings({ username, password }: Credentials): Settings {
+  const plain = `org.apache.kafka.common.security.plain.PlainLoginModule required user_${username}="${password}";`;
+  const scram = 'org.apache.kafka.common.security.scram.ScramLoginModule required;';
+  return {
+    'sasl.enabled.mechanisms': ['PLAIN', ...SCRAM_MECHANISMS].join(','),
+    'listener.name.client.plain.sasl.jaas.config': plain,
+    'listener.name.client.scram-sha-256.sasl.jaas.config': scram,
+    'listener.name.client.scram-sha-512.sasl.jaas.config': scram,
+  };
+}
+
+/** A new broker answers well before it can run consumer groups, so this asks about one. */
+async function findCoordinator(config: KafkaConfig): Promise<void> {
+  const admin = new kafkajs.Kafka({ ...config, retry: { retries: 0 } }).admin();
+  try {
+    await admin.connect();
+    // Until it has fetched metadata, kafkajs knows no broker to ask.
+    await admin.listTopics();
+    await admin.describeGroups(['probe']);
+  } finally {
+    await admin.disconnect();
+  }
+}
