@@ -1,0 +1,103 @@
+// Installs what is missing and rebuilds what is stale. It runs before anything is installed, so it may
+// use only Node's own modules.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const WEB_CONFIG = 'pipeline/web/vite.config.ts';
+const WEB_OUTPUT = join('dist', 'web', '/');
+const STAMP = 'dist/.sources';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+checkNode();
+if (!isInstalled()) install();
+const sources = fingerprintOfSources();
+if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== sources) {
+  rmSync(STAMP, { force: true });
+  build();
+  writeFileSync(STAMP, sources);
+}
+
+function checkNode() {
+  const oldest = readJson('package.json').engines.node.replace('>=', '');
+  if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) < 0) {
+    fail(`Fenceline needs Node ${oldest} or later, and this is ${process.versions.node}.`);
+  }
+}
+
+function isInstalled() {
+  return Object.entries(readJson('package-lock.json').packages).every(([folder, locked]) => {
+    const manifest = join(folder, 'package.json');
+    // Optional packages are mostly binaries for other platforms.
+    if (!existsSync(manifest)) return locked.optional === true;
+    return folder === '' || readJson(manifest).version === locked.version;
+  });
+}
+
+function install() {
+  const flags = [
+    // Every native package brings its binaries, and our own `prepare` is this very script.
+    '--ignore-scripts',
+    // The npm that called us hands down its settings, such as those of `npm install --global git+…`.
+    '--include=dev',
+    '--global=false',
+    '--location=project',
+    '--dry-run=false',
+    '--no-save',
+    '--no-audit',
+    '--no-fund',
+  ];
+  run('Installing packages', `npm install ${flags.join(' ')}`);
+}
+
+function build() {
+  run('Compiling', 'node node_modules/typescript/bin/tsc');
+  removeOrphans();
+  if (existsSync(WEB_CONFIG)) {
+    run(
+      'Building the map',
+      `node node_modules/vite/bin/vite.js build --logLevel warn --config ${WEB_CONFIG}`,
+    );
+  }
+}
+
+/** The compiler leaves behind the output of a source that was renamed or deleted. */
+function removeOrphans() {
+  for (const file of filesUnder('dist')) {
+    const source = /^dist.(.+?)\.(?:js|d\.ts)$/.exec(file)?.[1];
+    if (source && !file.startsWith(WEB_OUTPUT) && !existsSync(`${source}.ts`)) rmSync(file);
+  }
+}
+
+function fingerprintOfSources() {
+  const sourceFiles = readJson('tsconfig.json').include.filter(existsSync).flatMap(filesUnder);
+  const hash = createHash('sha256');
+  for (const file of ['package.json', 'package-lock.json', 'tsconfig.json', ...sourceFiles.sort()]) {
+    if (!file.endsWith('.test.ts')) hash.update(`${file}\0`).update(readFileSync(file));
+  }
+  return hash.digest('hex');
+}
+
+function filesUnder(folder) {
+  return readdirSync(folder, { recursive: true })
+    .map((name) => join(folder, name))
+    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+}
+
+function readJson(file) {
+  return JSON.parse(readFileSync(file, 'utf8'));
+}
+
+function run(step, command) {
+  console.error(`${step}…`);
+  // Standard output is left to the command that follows. A shell, because npm is a batch file on Windows.
+  const { status } = spawnSync(command, { shell: true, stdio: ['ignore', 2, 2] });
+  if (status !== 0) fail(`${step} failed: ${command}`);
+}
+
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
