@@ -38,9 +38,10 @@ describe.skipIf(missingPrograms().length > 0)('secured servers', () => {
   test.each(['plain', 'scram-sha-256', 'scram-sha-512'])(
     'Kafka checks the password over %s',
     async (mechanism) => {
-      const sasl = { mechanism, ...cluster.kafka.credentials };
-      expect(await withAdmin({ sasl }, listTopics)).toContain('__consumer_offsets');
-      await expect(withAdmin({ sasl: { ...sasl, password: 'wrong' } }, listTopics)).rejects.toThrow(
+      // A new object each time: kafkajs keeps the password in a field that it adds to the one it is given.
+      const sasl = (changes) => ({ mechanism, ...cluster.kafka.credentials, ...changes });
+      expect(await withAdmin({ sasl: sasl() }, listTopics)).toContain('__consumer_offsets');
+      await expect(withAdmin({ sasl: sasl({ password: 'wrong' }) }, listTopics)).rejects.toThrow(
         /authentication/i,
       );
     },
