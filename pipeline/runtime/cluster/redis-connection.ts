@@ -1,0 +1,42 @@
+import { Redis } from 'ioredis';
+import type { Logger } from 'pino';
+import type { ClusterSettings } from '../../../schemas/settings.ts';
+
+const CONNECT_TIMEOUT_MS = 3000;
+const MAX_RECONNECT_DELAY_MS = 1000;
+/** A command waits through this many failed attempts to connect, and then fails. */
+const ATTEMPTS_PER_COMMAND = 2;
+/** A server that owes a reply and sends nothing for this long is taken to be gone. */
+const SILENCE_TIMEOUT_MS = 10_000;
+
+/** Connects at the first command, and again whenever the connection is lost. */
+export function connectRedis(settings: ClusterSettings, logger: Logger): Redis {
+  const url = new URL(settings.redisUrl);
+  const redis = new Redis(settings.redisUrl, {
+    lazyConnect: true,
+    connectTimeout: CONNECT_TIMEOUT_MS,
+    socketTimeout: SILENCE_TIMEOUT_MS,
+    maxRetriesPerRequest: ATTEMPTS_PER_COMMAND,
+    retryStrategy: (attempt: number): number => Math.min(attempt * 100, MAX_RECONNECT_DELAY_MS),
+    // After a failover, the old address may answer as a replica.
+    reconnectOnError: (error: Error): boolean => error.message.startsWith('READONLY'),
+    ...(url.protocol === 'rediss:' && { tls: { ca: settings.certificateAuthority } }),
+  });
+
+  let isDown = false;
+  redis.on('error', (error: Error) => {
+    // Only the message: ioredis attaches the failed command, which for a login holds the password.
+    if (!isDown) logger.warn(`Cannot use Redis at ${url.host}: ${error.message || error.name}`);
+    isDown = true;
+  });
+  redis.on('ready', () => {
+    if (isDown) logger.info(`Redis at ${url.host} is back`);
+    isDown = false;
+  });
+  return redis;
+}
+
+/** Parts are joined as they are, so only the last may be a user's text. */
+export function redisKey(settings: ClusterSettings, ...parts: (string | number)[]): string {
+  return [settings.prefix, ...parts].join(':');
+}
