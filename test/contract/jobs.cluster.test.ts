@@ -1,0 +1,83 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { Redis } from 'ioredis';
+import { pino } from 'pino';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { BullJobs } from '../../pipeline/runtime/cluster/bull-jobs.ts';
+import type { ClusterSettings } from '../../schemas/settings.ts';
+import { clusterEnvironment, hasCluster } from '../servers/cluster-environment.ts';
+import { startRedis } from '../servers/redis.ts';
+import { jobsContract } from './jobs.contract.ts';
+
+const PATIENCE = { timeout: 60_000 };
+const due = (id) => [{ id, dueAtMs: Date.now(), payload: '' }];
+const open = (settings) => new BullJobs(settings as ClusterSettings, pino({ level: 'silent' }));
+
+function sharedRedis() {
+  const { FENCELINE_REDIS_URL: redisUrl, FENCELINE_PREFIX: prefix } = clusterEnvironment();
+  const remove = async () => {
+    const redis = new Redis(redisUrl);
+    for await (const keys of redis.scanStream({ match: `${prefix}:*`, count: 1000 })) {
+      if (keys.length > 0) await redis.del(keys);
+    }
+    redis.disconnect();
+  };
+  return { settings: { redisUrl, prefix }, open: () => open({ redisUrl, prefix }), remove };
+}
+
+describe.skipIf(!hasCluster)('jobs on BullMQ', () => {
+  jobsContract(async () => sharedRedis());
+});
+
+describe.skipIf(!hasCluster)('jobs on BullMQ, through faults', () => {
+  it('works on when Redis is absent at the start, restarted or emptied, and closes without it', async () => {
+    const server = await startRedis();
+    onTestFinished(() => server.remove());
+    await server.stop();
+    const jobs = open({ redisUrl: server.url, prefix: 'test' });
+    const seen: string[] = [];
+    await jobs.work('queue', 2, async (job) => void seen.push(job.id));
+    const expectToRun = async (id) => {
+      await vi.waitFor(() => jobs.schedule('queue', due(id)), PATIENCE);
+      await vi.waitFor(() => expect(seen).toContain(id), PATIENCE);
+    };
+
+    await expect(jobs.schedule('queue', due('refused'))).rejects.toThrow();
+    await server.start();
+    await expectToRun('started');
+    await server.kill();
+    await expect(jobs.schedule('queue', due('refused'))).rejects.toThrow();
+    await server.start();
+    await expectToRun('restarted');
+    const redis = new Redis(server.url);
+    await redis.flushall();
+    await redis.script('FLUSH');
+    redis.disconnect();
+    await expectToRun('emptied');
+    await server.kill();
+    await jobs.close();
+  });
+
+  it("takes up a killed worker's job", async () => {
+    const fixture = sharedRedis();
+    const jobs = fixture.open();
+    onTestFinished(() => jobs.close().then(fixture.remove));
+    const built = new URL('../../dist/pipeline/runtime/cluster/bull-jobs.js', import.meta.url);
+    const script = `
+      const { BullJobs } = await import(${JSON.stringify(built)});
+      await new BullJobs(JSON.parse(process.env.SETTINGS), console)
+        .work('queue', 1, () => new Promise(() => process.send('running')));`;
+    const worker = spawn(process.execPath, ['--input-type=module', '--eval', script], {
+      env: { SETTINGS: JSON.stringify(fixture.settings) },
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    });
+    onTestFinished(() => void worker.kill('SIGKILL'));
+    await jobs.schedule('queue', due('orphan'));
+    await once(worker, 'message');
+    worker.kill('SIGKILL');
+
+    const seen: string[] = [];
+    await jobs.work('queue', 1, async (job) => void seen.push(job.id));
+    await vi.waitFor(() => expect(seen).toEqual(['orphan']), PATIENCE);
+  });
+});
