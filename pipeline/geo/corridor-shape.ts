@@ -1,5 +1,5 @@
 import { type Box, boxCenter, boxesOverlap, boxReachMeters, growBox, splitBox } from './box.ts';
-import { EdgeTree } from './edge-tree.ts';
+import { type EdgeMeasure, EdgeTree } from './edge-tree.ts';
 import { appendPath, clampLongitude, edgeAt, narrowestBox, type Path } from './edges.ts';
 import {
   boundsOf,
@@ -10,6 +10,9 @@ import {
   sidesOf,
 } from './segment.ts';
 import type { Shape, Side } from './shape.ts';
+
+/** Turns "nearer than" into "no further than". */
+const ROUNDING_METERS = 1e-7;
 
 /** Everything within a radius of a line. */
 export class CorridorShape implements Shape {
@@ -43,20 +46,19 @@ export class CorridorShape implements Shape {
   }
 
   contains(latitude: number, longitude: number): boolean {
-    return this.isLineWithin(latitude, longitude, this.radiusMeters);
+    return this.isLineNearer(latitude, longitude, this.radiusMeters + ROUNDING_METERS);
   }
 
   /** Depth inside is measured from the nearest stretch of line, though other stretches may overlap it. */
   isClearOfBoundary(latitude: number, longitude: number, meters: number): boolean {
-    if (meters <= 0) return true;
-    const outer = this.radiusMeters + meters;
-    const inner = this.radiusMeters - meters;
-    const distance = this.nearest(latitude, longitude, outer, inner);
-    return distance >= outer || distance <= inner;
+    return (
+      !this.isLineNearer(latitude, longitude, this.radiusMeters + meters) ||
+      this.isLineNearer(latitude, longitude, this.radiusMeters - meters + ROUNDING_METERS)
+    );
   }
 
   distanceMeters(latitude: number, longitude: number): number {
-    return this.nearest(latitude, longitude, Infinity, 0);
+    return this.tree.nearest(latitude, longitude, this.measureFrom(latitude, longitude));
   }
 
   isCrossedBy(lat1: number, lon1: number, lat2: number, lon2: number): boolean {
@@ -93,13 +95,12 @@ export class CorridorShape implements Shape {
     );
   }
 
-  private isLineWithin(latitude: number, longitude: number, meters: number): boolean {
-    return this.nearest(latitude, longitude, meters + 0.001, meters) <= meters;
+  private isLineNearer(latitude: number, longitude: number, meters: number): boolean {
+    return this.tree.hasNearer(latitude, longitude, meters, this.measureFrom(latitude, longitude));
   }
 
-  private nearest(latitude: number, longitude: number, limitMeters: number, enoughMeters: number): number {
-    const measure = (edge: number, limit: number): number =>
-      metersToSegment(latitude, longitude, edgeAt(this.tree.edges, edge), limit);
-    return this.tree.nearest(latitude, longitude, measure, limitMeters, enoughMeters);
+  private measureFrom(latitude: number, longitude: number): EdgeMeasure {
+    return (edge, limitMeters) =>
+      metersToSegment(latitude, longitude, edgeAt(this.tree.edges, edge), limitMeters);
   }
 }

@@ -2,13 +2,14 @@ import { checkArea, checkInteger } from './arguments.ts';
 import { type Area, type Box, boxAround, type Circle, isCircle, widthDegrees } from './box.ts';
 import { arcHaversine, haversine } from './distance.ts';
 import { MIN_RADIUS_METERS, RADIANS_PER_DEGREE, wrapLongitude } from './ellipsoid.ts';
-import { appendRange, closeSmallestGaps, type KeyRange, MAX_RANGES } from './key-ranges.ts';
+import { type KeyRange, MAX_RANGES, RangeBuilder } from './key-ranges.ts';
 import { BITS_PER_AXIS, stepOf } from './z-key.ts';
 
 export type { KeyRange };
 
 /** The area's width and height together are at most this many cells for each range that is allowed. */
 const CELLS_PER_RANGE = 4;
+const KEY_COUNT = 4 ** BITS_PER_AXIS;
 
 /** An area as cells of one size. A row's columns wrap around 180° when its last is below its first. */
 interface Raster {
@@ -23,9 +24,9 @@ export function coverRanges(area: Area, maxRanges = 16): KeyRange[] {
   checkArea(area);
   checkInteger('maxRanges', maxRanges, 1, MAX_RANGES);
   const raster = rasterize(area, Math.max(16, maxRanges * CELLS_PER_RANGE));
-  const ranges: KeyRange[] = [];
-  collect(raster, ranges, 0, 0, 2 ** raster.level, 0, 4 ** BITS_PER_AXIS);
-  return closeSmallestGaps(ranges, maxRanges);
+  const ranges = new RangeBuilder();
+  collect(raster, ranges, 0, 0, 1 << raster.level, 0, KEY_COUNT);
+  return ranges.finish(maxRanges);
 }
 
 function rasterize(area: Area, maxCells: number): Raster {
@@ -80,7 +81,7 @@ function addCircleRows(raster: Raster, circle: Circle, lastRow: number): void {
 /** Walks a square of `size` by `size` cells in key order. Its `keys` keys start at `from`. */
 function collect(
   raster: Raster,
-  ranges: KeyRange[],
+  ranges: RangeBuilder,
   column: number,
   row: number,
   size: number,
@@ -100,8 +101,12 @@ function collect(
     isFull &&= first <= last ? first <= column && last >= right : first <= column || last >= right;
   }
   if (isFull) {
-    appendRange(ranges, from, from + keys - 1);
-  } else if (isTouched) {
+    ranges.keep(from, from + keys - 1);
+  } else if (!isTouched) {
+    // A key stands for less ground towards the poles. This parabola is close enough to the cosine.
+    const up = (row + size / 2) / (1 << raster.level);
+    ranges.skip(keys * up * (1 - up));
+  } else {
     const half = size >> 1;
     const quarter = keys / 4;
     for (let i = 0; i < 4; i++) {

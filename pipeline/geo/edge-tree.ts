@@ -1,4 +1,4 @@
-import type { Box } from './box.ts';
+import { type Box, boxAround, splitBox } from './box.ts';
 import { EDGE_STRIDE, edgeAt } from './edges.ts';
 import { RADIANS_PER_DEGREE } from './ellipsoid.ts';
 import { boundsOf, minMetersToBox, type Segment, segmentMeetsBox, segmentsMeet } from './segment.ts';
@@ -47,7 +47,7 @@ export class EdgeTree {
   }
 
   /** Whether any edge whose bounds overlap the box passes the test. The box must not wrap. */
-  some(box: Box, test: (edge: Segment) => boolean, node = 1): boolean {
+  some(box: Box, test: (segment: Segment, edge: number) => boolean, node = 1): boolean {
     const { boxes, edges } = this;
     const { west, south, east, north } = box;
     const at = node * 4;
@@ -60,7 +60,7 @@ export class EdgeTree {
       const { x1, y1, x2, y2 } = edgeAt(edges, edge);
       if ((x1 < west && x2 < west) || (x1 > east && x2 > east)) continue;
       if ((y1 < south && y2 < south) || (y1 > north && y2 > north)) continue;
-      if (test({ x1, y1, x2, y2 })) return true;
+      if (test({ x1, y1, x2, y2 }, edge)) return true;
     }
     return false;
   }
@@ -73,22 +73,26 @@ export class EdgeTree {
     return this.some(boundsOf(segment), (edge) => segmentsMeet(edge, segment));
   }
 
-  /**
-   * The distance to the nearest edge, or `limitMeters` if that is less. The search ends early, with some
-   * edge's distance, once that is under `enoughMeters`.
-   */
-  nearest(
-    latitude: number,
-    longitude: number,
-    measure: EdgeMeasure,
-    limitMeters: number,
-    enoughMeters: number,
-  ): number {
+  /** Whether an edge is nearer to the point than `meters`. Only those in the box around it are measured. */
+  hasNearer(latitude: number, longitude: number, meters: number, measure: EdgeMeasure): boolean {
+    if (meters <= 0) return false;
+    for (const box of splitBox(boxAround({ latitude, longitude, radiusMeters: meters }))) {
+      if (
+        this.some(box, (segment, edge) => segmentMeetsBox(segment, box) && measure(edge, meters) < meters)
+      ) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The distance to the nearest edge. */
+  nearest(latitude: number, longitude: number, measure: EdgeMeasure): number {
     const cosine = Math.cos(latitude * RADIANS_PER_DEGREE);
-    let best = limitMeters;
+    let best = Infinity;
     // Nodes still to visit, each under its least distance; the nearer of two children lies on top.
     const stack = [1, 0];
-    while (stack.length > 0 && best >= enoughMeters) {
+    while (stack.length > 0) {
       const least = stack.pop() as number;
       const node = stack.pop() as number;
       if (least >= best) continue;

@@ -32,18 +32,24 @@ export function appendPath(edges: number[], path: Path): number {
   return turns;
 }
 
-/** Appends a ring's edges. One that goes round the globe is closed along the pole that it lies nearer to. */
-export function appendRing(edges: number[], ring: Path): void {
-  if (ring.length === 0) return;
-  const start = edges.length / EDGE_STRIDE;
-  if (appendPath(edges, [...ring, ring[0]]) % 2 === 0) return;
+/** Appends a polygon's edges. A lone ring round the globe is closed along the pole that it lies nearer to. */
+export function appendPolygon(edges: number[], rings: readonly Path[]): void {
+  let openPole = 0;
+  for (const ring of rings) {
+    if (ring.length === 0) continue;
+    const first = edges.length / EDGE_STRIDE;
+    if (appendPath(edges, [...ring, ring[0]]) % 2 !== 0) openPole = openPole ? 0 : nearerPole(edges, first);
+  }
+  if (openPole) edges.push(-180, openPole, 180, openPole);
+}
+
+function nearerPole(edges: number[], firstEdge: number): number {
   let northness = 0;
-  for (let edge = start; edge < edges.length / EDGE_STRIDE; edge++) {
+  for (let edge = firstEdge; edge < edges.length / EDGE_STRIDE; edge++) {
     const { x1, y1, x2, y2 } = edgeAt(edges, edge);
     northness += (y1 + y2) * Math.abs(clampLongitude(x2) - clampLongitude(x1));
   }
-  const pole = northness >= 0 ? 90 : -90;
-  edges.push(-180, pole, 180, pole);
+  return northness >= 0 ? 90 : -90;
 }
 
 /** The narrowest box around edges whose plain bounds are given: it may cross 180°. */

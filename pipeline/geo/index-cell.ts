@@ -14,6 +14,7 @@ export const MAX_DEPTH = (UNIT_BITS - TICK_BITS) / 2;
 /** Two small integers and an item, one entry after another, so that a lookup reads one run of memory. */
 export type Entries<T> = (number | T)[];
 export const ENTRY_STRIDE = 3;
+export const SLOTS = 16;
 
 /** A square of the index, with four by four children once it is crowded. */
 export class IndexCell<T> {
@@ -48,7 +49,7 @@ export class IndexCell<T> {
   /** The child in a slot, made if need be. Slots count eastward, then northward. */
   childAt(slot: number): IndexCell<T> {
     const size = this.size >> 2;
-    this.children ??= Array.from<IndexCell<T> | undefined>({ length: 16 });
+    this.children ??= new Array(SLOTS);
     this.children[slot] ??= new IndexCell(
       this.depth + 1,
       this.x + (slot & 3) * size,
@@ -95,8 +96,8 @@ export function unitsNorth(latitude: number): number {
   return Math.min(((latitude + 90) * UNITS_PER_DEGREE) | 0, (1 << (UNIT_BITS - 2)) - 1);
 }
 
-/** Takes an item's entry out, moving the last into its place. Returns nothing once none is left. */
-export function withoutItem<T>(entries: Entries<T>, at: number): Entries<T> | undefined {
+/** Takes an entry out, moving the last into its place. Returns nothing once none is left. */
+export function withoutEntry<T>(entries: Entries<T>, at: number): Entries<T> | undefined {
   const last = entries.length - ENTRY_STRIDE;
   for (let i = 0; i < ENTRY_STRIDE; i++) entries[at + i] = entries[last + i];
   entries.length = last;

@@ -9,7 +9,7 @@ import {
   UNIT_BITS,
   UNITS_PER_DEGREE,
 } from './index-cell.ts';
-import type { Shape } from './shape.ts';
+import type { Shape, Shaped } from './shape.ts';
 
 /**
  * A circle's entry is its centre and two radii, in its cell's ticks: within the inner radius a point is
@@ -73,7 +73,7 @@ export function addCircle<T>(cell: IndexCell<T>, flat: FlatCircle, item: T): boo
 }
 
 /** Writes the cell's circles that hold the point to `found`, from `start` on. Returns the new count. */
-export function findCircles<T extends { readonly shape: Shape }>(
+export function findCircles<T extends Shaped>(
   cell: IndexCell<T>,
   x: number,
   y: number,

@@ -4,16 +4,13 @@ import {
   type Entries,
   type IndexCell,
   MAX_DEPTH,
+  SLOTS,
   UNIT_BITS,
   UNITS_PER_DEGREE,
-  withoutItem,
+  withoutEntry,
 } from './index-cell.ts';
 import { addCircle, type FlatCircle, flatten } from './index-circles.ts';
-import type { Shape } from './shape.ts';
-
-export interface Shaped {
-  readonly shape: Shape;
-}
+import type { Shaped } from './shape.ts';
 
 /** A shape sinks no deeper than where it spans this many cells, which bounds its memory and its edits. */
 const MAX_CIRCLE_SPAN_CELLS = 4;
@@ -63,13 +60,13 @@ export function erase<T extends Shaped>(cell: IndexCell<T>, placement: Placement
   if (entries && at >= 0) {
     const weight = flat ? 1 : entries[at + 1] ? MASKED_CROWDING : 0;
     if (cell.depth < maxDepth) cell.crowding -= weight;
-    if (flat) cell.circles = withoutItem(entries, at);
-    else cell.masks = withoutItem(entries, at);
+    if (flat) cell.circles = withoutEntry(entries, at);
+    else cell.masks = withoutEntry(entries, at);
   }
   const { children } = cell;
   if (!children || cell.depth >= maxDepth) return;
   const slots = cell.slotsUnder(box);
-  for (let slot = 0; slot < 16; slot++) {
+  for (let slot = 0; slot < SLOTS; slot++) {
     const child = children[slot];
     if (!child || !((slots >> slot) & 1)) continue;
     erase(child, placement);
@@ -114,7 +111,7 @@ function addMask<T>(cell: IndexCell<T>, inside: number, unsure: number, item: T)
 function divide<T extends Shaped>(cell: IndexCell<T>): void {
   const circles: Entries<T> = cell.circles ?? [];
   const masks: Entries<T> = cell.masks ?? [];
-  cell.children = Array.from<IndexCell<T> | undefined>({ length: 16 });
+  cell.children = new Array(SLOTS);
   cell.circles = undefined;
   cell.masks = undefined;
   cell.crowding = 0;

@@ -7,28 +7,47 @@ export interface KeyRange {
 /** More ranges than this cost more to ask for than they save in reading. */
 export const MAX_RANGES = 1024;
 
-/** Adds keys that lie above all those in `ranges`, joining them to the last range if they follow on. */
-export function appendRange(ranges: KeyRange[], from: number, to: number): void {
-  const last = ranges.length > 0 ? ranges[ranges.length - 1] : undefined;
-  if (last?.to === from - 1) last.to = to;
-  else ranges.push({ from, to });
-}
+/** Takes the key space in order, as keys to keep and keys to skip, and makes a few ranges of it. */
+export class RangeBuilder {
+  private readonly ranges: KeyRange[] = [];
+  /** For each range, the cost of reading the gap before it. */
+  private readonly gapCosts: number[] = [];
+  private skippedCost = 0;
 
-/** Joins sorted ranges over their smallest gaps until `maxRanges` are left, which adds the fewest keys. */
-export function closeSmallestGaps(ranges: KeyRange[], maxRanges: number): KeyRange[] {
-  const excess = ranges.length - maxRanges;
-  if (excess <= 0) return ranges;
-  const gaps = new Float64Array(ranges.length - 1);
-  for (let i = 0; i < gaps.length; i++) gaps[i] = ranges[i + 1].from - ranges[i].to;
-  const widestClosed = gaps.sort()[excess - 1];
-  let tiesToClose = excess - gaps.indexOf(widestClosed);
-
-  const joined = [ranges[0]];
-  for (let i = 1; i < ranges.length; i++) {
-    const last = joined[joined.length - 1];
-    const gap = ranges[i].from - last.to;
-    if (gap < widestClosed || (gap === widestClosed && tiesToClose-- > 0)) last.to = ranges[i].to;
-    else joined.push(ranges[i]);
+  keep(from: number, to: number): void {
+    const { ranges } = this;
+    if (ranges.length > 0 && ranges[ranges.length - 1].to === from - 1) {
+      ranges[ranges.length - 1].to = to;
+    } else {
+      ranges.push({ from, to });
+      this.gapCosts.push(this.skippedCost);
+      this.skippedCost = 0;
+    }
   }
-  return joined;
+
+  skip(cost: number): void {
+    this.skippedCost += cost;
+  }
+
+  /** Closes all but the dearest gaps. */
+  finish(maxRanges: number): KeyRange[] {
+    const { ranges, gapCosts } = this;
+    if (ranges.length <= maxRanges) return ranges;
+    gapCosts[0] = Infinity;
+    const dearest = [Infinity];
+    for (let i = 1; i < gapCosts.length; i++) {
+      let at = dearest.length;
+      for (; dearest[at - 1] < gapCosts[i]; at--) if (at < maxRanges) dearest[at] = dearest[at - 1];
+      if (at < maxRanges) dearest[at] = gapCosts[i];
+    }
+    const least = dearest[maxRanges - 1];
+    let tiesLeftOpen = maxRanges - dearest.indexOf(least);
+
+    const joined: KeyRange[] = [];
+    for (let i = 0; i < ranges.length; i++) {
+      if (gapCosts[i] > least || (gapCosts[i] === least && tiesLeftOpen-- > 0)) joined.push(ranges[i]);
+      else joined[joined.length - 1].to = ranges[i].to;
+    }
+    return joined;
+  }
 }

@@ -1,5 +1,5 @@
 import { ROUNDING_DEGREES } from './box.ts';
-import type { EdgeTree } from './edge-tree.ts';
+import type { EdgeMeasure, EdgeTree } from './edge-tree.ts';
 import { edgeAt } from './edges.ts';
 import { areaFromEquator, wrapLongitude } from './ellipsoid.ts';
 import { boundsOf, lengthMeters, metersToSegment, type Segment, sideOf, sliceOf } from './segment.ts';
@@ -29,14 +29,12 @@ export class Outline {
     this.isWhole = new Uint8Array(tree.count);
   }
 
-  /** The distance to the boundary, with the limits of `EdgeTree.nearest`. */
-  nearest(latitude: number, longitude: number, limitMeters: number, enoughMeters: number): number {
-    const measure = (edge: number, limit: number): number => {
-      let best = limit;
-      for (const part of this.boundaryOn(edge)) best = metersToSegment(latitude, longitude, part, best);
-      return best;
-    };
-    return this.tree.nearest(latitude, longitude, measure, limitMeters, enoughMeters);
+  distanceMeters(latitude: number, longitude: number): number {
+    return this.tree.nearest(latitude, longitude, this.measureFrom(latitude, longitude));
+  }
+
+  isNearer(latitude: number, longitude: number, meters: number): boolean {
+    return this.tree.hasNearer(latitude, longitude, meters, this.measureFrom(latitude, longitude));
   }
 
   /** Green's theorem on the true boundary, which is right for crossed rings and stray holes too. */
@@ -53,6 +51,14 @@ export class Outline {
       }
     }
     return area > 0 ? area / perimeter : 0;
+  }
+
+  private measureFrom(latitude: number, longitude: number): EdgeMeasure {
+    return (edge, limitMeters) => {
+      let best = limitMeters;
+      for (const part of this.boundaryOn(edge)) best = metersToSegment(latitude, longitude, part, best);
+      return best;
+    };
   }
 
   private boundaryOn(edge: number): Segment[] {

@@ -1,7 +1,7 @@
 import { type Box, boxesOverlap, splitBox } from './box.ts';
 import { EdgeStripes } from './edge-stripes.ts';
 import { EdgeTree } from './edge-tree.ts';
-import { appendRing, narrowestBox, type Path } from './edges.ts';
+import { appendPolygon, narrowestBox, type Path } from './edges.ts';
 import { Outline } from './outline.ts';
 import { segmentsBetween } from './segment.ts';
 import type { Shape, Side } from './shape.ts';
@@ -17,7 +17,7 @@ export class PolygonShape implements Shape {
   constructor(polygons: readonly (readonly Path[])[]) {
     const edges: number[] = [];
     const partEnds = polygons.map((rings) => {
-      for (const ring of rings) appendRing(edges, ring);
+      appendPolygon(edges, rings);
       return edges.length;
     });
     if (edges.length === 0) throw new RangeError('A polygon needs a ring with positions in it');
@@ -37,11 +37,11 @@ export class PolygonShape implements Shape {
   }
 
   isClearOfBoundary(latitude: number, longitude: number, meters: number): boolean {
-    return meters <= 0 || this.outline.nearest(latitude, longitude, meters, meters) >= meters;
+    return !this.outline.isNearer(latitude, longitude, meters);
   }
 
   distanceMeters(latitude: number, longitude: number): number {
-    return this.outline.nearest(latitude, longitude, Infinity, 0);
+    return this.outline.distanceMeters(latitude, longitude);
   }
 
   isCrossedBy(lat1: number, lon1: number, lat2: number, lon2: number): boolean {

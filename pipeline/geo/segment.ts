@@ -151,7 +151,7 @@ function searchSegment(latitude: number, longitude: number, segment: Segment): n
   for (;;) {
     // The distance is flat at its least, so a far point needs the place only roughly.
     const doubt = Math.abs(far - near) * length;
-    if (doubt * doubt <= TOLERANCE_METERS * Math.max(best, TOLERANCE_METERS)) break;
+    if (!(doubt * doubt > TOLERANCE_METERS * Math.max(best, TOLERANCE_METERS))) break;
     const other = far + (near - far) * GOLDEN_RATIO;
     const meters = at(other);
     if (meters < best) [far, probe, best] = [probe, other, meters];

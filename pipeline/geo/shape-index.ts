@@ -1,15 +1,16 @@
+import { checkPoint } from './arguments.ts';
 import { type Box, boxesOverlap } from './box.ts';
 import { ENTRY_STRIDE, IndexCell, UNIT_BITS, unitsEast, unitsNorth } from './index-cell.ts';
 import { findCircles } from './index-circles.ts';
 import { erase, insert, placementOf } from './index-edits.ts';
-import type { Shape } from './shape.ts';
+import type { Shaped } from './shape.ts';
 
 /**
  * Finds the shapes at a point. It is a tree of square cells that divide four by four where shapes crowd.
  * A cell's entries settle most points on their own, without a visit to the shape. An item's shape must not
  * change while the item is in the index.
  */
-export class ShapeIndex<T extends { readonly shape: Shape }> {
+export class ShapeIndex<T extends Shaped> {
   private readonly items = new Set<T>();
   private readonly root = new IndexCell<T>(0, 0, 0);
   /** The smallest cell that holds everything. Lookups start here. */
@@ -36,7 +37,10 @@ export class ShapeIndex<T extends { readonly shape: Shape }> {
 
   /** Writes the items that contain the point to `found`, from index 0, and returns how many they are. */
   containing(latitude: number, longitude: number, found: T[]): number {
-    if (Math.abs(longitude) === 180) return this.containingOnAntimeridian(latitude, found);
+    if (!(Math.abs(latitude) <= 90 && Math.abs(longitude) < 180)) {
+      checkPoint(latitude, longitude);
+      return this.containingOnAntimeridian(latitude, found);
+    }
     const x = unitsEast(longitude);
     const y = unitsNorth(latitude);
     let cell: IndexCell<T> | undefined = this.top;

@@ -1,5 +1,5 @@
 import { checkNumber, refusal } from './arguments.ts';
-import type { Box } from './box.ts';
+import type { Area, Box } from './box.ts';
 import { CircleShape } from './circle-shape.ts';
 import { CorridorShape } from './corridor-shape.ts';
 import type { Path } from './edges.ts';
@@ -30,6 +30,14 @@ export interface Shape {
   touchesBox(box: Box): boolean;
   /** Where all of a box that does not cross 180° lies. Near the boundary the answer is 'unsure'. */
   sideOfBox(box: Box): Side;
+}
+
+export interface Shaped {
+  readonly shape: Shape;
+}
+
+export function isShape(region: Area | Shape): region is Shape {
+  return typeof (region as Shape | undefined)?.touchesBox === 'function';
 }
 
 /** A Point with a radius is a circle, and a LineString with one is a corridor. Coordinates are trusted. */

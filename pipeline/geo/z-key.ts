@@ -12,12 +12,12 @@ export function zKey(latitude: number, longitude: number): number {
  */
 export function stepOf(degrees: number, limit: number, steps: number): number {
   const size = (2 * limit) / steps;
-  const step = Math.min(steps - 1, Math.floor((degrees + limit) / size));
-  return step > 0 && degrees <= step * size - limit ? step - 1 : step;
+  const line = ((degrees + limit) / size + 0.5) | 0;
+  return Math.max(0, Math.min(steps - 1, line - Number(degrees <= line * size - limit)));
 }
 
 /** Bit operators stop at 32 bits, so the upper and lower halves are woven apart. */
-export function interleave(column: number, row: number): number {
+function interleave(column: number, row: number): number {
   const upper = (spread(column >> 13) << 1) | spread(row >> 13);
   const lower = (spread(column & 0x1fff) << 1) | spread(row & 0x1fff);
   return upper * STEPS + lower;

@@ -1,5 +1,5 @@
 import { checkInteger, checkNumber, refusal } from './arguments.ts';
-import { appendRange, closeSmallestGaps, type KeyRange, MAX_RANGES } from './key-ranges.ts';
+import { type KeyRange, MAX_RANGES, RangeBuilder } from './key-ranges.ts';
 
 /** The values from `min` to `max` are told apart in 2^`bits` steps. Others count as the nearer end. */
 export interface Dimension {
@@ -57,11 +57,14 @@ export function createZOrder(dimensions: readonly Dimension[]): ZOrder {
       const last = stepsOf('highs', highs);
       if (lows.some((low, i) => low > highs[i])) return [];
       const sizes = dimensions.map(({ bits }) => 1 << bits);
-      const ranges: KeyRange[] = [];
+      const ranges = new RangeBuilder();
+      let next = 0;
       for (const { from, to } of cutIntoBlocks(layout, sizes, first, last, maxRanges * BLOCKS_PER_RANGE)) {
-        appendRange(ranges, from, to);
+        ranges.skip(from - next);
+        ranges.keep(from, to);
+        next = to + 1;
       }
-      return closeSmallestGaps(ranges, maxRanges);
+      return ranges.finish(maxRanges);
     },
   };
 }
