@@ -2,7 +2,15 @@
 // use only Node's own modules.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -12,6 +20,7 @@ const STAMP = 'dist/.sources';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 checkNode();
+refuseDoomedLink();
 if (!isInstalled()) install();
 const sources = fingerprintOfSources();
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== sources) {
@@ -24,6 +33,21 @@ function checkNode() {
   const oldest = readJson('package.json').engines.node.replace('>=', '');
   if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) < 0) {
     fail(`Fenceline needs Node ${oldest} or later, and this is ${process.versions.node}.`);
+  }
+}
+
+/**
+ * On `npm install --global git+…`, npm links the global package to a temporary clone, unpacks the
+ * dependencies through that link while we run, and then deletes the clone. No build can survive that.
+ */
+function refuseDoomedLink() {
+  const { _PACOTE_NO_PREPARE_: gitSource, npm_config_global_prefix: prefix } = process.env;
+  if (!gitSource || !prefix) return;
+  const link = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'fenceline');
+  if (existsSync(link) && realpathSync(link) === realpathSync('.')) {
+    fail(
+      'npm would link Fenceline to a clone that it then deletes. Run the same command with --install-links.',
+    );
   }
 }
 
