@@ -1,0 +1,40 @@
+import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
+
+export type Database = DatabaseSyncInstance;
+export type Statement = ReturnType<Database['prepare']>;
+
+const PAGE_BYTES = 16_384;
+const WRITE_AHEAD_BYTES = 16 * 1024 * 1024;
+
+/** Opens or creates a file whose commits are on disk when they return. */
+export function openDatabase(file: string): Database {
+  const database = new DatabaseSync(file);
+  database.exec(`
+    PRAGMA busy_timeout = 5000;
+    PRAGMA page_size = ${PAGE_BYTES};
+    PRAGMA auto_vacuum = INCREMENTAL;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA wal_autocheckpoint = ${WRITE_AHEAD_BYTES / PAGE_BYTES / 2};
+    PRAGMA journal_size_limit = ${WRITE_AHEAD_BYTES};
+  `);
+  return database;
+}
+
+export function inTransaction<Result>(database: Database, work: () => Result): Result {
+  database.exec('BEGIN IMMEDIATE');
+  try {
+    const result = work();
+    database.exec('COMMIT');
+    return result;
+  } catch (error) {
+    // SQLite rolls back by itself on some errors, such as a full disk.
+    if (database.isTransaction) database.exec('ROLLBACK');
+    throw error;
+  }
+}
+
+/** Gives freed pages, and what was once written on them, back to the file system. */
+export function releaseFreePages(database: Database): void {
+  database.exec('PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);');
+}

@@ -1,0 +1,86 @@
+import { createRequire } from 'node:module';
+import { type MessagePort, parentPort, type ResourceLimits, Worker, workerData } from 'node:worker_threads';
+import { Refusal, type RefusalKind } from '../../../schemas/refusal.ts';
+import { explainStorageError } from './storage-error.ts';
+
+type Method = (...parameters: never[]) => unknown;
+type Methods<Api> = { [Name in keyof Api]: Method };
+
+interface Request {
+  id: number;
+  method: string;
+  parameters: unknown[];
+}
+
+interface Reply {
+  id: number;
+  result?: unknown;
+  error?: { message: string; stack?: string; kind?: RefusalKind; field?: string };
+}
+
+/** Calls the methods of an object that `serveThread` runs in a worker thread. Arguments and results are copied. */
+export class ThreadClient<Api extends Methods<Api>> {
+  readonly #worker: Worker;
+  readonly #waiting = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
+  #nextId = 0;
+  #isClosed = false;
+
+  /** `builtPath` is the thread's entry file below dist/: Node 20 cannot start a thread on TypeScript. */
+  constructor(builtPath: string, startData: unknown, resourceLimits?: ResourceLimits) {
+    const file = createRequire(import.meta.url).resolve(`#built/${builtPath}`);
+    // With no 'error' listener, a thread that dies ends the process. A restart recovers; running on would not.
+    this.#worker = new Worker(file, { workerData: startData, resourceLimits });
+    this.#worker.on('message', (reply: Reply) => this.#settle(reply));
+  }
+
+  call<Name extends keyof Api & string>(
+    method: Name,
+    ...parameters: Parameters<Api[Name]>
+  ): Promise<Awaited<ReturnType<Api[Name]>>> {
+    if (this.#isClosed) return Promise.reject(stopping());
+    return new Promise((resolve, reject) => {
+      const id = this.#nextId++;
+      this.#worker.postMessage({ id, method, parameters } satisfies Request);
+      this.#waiting.set(id, { resolve, reject });
+    });
+  }
+
+  /** Ends the thread at once: have it close its database first. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#worker.terminate();
+    for (const { reject } of this.#waiting.values()) reject(stopping());
+    this.#waiting.clear();
+  }
+
+  #settle({ id, result, error }: Reply): void {
+    const call = this.#waiting.get(id);
+    this.#waiting.delete(id);
+    if (!error) call?.resolve(result as never);
+    else if (error.kind) call?.reject(new Refusal(error.kind, error.message, error.field));
+    else call?.reject(Object.assign(new Error(error.message), { stack: error.stack }));
+  }
+}
+
+/** The body of a thread's entry file. The object is made at the first call, which also gets any error in that. */
+export function serveThread<StartData, Api extends Methods<Api>>(open: (startData: StartData) => Api): void {
+  const port = parentPort as MessagePort;
+  let api: Record<string, (...parameters: unknown[]) => unknown> | undefined;
+  port.on('message', async ({ id, method, parameters }: Request) => {
+    try {
+      api ??= open(workerData) as NonNullable<typeof api>;
+      port.postMessage({ id, result: await api[method](...parameters) } satisfies Reply);
+    } catch (thrown) {
+      const error = explainStorageError(thrown);
+      const { kind, field } = error as Partial<Refusal>;
+      port.postMessage({
+        id,
+        error: { message: error.message, stack: error.stack, kind, field },
+      } satisfies Reply);
+    }
+  });
+}
+
+function stopping(): Refusal {
+  return new Refusal('unavailable', 'The server is stopping. Try again shortly.');
+}
