@@ -1,0 +1,138 @@
+import type { estypes } from '@elastic/elasticsearch';
+import { answeredFailure, type Connection, describeFault, ElasticFailure } from './connection.ts';
+import type { Index, Indices } from './indices.ts';
+
+const MAX_OPERATIONS_PER_REQUEST = 2500;
+const MAX_CHARACTERS_PER_REQUEST = 4_000_000;
+const MAX_REQUESTS_IN_FLIGHT = 2;
+/** These come as 400, but are the operator's to mend and no fault of the document's. */
+const SERVER_FAULTS = /index_closed_exception|validation_exception|no write index/;
+
+export interface Operation {
+  action: 'create' | 'index' | 'update' | 'delete';
+  index: Index;
+  /** Needs no escaping in JSON. */
+  id: string;
+  /** JSON on one line; absent for a delete. */
+  document?: string;
+  /** The write is dropped if the stored version is `above` this one, or `at-or-above` it. */
+  version?: { number: number; yieldsTo: 'above' | 'at-or-above' };
+}
+
+export interface RefusedOperation {
+  operation: Operation;
+  reason: string;
+}
+
+type Outcome = Pick<estypes.BulkResponseItem, 'status' | 'error'>;
+
+/** The client's own bulk helper drops documents that meet a 503, so the loop is ours. */
+export class BulkWriter {
+  readonly #connection: Connection;
+  readonly #indices: Indices;
+
+  constructor(connection: Connection, indices: Indices) {
+    this.#connection = connection;
+    this.#indices = indices;
+  }
+
+  /**
+   * Operations may take effect in any order. Resolves to those refused for good, and rejects if any met a
+   * passing fault, but only once no request is in flight: none may land after an erasure that follows.
+   */
+  async write(operations: Iterable<Operation>): Promise<RefusedOperation[]> {
+    const requests = splitIntoRequests(operations);
+    const refused: RefusedOperation[] = [];
+    // A sender that throws closes the shared generator, which stops the other too.
+    const senders = Array.from({ length: MAX_REQUESTS_IN_FLIGHT }, async () => {
+      for (const request of requests) refused.push(...(await this.#send(request, true)));
+    });
+    await Promise.allSettled(senders);
+    await Promise.all(senders);
+    return refused;
+  }
+
+  /** For documents that have no reason to be refused, and nowhere to go if they are. */
+  async writeAll(operations: Iterable<Operation>): Promise<void> {
+    const [first] = await this.write(operations);
+    if (first) throw new ElasticFailure(`refused a write to ${first.operation.index.name}: ${first.reason}`);
+  }
+
+  async #send(operations: Operation[], mayCreate: boolean): Promise<RefusedOperation[]> {
+    const refused: RefusedOperation[] = [];
+    const homeless: Operation[] = [];
+    for (const [place, { status, error }] of (await this.#post(operations)).entries()) {
+      const operation = operations[place];
+      if (status < 300) continue;
+      // A conflict means that the copy which should stay is already there.
+      if (status === 409 && operation.action !== 'update') continue;
+      if (status === 404 && operation.action === 'delete') continue;
+      const reason = error ? describeFault(error) : `status ${status}`;
+      if (error?.type === 'index_not_found_exception') homeless.push(operation);
+      else if ((status === 400 || status === 413) && !SERVER_FAULTS.test(reason)) {
+        refused.push({ operation, reason });
+      } else throw answeredFailure(status, error);
+    }
+    if (homeless.length === 0) return refused;
+    if (!mayCreate) {
+      const { name } = homeless[0].index;
+      throw new ElasticFailure(
+        `has an index ${name} that was not made from Fenceline's template: remove it.`,
+      );
+    }
+    const missing = new Map(homeless.map(({ index }) => [index.name, index]));
+    for (const index of missing.values()) await this.#indices.create(index);
+    return refused.concat(await this.#send(homeless, false));
+  }
+
+  async #post(operations: Operation[]): Promise<Outcome[]> {
+    let bulkBody = '';
+    for (const operation of operations) bulkBody += linesOf(operation);
+    const querystring = { require_alias: true, filter_path: 'items.*.status,items.*.error' };
+    try {
+      const { items } = await this.#connection.send((client, options) =>
+        client.transport.request<{ items?: Record<string, Outcome>[] }>(
+          { method: 'POST', path: '/_bulk', querystring, bulkBody },
+          options,
+        ),
+      );
+      if (items?.length !== operations.length)
+        throw new ElasticFailure('did not account for every document.');
+      return items.map((item, place) => item[operations[place].action]);
+    } catch (error) {
+      if ((error as ElasticFailure).status !== 413) throw error;
+      if (operations.length === 1) {
+        return [
+          { status: 413, error: { type: 'too_large', reason: 'the server takes no request this long' } },
+        ];
+      }
+      const half = operations.length >> 1;
+      return (await this.#post(operations.slice(0, half))).concat(await this.#post(operations.slice(half)));
+    }
+  }
+}
+
+function* splitIntoRequests(operations: Iterable<Operation>): Generator<Operation[]> {
+  let request: Operation[] = [];
+  let characters = 0;
+  for (const operation of operations) {
+    request.push(operation);
+    characters += operation.document?.length ?? 0;
+    if (request.length < MAX_OPERATIONS_PER_REQUEST && characters < MAX_CHARACTERS_PER_REQUEST) continue;
+    yield request;
+    request = [];
+    characters = 0;
+  }
+  if (request.length > 0) yield request;
+}
+
+/**
+ * Writes go to an alias that only the template gives, and `require_alias` stops the server from making an
+ * index by itself. So no document gets a guessed mapping, even if the server is emptied while we run.
+ */
+function linesOf({ action, index, id, document, version }: Operation): string {
+  if (document === undefined) return `{"${action}":{"_index":"${index.name}","_id":"${id}"}}\n`;
+  const versionType = version?.yieldsTo === 'above' ? 'external_gte' : 'external';
+  const versioning = version ? `,"version":${version.number},"version_type":"${versionType}"` : '';
+  return `{"${action}":{"_index":"${index.name}.write","_id":"${id}"${versioning}}}\n${document}\n`;
+}

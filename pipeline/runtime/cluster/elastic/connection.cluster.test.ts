@@ -1,0 +1,98 @@
+import { inspect } from 'node:util';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { position, positionBlocks } from '../../../../test/elastic/blocks.ts';
+import { openHistory } from '../../../../test/elastic/open-history.ts';
+import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
+import { startElasticsearch } from '../../../../test/servers/elasticsearch.ts';
+import { missingPrograms } from '../../../../test/servers/missing-programs.ts';
+
+const blocks = positionBlocks([position()]);
+
+/** Checks that every kind of call is refused, and gives all that a log could show of it. */
+async function failuresOf({ history, logs }, message) {
+  const calls = [
+    history.setUp(),
+    history.writePositions(blocks),
+    history.positions({ limit: 1 }),
+    history.refresh(),
+  ];
+  const errors = (await Promise.allSettled(calls)).map(({ reason }) => reason);
+  for (const error of errors) {
+    expect(error).toMatchObject({
+      name: 'Refusal',
+      kind: 'unavailable',
+      message: expect.stringMatching(message),
+    });
+  }
+  const health = await history.check();
+  expect(health.problem).toMatch(message);
+  return inspect([errors, health, logs], { depth: null, showHidden: true });
+}
+
+describe.skipIf(!hasCluster || missingPrograms().length > 0)('a secured Elasticsearch', () => {
+  let server: Awaited<ReturnType<typeof startElasticsearch>>;
+  beforeAll(async () => {
+    server = await startElasticsearch({ secured: true, heapMegabytes: 512 });
+  });
+  afterAll(() => server?.remove());
+
+  it('takes the password in the URL', async () => {
+    const { history } = openHistory({ elasticsearchUrl: server.url });
+    await history.writePositions(blocks);
+    await history.refresh();
+    expect((await history.count(undefined)).positions).toBe(1);
+  });
+
+  it('takes an API key', async () => {
+    const { origin } = new URL(server.url);
+    const { username, password } = server.credentials;
+    const answer = await fetch(`${origin}/_security/api_key`, {
+      method: 'POST',
+      headers: {
+        authorization: `Basic ${btoa(`${username}:${password}`)}`,
+        'content-type': 'application/json',
+      },
+      body: JSON.stringify({
+        name: 'fenceline',
+        role_descriptors: {
+          least: {
+            cluster: ['monitor', 'manage_index_templates'],
+            indices: [{ names: ['test-*'], privileges: ['manage', 'read', 'write'] }],
+          },
+        },
+      }),
+    });
+    const { history } = openHistory({
+      elasticsearchUrl: origin,
+      elasticsearchApiKey: (await answer.json()).encoded,
+    });
+    expect(await history.check()).toEqual({ name: 'elasticsearch' });
+    expect(await history.writePositions(blocks)).toEqual([]);
+    await history.refresh();
+    expect((await history.count(undefined)).positions).toBe(1);
+    await history.erase('positions', { vehicleId: 'bus' });
+    await history.dropBefore(Date.UTC(2100, 0));
+    expect((await history.count(undefined)).positions).toBe(0);
+  });
+
+  it('names wrong credentials as the cause, and shows none of them', async () => {
+    const url = Object.assign(new URL(server.url), { password: 'wrong-secret' });
+    const shown = await failuresOf(openHistory({ elasticsearchUrl: url.href }), /refused the credentials/);
+    expect(shown).not.toMatch(/wrong-secret|Basic [\w+/]{12}/);
+    const keyed = openHistory({ elasticsearchUrl: url.origin, elasticsearchApiKey: btoa('id:wrong') });
+    expect(await failuresOf(keyed, /refused the credentials/)).not.toContain(btoa('id:wrong'));
+  });
+
+  it('is unavailable while the server is away, and writes once it is back', async () => {
+    await server.stop();
+    const opened = openHistory({ elasticsearchUrl: server.url });
+    const shown = await failuresOf(opened, /cannot be reached/);
+    expect(shown).not.toContain(server.credentials.password.slice(-12));
+    expect(shown).not.toMatch(/Basic [\w+/]{12}/);
+    await server.start();
+    await opened.history.writePositions(blocks);
+    await opened.history.refresh();
+    const area = { latitude: 30, longitude: -97, radiusMeters: 1 };
+    expect((await opened.history.positions({ area, limit: 5 })).matches).toHaveLength(1);
+  });
+});

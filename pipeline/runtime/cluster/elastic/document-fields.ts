@@ -1,0 +1,23 @@
+import { derivedId } from '../../../blocks/ids.ts';
+import type { Point } from '../../../geo/box.ts';
+
+/** A geo_point, longitude first. The index rounds it, but the stored document gives it back exactly. */
+export type Coords = [longitude: number, latitude: number];
+
+export function coordsOf({ latitude, longitude }: Point): Coords {
+  return [longitude, latitude];
+}
+
+export function pointOf([longitude, latitude]: Coords): Point {
+  return { latitude, longitude };
+}
+
+/** A document id for something that users name: their ids can pass Elasticsearch's limit of 512 bytes. */
+export function documentId(...names: string[]): string {
+  return derivedId(0, ...names);
+}
+
+/** Items as users see them have no key for what they lack. */
+export function withoutAbsent<Item extends object>(item: Item): Item {
+  return Object.fromEntries(Object.entries(item).filter(([, value]) => value !== undefined)) as Item;
+}

@@ -1,0 +1,107 @@
+import type { estypes } from '@elastic/elasticsearch';
+import { Refusal } from '../../../../schemas/refusal.ts';
+import type { Query, Shortlist, SortKey } from '../../../ports/history.ts';
+import { type Connection, ElasticFailure } from './connection.ts';
+import type { Filter } from './filters.ts';
+import type { Index } from './indices.ts';
+
+/** The server's `index.max_result_window`. */
+const MAX_HITS_PER_REQUEST = 10_000;
+
+/** Fields that together tell any two documents apart, so paging needs no point in time. */
+export type Order = Readonly<Record<string, 'number' | 'string'>>;
+
+type Search = Omit<estypes.SearchRequest, 'index' | 'query'>;
+
+/** Reads that give all of the answer, or fail. */
+export class Searcher {
+  readonly #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  async list<Document, Item>(
+    index: Index,
+    filters: Filter[],
+    order: Order,
+    query: Query,
+    read: (document: Document) => Item,
+  ): Promise<Shortlist<Item>> {
+    if (query.after !== undefined) checkKey(query.after, order);
+    const sort = Object.keys(order).map((field) => ({ [field]: query.descending ? 'desc' : 'asc' }) as const);
+    const matches: Shortlist<Item>['matches'] = [];
+    const plan = { store: 'elasticsearch', index: index.name, filters, sort, shards: 0, tookMs: 0 };
+    while (matches.length < query.limit) {
+      const size = Math.min(MAX_HITS_PER_REQUEST, query.limit - matches.length);
+      const search_after = matches.at(-1)?.key ?? query.after;
+      const answer = await this.#search<Document>(index, filters, { size, sort, search_after });
+      if (!answer) break;
+      for (const hit of answer.hits.hits) {
+        matches.push({ item: read(hit._source as Document), key: hit.sort as SortKey });
+      }
+      plan.shards = answer._shards.total - (answer._shards.skipped ?? 0);
+      plan.tookMs += answer.took;
+      if (answer.hits.hits.length < size) break;
+    }
+    return { matches, plan };
+  }
+
+  async count(index: Index, filters: Filter[]): Promise<number> {
+    const answer = await this.#search(index, filters, { size: 0, track_total_hits: true });
+    return answer ? (answer.hits.total as estypes.SearchTotalHits).value : 0;
+  }
+
+  /** Where some of the matches are, in no order: as many as one request gives. */
+  async locate(index: Index, filters: Filter[]): Promise<{ index: Index; id: string }[]> {
+    const answer = await this.#search(index, filters, {
+      size: MAX_HITS_PER_REQUEST,
+      sort: '_doc',
+      _source: false,
+    });
+    return (answer?.hits.hits ?? []).map((hit) => ({
+      index: { kind: index.kind, name: hit._index },
+      id: hit._id as string,
+    }));
+  }
+
+  async refresh(...indices: Index[]): Promise<void> {
+    const index = indices.map(({ name }) => name);
+    const { _shards } = await this.#connection.send((client, options) =>
+      client.indices.refresh({ index, ignore_unavailable: true }, options),
+    );
+    if (_shards?.failed) throw new ElasticFailure(`could not refresh ${_shards.failed} of its shards.`);
+  }
+
+  async #search<Document>(
+    { name }: Index,
+    filters: Filter[],
+    search: Search,
+  ): Promise<estypes.SearchResponse<Document> | undefined> {
+    const request = {
+      index: name,
+      query: { bool: { filter: filters } },
+      allow_partial_search_results: false,
+      track_total_hits: false,
+      ...search,
+    };
+    const answer = await this.#connection.read(name, (client, options) =>
+      client.search<Document>(request, options),
+    );
+    if (answer?.timed_out || answer?._shards.failed)
+      throw new ElasticFailure('searched only part of the history.');
+    return answer;
+  }
+}
+
+function checkKey(key: SortKey, order: Order): void {
+  const types = Object.values(order);
+  const fits = (part: unknown, place: number): boolean =>
+    types[place] === 'number' ? Number.isSafeInteger(part) : typeof part === 'string';
+  if (Array.isArray(key) && key.length === types.length && key.every(fits)) return;
+  throw new Refusal(
+    'invalid',
+    'This cursor is not from this list: pass `next` from its last page.',
+    'cursor',
+  );
+}
