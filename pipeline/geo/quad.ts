@@ -1,0 +1,42 @@
+import type { Box } from './box.ts';
+import type { KeyRange } from './key-ranges.ts';
+import { BITS_PER_AXIS, interleave } from './z-key.ts';
+
+/** A geohash cell of twice `level` bits. The world is level 0, and each level quarters the one before. */
+export interface Quad {
+  readonly level: number;
+  readonly column: number;
+  readonly row: number;
+}
+
+export const WORLD: Quad = { level: 0, column: 0, row: 0 };
+
+/** In key order: south-west, north-west, south-east, north-east. */
+export function quartersOf({ level, column, row }: Quad): Quad[] {
+  return [0, 1, 2, 3].map((quarter) => ({
+    level: level + 1,
+    column: 2 * column + (quarter >> 1),
+    row: 2 * row + (quarter & 1),
+  }));
+}
+
+/** Which of `quartersOf` holds a point. One on a dividing line belongs to the lower, as with `zKey`. */
+export function quarterAt({ level, column, row }: Quad, latitude: number, longitude: number): number {
+  const height = 180 / (1 << level);
+  return (
+    (longitude > (2 * column + 1) * height - 180 ? 2 : 0) + (latitude > (row + 0.5) * height - 90 ? 1 : 0)
+  );
+}
+
+export function quadBox({ level, column, row }: Quad): Box {
+  const height = 180 / (1 << level);
+  const west = 2 * column * height - 180;
+  const south = row * height - 90;
+  return { west, south, east: west + 2 * height, north: south + height };
+}
+
+export function quadKeys({ level, column, row }: Quad): KeyRange {
+  const shift = BITS_PER_AXIS - level;
+  const from = interleave(column << shift, row << shift);
+  return { from, to: from + 4 ** shift - 1 };
+}

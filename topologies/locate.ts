@@ -1,0 +1,27 @@
+import { kindOf } from '../pipeline/blocks/packing.ts';
+import { type PositionBlock, unpackPositions } from '../pipeline/blocks/position-block.ts';
+import { unpackErasure } from '../pipeline/blocks/signals.ts';
+import type { Batch } from '../pipeline/ports/log.ts';
+import type { Context } from '../pipeline/runner/context.ts';
+import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+
+/** Keeps each vehicle's last position, for live search, dispatch and the map. */
+export const locate: StatelessTopology = {
+  name: 'locate',
+  role: 'locate',
+  source: 'tracks',
+  feedsView: true,
+
+  async handle({ records }: Batch, { runtime: { cells } }: Context): Promise<void> {
+    let blocks: PositionBlock[] = [];
+    for (const { value } of records) {
+      if (value && kindOf(value) === 'positions') blocks.push(unpackPositions(value));
+      if (value && kindOf(value) === 'erasure') {
+        await cells.place(blocks);
+        blocks = [];
+        await cells.remove(unpackErasure(value).vehicleId);
+      }
+    }
+    await cells.place(blocks);
+  },
+};
