@@ -1,6 +1,6 @@
-import type { Box } from './box.ts';
+import { type Box, boxCenter } from './box.ts';
 import type { KeyRange } from './key-ranges.ts';
-import { BITS_PER_AXIS, interleave } from './z-key.ts';
+import { BITS_PER_AXIS, zKey } from './z-key.ts';
 
 /** A geohash cell of twice `level` bits. The world is level 0, and each level quarters the one before. */
 export interface Quad {
@@ -35,8 +35,9 @@ export function quadBox({ level, column, row }: Quad): Box {
   return { west, south, east: west + 2 * height, north: south + height };
 }
 
-export function quadKeys({ level, column, row }: Quad): KeyRange {
-  const shift = BITS_PER_AXIS - level;
-  const from = interleave(column << shift, row << shift);
-  return { from, to: from + 4 ** shift - 1 };
+export function quadKeys(quad: Quad): KeyRange {
+  const { latitude, longitude } = boxCenter(quadBox(quad));
+  const keys = 4 ** (BITS_PER_AXIS - quad.level);
+  const from = Math.floor(zKey(latitude, longitude) / keys) * keys;
+  return { from, to: from + keys - 1 };
 }
