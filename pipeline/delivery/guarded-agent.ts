@@ -1,0 +1,38 @@
+import type { LookupAddress } from 'node:dns';
+import { lookup } from 'node:dns/promises';
+import { Agent, buildConnector } from 'undici';
+import type { AddressRule } from './address-rule.ts';
+
+export class ForbiddenAddress extends Error {
+  constructor() {
+    // The address stays unsaid: an owner has no business learning the operator's network.
+    super('The host has a private address, and FENCELINE_WEBHOOK_ALLOW does not name it.');
+  }
+}
+
+/** Resolves a name once and dials only the addresses that passed, so a second answer cannot slip another in. */
+export function guardedAgent(mayDial: AddressRule): Agent {
+  // Look-ups share a few threads, and a name whose servers are dead must not hold them all.
+  const lookups = new Map<string, Promise<LookupAddress[]>>();
+  const resolve = (hostname: string): Promise<LookupAddress[]> => {
+    const found =
+      lookups.get(hostname) ?? lookup(hostname, { all: true }).finally(() => lookups.delete(hostname));
+    lookups.set(hostname, found);
+    return found;
+  };
+
+  const dial = async (options: buildConnector.Options, callback: buildConnector.Callback): Promise<void> => {
+    const { hostname, protocol } = options;
+    const port = Number(options.port) || (protocol === 'https:' ? 443 : 80);
+    const addresses = (await resolve(hostname)).filter(({ address }) => mayDial(hostname, address, port));
+    if (addresses.length === 0) throw new ForbiddenAddress();
+    buildConnector({
+      autoSelectFamily: true,
+      maxCachedSessions: 0,
+      lookup: (_name, _options, found) => setImmediate(found, null, addresses),
+    })(options, callback);
+  };
+  return new Agent({
+    connect: (options, callback) => void dial(options, callback).catch((error) => callback(error, null)),
+  });
+}

@@ -1,0 +1,57 @@
+import { unescape as decodePercent } from 'node:querystring';
+import { Webhook } from 'standardwebhooks';
+import type { Destination } from '../../schemas/fence.ts';
+import type { AddressRule } from './address-rule.ts';
+import { ForbiddenAddress, guardedAgent } from './guarded-agent.ts';
+import { basicAuthorization, httpPost } from './http-post.ts';
+import type { Message } from './message.ts';
+import type { Outcome, Sender } from './sender.ts';
+
+/** An answer's body is read only to keep the connection, which is dropped rather than wait for more. */
+const DRAIN_BYTES = 64 * 1024;
+const DRAIN_MS = 1000;
+
+export function webhookSender(mayDial: AddressRule): Sender {
+  const dispatcher = guardedAgent(mayDial);
+  return {
+    async send(destination: Destination, message: Message, signal: AbortSignal): Promise<Outcome> {
+      const url = new URL(destination.webhook ?? '');
+      const body = JSON.stringify({ ...message.data, message: message.text });
+      const now = new Date();
+      const headers: Record<string, string> = {
+        'content-type': 'application/json',
+        'webhook-id': message.id,
+        'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+      };
+      if (destination.secret) {
+        headers['webhook-signature'] = signerFor(destination.secret).sign(message.id, now, body);
+      }
+      if (url.username || url.password) {
+        headers.authorization = basicAuthorization(decodePercent(url.username), decodePercent(url.password));
+      }
+      try {
+        const answer = await httpPost(url.origin + url.pathname + url.search, {
+          dispatcher,
+          headers,
+          body,
+          signal,
+        });
+        await answer.body.dump({ limit: DRAIN_BYTES, signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => {});
+        return answer.outcome;
+      } catch (error) {
+        if (error instanceof ForbiddenAddress) return { outcome: 'refused', reason: error.message };
+        throw error;
+      }
+    },
+    close: () => dispatcher.destroy(),
+  };
+}
+
+/** The specification's secrets are base64. One that is not is a passphrase, and its own bytes are the key. */
+function signerFor(secret: string): Webhook {
+  try {
+    return new Webhook(secret);
+  } catch {
+    return new Webhook(Buffer.from(secret), { format: 'raw' });
+  }
+}

@@ -1,0 +1,76 @@
+import Type, { type Static } from 'typebox';
+import { ALERT_TYPES, type Alert } from './alert.ts';
+import type { Destination } from './fence.ts';
+import { Id, Timestamp } from './scalars.ts';
+
+export const CHANNELS = ['sms', 'webhook', 'email'] as const;
+export const DELIVERY_STATUSES = ['pending', 'delivered', 'failed', 'held', 'unconfigured'] as const;
+
+export type Channel = (typeof CHANNELS)[number];
+export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
+
+const outcome = {
+  channel: Type.Enum(CHANNELS),
+  to: Type.String({ description: "The number, address or URL. A URL's credentials and tokens are left out" }),
+  status: Type.Enum(DELIVERY_STATUSES),
+  reason: Type.Optional(Type.String({ description: 'Why it has not been delivered' })),
+  message: Type.String(),
+};
+
+export const Attempt = Type.Object({
+  at: Timestamp,
+  outcome: Type.Enum(['delivered', 'failed', 'refused', 'unconfigured'], {
+    description: '`failed` may pass, and is retried; `refused` is final',
+  }),
+  statusCode: Type.Optional(Type.Integer({ description: 'HTTP or SMTP' })),
+  reason: Type.Optional(Type.String()),
+  providerId: Type.Optional(Type.String({ description: "Twilio's id for a text" })),
+});
+export type Attempt = Static<typeof Attempt>;
+
+export const Delivery = Type.Object({
+  id: Type.String({ description: 'Also its webhook-id' }),
+  alertId: Type.String(),
+  type: Type.Enum(ALERT_TYPES),
+  vehicleId: Id,
+  fenceId: Id,
+  owner: Type.Optional(Type.String({ description: "The fence's owner" })),
+  ...outcome,
+  attemptCount: Type.Integer(),
+  attempts: Type.Array(Attempt, { description: 'The latest ten, oldest first' }),
+  nextAttemptAt: Type.Optional(Timestamp),
+  createdAt: Timestamp,
+});
+export type Delivery = Static<typeof Delivery>;
+
+export const TrialResult = Type.Object(outcome);
+export type TrialResult = Static<typeof TrialResult>;
+
+/** What a message says beside its alert. */
+export interface Remarks {
+  /** Alerts that a cap or cooldown kept from this recipient since the message before. */
+  heldBack?: { count: number; since: string };
+  /** Set on the last message that a cap lets through. */
+  cappedUntilMs?: number;
+}
+
+/** One alert for one destination, as it is stored. It holds secrets: users get a `Delivery`. */
+export interface DeliveryRecord extends Remarks {
+  id: string;
+  alert: Alert;
+  destination: Destination;
+  status: DeliveryStatus;
+  reason?: string;
+  attemptCount: number;
+  attempts: Attempt[];
+  createdAtMs: number;
+  /** Where the alert lay in the events topic. */
+  origin: LogPlace;
+  /** One run of attempts. Sending again by hand starts another. */
+  round: { number: number; startedAtMs: number; failures: number; dueAtMs: number };
+}
+
+export interface LogPlace {
+  offset: number;
+  timeMs: number;
+}
