@@ -1,0 +1,140 @@
+import { KEY_SEPARATOR } from '../../../../schemas/scalars.ts';
+import { Dictionary } from '../../../blocks/dictionary.ts';
+import type { RowSource, Rows } from './rows.ts';
+
+const HEADER_BYTES = 5;
+/** A column starts with the bytes that each value takes, then its base and its scale. */
+const COLUMN_HEADER_BYTES = 17;
+const DOUBLE_BYTES = 8;
+
+/** Stored rows, read where they lie: a column's values are all of one size, so nothing needs unpacking. */
+export class Block implements RowSource {
+  readonly rowCount: number;
+  readonly bytes: Uint8Array;
+  /** Filled in by the search for repeats. */
+  identityHashes: Int32Array | undefined = undefined;
+  readonly #view: DataView;
+  readonly #columns: { start: number; size: number; base: number; scale: number }[] = [];
+  readonly #textsStart: number;
+  #texts: string[] | undefined = undefined;
+
+  constructor(bytes: Uint8Array) {
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+    this.bytes = bytes;
+    this.#view = view;
+    this.rowCount = view.getUint32(0, true);
+    let at = HEADER_BYTES;
+    for (let column = 0; column < bytes[4]; column++) {
+      const size = bytes[at];
+      const start = at + COLUMN_HEADER_BYTES;
+      this.#columns.push({
+        start,
+        size,
+        base: view.getFloat64(at + 1, true),
+        scale: view.getFloat64(at + 9, true),
+      });
+      at = start + size * this.rowCount;
+    }
+    this.#textsStart = at;
+  }
+
+  value(row: number, column: number): number {
+    const { start, size, base, scale } = this.#columns[column];
+    let code: number;
+    if (size === 4) code = this.#view.getUint32(start + row * 4, true);
+    else if (size === 2) code = this.#view.getUint16(start + row * 2, true);
+    else if (size === 1) code = this.#view.getUint8(start + row);
+    else return size === 0 ? base : this.#view.getFloat64(start + row * DOUBLE_BYTES, true);
+    return code === 0 ? Number.NaN : (base + code) / scale;
+  }
+
+  text(row: number): string {
+    const { buffer, byteOffset, byteLength } = this.bytes;
+    this.#texts ??= Buffer.from(buffer, byteOffset, byteLength)
+      .toString('utf8', this.#textsStart)
+      .split(KEY_SEPARATOR);
+    return this.#texts[this.value(row, this.#columns.length - 1)];
+  }
+}
+
+/** Packs the listed rows, losing nothing. The texts are JSON, and so never hold the separator. */
+export function packBlock(rows: Rows, numbers: Uint32Array, scales: readonly number[]): Uint8Array {
+  const count = numbers.length;
+  const { values, width, texts } = rows;
+  const dictionary = new Dictionary<string>();
+  const column = new Float64Array(count);
+  for (let place = 0; place < count; place++) column[place] = dictionary.numberOf(texts[numbers[place]]);
+  const textNumbers = column.slice();
+  const text = dictionary.values.join(KEY_SEPARATOR);
+
+  const bytes = room(
+    HEADER_BYTES + (width + 1) * (COLUMN_HEADER_BYTES + count * DOUBLE_BYTES) + text.length * 3,
+  );
+  const view = new DataView(bytes.buffer);
+  view.setUint32(0, count, true);
+  view.setUint8(4, width + 1);
+  let at = HEADER_BYTES;
+  for (let index = 0; index < width; index++) {
+    for (let place = 0; place < count; place++) column[place] = values[numbers[place] * width + index];
+    at = packColumn(view, at, column, scales[index]);
+  }
+  at = packColumn(view, at, textNumbers, 1);
+  return bytes.subarray(0, at + bytes.write(text, at));
+}
+
+const MAX_KEPT_SCRATCH_BYTES = 1024 * 1024;
+const scratch = Buffer.allocUnsafeSlow(MAX_KEPT_SCRATCH_BYTES);
+
+/** A packed block goes straight to SQLite, which copies it: it is only good until the next one is packed. */
+function room(byteCount: number): Buffer {
+  return byteCount <= scratch.length ? scratch : Buffer.allocUnsafeSlow(byteCount);
+}
+
+/** Writes one value for all rows, small whole codes (0 for NaN) where they give each value back, or doubles. */
+function packColumn(view: DataView, at: number, column: Float64Array, scale: number): number {
+  const count = column.length;
+  const start = at + COLUMN_HEADER_BYTES;
+  let size = 0;
+  let base = column[0];
+  if (!isConstant(column)) {
+    let lowest = Infinity;
+    let highest = -Infinity;
+    for (let row = 0; row < count && size === 0; row++) {
+      const value = column[row];
+      const whole = Math.floor(value * scale + 0.5);
+      if (whole < lowest) lowest = whole;
+      if (whole > highest) highest = whole;
+      if (whole / scale !== value && !Number.isNaN(value)) size = DOUBLE_BYTES;
+    }
+    base = lowest - 1;
+    size ||=
+      Number.isSafeInteger(base) && Number.isSafeInteger(highest) ? sizeOf(highest - base) : DOUBLE_BYTES;
+  }
+  view.setUint8(at, size);
+  view.setFloat64(at + 1, base, true);
+  view.setFloat64(at + 9, scale, true);
+  for (let row = 0; row < count && size > 0; row++) {
+    // The integer setters write NaN as 0.
+    const code = Math.floor(column[row] * scale + 0.5) - base;
+    if (size === 4) view.setUint32(start + row * 4, code, true);
+    else if (size === 2) view.setUint16(start + row * 2, code, true);
+    else if (size === 1) view.setUint8(start + row, code);
+    else view.setFloat64(start + row * DOUBLE_BYTES, column[row], true);
+  }
+  return start + size * count;
+}
+
+function isConstant(column: Float64Array): boolean {
+  const first = column[0];
+  const isUnknown = Number.isNaN(first);
+  for (let row = 1; row < column.length; row++) {
+    if (isUnknown ? !Number.isNaN(column[row]) : column[row] !== first) return false;
+  }
+  return true;
+}
+
+function sizeOf(highestCode: number): number {
+  if (highestCode < 2 ** 8) return 1;
+  if (highestCode < 2 ** 16) return 2;
+  return highestCode < 2 ** 32 ? 4 : DOUBLE_BYTES;
+}

@@ -1,0 +1,61 @@
+const FIRST_SLOTS = 64;
+const MAX_LOAD = 0.7;
+
+/**
+ * Finds numbers by a 32-bit hash, in a third of a Map's memory and with nothing for the collector to trace.
+ * Hashes can collide, so callers check what they find.
+ */
+export class HashIndex {
+  /** Pairs of a hash and its number plus one; 0 there marks a free slot. */
+  #pairs = new Int32Array(2 * FIRST_SLOTS);
+  #count = 0;
+  #hash = 0;
+  #at = 0;
+
+  /** The first number with this hash, or -1. `next` gives the others. */
+  first(hash: number): number {
+    this.#hash = hash;
+    this.#at = (hash << 1) - 2;
+    return this.next();
+  }
+
+  next(): number {
+    const pairs = this.#pairs;
+    const mask = pairs.length - 1;
+    let at = this.#at;
+    do at = (at + 2) & mask;
+    while (pairs[at + 1] !== 0 && pairs[at] !== this.#hash);
+    this.#at = at;
+    return pairs[at + 1] - 1;
+  }
+
+  add(hash: number, number: number): void {
+    if (++this.#count > (this.#pairs.length / 2) * MAX_LOAD) {
+      const old = this.#pairs;
+      this.#pairs = new Int32Array(2 * old.length);
+      for (let at = 0; at < old.length; at += 2) if (old[at + 1] !== 0) this.#put(old[at], old[at + 1]);
+    }
+    this.#put(hash, number + 1);
+  }
+
+  clear(): void {
+    this.#pairs.fill(0);
+    this.#count = 0;
+  }
+
+  #put(hash: number, stored: number): void {
+    const pairs = this.#pairs;
+    const mask = pairs.length - 1;
+    let at = (hash << 1) & mask;
+    while (pairs[at + 1] !== 0) at = (at + 2) & mask;
+    pairs[at] = hash;
+    pairs[at + 1] = stored;
+  }
+}
+
+/** FNV-1a, with its well-mixed high bits folded into the low ones. Fences' hashes are stored: never change it. */
+export function hashText(text: string, start = 0, end = text.length): number {
+  let hash = 0x811c9dc5 | 0;
+  for (let index = start; index < end; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hash ^ (hash >>> 16);
+}

@@ -1,0 +1,166 @@
+import { Block, packBlock } from './block.ts';
+import { FENCE_HASH, isSameRow, TYPE, VISITS } from './layouts.ts';
+import { OWNER, Row, type RowSource, Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
+import type { Search } from './search.ts';
+import { BLOCK_ROWS } from './segment-writer.ts';
+import type { Storage } from './storage.ts';
+
+/** One more column than a visit has: the slot that a row of the journal belongs in. */
+const SLOT = VISITS.scales.length;
+const SCALES = [...VISITS.scales, 1];
+const NONE = -1;
+/** The journal is written afresh once it has this many more rows than twice the open visits. */
+const SPARE_JOURNAL_ROWS = 10_000;
+const EMPTY = new Row(SLOT);
+EMPTY.values.fill(Number.NaN);
+
+/** The visits under way, in reusable slots in memory. Each save adds the slots that changed to a journal. */
+export class OpenVisits {
+  readonly #storage: Storage;
+  readonly #slots = new Rows(SLOT + 1);
+  readonly #free: number[] = [];
+  /** Chains each vehicle's slots together. */
+  readonly #firstOfVehicle: number[] = [];
+  readonly #next: number[] = [];
+  /** Each slot's owner and type (enter or breach: two bits), which a search can run through far quicker than whole rows. */
+  readonly #groups: number[] = [];
+  readonly #isChanged: boolean[] = [];
+  #changed: number[] = [];
+  #journalRows = 0;
+  #mustRewrite = false;
+
+  constructor(storage: Storage) {
+    this.#storage = storage;
+    const row = new Row(SLOT + 1);
+    for (const { bytes } of storage.iterate<{ bytes: Uint8Array }>(
+      'SELECT bytes FROM open_visits ORDER BY id',
+    )) {
+      const block = new Block(bytes);
+      for (let number = 0; number < block.rowCount; number++)
+        this.#slots.set(block.value(number, SLOT), row.read(block, number));
+      this.#journalRows += block.rowCount;
+    }
+    for (let slot = 0; slot < this.#slots.rowCount; slot++) {
+      this.#next.push(NONE);
+      this.#groups.push(NONE);
+      this.#isChanged.push(false);
+      if (Number.isNaN(this.#slots.value(slot, TIME))) this.#free.push(slot);
+      else this.#link(slot);
+    }
+  }
+
+  holds(visit: Row): boolean {
+    return this.#find(visit) !== NONE;
+  }
+
+  open(visit: Row): void {
+    this.#link(this.#fill(this.#free.pop() ?? this.#slots.rowCount, visit));
+  }
+
+  /** Says whether the visit was open. */
+  close(visit: Row): boolean {
+    const slot = this.#find(visit);
+    if (slot !== NONE) this.#release(slot);
+    return slot !== NONE;
+  }
+
+  /** The next save also clears the journal of what the vehicle left in it. */
+  erase(vehicle: number, isErased: (source: RowSource, row: number) => boolean): void {
+    for (const slot of this.#slotsOf(vehicle)) {
+      if (!isErased(this.#slots, slot)) continue;
+      this.#release(slot);
+      this.forgetJournal();
+    }
+  }
+
+  forgetJournal(): void {
+    this.#mustRewrite = true;
+  }
+
+  search(search: Search): void {
+    const choiceOf = (wanted: number): number[] | undefined =>
+      search.filter.choices.find(({ column }) => column === wanted)?.values;
+    const vehicles = choiceOf(VEHICLE);
+    if (vehicles) {
+      for (const slot of vehicles.flatMap((vehicle) => this.#slotsOf(vehicle)))
+        search.offer(this.#slots, slot);
+      return;
+    }
+    const owner = choiceOf(OWNER)?.[0];
+    const typeBits = choiceOf(TYPE)?.reduce((bits, type) => bits | (1 << type), 0) ?? ~0;
+    const groups = this.#groups;
+    for (let slot = 0; slot < groups.length; slot++) {
+      const group = groups[slot];
+      if (group === NONE || (typeBits & (1 << (group & 3))) === 0) continue;
+      if (owner === undefined || group >> 2 === owner) search.offer(this.#slots, slot);
+    }
+  }
+
+  save(): void {
+    const { rowCount } = this.#slots;
+    const isRewrite = this.#mustRewrite || this.#journalRows > 2 * rowCount + SPARE_JOURNAL_ROWS;
+    const slots = isRewrite ? rowNumbers(rowCount) : Uint32Array.from(this.#changed);
+    if (isRewrite) this.#storage.run('DELETE FROM open_visits');
+    for (let start = 0; start < slots.length; start += BLOCK_ROWS) {
+      const bytes = packBlock(this.#slots, slots.subarray(start, start + BLOCK_ROWS), SCALES);
+      this.#storage.run('INSERT INTO open_visits (bytes) VALUES (?)', bytes);
+    }
+    this.#storage.afterCommit(() => {
+      this.#journalRows = slots.length + (isRewrite ? 0 : this.#journalRows);
+      for (const slot of this.#changed) this.#isChanged[slot] = false;
+      this.#changed = [];
+      this.#mustRewrite = false;
+    });
+  }
+
+  #find(visit: Row): number {
+    const slots = this.#slots;
+    const fenceHash = visit.values[FENCE_HASH];
+    let slot = this.#firstSlot(visit.values[VEHICLE]);
+    while (
+      slot !== NONE &&
+      !(slots.value(slot, FENCE_HASH) === fenceHash && isSameRow(VISITS, visit, slots, slot))
+    ) {
+      slot = this.#next[slot];
+    }
+    return slot;
+  }
+
+  #firstSlot(vehicle: number): number {
+    return vehicle < this.#firstOfVehicle.length ? this.#firstOfVehicle[vehicle] : NONE;
+  }
+
+  #slotsOf(vehicle: number): number[] {
+    const slots: number[] = [];
+    for (let slot = this.#firstSlot(vehicle); slot !== NONE; slot = this.#next[slot]) slots.push(slot);
+    return slots;
+  }
+
+  #fill(slot: number, row: Row): number {
+    this.#slots.set(slot, row);
+    this.#slots.values[slot * this.#slots.width + SLOT] = slot;
+    if (!this.#isChanged[slot]) this.#changed.push(slot);
+    this.#isChanged[slot] = true;
+    return slot;
+  }
+
+  #link(slot: number): void {
+    const vehicle = this.#slots.value(slot, VEHICLE) | 0;
+    while (this.#firstOfVehicle.length <= vehicle) this.#firstOfVehicle.push(NONE);
+    this.#next[slot] = this.#firstOfVehicle[vehicle];
+    this.#firstOfVehicle[vehicle] = slot;
+    this.#groups[slot] = (this.#slots.value(slot, OWNER) << 2) | this.#slots.value(slot, TYPE);
+  }
+
+  #release(slot: number): void {
+    const vehicle = this.#slots.value(slot, VEHICLE) | 0;
+    let before = this.#firstOfVehicle[vehicle];
+    if (before === slot) this.#firstOfVehicle[vehicle] = this.#next[slot];
+    else {
+      while (this.#next[before] !== slot) before = this.#next[before];
+      this.#next[before] = this.#next[slot];
+    }
+    this.#groups[slot] = NONE;
+    this.#free.push(this.#fill(slot, EMPTY));
+  }
+}

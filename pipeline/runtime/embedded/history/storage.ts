@@ -1,0 +1,125 @@
+import { type Database, inTransaction, openDatabase, type Statement } from '../database.ts';
+import { Block } from './block.ts';
+
+const MAX_CACHED_BYTES = 16 * 1024 * 1024;
+/** What a cached part takes beside its bytes, roughly. */
+const CACHE_ENTRY_BYTES = 2048;
+const PAGES_PER_SHRINK = 1024;
+
+// docs/storage.md describes these.
+const TABLES = `
+  CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, summary TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
+  CREATE TABLE IF NOT EXISTS names (kind TEXT, page INTEGER, names TEXT NOT NULL, PRIMARY KEY (kind, page));
+  CREATE TABLE IF NOT EXISTS open_visits (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
+  CREATE TABLE IF NOT EXISTS counts (
+    owner TEXT PRIMARY KEY, positions INTEGER, late INTEGER, alerts INTEGER, rejected INTEGER
+  ) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS rejections (
+    id TEXT NOT NULL UNIQUE, received_ms INTEGER NOT NULL, owner TEXT NOT NULL, vehicle TEXT, body TEXT NOT NULL
+  );
+  CREATE INDEX IF NOT EXISTS rejections_by_time ON rejections (received_ms, id);
+  CREATE INDEX IF NOT EXISTS rejections_by_owner ON rejections (owner, received_ms, id) WHERE owner <> '""';
+  CREATE INDEX IF NOT EXISTS rejections_by_vehicle ON rejections (vehicle, received_ms, id) WHERE vehicle IS NOT NULL;
+`;
+
+export type Parameter = string | number | Uint8Array | null;
+
+/** The history's SQLite file. What is in memory changes only after a commit, so a failed one loses nothing. */
+export class Storage {
+  readonly #database: Database;
+  readonly #statements = new Map<string, Statement>();
+  readonly #cache = new Map<number, { bytes: Uint8Array | undefined; block?: Block }>();
+  #cachedBytes = 0;
+  #afterCommit: (() => void)[] = [];
+
+  constructor(file: string) {
+    this.#database = openDatabase(file);
+    // Merging segments frees old copies of rows, which a later erasure would not find.
+    this.#database.exec('PRAGMA secure_delete = ON');
+    this.#database.exec(TABLES);
+  }
+
+  run(sql: string, ...parameters: Parameter[]): { changes: number; lastId: number } {
+    const { changes, lastInsertRowid } = this.#prepare(sql).run(...parameters);
+    return { changes: Number(changes), lastId: Number(lastInsertRowid) };
+  }
+
+  all<Result>(sql: string, ...parameters: Parameter[]): Result[] {
+    return this.#prepare(sql).all(...parameters);
+  }
+
+  iterate<Result>(sql: string, ...parameters: Parameter[]): Iterable<Result> {
+    return this.#prepare(sql).iterate(...parameters);
+  }
+
+  transaction<Result>(work: () => Result): Result {
+    this.#afterCommit = [];
+    try {
+      const result = inTransaction(this.#database, work);
+      for (const change of this.#afterCommit.splice(0)) change();
+      return result;
+    } finally {
+      this.#clearCache();
+    }
+  }
+
+  afterCommit(change: () => void): void {
+    this.#afterCommit.push(change);
+  }
+
+  writePart(id: number, bytes: Uint8Array): void {
+    this.run('INSERT OR REPLACE INTO parts VALUES (?, ?)', id, bytes);
+  }
+
+  readPart(id: number): Uint8Array | undefined {
+    return this.#cached(id).bytes;
+  }
+
+  readBlock(id: number): Block {
+    const part = this.#cached(id);
+    if (!part.bytes) throw new Error(`The history file is damaged: its part ${id} is missing`);
+    part.block ??= new Block(part.bytes);
+    return part.block;
+  }
+
+  /** The write-ahead log still holds earlier versions of pages, erased rows among them. */
+  emptyWriteAheadLog(): void {
+    this.all('PRAGMA wal_checkpoint(TRUNCATE)');
+  }
+
+  /** Gives some free pages back to the file system, and says whether more are left. */
+  shrink(): boolean {
+    this.#database.exec(`PRAGMA incremental_vacuum(${PAGES_PER_SHRINK})`);
+    return this.all<{ freelist_count: number }>('PRAGMA freelist_count')[0].freelist_count > 0;
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  #cached(id: number): { bytes: Uint8Array | undefined; block?: Block } {
+    let part = this.#cache.get(id);
+    if (!part) {
+      if (this.#cachedBytes > MAX_CACHED_BYTES) this.#clearCache();
+      part = { bytes: this.all<{ bytes: Uint8Array }>('SELECT bytes FROM parts WHERE id = ?', id)[0]?.bytes };
+      this.#cache.set(id, part);
+      this.#cachedBytes += CACHE_ENTRY_BYTES + (part.bytes?.length ?? 0);
+    }
+    return part;
+  }
+
+  #clearCache(): void {
+    this.#cache.clear();
+    this.#cachedBytes = 0;
+  }
+
+  #prepare(sql: string): Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#database.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+}

@@ -1,0 +1,45 @@
+import type { Profile } from '../../../blocks/profile.ts';
+import { Names } from './names.ts';
+import { OWNER, type RowSource, TAGS, VEHICLE } from './rows.ts';
+import type { Storage } from './storage.ts';
+
+export interface NumberedProfile {
+  owner: number;
+  tags: number;
+}
+
+/** The names behind the columns that say whom a row is about. */
+export class Subjects {
+  readonly vehicles: Names;
+  readonly owners: Names;
+  readonly #tagLists: Names;
+
+  constructor(storage: Storage) {
+    this.vehicles = new Names(storage, 'vehicles');
+    this.owners = new Names(storage, 'owners');
+    this.#tagLists = new Names(storage, 'tags');
+  }
+
+  numberProfile({ owner, tags }: Profile): NumberedProfile {
+    return { owner: this.owners.numberOf(owner), tags: this.#tagLists.numberOf(JSON.stringify(tags)) };
+  }
+
+  vehicleOf(source: RowSource, row: number): string {
+    return this.vehicles.nameOf(source.value(row, VEHICLE));
+  }
+
+  ownerOf(source: RowSource, row: number): string {
+    return this.owners.nameOf(source.value(row, OWNER));
+  }
+
+  profileOf(source: RowSource, row: number): Profile {
+    return {
+      owner: this.ownerOf(source, row),
+      tags: JSON.parse(this.#tagLists.nameOf(source.value(row, TAGS))),
+    };
+  }
+
+  save(): void {
+    for (const names of [this.vehicles, this.owners, this.#tagLists]) names.save();
+  }
+}

@@ -1,0 +1,211 @@
+import { boxesOverlap } from '../../../geo/box.ts';
+import { divideIntoBuckets } from './buckets.ts';
+import { HashIndex } from './hash-index.ts';
+import { identityHash, isSameRow, type Layout } from './layouts.ts';
+import { type Row, type RowSource, Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
+import type { Search } from './search.ts';
+import { Segment } from './segment.ts';
+import { writeSegment } from './segment-writer.ts';
+import type { Storage } from './storage.ts';
+
+const MAX_FRESH_ROWS = 150_000;
+const MAX_FRESH_TEXT_LENGTH = 32 * 1024 * 1024;
+/** Segments below both sizes are merged into later ones. */
+const SMALL_SEGMENT_ROWS = 16_384;
+const SMALL_SEGMENT_BYTES = 4 * 1024 * 1024;
+const PERIOD_MS = 600_000;
+const MAX_CACHED_PERIODS = 4096;
+
+/** Told of each row that leaves the file. */
+export type OnRemoved = (source: RowSource, row: number) => void;
+
+/** Positions, alerts or closed visits: fresh rows in memory, and sealed segments in the file. */
+export class Table {
+  readonly #storage: Storage;
+  readonly #layout: Layout;
+  readonly #fresh: Rows;
+  readonly #freshIndex = new HashIndex();
+  #freshTextLength = 0;
+  #segments: Segment[];
+  readonly #segmentsByPeriod = new Map<number, Segment[]>();
+  /** By vehicle: no sealed row of it is newer. Nearly every row is, and so needs no look in the file. */
+  #sealedUpToMs: Float64Array;
+
+  constructor(storage: Storage, layout: Layout, vehicleCount: number) {
+    this.#storage = storage;
+    this.#layout = layout;
+    this.#fresh = new Rows(layout.scales.length);
+    const sql = 'SELECT id, summary FROM segments WHERE kind = ? ORDER BY id';
+    this.#segments = Array.from(
+      storage.iterate<{ id: number; summary: string }>(sql, layout.name),
+      ({ id, summary }) => new Segment(storage, layout, id, JSON.parse(summary)),
+    );
+    const newestMs = this.#segments.reduce(
+      (newest, { summary }) => Math.max(newest, summary.toMs),
+      -Infinity,
+    );
+    this.#sealedUpToMs = new Float64Array(vehicleCount).fill(newestMs);
+  }
+
+  get isFull(): boolean {
+    return this.#fresh.rowCount >= MAX_FRESH_ROWS || this.#freshTextLength >= MAX_FRESH_TEXT_LENGTH;
+  }
+
+  /** Adds the row unless the table holds it, and says whether it did. */
+  add(row: Row, isKnownToBeNew = false): boolean {
+    const hash = identityHash(this.#layout, row.values);
+    if (!isKnownToBeNew && this.holds(row, hash)) return false;
+    this.#freshIndex.add(hash, this.#fresh.rowCount);
+    this.#fresh.set(this.#fresh.rowCount, row);
+    this.#freshTextLength += row.text.length;
+    return true;
+  }
+
+  holds(row: Row, hash = identityHash(this.#layout, row.values)): boolean {
+    for (let number = this.#freshIndex.first(hash); number >= 0; number = this.#freshIndex.next()) {
+      if (isSameRow(this.#layout, row, this.#fresh, number)) return true;
+    }
+    const timeMs = row.values[TIME];
+    const vehicle = row.values[VEHICLE];
+    if (vehicle >= this.#sealedUpToMs.length || timeMs > this.#sealedUpToMs[vehicle]) return false;
+    for (const segment of this.#segmentsAround(timeMs)) {
+      if (timeMs >= segment.summary.fromMs && timeMs <= segment.summary.toMs && segment.holds(row, hash))
+        return true;
+    }
+    return false;
+  }
+
+  search(search: Search): void {
+    const { box } = search.filter;
+    const segments = box
+      ? this.#segments.filter(({ summary }) => boxesOverlap(box, summary.box))
+      : this.#segments;
+    search.plan.segments = this.#segments.length;
+    // Fresh rows are mostly the newest, and the sooner a page fills the more can be skipped.
+    if (search.isDescending) search.scan(this.#fresh);
+    for (const segment of search.reachable(segments, ({ summary }) => summary)) {
+      search.plan.segmentsRead++;
+      segment.search(search);
+    }
+    if (!search.isDescending) search.scan(this.#fresh);
+  }
+
+  /** Seals the fresh rows. They stay as they are until the caller's transaction commits. */
+  save(): void {
+    if (this.#fresh.rowCount === 0) return;
+    const written: Segment[] = [];
+    const merged = new Set<Segment>();
+    const small = new Map<number, Segment[]>();
+    for (const segment of this.#segments) {
+      const { bucket, rowCount, byteCount } = segment.summary;
+      if (rowCount >= SMALL_SEGMENT_ROWS || byteCount >= SMALL_SEGMENT_BYTES) continue;
+      small.set(bucket, [segment, ...(small.get(bucket) ?? [])]);
+    }
+    for (const [bucket, numbers] of divideIntoBuckets(this.#fresh)) {
+      const partners = partnersOf(numbers.length, small.get(bucket) ?? []);
+      written.push(this.#write(bucket, numbers, partners));
+      for (const partner of partners) merged.add(partner);
+    }
+    for (const segment of merged) segment.delete();
+    this.#storage.afterCommit(() => {
+      this.#replaceSegments(merged, written);
+      this.#forgetFresh();
+    });
+  }
+
+  /** Takes a vehicle's sealed rows out of their blocks, if `isErased` agrees. */
+  erase(vehicle: number, isErased: (source: RowSource, row: number) => boolean, onRemoved: OnRemoved): void {
+    const emptied = new Set<Segment>();
+    for (const segment of this.#segments) {
+      let { rowCount } = segment.summary;
+      for (const number of new Set(segment.blocksWith(VEHICLE, vehicle))) {
+        const block = segment.block(number);
+        const kept = rowNumbers(block.rowCount).filter((row) => {
+          if (block.value(row, VEHICLE) !== vehicle || !isErased(block, row)) return true;
+          onRemoved(block, row);
+          return false;
+        });
+        if (kept.length < block.rowCount)
+          segment.replaceBlock(number, new Rows(this.#fresh.width).copy(block, kept));
+        rowCount -= block.rowCount - kept.length;
+      }
+      if (rowCount === 0) emptied.add(segment);
+      else if (rowCount < segment.summary.rowCount) segment.setRowCount(rowCount);
+    }
+    for (const segment of emptied) segment.delete();
+    this.#storage.afterCommit(() => this.#replaceSegments(emptied, []));
+  }
+
+  /** Deletes some of the segments that were over before a time, and says whether it found any. */
+  dropBefore(timeMs: number, maxSegments: number, onRemoved: OnRemoved): boolean {
+    const expired = this.#segments.filter(({ summary }) => summary.endMs < timeMs).slice(0, maxSegments);
+    for (const segment of expired) {
+      for (const block of segment.blocks())
+        for (let row = 0; row < block.rowCount; row++) onRemoved(block, row);
+      segment.delete();
+    }
+    this.#storage.afterCommit(() => this.#replaceSegments(new Set(expired), []));
+    return expired.length > 0;
+  }
+
+  #write(bucket: number, numbers: Uint32Array, partners: Segment[]): Segment {
+    if (partners.length === 0) return writeSegment(this.#storage, this.#layout, bucket, this.#fresh, numbers);
+    const rows = new Rows(this.#fresh.width);
+    for (const partner of partners.toReversed()) {
+      for (const block of partner.blocks()) rows.copy(block, rowNumbers(block.rowCount));
+    }
+    rows.copy(this.#fresh, numbers);
+    return writeSegment(this.#storage, this.#layout, bucket, rows, rowNumbers(rows.rowCount));
+  }
+
+  #forgetFresh(): void {
+    const { values, width, rowCount } = this.#fresh;
+    for (let start = 0; start < rowCount * width; start += width) {
+      const vehicle = values[start + VEHICLE];
+      if (vehicle >= this.#sealedUpToMs.length) {
+        const larger = new Float64Array(Math.ceil(1.25 * (vehicle + 1))).fill(-Infinity);
+        larger.set(this.#sealedUpToMs);
+        this.#sealedUpToMs = larger;
+      }
+      if (values[start + TIME] > this.#sealedUpToMs[vehicle])
+        this.#sealedUpToMs[vehicle] = values[start + TIME];
+    }
+    this.#fresh.clear();
+    this.#freshIndex.clear();
+    this.#freshTextLength = 0;
+  }
+
+  #replaceSegments(removed: Set<Segment>, added: Segment[]): void {
+    this.#segments = this.#segments.filter((segment) => !removed.has(segment)).concat(added);
+    this.#segmentsByPeriod.clear();
+  }
+
+  #segmentsAround(timeMs: number): Segment[] {
+    const period = Math.floor(timeMs / PERIOD_MS);
+    let segments = this.#segmentsByPeriod.get(period);
+    if (!segments) {
+      const startMs = period * PERIOD_MS;
+      segments = this.#segments.filter(
+        ({ summary }) => summary.toMs >= startMs && summary.fromMs < startMs + PERIOD_MS,
+      );
+      if (this.#segmentsByPeriod.size >= MAX_CACHED_PERIODS) this.#segmentsByPeriod.clear();
+      this.#segmentsByPeriod.set(period, segments);
+    }
+    return segments;
+  }
+}
+
+/**
+ * Which of a bucket's small segments, newest first, to merge with some new rows. Each grows by at least half,
+ * so a row is rewritten only a few times however often a quiet server seals.
+ */
+function partnersOf(rowCount: number, small: Segment[]): Segment[] {
+  const partners: Segment[] = [];
+  let total = rowCount;
+  for (const segment of small) {
+    if (total >= SMALL_SEGMENT_ROWS || segment.summary.rowCount > 2 * total) break;
+    partners.push(segment);
+    total += segment.summary.rowCount;
+  }
+  return partners;
+}
