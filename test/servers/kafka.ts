@@ -129,7 +129,11 @@ function saslSettings({ username, password }: Credentials): Settings {
 /** A new broker answers well before it can run consumer groups, so this asks about one. */
 async function findCoordinator(config: KafkaConfig): Promise<void> {
   // A copy, because kafkajs writes into the `sasl` object that it is given.
-  const admin = new kafkajs.Kafka({ ...structuredClone(config), retry: { retries: 0 } }).admin();
+  const admin = new kafkajs.Kafka({
+    ...config,
+    sasl: config.sasl && { ...config.sasl },
+    retry: { retries: 0 },
+  }).admin();
   try {
     await admin.connect();
     // Until it has fetched metadata, kafkajs knows no broker to ask.
