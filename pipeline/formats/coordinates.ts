@@ -4,6 +4,9 @@ const MAX_LENGTH = 40;
 const SEXAGESIMAL =
   /^([nsew-])? ?(\d+(?:\.\d+)?) ?[°º]?(?: ?(?<=\D)(\d+(?:\.\d+)?) ?['′’](?: ?(\d+(?:\.\d+)?) ?(?:["″”]|''))?)? ?([nsew])?$/;
 
+/** Turns a file's own x and y into a longitude and a latitude. What it cannot read it passes on. */
+export type ConvertPlace = (x: unknown, y: unknown) => unknown[];
+
 export type Axis = 'latitude' | 'longitude';
 
 /** Degrees from a number, or from text such as `30.27`, `30,27`, `97.74 W` or `30°16'12"N`; else NaN. */
@@ -20,9 +23,9 @@ export function toDegrees(value: unknown, axis: Axis): number {
   return side === '-' || side === 's' || side === 'w' ? -size : size;
 }
 
+export const NO_FIX = 'latitude and longitude are both 0, which is what a device sends when it has no fix';
 export const LOOKS_SWAPPED = 'latitude and longitude look swapped';
-export const LOOKS_PROJECTED =
-  'these look like projected metres or feet, not degrees: convert them to WGS84 (EPSG:4326)';
+export const LOOKS_PROJECTED = 'these look like projected metres or feet, not WGS84 degrees';
 
 /** Why two values are no place on Earth; undefined if they are one. */
 export function placeFault(latitudeValue: unknown, longitudeValue: unknown): string | undefined {

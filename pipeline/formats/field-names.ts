@@ -16,14 +16,14 @@ export interface Spelling {
   field: number;
   /** Where a record has two spellings of one field, the lower rank wins. */
   rank: number;
-  /** Turns the value into km/h or metres. */
-  factor: number;
+  /** Turns the value into km/h or metres, if the name states a unit. */
+  factor?: number;
 }
 
 export const KMH_PER = { kmh: 1, mps: 3.6, mph: 1.609344, knots: 1.852 } as const;
 export type SpeedUnit = keyof typeof KMH_PER;
 
-const OTHER: Spelling = { field: FIELD.other, rank: 0, factor: 1 };
+const OTHER: Spelling = { field: FIELD.other, rank: 0, factor: undefined };
 const MAX_REMEMBERED = 10_000;
 const MAX_NAME_LENGTH = 100;
 const SPELLINGS = new Map<string, Spelling>();
@@ -37,23 +37,24 @@ spell(
   FIELD.vehicleId,
   'vehicle device courier asset tracker imei mmsi vehiclename devicename vehiclenumber id',
 );
-spell(FIELD.latitude, 'latitude lat gpslatitude gpslat positionlatitude locationlat y', [
+spell(FIELD.latitude, 'latitude lat gpslatitude gpslat positionlatitude locationlat y northing', [
   '',
   'deg',
   'degrees',
 ]);
-spell(FIELD.longitude, 'longitude lon lng long gpslongitude gpslon positionlongitude locationlong x', [
-  '',
-  'deg',
-  'degrees',
-]);
+spell(
+  FIELD.longitude,
+  'longitude lon lng long gpslongitude gpslon positionlongitude locationlong x easting',
+  ['', 'deg', 'degrees'],
+);
 spell(
   FIELD.timestamp,
   'timestamp fixtime gpstime datetime recordedat eventtime sampletime basedatetime time ts tst',
   ['', 'utc', 'local', 'ms', 's'],
 );
 spell(FIELD.date, 'date');
-spell(FIELD.speed, 'speed', ['', 'kmh', 'kph', 'kmph', 'kmhr']);
+spell(FIELD.speed, 'speed');
+spell(FIELD.speed, 'speed', ['kmh', 'kph', 'kmph', 'kmhr'], KMH_PER.kmh);
 spell(FIELD.speed, 'speed', ['mps', 'ms'], KMH_PER.mps);
 spell(FIELD.speed, 'speed', ['mph'], KMH_PER.mph);
 spell(FIELD.speed, 'speed', ['knots', 'kn', 'kt', 'kts'], KMH_PER.knots);
@@ -78,7 +79,7 @@ export function plainName(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 }
 
-function spell(field: number, names: string, units = [''], factor = 1): void {
+function spell(field: number, names: string, units = [''], factor?: number): void {
   for (const name of names.split(' ')) {
     for (const unit of units) SPELLINGS.set(name + unit, { field, rank: SPELLINGS.size, factor });
   }

@@ -5,8 +5,8 @@ const MAX_SHOWN_DEPTH = 100;
 const LINES_OF_OBJECTS = /^.*\}\r?\n\{/;
 const OPENS_A_DOCUMENT = /^(\{\s*\n|\[(?!.*\]\s*\n))/;
 
-/** Stands in for a value that could not be parsed. */
-export class NotJson {
+/** Stands in for a record that could not be parsed. */
+export class Unreadable {
   readonly text: string;
   readonly reason: string;
 
@@ -16,13 +16,15 @@ export class NotJson {
   }
 }
 
+export class NotJson extends Unreadable {}
+
 /** The one value of a JSON text, or one for each line of NDJSON. */
 export function parseJsonOrLines(untrimmed: string): unknown[] {
   const text = untrimmed.trim();
   const hasLines = text.includes('\n');
   if (!hasLines || !LINES_OF_OBJECTS.test(text)) {
     const whole = parseJson(text);
-    if (!hasLines || !(whole instanceof NotJson) || OPENS_A_DOCUMENT.test(text)) return [whole];
+    if (!hasLines || !(whole instanceof Unreadable) || OPENS_A_DOCUMENT.test(text)) return [whole];
   }
   const values: unknown[] = [];
   let badLines = 0;
@@ -33,7 +35,7 @@ export function parseJsonOrLines(untrimmed: string): unknown[] {
     start = end + 1;
     if (line === '') continue;
     const value = parseJson(line);
-    if (value instanceof NotJson) badLines++;
+    if (value instanceof Unreadable) badLines++;
     values.push(value);
   }
   return values;
@@ -54,7 +56,7 @@ export function parseJson(text: string): unknown {
 /** A refused input as text, cut short enough to keep. */
 export function inputText(input: unknown): string {
   let text: string;
-  if (input instanceof NotJson) text = input.text;
+  if (input instanceof Unreadable) text = input.text;
   else if (typeof input !== 'object' || input === null) text = String(input);
   else text = isNestedDeeper(input, MAX_SHOWN_DEPTH) ? '(nested too deeply to show)' : JSON.stringify(input);
   if (text.length * 3 <= LIMITS.rejectedInputBytes) return text;

@@ -21,8 +21,8 @@ interface MappedField {
 export class PositionFields {
   /** By `FIELD` number. */
   readonly values: unknown[] = Object.values(FIELD).map(() => undefined);
-  speedFactor = 1;
-  accuracyFactor = 1;
+  speedFactor: number | undefined;
+  accuracyFactor: number | undefined;
   readonly #ranks: number[] = Object.values(FIELD).map(() => UNSET);
 
   /** Takes the fields that go by a usual name. */

@@ -1,9 +1,9 @@
 import { LIMITS } from '../../schemas/limits.ts';
 import type { Mapping } from '../../schemas/mapping.ts';
 import { type PositionBlock, PositionBlockWriter, PositionRow } from '../blocks/position-block.ts';
-import { placeFault, toDegrees } from './coordinates.ts';
-import { FIELD } from './field-names.ts';
-import { inputText, NotJson, parseJsonOrLines } from './json-text.ts';
+import { type ConvertPlace, NO_FIX, placeFault, toDegrees } from './coordinates.ts';
+import { FIELD, KMH_PER, type SpeedUnit } from './field-names.ts';
+import { inputText, parseJsonOrLines, Unreadable } from './json-text.ts';
 import { othersAsAttributes, PositionFields } from './position-fields.ts';
 import type { DateOrder } from './spelled-time.ts';
 import { timeOrFault } from './time.ts';
@@ -26,12 +26,15 @@ export interface PositionReaderOptions {
   admit?(vehicleId: string): string | undefined;
   defaultVehicleId?: string;
   dateOrder?: DateOrder;
+  /** The unit of a speed whose name states none; by default km/h. */
+  speedUnit?: SpeedUnit;
+  convertPlace?: ConvertPlace;
 }
 
 export interface PositionSource {
   /** What `$key` means in a mapping. */
   key?: string | null;
-  /** The time of a position that states none, in place of the time of receipt. */
+  /** The time of a position that states none, in place of the time of receipt. NaN demands one. */
   timeMs?: number;
 }
 
@@ -54,11 +57,14 @@ export class PositionReader {
   count = 0;
   readonly rejected: RejectedPosition[] = [];
   readonly #options: PositionReaderOptions;
+  readonly #speedFactor: number;
   #writer: PositionBlockWriter | undefined;
   #expectedRows: number | undefined;
 
-  constructor(options: PositionReaderOptions) {
+  constructor(options: PositionReaderOptions, expectedRows?: number) {
+    this.#expectedRows = expectedRows;
     this.#options = options;
+    this.#speedFactor = KMH_PER[options.speedUnit ?? 'kmh'];
   }
 
   /** One HTTP body or Kafka record: a JSON object, an array, NDJSON or GeoJSON points. */
@@ -78,13 +84,13 @@ export class PositionReader {
 
   /** One parsed position. */
   add(value: unknown, source?: PositionSource): void {
-    const fault = value instanceof NotJson ? value.reason : this.#findFields(value, source?.key);
+    const fault = value instanceof Unreadable ? value.reason : this.#findFields(value, source?.key);
     if (fault) this.reject(fault, value);
     else this.addFields(found, value, source?.timeMs);
   }
 
-  /** One position whose parts the caller has found. Its attributes are an object, or left to `attributes`. */
-  addFields(fields: PositionFields, input: unknown, defaultTimeMs?: number, attributes = ''): void {
+  /** One position whose parts the caller has found. */
+  addFields(fields: PositionFields, input: unknown, defaultTimeMs?: number): void {
     const given = fields.values[FIELD.vehicleId];
     const id = isBlank(given) ? this.#options.defaultVehicleId : given;
     const badId = idFault(id);
@@ -94,8 +100,11 @@ export class PositionReader {
     }
     const vehicleId = typeof id === 'string' ? id : String(id);
     const refused = this.#options.admit?.(vehicleId);
-    row.attributes = attributes;
-    const fault = refused ?? readPlace(fields) ?? this.#readTime(fields, defaultTimeMs) ?? readExtras(fields);
+    const fault =
+      refused ??
+      readPlace(fields, this.#options.convertPlace) ??
+      this.#readTime(fields, defaultTimeMs) ??
+      readExtras(fields, this.#speedFactor);
     if (fault !== undefined) {
       this.reject(fault, input, vehicleId);
       return;
@@ -151,6 +160,7 @@ export class PositionReader {
     const given = values[FIELD.date] === undefined ? values[FIELD.timestamp] : joinDateAndTime(values);
     const time = isBlank(given) ? (defaultTimeMs ?? receivedAtMs) : timeOrFault(given, timeZone, dateOrder);
     if (typeof time === 'string') return `timestamp ${time}`;
+    if (Number.isNaN(time)) return 'timestamp is missing';
     if (time > receivedAtMs + LIMITS.clockAheadMs) {
       const ahead = `is over ${LIMITS.clockAheadMs / 60_000} minutes in the future`;
       return `timestamp ${show(given ?? time)} ${ahead}: check the device's clock and time zone`;
@@ -181,14 +191,18 @@ function fillFromFeature({ id, geometry, properties }: JsonObject): string | und
   return undefined;
 }
 
-function readPlace({ values }: PositionFields): string | undefined {
+function readPlace({ values }: PositionFields, convertPlace?: ConvertPlace): string | undefined {
+  if (convertPlace) {
+    const converted = convertPlace(values[FIELD.longitude], values[FIELD.latitude]);
+    [values[FIELD.longitude], values[FIELD.latitude]] = converted;
+  }
   const latitude = toDegrees(values[FIELD.latitude], 'latitude');
   const longitude = toDegrees(values[FIELD.longitude], 'longitude');
   if (!(Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180)) {
     return placeFault(values[FIELD.latitude], values[FIELD.longitude]);
   }
   if (latitude === 0 && longitude === 0) {
-    return 'latitude and longitude are both 0, which is what a device sends when it has no fix';
+    return NO_FIX;
   }
   // Adding zero turns -0 into 0, so that one place has one id.
   row.latitude = latitude + 0;
@@ -196,7 +210,9 @@ function readPlace({ values }: PositionFields): string | undefined {
   return undefined;
 }
 
-function readExtras({ values, speedFactor, accuracyFactor }: PositionFields): string | undefined {
+function readExtras(fields: PositionFields, unstatedSpeedFactor: number): string | undefined {
+  const { values, speedFactor = unstatedSpeedFactor, accuracyFactor = 1 } = fields;
+  row.attributes = '';
   row.speedKmh = hundredths(toNumber(values[FIELD.speed]) * speedFactor, MAX_SPEED_KMH);
   row.heading = hundredths(toNumber(values[FIELD.heading]), 360);
   row.accuracyMeters = hundredths(toNumber(values[FIELD.accuracy]) * accuracyFactor, LIMITS.radiusMeters);

@@ -6,17 +6,16 @@ import { checkSchema, unknownField } from './check-schema.ts';
 import { readDestination } from './read-destination.ts';
 import { expandFeature } from './read-feature.ts';
 import { readGeometry } from './read-geometry.ts';
-import { expandTether, isTether, type LastPosition } from './read-tether.ts';
+import { expandTether, isTether, type Placing } from './read-tether.ts';
 import { checkTimeZone, readTime } from './time.ts';
 import { idFault, isObject, type JsonObject, show, userDataLimits, userDataText } from './values.ts';
 
 export { unplacedTetherVehicle } from './read-tether.ts';
 
-export interface FenceOptions {
+export interface FenceOptions extends Placing {
   timeZone: string;
   /** For a fence with no id of its own. Without it, the id derives from the fence's content. */
   fallbackId?: string;
-  lastPosition?: LastPosition;
 }
 
 const CONTENT_ID_DIGITS = 16;
@@ -65,9 +64,11 @@ function featuresOf(value: unknown): unknown[] {
 function expand(value: unknown, options: FenceOptions): JsonObject {
   if (!isObject(value))
     throw new Refusal('invalid', `a fence must be a JSON object, but this is ${show(value)}`);
-  if (value.type === 'Feature') return expandFeature(value);
-  if (value.type === 'Polygon' || value.type === 'MultiPolygon') return { geometry: value };
-  return isTether(value) ? expandTether(value, options.lastPosition) : value;
+  if (value.type !== 'Feature' && isTether(value)) return expandTether(value, options);
+  let fence = value;
+  if (value.type === 'Feature') fence = expandFeature(value);
+  else if (value.type === 'Polygon' || value.type === 'MultiPolygon') fence = { geometry: value };
+  return fence.geometry ? { ...fence, geometry: readGeometry(fence.geometry, options.convertPlace) } : fence;
 }
 
 function readField(field: string, value: unknown, timeZone: string): unknown {
@@ -75,8 +76,6 @@ function readField(field: string, value: unknown, timeZone: string): unknown {
     case 'id':
     case 'owner':
       return readId(value, field);
-    case 'geometry':
-      return readGeometry(value);
     case 'vehicles':
     case 'tags':
       return Array.isArray(value) ? value.map((id, index) => readId(id, `${field}.${index}`)) : value;

@@ -1,7 +1,7 @@
 import type { FenceGeometry } from '../../schemas/fence.ts';
 import { LIMITS } from '../../schemas/limits.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { placeFault } from './coordinates.ts';
+import { type ConvertPlace, placeFault } from './coordinates.ts';
 import { isObject, show, toNumber } from './values.ts';
 
 /** Programs that reproject a map leave its rim at 180.00000000000006. */
@@ -10,15 +10,15 @@ const RIM_DEGREES = 1e-6;
 type Path = number[][];
 
 /** A checked copy in two dimensions, with its rings closed and without those that enclose nothing. */
-export function readGeometry(geometry: unknown): FenceGeometry {
+export function readGeometry(geometry: unknown, convertPlace?: ConvertPlace): FenceGeometry {
   if (!isObject(geometry)) {
     throw invalid(`must be a GeoJSON Polygon, MultiPolygon, Point or LineString, but is ${show(geometry)}`);
   }
-  const reader = new PathReader();
+  const reader = new PathReader(convertPlace);
   const { type, coordinates } = geometry;
   switch (type) {
     case 'Point':
-      return { type, coordinates: readPoint(coordinates) };
+      return { type, coordinates: readPoint(coordinates, convertPlace) };
     case 'LineString': {
       const line = reader.path(coordinates);
       if (line.length < 2) throw invalid('is a line of fewer than 2 points');
@@ -36,7 +36,12 @@ export function readGeometry(geometry: unknown): FenceGeometry {
 }
 
 class PathReader {
+  readonly #convertPlace: ConvertPlace | undefined;
   #vertexCount = 0;
+
+  constructor(convertPlace?: ConvertPlace) {
+    this.#convertPlace = convertPlace;
+  }
 
   polygons(value: unknown): Path[][] {
     const polygons = listOf(value)
@@ -54,12 +59,13 @@ class PathReader {
       const message = `geometry has over ${LIMITS.verticesPerFence} vertices: simplify it, or split it`;
       throw new Refusal('too-large', message, 'geometry');
     }
-    return points.map(readPoint);
+    return points.map((point) => readPoint(point, this.#convertPlace));
   }
 }
 
-function readPoint(value: unknown): number[] {
-  const point = listOf(value);
+function readPoint(value: unknown, convertPlace?: ConvertPlace): number[] {
+  const given = listOf(value);
+  const point = convertPlace ? convertPlace(given[0], given[1]) : given;
   if (typeof point[0] === 'object' && point[0] !== null) throw invalid('has too many brackets for its type');
   const longitude = withinRim(toNumber(point[0]), 180);
   const latitude = withinRim(toNumber(point[1]), 90);

@@ -2,12 +2,15 @@ import { Fence, tetherId } from '../../schemas/fence.ts';
 import { LIMITS } from '../../schemas/limits.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { unknownField } from './check-schema.ts';
-import { placeFault, toDegrees } from './coordinates.ts';
+import { type ConvertPlace, NO_FIX, placeFault, toDegrees } from './coordinates.ts';
 import { FIELD, plainName, spellingOf } from './field-names.ts';
 import { readPhoneNumber } from './read-destination.ts';
 import { idFault, isBlank, isObject, type JsonObject, show, toNumber } from './values.ts';
 
-export type LastPosition = (vehicleId: string) => { latitude: number; longitude: number } | undefined;
+export interface Placing {
+  lastPosition?(vehicleId: string): { latitude: number; longitude: number } | undefined;
+  convertPlace?: ConvertPlace;
+}
 
 const TETHER_FIELDS = ['vehicleId', 'latitude', 'longitude', 'distance', 'phoneNumber'];
 const SET_BY_A_TETHER = ['geometry', 'vehicles', 'tags', 'radiusMeters'];
@@ -20,7 +23,7 @@ export function isTether(value: JsonObject): boolean {
 }
 
 /** The fence that a tether stands for, not yet checked. Fence fields beside its own are carried over. */
-export function expandTether(value: JsonObject, lastPosition?: LastPosition): JsonObject {
+export function expandTether(value: JsonObject, { lastPosition, convertPlace }: Placing): JsonObject {
   const { own, fence } = splitTether(value);
   const badId = idFault(own.vehicleId);
   if (badId) throw new Refusal('invalid', `vehicleId ${badId}`, 'vehicleId');
@@ -30,6 +33,7 @@ export function expandTether(value: JsonObject, lastPosition?: LastPosition): Js
     const wanted = `must be a number of metres, above 0 and at most ${LIMITS.radiusMeters}`;
     throw new Refusal('invalid', `distance ${wanted}, but is ${show(own.distance)}`, 'distance');
   }
+  if (convertPlace) [own.longitude, own.latitude] = convertPlace(own.longitude, own.latitude);
   const center = isUnplaced(own) ? lastPosition?.(vehicleId) : own;
   if (!center) {
     const message = `vehicle ${show(vehicleId)} has no position yet: give the tether a latitude and a longitude`;
@@ -39,6 +43,7 @@ export function expandTether(value: JsonObject, lastPosition?: LastPosition): Js
   if (fault) throw new Refusal('invalid', fault, fault.split(' ')[0]);
 
   const coordinates = [toDegrees(center.longitude, 'longitude'), toDegrees(center.latitude, 'latitude')];
+  if (coordinates[0] === 0 && coordinates[1] === 0) throw new Refusal('invalid', NO_FIX, 'latitude');
   fence.id ??= tetherId(vehicleId);
   fence.rule ??= 'keep-in';
   fence.geometry = { type: 'Point', coordinates };

@@ -3,7 +3,7 @@ import { readIsoTime } from './iso-time.ts';
 /** Which comes first in a date such as 03/04/2026: the day or the month. */
 export type DateOrder = 'dmy' | 'mdy';
 
-export const AMBIGUOUS_DATE = 'could have the day or the month first: write it as YYYY-MM-DD';
+export const AMBIGUOUS_DATE = 'could have the day or the month first, unlike YYYY-MM-DD';
 
 const MAX_LENGTH = 100;
 const MONTHS = 'january february march april may june july august september october november december'.split(

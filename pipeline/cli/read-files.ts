@@ -1,0 +1,62 @@
+import { basename } from 'node:path';
+import { loadMapping } from '../app/load-mapping.ts';
+import type { FenceFileOptions } from '../formats/files/fence-file.ts';
+import {
+  type PositionFile,
+  type PositionFileOptions,
+  readPositionFile,
+} from '../formats/files/position-file.ts';
+import type { SetAside } from '../formats/files/set-aside.ts';
+import type { PositionReaderOptions } from '../formats/position-reader.ts';
+import type { FenceOptions, PositionOptions } from './file-options.ts';
+import { readTextFile } from './open-file.ts';
+import { placeConverter } from './projection.ts';
+
+export async function loadPositions(
+  path: string,
+  options: PositionOptions,
+  needs: Pick<PositionFileOptions, 'needsTimes' | 'keepsAttributes'>,
+): Promise<PositionFile> {
+  const fileName = basename(path).replace(/(\.gpx)?(\.gz)?$/i, '');
+  const reading = { ...(await positionReading(options)), ...needs, fileName };
+  return readTextFile(path, options, (chunks) => readPositionFile(chunks, reading));
+}
+
+export async function positionReading(options: PositionOptions): Promise<PositionReaderOptions> {
+  return {
+    receivedAtMs: Date.now(),
+    timeZone: options.timeZone,
+    mapping: options.mapping === undefined ? undefined : loadMapping(options.mapping),
+    defaultVehicleId: options.vehicle,
+    dateOrder: options.dateOrder,
+    speedUnit: options.speedUnit,
+    convertPlace: await placeConverter(options.swapAxes, options.projection),
+  };
+}
+
+export async function fenceReading(options: FenceOptions): Promise<FenceFileOptions> {
+  return {
+    timeZone: options.timeZone,
+    radiusMeters: options.radius,
+    marginMeters: options.margin,
+    idField: options.idField,
+    nameField: options.nameField,
+    ignoresIds: !options.ids,
+    skipsInvalid: options.skipInvalid,
+    convertPlace: await placeConverter(options.swapAxes, options.projection),
+  };
+}
+
+/** `verb` says what became of them: "rejected", "skipped". */
+export function reportSetAside(path: string, verb: string, setAside: SetAside): void {
+  if (setAside.count > 0)
+    note(`${path}: ${verb} ${counted(setAside.count, 'record')}:\n${setAside.describe()}`);
+}
+
+export function note(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}

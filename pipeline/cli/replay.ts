@@ -1,0 +1,123 @@
+import { Command } from 'commander';
+import type { Fence } from '../../schemas/fence.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import { AlertRow } from '../blocks/alert-block.ts';
+import { showAlert } from '../blocks/alert-view.ts';
+import type { PositionBlock } from '../blocks/position-block.ts';
+import { type ReplayCounts, replay } from '../engine/replay.ts';
+import { type FenceFile, readFenceFile } from '../formats/files/fence-file.ts';
+import { readRecordsFile } from '../formats/files/records-file.ts';
+import type { Placing } from '../formats/read-tether.ts';
+import { previewPositions, previewRecords } from './dry-run.ts';
+import {
+  addFenceOptions,
+  addFileOptions,
+  addPlaceOptions,
+  addPositionOptions,
+  type FenceOptions,
+  type PositionOptions,
+} from './file-options.ts';
+import { readTextFile } from './open-file.ts';
+import { counted, fenceReading, loadPositions, note, reportSetAside } from './read-files.ts';
+import { writeOutput } from './write-output.ts';
+
+interface ReplayOptions extends PositionOptions, FenceOptions {
+  fences: string;
+  positions: string;
+  fenceSwapAxes?: boolean;
+  fenceProjection?: string;
+}
+
+const OUTPUT_CHUNK_LENGTH = 64 * 1024;
+
+export function replayCommand(): Command {
+  const command = new Command('replay')
+    .description(
+      'run the rules over files, with no server: alerts as NDJSON, and a summary on standard error',
+    )
+    .requiredOption('--fences <file>', 'GeoJSON, JSON, NDJSON, KML or CSV, gzipped or not')
+    .requiredOption(
+      '--positions <file>',
+      'CSV, TSV, NDJSON, JSON, GeoJSON or GPX, gzipped or not; - is standard input',
+    );
+  addPlaceOptions(addFenceOptions(addPositionOptions(addFileOptions(command))), 'the fences', 'fence-');
+  return command.action(runReplay);
+}
+
+async function runReplay(options: ReplayOptions): Promise<void> {
+  if (options.fences === '-' && options.positions === '-') {
+    throw new Refusal('invalid', 'Only one of --fences and --positions can be standard input');
+  }
+  const needs = { needsTimes: true, keepsAttributes: Boolean(options.dryRun) };
+  const { positions, rejected } = await loadPositions(options.positions, options, needs);
+  reportSetAside(options.positions, 'rejected', rejected);
+  const { fences, skipped } = await loadFences(options, positions);
+  reportSetAside(options.fences, 'skipped', skipped);
+  if (fences.some(({ tags }) => tags))
+    note('Vehicles in a replay have no tags, so no fence applies to them by tag.');
+  if (options.dryRun) {
+    await previewRecords(fences, 'fence');
+    await previewPositions(positions);
+    return;
+  }
+  await writeOutput(
+    (function* () {
+      const counts = yield* alertLines(fences, positions);
+      const read = `${counted(counts.positions, 'position')} of ${counted(counts.vehicles, 'vehicle')}`;
+      const rest = `${counted(counts.repeats, 'repeat')}, ${rejected.count.toLocaleString('en-US')} rejected`;
+      note(
+        `${counted(counts.alerts, 'alert')} from ${read} against ${counted(fences.length, 'fence')} (${rest}).`,
+      );
+      if (counts.alerts === 0)
+        note('If you expected alerts, see with --dry-run whether latitude and longitude are swapped.');
+    })(),
+  );
+}
+
+async function loadFences(options: ReplayOptions, positions: PositionBlock): Promise<FenceFile> {
+  const reading = await fenceReading({
+    ...options,
+    swapAxes: options.fenceSwapAxes,
+    projection: options.fenceProjection,
+  });
+  const placing = { ...reading, numbersByPlace: true, lastPosition: firstPositions(positions) };
+  try {
+    return await readTextFile(options.fences, options, async (chunks) =>
+      readFenceFile(await readRecordsFile(chunks), placing),
+    );
+  } catch (error) {
+    // Here the plain options are those of the positions.
+    if (error instanceof Refusal)
+      error.message = error.message.replace(/--(swap-axes|projection)/, '--fence-$1');
+    throw error;
+  }
+}
+
+/** In a recording, a tether with no centre is tied where its vehicle starts. */
+function firstPositions({ vehicleIds, columns }: PositionBlock): Placing['lastPosition'] {
+  const firstRows = new Map<string, number>();
+  return (vehicleId) => {
+    if (firstRows.size === 0)
+      for (let row = vehicleIds.length - 1; row >= 0; row--) firstRows.set(vehicleIds[row], row);
+    const row = firstRows.get(vehicleId);
+    return row === undefined
+      ? undefined
+      : { latitude: columns.latitude[row], longitude: columns.longitude[row] };
+  };
+}
+
+function* alertLines(fences: Fence[], positions: PositionBlock): Generator<string, ReplayCounts> {
+  const blocks = replay(fences, positions);
+  const alert = new AlertRow();
+  for (let step = blocks.next(); ; step = blocks.next()) {
+    if (step.done) return step.value;
+    let text = '';
+    for (let row = 0; row < step.value.rowCount; row++) {
+      text += `${JSON.stringify(showAlert(alert.read(step.value, row)))}\n`;
+      if (text.length < OUTPUT_CHUNK_LENGTH) continue;
+      yield text;
+      text = '';
+    }
+    if (text !== '') yield text;
+  }
+}

@@ -1,0 +1,124 @@
+import { LIMITS } from '../../../schemas/limits.ts';
+import { Refusal } from '../../../schemas/refusal.ts';
+import type { PositionBlock } from '../../blocks/position-block.ts';
+import { LOOKS_SWAPPED } from '../coordinates.ts';
+import { FIELD, plainName, spellingOf } from '../field-names.ts';
+import { joinDateAndTime, PositionReader, type PositionReaderOptions } from '../position-reader.ts';
+import { AMBIGUOUS_DATE, type DateOrder, dateOrderOf } from '../spelled-time.ts';
+import type { Batch } from './batch.ts';
+import { placesOf } from './cells.ts';
+import { type ColumnOptions, PositionColumns, withUnits } from './position-columns.ts';
+import { PositionPile } from './position-pile.ts';
+import { readBatches } from './read-batches.ts';
+import { SetAside } from './set-aside.ts';
+import type { TableOptions } from './table.ts';
+import type { Chunks } from './text-chunks.ts';
+
+export interface PositionFileOptions extends PositionReaderOptions, ColumnOptions {
+  /** The vehicle of a GPX file, which names none, unless `defaultVehicleId` or the mapping does. */
+  fileName: string;
+}
+
+export interface PositionFile {
+  /** In time order. */
+  positions: PositionBlock;
+  rejected: SetAside;
+}
+
+/** More than this share of rows with swapped axes is no accident, and the rest are then misplaced too. */
+const SWAPPED_SHARE = 0.25;
+
+/** Reads a whole file, so that an ambiguity anywhere in it is met before any of it is used. */
+export async function readPositionFile(chunks: Chunks, options: PositionFileOptions): Promise<PositionFile> {
+  const file = new PositionFileReader(options);
+  for await (const batch of readBatches(chunks, tableOptions(options))) file.read(batch);
+  return file.finish();
+}
+
+class PositionFileReader {
+  readonly #options: PositionFileOptions;
+  readonly #pile = new PositionPile();
+  readonly #rejected = new SetAside();
+  readonly #swapped = new SetAside();
+  #columns: PositionColumns | undefined;
+
+  constructor(options: PositionFileOptions) {
+    this.#options = { ...options };
+  }
+
+  read(batch: Batch): void {
+    const options = this.#options;
+    if (batch.unit === 'placemark') throw new Refusal('invalid', 'KML is read for fences, not for positions');
+    if (batch.unit === 'track point') options.defaultVehicleId ??= options.fileName;
+    if (batch.header) this.#learnColumns(batch, batch.header);
+    const columns = this.#columns;
+    // Among positions that have times, one given the present time would make all the others late.
+    const isTimed = options.needsTimes || columns?.hasTimes || batch.unit === 'track point';
+    const source = { timeMs: isTimed ? Number.NaN : undefined };
+    const reader = new PositionReader(options, batch.records.length);
+    for (const record of batch.records) {
+      if (columns && Array.isArray(record)) reader.addFields(columns.read(record), '', source.timeMs);
+      else reader.add(record, source);
+    }
+    this.#pile.add(reader.finish(), options.keepsAttributes);
+    for (const { index, reason } of reader.rejected)
+      this.#reject(`${batch.unit} ${batch.numbers[index]}`, reason);
+  }
+
+  finish(): PositionFile {
+    const { rowCount } = this.#pile;
+    if (this.#swapped.count > 1 && this.#swapped.count > rowCount * SWAPPED_SHARE) {
+      throw this.#swapped.refusal('many of its positions are out of range:');
+    }
+    if (rowCount > 0) return { positions: this.#pile.inTimeOrder(), rejected: this.#rejected };
+    throw this.#rejected.count > 0 ? this.#noneRead() : new Refusal('invalid', 'the file holds no positions');
+  }
+
+  #reject(where: string, reason: string): void {
+    if (reason.includes(AMBIGUOUS_DATE)) {
+      const ambiguous = new SetAside();
+      ambiguous.add(where, reason);
+      throw ambiguous.refusal('its dates are ambiguous:');
+    }
+    if (reason.includes(LOOKS_SWAPPED)) this.#swapped.add(where, reason);
+    this.#rejected.add(where, reason);
+    if (this.#rejected.count > LIMITS.positionsPerRequest && this.#pile.rowCount === 0)
+      throw this.#noneRead();
+  }
+
+  #noneRead(): Refusal {
+    const mend = 'If its fields go by other names, say which is which with --mapping.';
+    return this.#rejected.refusal('none of its positions can be read:', mend);
+  }
+
+  #learnColumns({ records, numbers }: Batch, header: string[]): void {
+    if (!this.#columns) {
+      const named = Array.isArray(records[0]) ? withUnits(header, records[0]) : undefined;
+      if (named) for (const list of [records, numbers]) list.shift();
+      const sample = records.find(Array.isArray) ?? header.map(() => '');
+      this.#columns = new PositionColumns(named ?? header, sample, this.#options);
+    }
+    this.#options.dateOrder ??= provenDateOrder(records, this.#columns);
+  }
+}
+
+/** One date such as 31/01/2026 settles the order for those beside and below it. */
+function provenDateOrder(records: unknown[], columns: PositionColumns): DateOrder | undefined {
+  for (const record of records) {
+    if (!Array.isArray(record)) continue;
+    const time = String(joinDateAndTime(columns.read(record).values) ?? '');
+    if (/^\d{4}/.test(time)) return undefined;
+    const order = dateOrderOf(time);
+    if (order) return order;
+  }
+  return undefined;
+}
+
+function tableOptions({ mapping = {} }: PositionFileOptions): TableOptions {
+  const places = placesOf(mapping);
+  const names = places.filter((place) => typeof place === 'string').map(plainName);
+  return {
+    isKnownName: (name) => spellingOf(name).field !== FIELD.other || names.includes(plainName(name)),
+    mayLackHeader: places.length > 0 && names.length === 0,
+  };
+}

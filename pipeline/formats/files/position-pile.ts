@@ -1,0 +1,73 @@
+import { Dictionary } from '../../blocks/dictionary.ts';
+import type { PositionBlock } from '../../blocks/position-block.ts';
+import { NO_PROFILE } from '../../blocks/profile.ts';
+import { rowsByTime } from '../../blocks/time-order.ts';
+
+type Column = keyof PositionBlock['columns'];
+
+/** The columns that differ from row to row in a file. The rest are made at the end. */
+const KEPT = ['timeMs', 'latitude', 'longitude', 'speedKmh', 'heading', 'accuracyMeters'] as const;
+
+/** A whole file's positions, gathered a block at a time. Each id is held once, however many rows name it. */
+export class PositionPile {
+  rowCount = 0;
+  readonly #vehicleIds = new Dictionary<string>();
+  readonly #attributes = new Dictionary<string>();
+  readonly #pieces = new Map<Column | 'vehicle', Float64Array[]>();
+  #receivedAtMs = Number.NaN;
+
+  add(block: PositionBlock, keepsAttributes: boolean): void {
+    if (block.rowCount === 0) return;
+    const { columns, vehicleIds } = block;
+    this.rowCount += block.rowCount;
+    this.#receivedAtMs = columns.receivedAtMs[0];
+    for (const name of KEPT) this.#keep(name, columns[name].slice());
+    const vehicles = new Float64Array(block.rowCount);
+    for (let row = 0; row < block.rowCount; row++) vehicles[row] = this.#vehicleIds.numberOf(vehicleIds[row]);
+    this.#keep('vehicle', vehicles);
+    if (!keepsAttributes) return;
+    const numbers = block.attributes.map((text) => this.#attributes.numberOf(text));
+    this.#keep(
+      'attributesNumber',
+      columns.attributesNumber.map((number) => numbers[number]),
+    );
+  }
+
+  /** Empties the pile. It goes column by column, so that memory never holds two copies of everything. */
+  inTimeOrder(): PositionBlock {
+    const { rowCount } = this;
+    const scratch = new Float64Array(rowCount);
+    const rows = rowsByTime(this.#join('timeMs', scratch));
+    const sorted = (name: Column | 'vehicle'): Float64Array => {
+      const column = new Float64Array(rowCount);
+      if (!this.#pieces.has(name)) return column;
+      this.#join(name, rows ? scratch : column);
+      if (rows) for (let row = 0; row < rowCount; row++) column[row] = scratch[rows[row]];
+      this.#pieces.delete(name);
+      return column;
+    };
+    const numbers = sorted('vehicle');
+    const vehicleIds = new Array<string>(rowCount);
+    for (let row = 0; row < rowCount; row++) vehicleIds[row] = this.#vehicleIds.values[numbers[row]];
+    const names = [...KEPT, 'attributesNumber', 'late', 'tie', 'profileNumber'] as const;
+    const columns = Object.fromEntries(names.map((name) => [name, sorted(name)])) as PositionBlock['columns'];
+    columns.receivedAtMs = scratch.fill(this.#receivedAtMs);
+    const attributes = this.#attributes.values.length > 0 ? this.#attributes.values : [''];
+    return { rowCount, vehicleIds, attributes, profiles: [NO_PROFILE], columns };
+  }
+
+  #keep(name: Column | 'vehicle', piece: Float64Array): void {
+    const pieces = this.#pieces.get(name);
+    if (pieces) pieces.push(piece);
+    else this.#pieces.set(name, [piece]);
+  }
+
+  #join(name: Column | 'vehicle', column: Float64Array): Float64Array {
+    let row = 0;
+    for (const piece of this.#pieces.get(name) ?? []) {
+      column.set(piece, row);
+      row += piece.length;
+    }
+    return column;
+  }
+}
