@@ -22,58 +22,63 @@ export function partitionOf(vehicleId: string, partitionCount: number): number {
   return Math.floor(((hash >>> 0) / 2 ** 32) * partitionCount);
 }
 
-/** Gathers positions into records of a bounded size, each vehicle's on its own partition and in order. */
+/** A block as records of the positions topic: each vehicle's rows on its own partition, and in order. */
+export function partitionPositions(block: PositionBlock, partitionCount: number): BlockRecord[] {
+  if (block.rowCount === 0) return [];
+  const textLength = block.attributes.reduce((sum, text) => sum + text.length, 0);
+  if (partitionCount === 1 && block.rowCount <= MAX_BLOCK_ROWS && textLength <= MAX_BLOCK_TEXT_LENGTH) {
+    return [recordOf('positions', 0, block)];
+  }
+  const expectedRows = Math.ceil((1.25 * block.rowCount) / partitionCount);
+  const partitions = new Map<number, PositionRecords>();
+  const position = new PositionRow();
+  for (let row = 0; row < block.rowCount; row++) {
+    const partition = partitionOf(position.read(block, row).vehicleId, partitionCount);
+    const records = partitions.get(partition) ?? new PositionRecords('positions', partition, expectedRows);
+    partitions.set(partition, records);
+    records.add(position);
+  }
+  return [...partitions.values()].flatMap((records) => records.take());
+}
+
+/** Gathers positions into records of a bounded size, for one partition. */
 export class PositionRecords {
   readonly #topic: Topic;
+  readonly #partition: number;
   readonly #expectedRows: number;
-  readonly #open: ({ writer: PositionBlockWriter; textLength: number } | undefined)[];
-  readonly #records: BlockRecord[] = [];
+  #writer: PositionBlockWriter | undefined;
+  #textLength = 0;
+  #records: BlockRecord[] = [];
 
-  constructor(topic: Topic, partitionCount: number, expectedRows: number) {
+  constructor(topic: Topic, partition: number, expectedRows: number) {
     this.#topic = topic;
-    this.#expectedRows = Math.min(MAX_BLOCK_ROWS, Math.ceil(expectedRows / partitionCount));
-    this.#open = new Array(partitionCount).fill(undefined);
+    this.#partition = partition;
+    this.#expectedRows = Math.min(MAX_BLOCK_ROWS, expectedRows);
   }
 
-  addBlock(block: PositionBlock): this {
-    const isWhole = this.#open.length === 1 && !this.#open[0] && block.rowCount <= MAX_BLOCK_ROWS;
-    if (isWhole && textLengthOf(block) <= MAX_BLOCK_TEXT_LENGTH) {
-      if (block.rowCount > 0) this.#emit(0, block);
-      return this;
-    }
-    const position = new PositionRow();
-    for (let row = 0; row < block.rowCount; row++) this.#add(position.read(block, row));
-    return this;
+  add(position: PositionRow): void {
+    this.#writer ??= new PositionBlockWriter(this.#expectedRows);
+    this.#writer.add(position);
+    this.#textLength += position.attributes.length;
+    if (this.#writer.rowCount >= MAX_BLOCK_ROWS || this.#textLength >= MAX_BLOCK_TEXT_LENGTH)
+      this.#finishBlock();
   }
 
-  finish(): BlockRecord[] {
-    for (const [partition, open] of this.#open.entries())
-      if (open) this.#emit(partition, open.writer.finish());
-    return this.#records;
+  /** All that was added since the last call. */
+  take(): BlockRecord[] {
+    this.#finishBlock();
+    const records = this.#records;
+    this.#records = [];
+    return records;
   }
 
-  #add(position: PositionRow): void {
-    const partition = partitionOf(position.vehicleId, this.#open.length);
-    this.#open[partition] ??= { writer: new PositionBlockWriter(this.#expectedRows), textLength: 0 };
-    const open = this.#open[partition];
-    open.writer.add(position);
-    open.textLength += position.attributes.length;
-    if (open.writer.rowCount >= MAX_BLOCK_ROWS || open.textLength >= MAX_BLOCK_TEXT_LENGTH) {
-      this.#emit(partition, open.writer.finish());
-    }
-  }
-
-  #emit(partition: number, block: PositionBlock): void {
-    this.#records.push({
-      topic: this.#topic,
-      partition,
-      value: packPositions(block),
-      weight: block.rowCount,
-    });
-    this.#open[partition] = undefined;
+  #finishBlock(): void {
+    if (this.#writer) this.#records.push(recordOf(this.#topic, this.#partition, this.#writer.finish()));
+    this.#writer = undefined;
+    this.#textLength = 0;
   }
 }
 
-function textLengthOf(block: PositionBlock): number {
-  return block.attributes.reduce((sum, text) => sum + text.length, 0);
+function recordOf(topic: Topic, partition: number, block: PositionBlock): BlockRecord {
+  return { topic, partition, value: packPositions(block), weight: block.rowCount };
 }

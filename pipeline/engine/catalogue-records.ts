@@ -1,0 +1,34 @@
+import type { Fence } from '../../schemas/fence.ts';
+import type { StoredKey } from '../../schemas/key.ts';
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import type { Registration } from '../../schemas/vehicle.ts';
+
+/** A record of the catalogue topic. A missing value deletes. */
+export type CatalogueEntry =
+  | { kind: 'fence'; owner: string; id: string; value?: Fence }
+  | { kind: 'vehicle'; id: string; value?: Registration }
+  | { kind: 'key'; id: string; value?: StoredKey }
+  /** Whose fence a key of the users' Kafka topic last held: the null that deletes it cannot say. */
+  | { kind: 'kafka-owner'; id: string; value?: string };
+
+export interface CatalogueRecord {
+  topic: 'catalogue';
+  key: string;
+  value: string | null;
+}
+
+const decoder = new TextDecoder();
+
+export function writeEntry(entry: CatalogueEntry): CatalogueRecord {
+  const key = [entry.kind, entry.id, ...(entry.kind === 'fence' ? [entry.owner] : [])].join(KEY_SEPARATOR);
+  return { topic: 'catalogue', key, value: entry.value === undefined ? null : JSON.stringify(entry.value) };
+}
+
+export function readEntry(key: string, value: Uint8Array | null): CatalogueEntry {
+  const [kind, id, owner] = key.split(KEY_SEPARATOR);
+  return { kind, id, owner, value: value ? JSON.parse(decoder.decode(value)) : undefined } as CatalogueEntry;
+}
+
+export function fenceEntry(fence: Fence): CatalogueEntry {
+  return { kind: 'fence', owner: fence.owner ?? NO_OWNER, id: fence.id, value: fence };
+}

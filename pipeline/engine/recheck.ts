@@ -1,0 +1,77 @@
+import { NO_OWNER } from '../../schemas/scalars.ts';
+import { readFenceLabel } from '../blocks/fence-label.ts';
+import { showsChange } from '../rules/presence.ts';
+import { type FenceMark, Stay, type Vehicle } from '../rules/stay.ts';
+import type { Alerts } from './alerts.ts';
+import type { Catalogue } from './catalogue.ts';
+import { LiveFence } from './live-fence.ts';
+import { checkLastPosition, isInside, isWorthKeeping } from './stay-steps.ts';
+
+/** Positions that arrive this long after they were made are a recording, in which "now" means nothing. */
+const RECORDING_AGE_MS = 24 * 60 * 60_000;
+
+/**
+ * Brings a vehicle's stays in line with the edits made after `sinceVersion`, at its last position.
+ * `vehicle.profile` comes in with the owner that its stays were opened under, and leaves as today's.
+ */
+export function recheck(
+  catalogue: Catalogue,
+  alerts: Alerts,
+  vehicle: Vehicle<FenceMark>,
+  sinceVersion: number,
+): void {
+  const profile = catalogue.profileOf(vehicle.id);
+  // Even a visit to an admin's fence ends, since the earlier owner must not learn how it went on.
+  const hasChangedHands = vehicle.profile.owner !== profile.owner && vehicle.profile.owner !== NO_OWNER;
+  if (!hasChangedHands) vehicle.profile = profile;
+  const wasReassigned = hasChangedHands || catalogue.registrationVersion(vehicle.id) > sinceVersion;
+
+  const stays = new Map<LiveFence, Stay<LiveFence>>();
+  const edited: Stay<LiveFence>[] = [];
+  for (const stay of vehicle.stays ?? []) {
+    const fence = currentVersionOf(stay.fence, catalogue);
+    const isEdited = fence?.version !== stay.fence.version;
+    if (!fence) alerts.abandon(vehicle, stay, 'deleted');
+    else if (hasChangedHands || ((isEdited || wasReassigned) && !fence.appliesTo(vehicle.id, profile))) {
+      alerts.abandon(vehicle, stay, 'reassigned');
+    } else if (fence.rule !== stay.fence.rule) alerts.abandon(vehicle, stay, 'reshaped');
+    else {
+      const carried = Object.assign(stay, { fence });
+      stays.set(fence, carried);
+      if (isEdited) edited.push(carried);
+    }
+  }
+  vehicle.profile = profile;
+
+  const current = vehicle as Vehicle<LiveFence>;
+  const foundCount = catalogue.scopes.lookUp(vehicle.id, profile, vehicle.latitude, vehicle.longitude);
+  for (const fence of catalogue.scopes.found.slice(0, foundCount)) {
+    if (stays.has(fence) || !(wasReassigned || fence.version > sinceVersion)) continue;
+    const stay = new Stay(fence);
+    stays.set(fence, stay);
+    edited.push(stay);
+  }
+  // Exits come before enters.
+  edited.sort((a, b) => Number(b.isOpen) - Number(a.isOpen));
+  for (const stay of edited) judgeAgain(alerts, current, stay);
+  const kept = [...stays.values()].filter((stay) => isWorthKeeping(stay, vehicle));
+  vehicle.stays = kept.length > 0 ? kept : undefined;
+}
+
+export function currentVersionOf(mark: FenceMark, catalogue: Catalogue): LiveFence | undefined {
+  const { owner, id } = mark instanceof LiveFence ? mark : readFenceLabel(mark.label);
+  return catalogue.fence(owner, id);
+}
+
+function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay<LiveFence>): void {
+  const { fence } = stay;
+  if (fence.speedLimitKmh === Number.POSITIVE_INFINITY) stay.speedingAtMs = 0;
+  const isRecording = vehicle.receivedAtMs - vehicle.timeMs > RECORDING_AGE_MS;
+  const span = fence.arming?.spanAt(isRecording ? vehicle.timeMs : Math.max(vehicle.timeMs, alerts.nowMs));
+  stay.switchedAtMs = span && span.fromMs > vehicle.timeMs ? span.fromMs : 0;
+  if (span && !span.isArmed) alerts.abandon(vehicle, stay, 'disarmed', stay.switchedAtMs);
+  else if (!stay.isOpen) checkLastPosition(alerts, vehicle, stay, vehicle.alertCount + 1);
+  else if (!showsChange(fence, true, vehicle, isInside(stay, vehicle))) stay.pending = undefined;
+  // An exit that was already waiting to be confirmed is the vehicle's doing, and goes on waiting.
+  else if (!stay.pending || fence.confirmMs === 0) alerts.abandon(vehicle, stay, 'reshaped');
+}

@@ -1,0 +1,56 @@
+import type { Tick } from '../blocks/signals.ts';
+import type { Vehicle } from './stay.ts';
+
+export type TimerKind = 'dwell' | 'silent' | 'switch';
+
+export interface UptimeRecord {
+  lastTickMs: number;
+  /** When we could take no positions, latest last. */
+  outages: [fromMs: number, toMs: number][];
+}
+
+const REMEMBERED_OUTAGES = 16;
+/** Ticks come every second. */
+const MAX_TICK_GAP_MS = 2000;
+const MAX_UNTICKED_MS = 10_000;
+/** How long devices get to reconnect and upload after an outage, before we act on where they last were. */
+const MAX_GRACE_MS = 60_000;
+
+/** Says when a timer may fire, given that a quiet vehicle proves nothing while we were not listening. */
+export class Uptime {
+  readonly record: UptimeRecord;
+
+  constructor(record: UptimeRecord = { lastTickMs: 0, outages: [] }) {
+    this.record = record;
+  }
+
+  observe({ timeMs, upSinceMs }: Tick): void {
+    const { record } = this;
+    if (record.lastTickMs > 0 && upSinceMs - record.lastTickMs > MAX_TICK_GAP_MS) {
+      record.outages = [...record.outages.slice(1 - REMEMBERED_OUTAGES), [record.lastTickMs, upSinceMs]];
+    }
+    record.lastTickMs = Math.max(record.lastTickMs, timeMs);
+  }
+
+  /**
+   * The time on our clock at which a deadline on the vehicle's clock passes. The vehicle's clock runs on from its
+   * last position, so positions that arrive with a delay, or from a recording, set off nothing early.
+   */
+  dueAtMs(kind: TimerKind, deadlineMs: number, vehicle: Vehicle): number {
+    const waitMs = Math.max(0, deadlineMs - vehicle.timeMs);
+    // A schedule goes by the real clock, unless the vehicle's positions are from before its next switch.
+    const isByRealClock = kind === 'switch' && deadlineMs > vehicle.receivedAtMs;
+    const dueAtMs = isByRealClock ? deadlineMs : vehicle.receivedAtMs + waitMs;
+    const outage = this.record.outages.at(-1);
+    if (!outage || outage[1] <= vehicle.receivedAtMs) return dueAtMs;
+    const graceMs = kind === 'silent' ? waitMs : Math.min(waitMs, outage[1] - outage[0], MAX_GRACE_MS);
+    return Math.max(dueAtMs, outage[1] + graceMs);
+  }
+
+  /** Whether a position made between these times would have reached us, as far as ticks tell by `nowMs`. */
+  wasListening(fromMs: number, toMs: number, nowMs: number): boolean {
+    const { lastTickMs, outages } = this.record;
+    if (toMs > lastTickMs && nowMs - lastTickMs > MAX_UNTICKED_MS) return false;
+    return !outages.some(([downMs, upMs]) => downMs < toMs && fromMs < upMs);
+  }
+}
