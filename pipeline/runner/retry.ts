@@ -1,0 +1,30 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const FIRST_DELAY_MS = 50;
+const MAX_DELAY_MS = 3000;
+const LOG_INTERVAL_MS = 30_000;
+
+export interface RetryOptions {
+  signal: AbortSignal;
+  /** An outage is worth a line when it begins and now and then after, not one for each attempt. */
+  onFailure(error: unknown, isWorthLogging: boolean): void;
+}
+
+/** Rejects only when the signal aborts. */
+export async function retryUntilDone<Result>(
+  attempt: () => Promise<Result>,
+  { signal, onFailure }: RetryOptions,
+): Promise<Result> {
+  let loggedAtMs = 0;
+  for (let delayMs = FIRST_DELAY_MS; ; delayMs = Math.min(2 * delayMs, MAX_DELAY_MS)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      signal.throwIfAborted();
+      const isWorthLogging = Date.now() - loggedAtMs > LOG_INTERVAL_MS;
+      if (isWorthLogging) loggedAtMs = Date.now();
+      onFailure(error, isWorthLogging);
+      await sleep(delayMs * (0.5 + Math.random() / 2), undefined, { signal });
+    }
+  }
+}

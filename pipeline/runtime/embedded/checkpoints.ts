@@ -1,0 +1,112 @@
+import type { Logger } from 'pino';
+import type { Topic } from '../../../schemas/topics.ts';
+import type { Entries } from '../../blocks/entries.ts';
+import type { EmbeddedLog } from './embedded-log.ts';
+import { journalWrite } from './embedded-store.ts';
+import type { GroupCommit } from './group-commit.ts';
+import type { Storage } from './storage.ts';
+import type { StoredRecord } from './storage-writes.ts';
+import type { ThreadClient } from './thread.ts';
+
+export const CELLS_JOURNAL = 'cells';
+
+/** Whichever comes first. They bound the log's size, and what a restart has to read again. */
+const DUE_AFTER = { positions: 300_000, records: 30_000, bytes: 64 * 1024 * 1024 };
+const SCRUB_DELAY_MS = 2000;
+const RETRY_DELAY_MS = 5000;
+
+export interface CheckpointParts {
+  storage: ThreadClient<Storage>;
+  commits: GroupCommit;
+  log: EmbeddedLog;
+  history: { checkpoint(): Promise<void> };
+  cells: { takeChanges(): Iterable<Entries> };
+  logger: Logger;
+}
+
+/**
+ * The history and the cells are views of the log, which is their journal. Now and then both are saved, and only
+ * then do their cursors move and the log shrink. After a crash they are refilled from those cursors.
+ */
+export class Checkpoints {
+  /** Why the last checkpoint failed, if it did. */
+  problem: string | undefined;
+  readonly #parts: CheckpointParts;
+  readonly #unsavedCells: Entries[] = [];
+  #since = { positions: 0, records: 0, bytes: 0 };
+  #scrubs = false;
+  #running: Promise<void> | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(parts: CheckpointParts) {
+    this.#parts = parts;
+  }
+
+  noteAppended(topic: Topic, records: readonly StoredRecord[]): void {
+    if (topic === 'positions' || topic === 'catalogue') return;
+    const since = this.#since;
+    for (const { weight, value } of records) {
+      if (topic === 'tracks') since.positions += weight;
+      since.records++;
+      since.bytes += value?.length ?? 0;
+    }
+    const isDue =
+      since.positions >= DUE_AFTER.positions ||
+      since.records >= DUE_AFTER.records ||
+      since.bytes >= DUE_AFTER.bytes;
+    if (isDue) this.#schedule(0);
+  }
+
+  /** Erased data lingers in the log and the journals until a checkpoint clears it out. */
+  scrubSoon(): void {
+    this.#scrubs = true;
+    this.#schedule(SCRUB_DELAY_MS);
+  }
+
+  async finish(): Promise<void> {
+    await this.#running;
+    await this.#run();
+    clearTimeout(this.#timer);
+  }
+
+  #schedule(delayMs: number): void {
+    this.#timer ??= setTimeout(async () => {
+      await this.#running;
+      this.#timer = undefined;
+      this.#running = this.#run();
+    }, delayMs).unref();
+  }
+
+  async #run(): Promise<void> {
+    const { storage, commits, log, history, cells, logger } = this.#parts;
+    const scrubs = this.#scrubs;
+    this.#scrubs = false;
+    this.#since = { positions: 0, records: 0, bytes: 0 };
+    // Taken first: a view may be saved ahead of its cursor, since reading a record twice changes nothing.
+    const cursors = log.viewCursors();
+    try {
+      await history.checkpoint();
+      await this.#saveCells();
+      for (const entries of cells.takeChanges()) {
+        this.#unsavedCells.push(entries);
+        await this.#saveCells();
+      }
+      await commits.write({ cursors });
+      await storage.call('tidy', scrubs);
+      this.problem = undefined;
+    } catch (error) {
+      if (!this.problem)
+        logger.error({ err: error }, 'A checkpoint failed. Nothing is lost, and it will be tried again');
+      this.problem = (error as Error).message;
+      this.#scrubs ||= scrubs;
+      this.#schedule(RETRY_DELAY_MS);
+    }
+  }
+
+  async #saveCells(): Promise<void> {
+    while (this.#unsavedCells.length > 0) {
+      await this.#parts.commits.write({ journal: journalWrite(CELLS_JOURNAL, this.#unsavedCells[0]) });
+      this.#unsavedCells.shift();
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import type { Topic } from '../../../schemas/topics.ts';
+import type { OutgoingRecord } from '../../ports/log.ts';
+import type { Storage } from './storage.ts';
+import type { StoredRecord, Write } from './storage-writes.ts';
+import type { ThreadClient } from './thread.ts';
+import type { TopicTail } from './topic-tail.ts';
+
+/** A write whose records have no offsets yet. One with records has no row that can fail its `expected`. */
+export type PendingWrite = Omit<Write, 'records'> & { outputs?: readonly OutgoingRecord[] };
+
+interface Waiting {
+  write: PendingWrite;
+  resolve(tookEffect: boolean): void;
+  reject(error: unknown): void;
+}
+
+const encoder = new TextEncoder();
+
+/** Sends writes to the storage thread. All that arrive during one transaction share the next, and its sync. */
+export class GroupCommit {
+  /** Why the last transaction failed, if it did. */
+  problem: string | undefined;
+  readonly #storage: ThreadClient<Storage>;
+  readonly #tails: ReadonlyMap<Topic, TopicTail>;
+  readonly #onAppended: (topic: Topic, records: readonly StoredRecord[]) => void;
+  #waiting: Waiting[] = [];
+  #isWriting = false;
+
+  constructor(
+    storage: ThreadClient<Storage>,
+    tails: ReadonlyMap<Topic, TopicTail>,
+    onAppended: (topic: Topic, records: readonly StoredRecord[]) => void,
+  ) {
+    this.#storage = storage;
+    this.#tails = tails;
+    this.#onAppended = onAppended;
+  }
+
+  write(write: PendingWrite): Promise<boolean> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ write, resolve, reject });
+      if (this.#isWriting) return;
+      this.#isWriting = true;
+      // Lets the other requests that are ready in this turn of the event loop join in.
+      setImmediate(() => this.#flush());
+    });
+  }
+
+  async #flush(): Promise<void> {
+    const group = this.#waiting;
+    this.#waiting = [];
+    try {
+      const appended = new Map<Topic, StoredRecord[]>();
+      const writes = group.map(({ write: { outputs, ...rest } }) => ({
+        ...rest,
+        records: outputs?.map((output) => this.#number(output, appended)),
+      }));
+      const outcomes = await this.#storage.call('write', writes);
+      this.problem = undefined;
+      for (const [topic, records] of appended) {
+        this.#tails.get(topic)?.extend(records);
+        this.#onAppended(topic, records);
+      }
+      for (const [index, { resolve }] of group.entries()) resolve(outcomes[index]);
+    } catch (error) {
+      this.problem = (error as Error).message;
+      for (const { reject } of group) reject(error);
+    }
+    if (this.#waiting.length > 0) setImmediate(() => this.#flush());
+    else this.#isWriting = false;
+  }
+
+  /** Offsets are given out here, so that a failed transaction uses none up. */
+  #number(
+    { topic, key, value, weight = 1 }: OutgoingRecord,
+    appended: Map<Topic, StoredRecord[]>,
+  ): StoredRecord {
+    const records = appended.get(topic) ?? [];
+    appended.set(topic, records);
+    const offset = (this.#tails.get(topic) as TopicTail).endOffset + records.length;
+    const bytes = typeof value === 'string' ? encoder.encode(value) : value;
+    const record = { topic, offset, key: key ?? null, value: bytes, timeMs: Date.now(), weight };
+    records.push(record);
+    return record;
+  }
+}

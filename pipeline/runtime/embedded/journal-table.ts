@@ -1,0 +1,148 @@
+import { setImmediate as yieldToWrites } from 'node:timers/promises';
+import { EntriesWriter, packEntryKeys, unpackEntries, valueAt } from '../../blocks/entries.ts';
+import { type Database, inTransaction, type Statement } from './database.ts';
+
+const MIN_BYTES_BETWEEN_CLEANINGS = 8 * 1024 * 1024;
+/** What a row costs beyond its contents, so that many small commits get cleaned too. */
+const ROW_OVERHEAD_BYTES = 1024;
+const SLICE_BYTES = 1024 * 1024;
+const NO_BYTES = new Uint8Array(0);
+
+export interface JournalChunk {
+  id: number;
+  packedKeys: Uint8Array;
+  bytes: Uint8Array;
+}
+
+interface Usage {
+  liveBytes: number;
+  addedBytes: number;
+  /** Chunks up to this one hold no value that a later chunk among them replaces. */
+  cleanThroughId: number;
+  cleaning?: Promise<void>;
+}
+
+/**
+ * Workers' state, as a chunk of changed keys for each commit: a row for each vehicle would cost several times as
+ * much to write. Replaced values are cleaned out a slice at a time, between commits.
+ */
+export class JournalTable {
+  readonly #database: Database;
+  readonly #usage = new Map<string, Usage>();
+  readonly #insert: Statement;
+  readonly #previous: Statement;
+
+  constructor(database: Database) {
+    this.#database = database;
+    database.exec(`
+      CREATE TABLE IF NOT EXISTS journal (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, keys BLOB, bytes BLOB);
+      CREATE INDEX IF NOT EXISTS journal_by_name ON journal (name, id)`);
+    this.#insert = database.prepare('INSERT INTO journal VALUES (?, ?, ?, ?)');
+    this.#previous =
+      database.prepare(`SELECT id, keys AS packedKeys, coalesce(length(bytes), 0) AS size FROM journal
+      WHERE name = ? AND id < ? ORDER BY id DESC LIMIT 1`);
+    for (const { name, size } of database
+      .prepare('SELECT name, total(length(keys) + length(bytes)) AS size FROM journal GROUP BY name')
+      .all()) {
+      this.#usageOf(name).addedBytes = size;
+    }
+  }
+
+  append(name: string, packedKeys: Uint8Array, bytes: Uint8Array): void {
+    this.#insert.run(null, name, packedKeys, bytes);
+    this.#usageOf(name).addedBytes += packedKeys.length + bytes.length + ROW_OVERHEAD_BYTES;
+  }
+
+  /** Oldest first. Cleaning moves values to older chunks, so a reader lets it finish, and appends nothing meanwhile. */
+  async read(name: string, afterId: number): Promise<JournalChunk[]> {
+    await this.#usageOf(name).cleaning;
+    return this.#database
+      .prepare(
+        'SELECT id, keys AS packedKeys, bytes FROM journal WHERE name = ? AND id > ? ORDER BY id LIMIT 64',
+      )
+      .all(name, afterId)
+      .map((chunk) => ({ ...chunk, bytes: chunk.bytes ?? NO_BYTES }));
+  }
+
+  /** Starts cleaning if the journal has grown to several times what it needs to hold. */
+  cleanIfDue(name: string): void {
+    const usage = this.#usageOf(name);
+    if (usage.addedBytes > Math.max(MIN_BYTES_BETWEEN_CLEANINGS, 3 * usage.liveBytes))
+      this.#startCleaning(name);
+  }
+
+  async cleanAll(): Promise<void> {
+    await this.settle();
+    for (const [name, usage] of this.#usage) if (usage.addedBytes > 0) await this.#startCleaning(name);
+  }
+
+  async settle(): Promise<void> {
+    for (const usage of this.#usage.values()) await usage.cleaning;
+  }
+
+  #startCleaning(name: string): Promise<void> {
+    const usage = this.#usageOf(name);
+    // Each slice is whole, and a disk that is too full for one shows itself at the next commit.
+    usage.cleaning ??= this.#clean(name, usage)
+      .catch(() => {})
+      .finally(() => {
+        usage.cleaning = undefined;
+      });
+    return usage.cleaning;
+  }
+
+  /** Goes from the newest chunk back, keeping each key the first time that it is met. */
+  async #clean(name: string, usage: Usage): Promise<void> {
+    const seenKeys = new Set<string>();
+    const newestId: number = this.#previous.get(name, Number.MAX_SAFE_INTEGER)?.id ?? 0;
+    usage.addedBytes = 0;
+    usage.liveBytes = 0;
+    for (let beforeId = newestId + 1; beforeId > 0; ) {
+      await yieldToWrites();
+      beforeId = inTransaction(this.#database, () => this.#cleanSlice(name, beforeId, seenKeys, usage));
+    }
+    usage.cleanThroughId = newestId;
+  }
+
+  /** Merges some chunks into the place of their oldest, and returns that id; 0 when there are none left. */
+  #cleanSlice(name: string, beforeId: number, seenKeys: Set<string>, usage: Usage): number {
+    const kept = new EntriesWriter();
+    let oldestId = beforeId;
+    for (let readBytes = 0; readBytes < SLICE_BYTES; ) {
+      const chunk = this.#previous.get(name, oldestId);
+      if (!chunk) break;
+      oldestId = chunk.id;
+      readBytes += chunk.size + chunk.packedKeys.length + ROW_OVERHEAD_BYTES;
+      const entries = unpackEntries(chunk.packedKeys, NO_BYTES);
+      for (let index = entries.keys.length - 1; index >= 0; index--) {
+        if (seenKeys.has(entries.keys[index])) continue;
+        seenKeys.add(entries.keys[index]);
+        if (entries.bytes === NO_BYTES && chunk.size > 0) entries.bytes = this.#bytesOf(chunk.id);
+        const value = valueAt(entries, index);
+        // A deletion can go once a whole pass has removed the values that it hides.
+        if (value.length === 0 && chunk.id <= usage.cleanThroughId) continue;
+        kept.bytes(value);
+        kept.end(entries.keys[index]);
+      }
+    }
+    if (oldestId === beforeId) return 0;
+    this.#database
+      .prepare('DELETE FROM journal WHERE name = ? AND id >= ? AND id < ?')
+      .run(name, oldestId, beforeId);
+    const merged = kept.finish();
+    const packedKeys = packEntryKeys(merged);
+    if (merged.keys.length > 0) this.#insert.run(oldestId, name, packedKeys, merged.bytes);
+    usage.liveBytes += packedKeys.length + merged.bytes.length;
+    return oldestId;
+  }
+
+  #bytesOf(id: number): Uint8Array {
+    return this.#database.prepare('SELECT bytes FROM journal WHERE id = ?').get(id).bytes;
+  }
+
+  #usageOf(name: string): Usage {
+    const usage = this.#usage.get(name) ?? { liveBytes: 0, addedBytes: 0, cleanThroughId: 0 };
+    this.#usage.set(name, usage);
+    return usage;
+  }
+}

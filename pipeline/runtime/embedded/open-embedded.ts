@@ -1,0 +1,60 @@
+import type { Logger } from 'pino';
+import type { Erasure } from '../../blocks/signals.ts';
+import type { Health, Runtime } from '../../ports/runtime.ts';
+import { CELLS_JOURNAL, Checkpoints } from './checkpoints.ts';
+import { dataFiles, lockDataFolder } from './data-folder.ts';
+import { EmbeddedLog } from './embedded-log.ts';
+import { EmbeddedStore } from './embedded-store.ts';
+import { GroupCommit } from './group-commit.ts';
+import { openEmbeddedHistory } from './history/embedded-history.ts';
+import { MemoryCells } from './memory-cells.ts';
+import type { Storage } from './storage.ts';
+import { TableJobs } from './table-jobs.ts';
+import { ThreadClient } from './thread.ts';
+import { TopicTail } from './topic-tail.ts';
+
+/** Everything in one folder, for one process. */
+export async function openEmbedded(directory: string, logger: Logger): Promise<Runtime> {
+  const unlock = lockDataFolder(directory);
+  const files = dataFiles(directory);
+  const storage = new ThreadClient<Storage>('pipeline/runtime/embedded/storage-thread.js', files.log);
+  const [bounds, history] = await Promise.all([storage.call('bounds'), openEmbeddedHistory(files.history)]);
+  const tails = new Map(bounds.map(({ topic, endOffset }) => [topic, new TopicTail(topic, endOffset)]));
+  const commits = new GroupCommit(storage, tails, (topic, records) =>
+    checkpoints.noteAppended(topic, records),
+  );
+  const log = new EmbeddedLog({ storage, commits, tails, logger });
+  const store = new EmbeddedStore(storage, commits);
+  const cells = new MemoryCells();
+  await store.readJournal(CELLS_JOURNAL, (entries) => cells.restore(entries));
+  const jobs = new TableJobs(store, logger);
+  const checkpoints = new Checkpoints({ storage, commits, log, history, cells, logger });
+
+  return {
+    name: 'embedded',
+    log,
+    store,
+    cells,
+    jobs,
+    history: {
+      ...history,
+      async erase(what: 'positions' | 'alerts', erasure: Erasure): Promise<void> {
+        await history.erase(what, erasure);
+        checkpoints.scrubSoon();
+      },
+    },
+    async check(): Promise<Health[]> {
+      // Nothing else may be writing, and only a write shows that there is room again.
+      if (commits.problem)
+        await store.write([{ table: 'health', key: '', value: String(Date.now()) }]).catch(() => {});
+      return [{ name: 'storage', problem: commits.problem ?? checkpoints.problem }];
+    },
+    async close(): Promise<void> {
+      await jobs.close();
+      await checkpoints.finish();
+      await Promise.allSettled([history.close(), storage.call('close')]);
+      await storage.close();
+      unlock();
+    },
+  };
+}
