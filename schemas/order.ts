@@ -80,5 +80,6 @@ export type OrderCommand =
       /** Set when a request takes several records. Matching waits for the one with `isLast`. */
       part?: { requestId: string; isLast: boolean };
     }
-  | { type: 'answer'; answer: OrderAnswer }
+  /** `origin` is set when nobody waits for the outcome: a stale answer then goes to the rejected topic. */
+  | { type: 'answer'; answer: OrderAnswer; origin?: string }
   | { type: 'tick' };

@@ -1,0 +1,163 @@
+/** A row's possible columns, cheapest first. They are found only as far as the search needs them. */
+export interface Choices {
+  readonly columns: readonly number[];
+  readonly costs: readonly number[];
+  /** Adds some more, or returns false if there are none. */
+  extend(): boolean;
+}
+
+export const NONE = -1;
+
+/**
+ * The cheapest assignment of rows to columns, by shortest augmenting paths (the Hungarian method, as Jonker
+ * and Volgenant arrange it). After each row is added, the rows so far are matched as well as they can be.
+ *
+ * A dense solver would need every distance, ten million for 1,000 orders among 10,000 couriers. Here a
+ * column's price is never negative, so the first choice that costs more than the best path ends its row.
+ */
+export class Assignment {
+  readonly columnOfRow: Int32Array;
+  readonly costOfRow: Float64Array;
+  readonly #rowOfColumn: Int32Array;
+  readonly #prices: Float64Array;
+  readonly #choices: readonly Choices[];
+  readonly #unmatchedCost: number;
+
+  // The search from one row: the cheapest way found to each taken column, and to the path's end.
+  readonly #labels: Float64Array;
+  readonly #viaRow: Int32Array;
+  readonly #viaCost: Float64Array;
+  readonly #isSettled: Uint8Array;
+  readonly #reached: number[] = [];
+  readonly #open = new ColumnHeap();
+  readonly #end = { label: 0, row: NONE, column: NONE, cost: 0 };
+
+  constructor(choices: readonly Choices[], columnCount: number, maxCost: number) {
+    this.#choices = choices;
+    // Dearer than any whole matching, so that one more match beats any saving.
+    this.#unmatchedCost = (maxCost + 1) * (choices.length + 1);
+    this.columnOfRow = new Int32Array(choices.length).fill(NONE);
+    this.costOfRow = new Float64Array(choices.length);
+    this.#rowOfColumn = new Int32Array(columnCount).fill(NONE);
+    this.#prices = new Float64Array(columnCount);
+    this.#labels = new Float64Array(columnCount).fill(Infinity);
+    this.#viaRow = new Int32Array(columnCount);
+    this.#viaCost = new Float64Array(columnCount);
+    this.#isSettled = new Uint8Array(columnCount);
+  }
+
+  /** Yields how many choices it has looked at since the last yield, so that the caller can pause. */
+  *add(root: number): Generator<number> {
+    const end = this.#end;
+    end.label = Infinity;
+    yield this.#scan(root, 0);
+    while (this.#open.leastLabel < end.label) {
+      const column = this.#open.pop();
+      if (this.#isSettled[column]) continue;
+      this.#isSettled[column] = 1;
+      const row = this.#rowOfColumn[column];
+      yield this.#scan(row, this.#labels[column] - this.costOfRow[row] - this.#prices[column]);
+    }
+    this.#shiftAlongPath();
+    for (const column of this.#reached) {
+      if (this.#isSettled[column]) this.#prices[column] += end.label - this.#labels[column];
+      this.#isSettled[column] = 0;
+      this.#labels[column] = Infinity;
+    }
+    this.#reached.length = 0;
+    this.#open.clear();
+  }
+
+  /** Tries moving a row, which it costs `base` to free, to each of its choices or to none. */
+  #scan(row: number, base: number): number {
+    const end = this.#end;
+    const labels = this.#labels;
+    const prices = this.#prices;
+    const choices = this.#choices[row];
+    const { columns, costs } = choices;
+    this.#offerEnd(base + this.#unmatchedCost, row, NONE, 0);
+    for (let index = 0; ; index++) {
+      while (index === columns.length) if (!choices.extend()) return index + 1;
+      const cost = costs[index];
+      if (base + cost >= end.label) return index + 1;
+      const column = columns[index];
+      const label = base + cost + prices[column];
+      if (label >= labels[column] || label >= end.label || this.#isSettled[column]) continue;
+      if (this.#rowOfColumn[column] === NONE) {
+        this.#offerEnd(label, row, column, cost);
+        continue;
+      }
+      if (labels[column] === Infinity) this.#reached.push(column);
+      labels[column] = label;
+      this.#viaRow[column] = row;
+      this.#viaCost[column] = cost;
+      this.#open.push(label, column);
+    }
+  }
+
+  #offerEnd(label: number, row: number, column: number, cost: number): void {
+    const end = this.#end;
+    if (label >= end.label) return;
+    end.label = label;
+    end.row = row;
+    end.column = column;
+    end.cost = cost;
+  }
+
+  #shiftAlongPath(): void {
+    for (let { row, column, cost } = this.#end; ; ) {
+      const vacated = this.columnOfRow[row];
+      this.columnOfRow[row] = column;
+      this.costOfRow[row] = cost;
+      if (column !== NONE) this.#rowOfColumn[column] = row;
+      if (vacated === NONE) return;
+      row = this.#viaRow[vacated];
+      column = vacated;
+      cost = this.#viaCost[vacated];
+    }
+  }
+}
+
+/** A binary heap of columns, least label first. */
+class ColumnHeap {
+  readonly #labels: number[] = [];
+  readonly #columns: number[] = [];
+
+  get leastLabel(): number {
+    return this.#labels.length > 0 ? this.#labels[0] : Infinity;
+  }
+
+  push(label: number, column: number): void {
+    let place = this.#labels.length;
+    for (; place > 0 && this.#labels[(place - 1) >> 1] > label; place = (place - 1) >> 1) {
+      this.#put(place, this.#labels[(place - 1) >> 1], this.#columns[(place - 1) >> 1]);
+    }
+    this.#put(place, label, column);
+  }
+
+  pop(): number {
+    const labels = this.#labels;
+    const least = this.#columns[0];
+    const label = labels.pop() as number;
+    const column = this.#columns.pop() as number;
+    let place = 0;
+    for (let child = 1; child < labels.length; child = 2 * place + 1) {
+      if (child + 1 < labels.length && labels[child + 1] < labels[child]) child++;
+      if (labels[child] >= label) break;
+      this.#put(place, labels[child], this.#columns[child]);
+      place = child;
+    }
+    if (labels.length > 0) this.#put(place, label, column);
+    return least;
+  }
+
+  clear(): void {
+    this.#labels.length = 0;
+    this.#columns.length = 0;
+  }
+
+  #put(place: number, label: number, column: number): void {
+    this.#labels[place] = label;
+    this.#columns[place] = column;
+  }
+}
