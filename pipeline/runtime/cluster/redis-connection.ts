@@ -23,20 +23,40 @@ export function connectRedis(settings: ClusterSettings, logger: Logger): Redis {
     ...(url.protocol === 'rediss:' && { tls: { ca: settings.certificateAuthority } }),
   });
 
-  let isDown = false;
-  redis.on('error', (error: Error) => {
-    // Only the message: ioredis attaches the failed command, which for a login holds the password.
-    if (!isDown) logger.warn(`Cannot use Redis at ${url.host}: ${error.message || error.name}`);
-    isDown = true;
+  let fault: string | undefined;
+  redis.on('error', (error: NodeJS.ErrnoException) => {
+    const isNew = fault === undefined;
+    fault = `Cannot use Redis at ${url.host}: ${error.message || error.code}`;
+    if (isNew) logger.warn(fault);
   });
   redis.on('ready', () => {
-    if (isDown) logger.info(`Redis at ${url.host} is back`);
-    isDown = false;
+    if (fault) logger.info(`Redis at ${url.host} is back`);
+    fault = undefined;
   });
+  explainFailures(redis, () => fault ?? `Lost the connection to Redis at ${url.host}`);
   return redis;
 }
 
 /** Parts are joined as they are, so only the last may be a user's text. */
 export function redisKey(settings: ClusterSettings, ...parts: (string | number)[]): string {
   return [settings.prefix, ...parts].join(':');
+}
+
+/**
+ * ioredis reports an outage as a limit of retries, with no cause. It also attaches the failed command to an error,
+ * and so would put a password or a whole batch in the log.
+ */
+function explainFailures(redis: Redis, describeOutage: () => string): void {
+  const send = redis.sendCommand.bind(redis);
+  redis.sendCommand = (command, stream): unknown => {
+    const { reject } = command;
+    command.reject = (error: Error): void => {
+      reject(
+        error.name === 'MaxRetriesPerRequestError'
+          ? new Error(describeOutage())
+          : Object.assign(error, { command: undefined }),
+      );
+    };
+    return send(command, stream);
+  };
 }

@@ -1,0 +1,135 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { TOPICS, type Topic } from '../../../../schemas/topics.ts';
+import type { Follower, Following, Log, OutgoingRecord, Stop, Subscription } from '../../../ports/log.ts';
+import type { Brokers } from './brokers.ts';
+import { startFollower } from './follower.ts';
+import { GroupConsumer } from './group-consumer.ts';
+import { partitionOfKey } from './key-partition.ts';
+import type { Layout } from './layout.ts';
+import { committedOffsets, edgeOffsets } from './offsets.ts';
+import type { AddressedRecord, Producer } from './producer.ts';
+import { sharedCall } from './shared-call.ts';
+import { isPublic, topicNames } from './topic-names.ts';
+
+/** A wait for lag looks again after a tenth of the time that it has lasted, within these bounds. */
+const LAG_POLL_MS = { least: 2, most: 100 };
+
+export class KafkaLog implements Log {
+  readonly #brokers: Brokers;
+  readonly #producer: Producer;
+  readonly #layout: Layout;
+  readonly #names: Record<Topic, string>;
+  readonly #consumers = new Map<GroupConsumer, Subscription>();
+  readonly #stops = new Set<Stop>();
+  readonly #sharedQuestions = new Map<string, () => Promise<number[]>>();
+
+  constructor(brokers: Brokers, producer: Producer, layout: Layout) {
+    this.#brokers = brokers;
+    this.#producer = producer;
+    this.#layout = layout;
+    this.#names = topicNames(brokers.settings);
+  }
+
+  /** See `Layout.logId`. */
+  get id(): string {
+    return this.#layout.logId;
+  }
+
+  partitionCount(topic: Topic): number {
+    if (isPublic(topic)) return this.#brokers.partitionCount(this.#names[topic]);
+    return TOPICS[topic].spread ? this.#layout.partitions : 1;
+  }
+
+  nameOf(topic: Topic): string {
+    return this.#names[topic];
+  }
+
+  async append(records: readonly OutgoingRecord[]): Promise<void> {
+    const counts: Partial<Record<Topic, number>> = {};
+    const addressed = records.map(({ topic, partition, key, value }): AddressedRecord => {
+      counts[topic] ??= this.partitionCount(topic);
+      partition ??= key === undefined ? 0 : partitionOfKey(key, counts[topic]);
+      return { topic: this.#names[topic], partition, key, value };
+    });
+    await this.#producer.send(addressed);
+  }
+
+  /** Resolves before the group is joined, which after a crash takes until the dead member's session ends. */
+  async consume(subscription: Subscription): Promise<Stop> {
+    const { group, topic } = subscription;
+    const consumer = new GroupConsumer(this.#brokers, this.#groupId(group), this.#names[topic], subscription);
+    this.#consumers.set(consumer, subscription);
+    return this.#track(() => consumer.stop().finally(() => this.#consumers.delete(consumer)));
+  }
+
+  async follow(following: Following): Promise<Follower> {
+    const { topic } = following;
+    const follower = await startFollower(this.#brokers, this.#names[topic], following, () =>
+      this.#edge(topic, 'end'),
+    );
+    return { ...follower, stop: this.#track(follower.stop) };
+  }
+
+  async lag(group: string, topic: Topic, waitMs: number): Promise<number> {
+    const startedAtMs = Date.now();
+    let [ends, progress] = await Promise.all([this.#edge(topic, 'end'), this.#progress(group, topic)]);
+    for (;;) {
+      const lag = ends.reduce(
+        (sum, end, partition) => sum + Math.max(0, end - (progress[partition] ?? 0)),
+        0,
+      );
+      const waitedMs = Date.now() - startedAtMs;
+      if (lag === 0 || waitedMs >= waitMs) return lag;
+      await sleep(Math.min(Math.max(waitedMs / 10, LAG_POLL_MS.least), LAG_POLL_MS.most, waitMs - waitedMs));
+      progress = await this.#progress(group, topic);
+    }
+  }
+
+  /** Stops the consumers and followers that are still running. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#stops].map((stop) => stop()));
+  }
+
+  /** Kafka is asked only if some partition is not read by this process. */
+  async #progress(group: string, topic: Topic): Promise<number[]> {
+    const name = this.#names[topic];
+    const members = [...this.#consumers].filter(([, its]) => its.group === group && its.topic === topic);
+    const local = this.#brokers
+      .partitionsOf(name)
+      .map((partition) =>
+        members.map(([member]) => member.progressOf(partition)).find((offset) => offset !== undefined),
+      );
+    if (local.every((offset) => offset !== undefined)) return local;
+    const [starts, committed] = await Promise.all([
+      this.#edge(topic, 'start'),
+      this.#shared(`${topic} by ${group}`, () => committedOffsets(this.#brokers, this.#groupId(group), name)),
+    ]);
+    return local.map(
+      (offset, partition) => offset ?? Math.max(starts[partition] ?? 0, committed[partition] ?? 0),
+    );
+  }
+
+  #edge(topic: Topic, edge: 'start' | 'end'): Promise<number[]> {
+    return this.#shared(`${topic} ${edge}`, () => edgeOffsets(this.#brokers, this.#names[topic], edge));
+  }
+
+  #shared(subject: string, ask: () => Promise<number[]>): Promise<number[]> {
+    const shared = this.#sharedQuestions.get(subject) ?? sharedCall(ask);
+    this.#sharedQuestions.set(subject, shared);
+    return shared();
+  }
+
+  #groupId(group: string): string {
+    return `${this.#brokers.settings.prefix}.${group}`;
+  }
+
+  #track(stop: Stop): Stop {
+    let stopped: Promise<void> | undefined;
+    const stopOnce = (): Promise<void> => {
+      stopped ??= stop().finally(() => this.#stops.delete(stopOnce));
+      return stopped;
+    };
+    this.#stops.add(stopOnce);
+    return stopOnce;
+  }
+}

@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import { TOPICS, type Topic } from '../../../../schemas/topics.ts';
+import type { Brokers } from './brokers.ts';
+import { createTopics, requireCompacted, SetUpError, type TopicPlan } from './create-topics.ts';
+import { startFollower } from './follower.ts';
+import { edgeOffsets } from './offsets.ts';
+import type { Producer } from './producer.ts';
+import { ALL_TOPICS, isPublic, topicNames } from './topic-names.ts';
+
+/** What was settled at the first set-up. It is kept in Kafka, so it lasts exactly as long as the data. */
+export interface Layout {
+  /** Of our own spread topics. Vehicles are hashed over this many, whatever is added later. */
+  partitions: number;
+  /** Changes when our topics are made anew, after which an offset that was saved elsewhere means nothing. */
+  logId: string;
+  /** The mark that Redis bore at the first set-up. */
+  redisMark: string;
+}
+
+interface LayoutRecord extends Layout {
+  /** Set on a later record, which says that lost topics were made again. */
+  isRemake: boolean;
+}
+
+/** Creates the missing topics. Processes may do this at the same time: the first record of the layout counts. */
+export async function settleLayout(
+  brokers: Brokers,
+  producer: Producer,
+  redisMark: string,
+): Promise<{ layout: Layout; created: TopicPlan[] }> {
+  const names = topicNames(brokers.settings);
+  await brokers.refresh();
+  const known = await readLayout(brokers, names.layout);
+  const { partitions: configured } = brokers.settings.kafka;
+  const ownPartitions = known?.partitions ?? (brokers.partitionCount(names.positions) || configured);
+  const planOf = (topic: Topic): TopicPlan => ({
+    name: names[topic],
+    partitions: !TOPICS[topic].spread ? 1 : isPublic(topic) ? configured : ownPartitions,
+    compacted: TOPICS[topic].compacted ?? false,
+  });
+  const layoutPlan = { name: names.layout, partitions: 1, compacted: true };
+  const created = await createTopics(brokers, [...ALL_TOPICS.map(planOf), layoutPlan]);
+  await requireCompacted(brokers, [names.catalogue, names.layout]);
+
+  const ownTopics = ALL_TOPICS.filter((topic) => !isPublic(topic));
+  const counts = ownTopics
+    .filter((topic) => TOPICS[topic].spread)
+    .map((topic) => brokers.partitionCount(names[topic]));
+  const partitions = Math.min(...counts);
+  if (known && partitions < known.partitions) {
+    throw new SetUpError(
+      `${names.positions}, ${names.tracks} and ${names.events} need ${known.partitions} partitions each.`,
+    );
+  }
+  const isRemake =
+    known !== undefined && ownTopics.some((topic) => created.some(({ name }) => name === names[topic]));
+  if (known && !isRemake) return { layout: known, created };
+
+  // Each record has a key of its own, so compaction keeps them all.
+  const record: LayoutRecord = { partitions, logId: randomUUID(), redisMark, isRemake };
+  await producer.send([
+    { topic: names.layout, partition: 0, key: record.logId, value: JSON.stringify(record) },
+  ]);
+  return { layout: (await readLayout(brokers, names.layout)) ?? record, created };
+}
+
+async function readLayout(brokers: Brokers, topic: string): Promise<Layout | undefined> {
+  if (brokers.partitionCount(topic) === 0) return undefined;
+  const values: (Uint8Array | null)[] = [];
+  const follower = await startFollower(
+    brokers,
+    topic,
+    { from: 'start', handle: ({ records }) => void values.push(...records.map(({ value }) => value)) },
+    () => edgeOffsets(brokers, topic, 'end'),
+  );
+  await follower.catchUp().finally(follower.stop);
+  const records: LayoutRecord[] = values.map((value) => JSON.parse(String(value)));
+  if (records.length === 0) return undefined;
+  const { partitions, redisMark } = records[0];
+  return { partitions, redisMark, logId: (records.findLast(({ isRemake }) => isRemake) ?? records[0]).logId };
+}

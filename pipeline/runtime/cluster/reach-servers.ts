@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Redis } from 'ioredis';
+import type { Logger } from 'pino';
+import type { ClusterSettings } from '../../../schemas/settings.ts';
+import { LOGIN_REFUSED } from './kafka/broker-link.ts';
+import { Brokers } from './kafka/brokers.ts';
+import { SetUpError, type TopicPlan } from './kafka/create-topics.ts';
+import { type Layout, settleLayout } from './kafka/layout.ts';
+import { Producer } from './kafka/producer.ts';
+import { topicNames } from './kafka/topic-names.ts';
+import { connectRedis } from './redis-connection.ts';
+import { markRedis, unsafeSettings } from './redis-health.ts';
+
+const RETRY_DELAY_MS = 500;
+const REMIND_MS = 15_000;
+
+export interface Servers {
+  redis: Redis;
+  brokers: Brokers;
+  producer: Producer;
+  layout: Layout;
+  created: TopicPlan[];
+  /** About settings of Redis that put data at risk. */
+  warnings: string[];
+  close(): void;
+}
+
+/** Connects to Redis and Kafka, waiting up to `patienceMs` for one that is absent, and creates missing topics. */
+export async function reachServers(
+  settings: ClusterSettings,
+  logger: Logger,
+  patienceMs: number,
+): Promise<Servers> {
+  const redis = connectRedis(settings, logger);
+  const brokers = new Brokers(settings, Object.values(topicNames(settings)), logger);
+  const producer = new Producer(brokers);
+  const close = (): void => {
+    producer.close();
+    brokers.close();
+    redis.disconnect();
+  };
+  try {
+    const redisName = `Redis at ${new URL(settings.redisUrl).host}`;
+    const mark = await waitFor(redisName, () => markRedis(redis, settings), logger, patienceMs);
+    const settled = await waitFor('Kafka', () => settleLayout(brokers, producer, mark), logger, patienceMs);
+    return { redis, brokers, producer, ...settled, warnings: await unsafeSettings(redis), close };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+async function waitFor<Result>(
+  server: string,
+  attempt: () => Promise<Result>,
+  logger: Logger,
+  patienceMs: number,
+): Promise<Result> {
+  const deadlineMs = Date.now() + patienceMs;
+  for (let remindAtMs = 0; ; await sleep(RETRY_DELAY_MS)) {
+    try {
+      return await attempt();
+    } catch (cause) {
+      const error = cause as Error;
+      if (error instanceof SetUpError) throw error;
+      if (isRefusal(error) || Date.now() > deadlineMs)
+        throw new Error(`Cannot use ${server}. ${error.message}`);
+      if (Date.now() < remindAtMs) continue;
+      logger.warn(`Waiting for ${server}. ${error.message}`);
+      remindAtMs = Date.now() + REMIND_MS;
+    }
+  }
+}
+
+/** The server is there, and the settings are wrong. */
+function isRefusal({ name, message }: Error): boolean {
+  return name === LOGIN_REFUSED || /WRONGPASS|NOAUTH|NOPERM|certificate/.test(message);
+}
