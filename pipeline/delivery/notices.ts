@@ -1,11 +1,12 @@
 import type { LogPlace } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
-import { type AlertBlock, AlertRow } from '../blocks/alert-block.ts';
+import { type AlertBlock, AlertRow, unpackAlerts } from '../blocks/alert-block.ts';
 import { showAlert } from '../blocks/alert-view.ts';
 import { readFenceLabel } from '../blocks/fence-label.ts';
 import type { Catalogue } from '../engine/catalogue.ts';
 import type { Store } from '../ports/store.ts';
 import { destinationsFor, isNews } from '../rules/notification.ts';
+import { editsSaved, lastSeenLossMs } from './edit-watch.ts';
 import { type FormerDestinations, mayPrecede, readFormerDestinations } from './former-destinations.ts';
 import type { Notice } from './intake.ts';
 
@@ -20,11 +21,14 @@ interface Audience {
  * when the alert was raised. Work is done for each fence in the block, and for a row only if its fence has some.
  */
 export async function noticesOf(
-  block: AlertBlock,
+  packed: Uint8Array,
   origin: LogPlace,
-  sources: { catalogue: Catalogue; store: Store; lastLossMs: number },
+  sources: { catalogue: Catalogue; store: Store; savedLossMs: number },
 ): Promise<Iterable<Notice>> {
-  const { catalogue, store, lastLossMs } = sources;
+  const { catalogue, store } = sources;
+  const lastLossMs = Math.max(sources.savedLossMs, lastSeenLossMs(catalogue));
+  if (!catalogue.hasDestinations && lastLossMs === 0) return [];
+  const block = unpackAlerts(packed);
   const oldestMs = block.columns.createdAtMs.reduce((least, timeMs) => Math.min(least, timeMs), Infinity);
   if (!catalogue.hasDestinations && !mayPrecede(oldestMs, lastLossMs, true)) return [];
 
@@ -37,6 +41,7 @@ export async function noticesOf(
     if (current?.length) audiences.set(number, { current, former: [] });
     if (mayPrecede(oldestMs, lastLossMs, !fence)) doubtful.push({ owner, id, number, current });
   }
+  if (doubtful.length > 0) await editsSaved(catalogue);
   for (const [index, former] of (await readFormerDestinations(store, doubtful)).entries()) {
     const { number, current } = doubtful[index];
     if (former.length > 0) audiences.set(number, { current, former });

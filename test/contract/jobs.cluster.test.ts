@@ -1,27 +1,21 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Redis } from 'ioredis';
-import { pino } from 'pino';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BullJobs } from '../../pipeline/runtime/cluster/bull-jobs.ts';
 import type { ClusterSettings } from '../../schemas/settings.ts';
 import { clusterEnvironment, hasCluster } from '../servers/cluster-environment.ts';
 import { startRedis } from '../servers/redis.ts';
 import { jobsContract } from './jobs.contract.ts';
+import { deleteRedisKeys, silent } from './jobs-fixtures.ts';
 
 const PATIENCE = { timeout: 60_000 };
 const due = (id) => [{ id, dueAtMs: Date.now(), payload: '' }];
-const open = (settings) => new BullJobs(settings as ClusterSettings, pino({ level: 'silent' }));
+const open = (settings) => new BullJobs(settings as ClusterSettings, silent);
 
 function sharedRedis() {
   const { FENCELINE_REDIS_URL: redisUrl, FENCELINE_PREFIX: prefix } = clusterEnvironment();
-  const remove = async () => {
-    const redis = new Redis(redisUrl);
-    for await (const keys of redis.scanStream({ match: `${prefix}:*`, count: 1000 })) {
-      if (keys.length > 0) await redis.del(keys);
-    }
-    redis.disconnect();
-  };
+  const remove = () => deleteRedisKeys({ redisUrl, prefix });
   return { settings: { redisUrl, prefix }, open: () => open({ redisUrl, prefix }), remove };
 }
 

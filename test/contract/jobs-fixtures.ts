@@ -1,0 +1,23 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { openEmbedded } from '../../pipeline/runtime/embedded/open-embedded.ts';
+
+export const silent = pino({ level: 'silent' });
+
+/** An embedded runtime whose folder goes when it closes. */
+export async function temporaryEmbedded() {
+  const folder = await mkdtemp(join(tmpdir(), 'fenceline-jobs-'));
+  const runtime = await openEmbedded(folder, silent);
+  return { ...runtime, close: () => runtime.close().then(() => rm(folder, { recursive: true })) };
+}
+
+export async function deleteRedisKeys({ redisUrl, prefix }) {
+  const { Redis } = await import('ioredis');
+  const redis = new Redis(redisUrl);
+  for await (const keys of redis.scanStream({ match: `${prefix}:*`, count: 1000 })) {
+    if (keys.length > 0) await redis.del(keys);
+  }
+  redis.disconnect();
+}

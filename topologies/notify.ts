@@ -1,0 +1,55 @@
+import { kindOf } from '../pipeline/blocks/packing.ts';
+import { unpackErasure } from '../pipeline/blocks/signals.ts';
+import { watchEdits } from '../pipeline/delivery/edit-watch.ts';
+import { eraseDeliveries } from '../pipeline/delivery/forget.ts';
+import { lastLossMs } from '../pipeline/delivery/former-destinations.ts';
+import { NOTICES_PER_WRITE, type Notice, takeIn } from '../pipeline/delivery/intake.ts';
+import { noticesOf } from '../pipeline/delivery/notices.ts';
+import { startSending } from '../pipeline/delivery/sending-worker.ts';
+import { sweep } from '../pipeline/delivery/sweep.ts';
+import type { Batch, Stop } from '../pipeline/ports/log.ts';
+import type { Context } from '../pipeline/runner/context.ts';
+import { every } from '../pipeline/runner/every.ts';
+import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+
+const SWEEP_INTERVAL_MS = 15 * 60_000;
+
+/** Turns alerts into delivery records and jobs. The sending goes on beside it, so no receiver can hold it up. */
+export const notify: StatelessTopology = {
+  name: 'notify',
+  role: 'notify',
+  source: 'events',
+
+  async handle({ records }: Batch, context: Context): Promise<void> {
+    const { catalogue } = context;
+    const { store } = context.runtime;
+    await context.syncCatalogue();
+    const sources = { catalogue, store, savedLossMs: await lastLossMs(store) };
+    const notices: Notice[] = [];
+    const flush = (): Promise<void> => takeIn(context, notices.splice(0), Date.now());
+
+    for (const { value, offset, timeMs } of records) {
+      if (value && kindOf(value) === 'erasure') {
+        await flush();
+        await eraseDeliveries(store, unpackErasure(value), { offset, timeMs });
+      }
+      if (!value || kindOf(value) !== 'alerts') continue;
+      for (const notice of await noticesOf(value, { offset, timeMs }, sources)) {
+        if (notices.push(notice) >= NOTICES_PER_WRITE) await flush();
+      }
+    }
+    await flush();
+  },
+
+  async alongside(context: Context): Promise<Stop> {
+    const { runtime, settings, catalogue, logger } = context;
+    const stops = [
+      await startSending(context),
+      watchEdits(catalogue, runtime.store),
+      every(SWEEP_INTERVAL_MS, () => sweep(runtime, settings.retentionDays, Date.now()), logger),
+    ];
+    return async () => {
+      await Promise.all(stops.map((stop) => stop()));
+    };
+  },
+};
