@@ -1,6 +1,6 @@
 import { KEY_SEPARATOR } from '../../../../schemas/scalars.ts';
 import { Dictionary } from '../../../blocks/dictionary.ts';
-import type { RowSource, Rows } from './rows.ts';
+import { type RowSource, type Rows, rowNumbers } from './rows.ts';
 
 const HEADER_BYTES = 5;
 /** A column starts with the bytes that each value takes, then its base and its scale. */
@@ -57,37 +57,54 @@ export class Block implements RowSource {
   }
 }
 
-/** Packs the listed rows, losing nothing. The texts are JSON, and so never hold the separator. */
-export function packBlock(rows: Rows, numbers: Uint32Array, scales: readonly number[]): Uint8Array {
-  const count = numbers.length;
-  const { values, width, texts } = rows;
-  const dictionary = new Dictionary<string>();
-  const column = new Float64Array(count);
-  for (let place = 0; place < count; place++) column[place] = dictionary.numberOf(texts[numbers[place]]);
-  const textNumbers = column.slice();
-  const text = dictionary.values.join(KEY_SEPARATOR);
+/** Packs rows into blocks, losing nothing. What it hands out is good only until it packs the next block. */
+export class BlockPacker {
+  /** The last block's values. */
+  columns: Float64Array[] = [];
+  readonly #scales: readonly number[];
+  #values = new Float64Array(0);
+  #bytes = Buffer.alloc(0);
 
-  const bytes = room(
-    HEADER_BYTES + (width + 1) * (COLUMN_HEADER_BYTES + count * DOUBLE_BYTES) + text.length * 3,
-  );
-  const view = new DataView(bytes.buffer);
-  view.setUint32(0, count, true);
-  view.setUint8(4, width + 1);
-  let at = HEADER_BYTES;
-  for (let index = 0; index < width; index++) {
-    for (let place = 0; place < count; place++) column[place] = values[numbers[place] * width + index];
-    at = packColumn(view, at, column, scales[index]);
+  constructor(scales: readonly number[]) {
+    // The last column numbers the texts.
+    this.#scales = [...scales, 1];
   }
-  at = packColumn(view, at, textNumbers, 1);
-  return bytes.subarray(0, at + bytes.write(text, at));
-}
 
-const MAX_KEPT_SCRATCH_BYTES = 1024 * 1024;
-const scratch = Buffer.allocUnsafeSlow(MAX_KEPT_SCRATCH_BYTES);
+  pack(rows: Rows, numbers: Uint32Array = rowNumbers(rows.rowCount)): Uint8Array {
+    // The texts are JSON, and so never hold the separator.
+    const text = this.#gather(rows, numbers).join(KEY_SEPARATOR);
+    const columnBytes = COLUMN_HEADER_BYTES + numbers.length * DOUBLE_BYTES;
+    const mostBytes = HEADER_BYTES + this.columns.length * columnBytes + text.length * 3;
+    if (this.#bytes.length < mostBytes) this.#bytes = Buffer.allocUnsafeSlow(Math.ceil(1.5 * mostBytes));
+    const view = new DataView(this.#bytes.buffer);
+    view.setUint32(0, numbers.length, true);
+    view.setUint8(4, this.columns.length);
+    let at = HEADER_BYTES;
+    for (const [index, column] of this.columns.entries())
+      at = packColumn(view, at, column, this.#scales[index]);
+    return this.#bytes.subarray(0, at + this.#bytes.write(text, at));
+  }
 
-/** A packed block goes straight to SQLite, which copies it: it is only good until the next one is packed. */
-function room(byteCount: number): Buffer {
-  return byteCount <= scratch.length ? scratch : Buffer.allocUnsafeSlow(byteCount);
+  /** Turns the rows into columns, and returns their distinct texts. */
+  #gather({ values, width, texts }: Rows, numbers: Uint32Array): string[] {
+    const count = numbers.length;
+    // Columns a power of two apart would all compete for the same few lines of the processor's cache.
+    const stride = count + 8;
+    if (this.#values.length < (width + 1) * stride) this.#values = new Float64Array((width + 1) * stride);
+    const gathered = this.#values;
+    for (let place = 0; place < count; place++) {
+      const start = numbers[place] * width;
+      for (let column = 0; column < width; column++)
+        gathered[column * stride + place] = values[start + column];
+    }
+    const dictionary = new Dictionary<string>();
+    for (let place = 0; place < count; place++)
+      gathered[width * stride + place] = dictionary.numberOf(texts[numbers[place]]);
+    this.columns = this.#scales.map((_, column) =>
+      gathered.subarray(column * stride, column * stride + count),
+    );
+    return dictionary.values;
+  }
 }
 
 /** Writes one value for all rows, small whole codes (0 for NaN) where they give each value back, or doubles. */

@@ -16,7 +16,7 @@ export interface Curve {
 
 /** Leaves 32 of the geohash's 52 bits: cells of 600 by 300 metres, within which rows stay as they arrived. */
 const KEYS_PER_CELL = 2 ** 20;
-const VISIT_BITS_PER_DIMENSION = 8;
+const VISIT_STEPS = 256;
 const VISIT_RANGES = 4;
 
 /** A search asks once for each segment, and always gets the same answer. */
@@ -37,32 +37,45 @@ export function placeCurve(): Curve {
   return PLACE_CURVE;
 }
 
-/** Over start, end, latitude and longitude. Its bits are spent on the values that the segment has. */
+const VISIT_ORDER = createZOrder(
+  [0, 1, 2, 3].map(() => ({ min: 0, max: VISIT_STEPS, bits: Math.log2(VISIT_STEPS) })),
+);
+/** Each dimension has its own bits of a key, so a key is the sum of what its four steps give alone. */
+const [START_BITS, END_BITS, LATITUDE_BITS, LONGITUDE_BITS] = [0, 1, 2, 3].map((dimension) =>
+  Uint32Array.from({ length: VISIT_STEPS }, (_, step) => VISIT_ORDER.key([0, 0, 0, 0].with(dimension, step))),
+);
+
+/** Over start, end, latitude and longitude. Its steps are spread over the values that the segment has. */
 export function visitCurve({ fromMs, toMs, endMs, box }: Bounds, endColumn: number): Curve {
-  const bits = VISIT_BITS_PER_DIMENSION;
-  const order = createZOrder([
-    { min: fromMs, max: toMs + 1, bits },
-    { min: fromMs, max: endMs + 1, bits },
-    { min: box.south, max: box.north, bits },
-    { min: box.west, max: box.east, bits },
-  ]);
+  const stepsOf = (startMs: number, untilMs: number, latitude: number, longitude: number): number[] => [
+    stepOf(startMs, fromMs, toMs + 1),
+    stepOf(untilMs, fromMs, endMs + 1),
+    stepOf(latitude, box.south, box.north),
+    stepOf(longitude, box.west, box.east),
+  ];
   return {
-    keyOf: (values, start) =>
-      order.key([
-        values[start + TIME],
-        values[start + endColumn],
-        values[start + LATITUDE],
-        values[start + LONGITUDE],
-      ]),
+    keyOf(values: Float64Array, at: number): number {
+      const steps = stepsOf(
+        values[at + TIME],
+        values[at + endColumn],
+        values[at + LATITUDE],
+        values[at + LONGITUDE],
+      );
+      return START_BITS[steps[0]] + END_BITS[steps[1]] + LATITUDE_BITS[steps[2]] + LONGITUDE_BITS[steps[3]];
+    },
     ranges: (filter) =>
       splitBox(filter.box ?? box).flatMap(({ west, south, east, north }) =>
-        order.ranges(
-          [-Infinity, filter.fromMs, south, west],
-          [filter.toMs, Infinity, north, east],
+        VISIT_ORDER.ranges(
+          stepsOf(-Infinity, filter.fromMs, south, west),
+          stepsOf(filter.toMs, Infinity, north, east),
           VISIT_RANGES,
         ),
       ),
   };
+}
+
+function stepOf(value: number, min: number, max: number): number {
+  return Math.max(0, Math.min(VISIT_STEPS - 1, Math.floor(((value - min) / (max - min)) * VISIT_STEPS))) | 0;
 }
 
 function cellOf(key: number): number {

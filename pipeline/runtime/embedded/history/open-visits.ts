@@ -1,4 +1,4 @@
-import { Block, packBlock } from './block.ts';
+import { Block, BlockPacker } from './block.ts';
 import { FENCE_HASH, isSameRow, TYPE, VISITS } from './layouts.ts';
 import { OWNER, Row, type RowSource, Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';
@@ -100,9 +100,10 @@ export class OpenVisits {
     const { rowCount } = this.#slots;
     const isRewrite = this.#mustRewrite || this.#journalRows > 2 * rowCount + SPARE_JOURNAL_ROWS;
     const slots = isRewrite ? rowNumbers(rowCount) : Uint32Array.from(this.#changed);
+    const packer = new BlockPacker(SCALES);
     if (isRewrite) this.#storage.run('DELETE FROM open_visits');
     for (let start = 0; start < slots.length; start += BLOCK_ROWS) {
-      const bytes = packBlock(this.#slots, slots.subarray(start, start + BLOCK_ROWS), SCALES);
+      const bytes = packer.pack(this.#slots, slots.subarray(start, start + BLOCK_ROWS));
       this.#storage.run('INSERT INTO open_visits (bytes) VALUES (?)', bytes);
     }
     this.#storage.afterCommit(() => {

@@ -1,44 +1,51 @@
-import type { Rows } from './rows.ts';
-
 const PAGE_POSTINGS = 1024;
 /** A posting is 32 bits: a block's number, under as much of a value as fits. A false match only costs a read. */
 const BLOCK_BITS = 12;
-const RECENT_MASK = 4095;
+const RECENT_MASK = 2047;
 
 /** Lists the blocks that hold each value of a column, in pages, so that finding one value takes one small read. */
-export function packPostings(rows: Rows, blocks: readonly Uint32Array[], column: number): Uint8Array[] {
-  const { values, width } = rows;
-  const rowCount = blocks.reduce((sum, numbers) => sum + numbers.length, 0);
-  const found = new Int32Array(2 * rowCount);
-  const recentValues = new Int32Array(RECENT_MASK + 1);
-  const recentBlocks = new Int32Array(RECENT_MASK + 1).fill(-1);
-  let end = 0;
-  for (const [block, numbers] of blocks.entries()) {
-    for (let place = 0; place < numbers.length; place++) {
-      const value = values[numbers[place] * width + column] | 0;
-      const slot = value & RECENT_MASK;
-      if (recentBlocks[slot] === block && recentValues[slot] === value) continue;
-      recentBlocks[slot] = block;
-      recentValues[slot] = value;
+export class PostingsWriter {
+  /** Pairs of a value and a block. */
+  readonly #found: Int32Array;
+  #end = 0;
+  readonly #recent = new Int32Array(RECENT_MASK + 1);
+
+  constructor(rowCount: number) {
+    this.#found = new Int32Array(2 * rowCount);
+  }
+
+  add(block: number, values: Float64Array): void {
+    const found = this.#found;
+    const recent = this.#recent.fill(-1);
+    let end = this.#end;
+    for (let row = 0; row < values.length; row++) {
+      const value = values[row] | 0;
+      if (recent[value & RECENT_MASK] === value) continue;
+      recent[value & RECENT_MASK] = value;
       found[end++] = value;
       found[end++] = block;
     }
+    this.#end = end;
   }
 
-  const pageCount = Math.ceil(end / 2 / PAGE_POSTINGS);
-  const ends = new Int32Array(pageCount + 1);
-  for (let at = 0; at < end; at += 2) ends[(found[at] % pageCount) + 1] += 4;
-  for (let page = 1; page < pageCount; page++) ends[page] += ends[page - 1];
-  const view = new DataView(new ArrayBuffer(2 * end));
-  for (let at = 0; at < end; at += 2) {
-    const page = found[at] % pageCount;
-    view.setInt32(ends[page], markOf(found[at], pageCount) | found[at + 1], true);
-    ends[page] += 4;
+  finish(): Uint8Array[] {
+    const found = this.#found;
+    const end = this.#end;
+    const pageCount = Math.ceil(end / 2 / PAGE_POSTINGS) | 0;
+    const ends = new Int32Array(pageCount + 1);
+    for (let at = 0; at < end; at += 2) ends[(found[at] % pageCount) + 1] += 4;
+    for (let page = 1; page < pageCount; page++) ends[page] += ends[page - 1];
+    const view = new DataView(new ArrayBuffer(2 * end));
+    for (let at = 0; at < end; at += 2) {
+      const page = found[at] % pageCount;
+      view.setInt32(ends[page], markOf(found[at], pageCount) | found[at + 1], true);
+      ends[page] += 4;
+    }
+    return Array.from({ length: pageCount }, (_, page) => {
+      const start = page === 0 ? 0 : ends[page - 1];
+      return new Uint8Array(view.buffer, start, ends[page] - start);
+    });
   }
-  return Array.from({ length: pageCount }, (_, page) => {
-    const start = page === 0 ? 0 : ends[page - 1];
-    return new Uint8Array(view.buffer, start, ends[page] - start);
-  });
 }
 
 /** The blocks that may hold a value, some perhaps twice. */

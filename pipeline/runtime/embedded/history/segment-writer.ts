@@ -1,8 +1,9 @@
-import { packBlock } from './block.ts';
+import { BlockPacker } from './block.ts';
+import type { Curve } from './curves.ts';
 import type { Layout } from './layouts.ts';
-import { packPostings } from './postings.ts';
+import { PostingsWriter } from './postings.ts';
 import { sortByKey } from './radix-sort.ts';
-import { LATITUDE, LONGITUDE, Row, Rows, rowNumbers, TIME } from './rows.ts';
+import { LATITUDE, LONGITUDE, Row, Rows, TIME } from './rows.ts';
 import { type Bounds, PARTS_PER_RUN, PARTS_PER_SEGMENT, Segment, type Summary } from './segment.ts';
 import type { Storage } from './storage.ts';
 
@@ -23,31 +24,27 @@ export function writeSegment(
   const id = storage.run("INSERT INTO segments (kind, summary) VALUES (?, '')", layout.name).lastId;
   const firstPart = id * PARTS_PER_SEGMENT;
   const bounds = boundsOf(rows, numbers, layout.endColumn);
-  const curve = layout.curve(bounds);
-  const keys = new Uint32Array(numbers.length);
-  for (let place = 0; place < keys.length; place++)
-    keys[place] = curve.keyOf(rows.values, numbers[place] * rows.width);
-  const order = sortByKey(keys);
-  const sorted = new Uint32Array(order.length);
-  for (let place = 0; place < order.length; place++) sorted[place] = numbers[order[place]];
-
-  const blocks: Uint32Array[] = [];
+  const [keys, sorted] = sortAlong(layout.curve(bounds), rows, numbers);
+  const packer = new BlockPacker(layout.scales);
+  const postings = layout.indexed.map(() => new PostingsWriter(numbers.length));
   const directory = new Rows(DIRECTORY_SCALES.length);
   const entry = new Row(directory.width);
   let byteCount = 0;
-  for (let start = 0; start < sorted.length; start += BLOCK_ROWS) {
-    const block = sorted.subarray(start, start + BLOCK_ROWS);
-    const { fromMs, toMs, endMs } = boundsOf(rows, block, layout.endColumn);
-    entry.values.set([keys[order[start]], keys[order[start + block.length - 1]], fromMs, toMs, endMs]);
-    directory.set(blocks.length, entry);
-    const bytes = packBlock(rows, block, layout.scales);
-    storage.writePart(firstPart + blocks.push(block), bytes);
+  for (let block = 0; block * BLOCK_ROWS < sorted.length; block++) {
+    const start = block * BLOCK_ROWS;
+    const end = Math.min(sorted.length, start + BLOCK_ROWS);
+    const bytes = packer.pack(rows, sorted.subarray(start, end));
+    storage.writePart(firstPart + 1 + block, bytes);
     byteCount += bytes.length;
+    const { columns } = packer;
+    entry.values.set([keys[start], keys[end - 1], ...spanOf(columns[TIME], columns[layout.endColumn])]);
+    directory.set(block, entry);
+    for (const [run, column] of layout.indexed.entries()) postings[run].add(block, columns[column]);
   }
-  storage.writePart(firstPart, packBlock(directory, rowNumbers(blocks.length), DIRECTORY_SCALES));
+  storage.writePart(firstPart, new BlockPacker(DIRECTORY_SCALES).pack(directory));
 
-  const pageCounts = layout.indexed.map((column, run) => {
-    const pages = packPostings(rows, blocks, column);
+  const pageCounts = postings.map((writer, run) => {
+    const pages = writer.finish();
     for (const [page, bytes] of pages.entries()) {
       if (bytes.length > 0) storage.writePart(firstPart + (run + 1) * PARTS_PER_RUN + page, bytes);
     }
@@ -56,6 +53,24 @@ export function writeSegment(
   const summary: Summary = { ...bounds, bucket, rowCount: numbers.length, byteCount, pageCounts };
   storage.run('UPDATE segments SET summary = ? WHERE id = ?', JSON.stringify(summary), id);
   return new Segment(storage, layout, id, summary);
+}
+
+function sortAlong(curve: Curve, { values, width }: Rows, numbers: Uint32Array): [Uint32Array, Uint32Array] {
+  const keys = new Uint32Array(numbers.length);
+  for (let place = 0; place < keys.length; place++) keys[place] = curve.keyOf(values, numbers[place] * width);
+  return sortByKey(keys, numbers.slice());
+}
+
+function spanOf(times: Float64Array, ends: Float64Array): number[] {
+  let fromMs = Infinity;
+  let toMs = -Infinity;
+  let endMs = -Infinity;
+  for (let row = 0; row < times.length; row++) {
+    if (times[row] < fromMs) fromMs = times[row];
+    if (times[row] > toMs) toMs = times[row];
+    if (ends[row] > endMs) endMs = ends[row];
+  }
+  return [fromMs, toMs, endMs];
 }
 
 function boundsOf({ values, width }: Rows, numbers: Uint32Array, endColumn: number): Bounds {

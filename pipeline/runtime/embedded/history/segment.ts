@@ -1,5 +1,5 @@
 import type { Box } from '../../../geo/box.ts';
-import { type Block, packBlock } from './block.ts';
+import { type Block, BlockPacker } from './block.ts';
 import { identityHash, isSameRow, type Layout } from './layouts.ts';
 import { findPostings } from './postings.ts';
 import { Row, type Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
@@ -112,7 +112,7 @@ export class Segment {
 
   /** Puts some of a block's rows in its place. The directory and postings still hold, if more loosely. */
   replaceBlock(number: number, rows: Rows): void {
-    const bytes = packBlock(rows, rowNumbers(rows.rowCount), this.#layout.scales);
+    const bytes = new BlockPacker(this.#layout.scales).pack(rows);
     this.#storage.writePart(this.id * PARTS_PER_SEGMENT + number + 1, bytes);
   }
 

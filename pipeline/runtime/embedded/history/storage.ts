@@ -95,7 +95,12 @@ export class Storage {
   }
 
   close(): void {
-    this.#database.close();
+    try {
+      // SQLite would do this itself, but only once the collector has freed every prepared statement.
+      this.emptyWriteAheadLog();
+    } finally {
+      this.#database.close();
+    }
   }
 
   #cached(id: number): { bytes: Uint8Array | undefined; block?: Block } {

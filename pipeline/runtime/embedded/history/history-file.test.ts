@@ -1,0 +1,180 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+import {
+  alert,
+  alertBlock,
+  HOUR_MS,
+  label,
+  position,
+  positionBlock,
+  START_MS,
+} from '../../../../test/history/samples.ts';
+import { showPosition } from '../../../blocks/position-view.ts';
+import * as database from '../database.ts';
+import { HistoryFile } from './history-file.ts';
+
+let folder: string;
+let history: HistoryFile;
+const file = () => join(folder, 'history.sqlite');
+const itemsOf = ({ matches }) => matches.map(({ item }) => item);
+
+function reopen() {
+  history.close();
+  history = new HistoryFile(file());
+}
+
+/** Vehicles spread over a city, each reporting every 5 seconds. */
+function fleet(count: number, vehicles: number, decimals = 15) {
+  return Array.from({ length: count }, (_, step) => {
+    const vehicle = step % vehicles;
+    return position({
+      vehicleId: `v${vehicle}`,
+      timeMs: START_MS + Math.floor((step * 5000) / vehicles),
+      latitude: Number((30 + Math.sin(vehicle) / 5 + step / 7e8).toFixed(decimals)),
+      longitude: Number((-97 + Math.sin(vehicle * vehicle) / 5 + step / 7e8).toFixed(decimals)),
+      speedKmh: (step % 12_000) / 100,
+      heading: (step % 35_999) / 100,
+    });
+  });
+}
+
+beforeEach(() => {
+  folder = mkdtempSync(join(tmpdir(), 'fenceline-history-'));
+  history = new HistoryFile(file());
+});
+
+afterEach(() => {
+  history.close();
+  vi.restoreAllMocks();
+  rmSync(folder, { recursive: true });
+});
+
+it('keeps what was checkpointed, and takes a replay from before that without doubles', () => {
+  const rows = fleet(900, 30);
+  const alerts = [0, 1, 2].map((visitCause) => alert({ visitCause }));
+  const exits = [0, 1].map((visitCause) => alert({ visitCause, type: 'exit', timeMs: START_MS + 9 }));
+  history.writePositions([positionBlock(rows.slice(0, 600))]);
+  history.writeAlerts([alertBlock(alerts)]);
+  history.checkpoint();
+  history.writeAlerts([alertBlock([exits[0]])]);
+  history.checkpoint();
+  history.writePositions([positionBlock(rows.slice(600))]);
+  history.writeAlerts([alertBlock([exits[1]])]);
+  reopen();
+  expect(history.count(undefined)).toMatchObject({ positions: 600, alerts: 4 });
+  expect(history.visits({ open: true, vehicleId: 'bus-1', limit: 9 }).matches).toHaveLength(2);
+
+  history.writePositions([positionBlock(rows)]);
+  history.writeAlerts([alertBlock([...alerts, ...exits])]);
+  expect(itemsOf(history.positions({ limit: 1000 }))).toEqual(rows.map(showPosition));
+  expect(
+    itemsOf(history.visits({ limit: 9 }))
+      .map(({ durationSeconds }) => durationSeconds)
+      .sort(),
+  ).toEqual([0.009, 0.009, null]);
+});
+
+it('loses nothing when the disk is full, and saves it all once there is room', () => {
+  const opened = vi.spyOn(database, 'openDatabase');
+  reopen();
+  const connection = opened.mock.results[0].value;
+  const rows = fleet(8000, 100);
+  history.writePositions([positionBlock(rows.slice(0, 50))]);
+  history.checkpoint();
+  history.writePositions([positionBlock(rows)]);
+  history.writeAlerts([alertBlock([alert({})])]);
+  const answers = () => [
+    history.count(undefined),
+    itemsOf(history.positions({ vehicleId: 'v7', limit: 1000 })),
+    itemsOf(history.positions({ descending: true, limit: 100 })),
+    itemsOf(history.visits({ limit: 9 })),
+  ];
+  const before = answers();
+  expect(before[0]).toMatchObject({ positions: 8000, alerts: 1 });
+
+  connection.exec('PRAGMA max_page_count = 1');
+  expect(() => history.checkpoint()).toThrow(/full/);
+  expect(answers()).toEqual(before);
+  connection.exec('PRAGMA max_page_count = 1000000');
+  history.checkpoint();
+  reopen();
+  expect(answers()).toEqual(before);
+});
+
+it('leaves no trace of an erased vehicle in its files', () => {
+  const vehicleId = 'secret-van';
+  const latitude = 30.123456789012;
+  const traces = [Buffer.from('secret'), Buffer.from(new Float64Array([latitude]).buffer)];
+  const tracesFound = () => {
+    const bytes = Buffer.concat(readdirSync(folder).map((name) => readFileSync(join(folder, name))));
+    return traces.filter((trace) => bytes.includes(trace)).length;
+  };
+  const fields = { vehicleId, latitude, visitLatitude: latitude, fenceLabel: label(`tether:${vehicleId}`) };
+  for (let step = 0; step < 4; step++) {
+    const own = position({ vehicleId, latitude, timeMs: START_MS + step, attributes: '{"driver":"secret"}' });
+    history.writePositions([positionBlock([...fleet(1500 * (step + 1), 20), own])]);
+    history.writeAlerts([
+      alertBlock([
+        alert({}),
+        alert({ ...fields, visitCause: step }),
+        alert({ ...fields, type: 'exit', visitCause: step - 1 }),
+      ]),
+    ]);
+    history.writeRejections([
+      { id: `${step}`, vehicleId, reason: '', origin: '', input: 'secret', receivedAt: '2026-01-01' },
+    ]);
+    history.checkpoint();
+  }
+  expect(tracesFound()).toBe(2);
+  history.erase('positions', { vehicleId });
+  history.erase('alerts', { vehicleId });
+  expect(tracesFound()).toBe(0);
+  reopen();
+  expect(history.count(undefined)).toEqual({ positions: 6000, late: 0, alerts: 1, rejected: 0 });
+  expect(history.visits({ limit: 9 }).matches).toHaveLength(1);
+});
+
+it.each([5, 15])(
+  'stores %i decimals exactly in under 40 bytes a position, and reads few blocks',
+  (decimals) => {
+    const rows = fleet(160_000, 2000, decimals);
+    const block = positionBlock(rows);
+    history.writePositions([block]);
+    history.checkpoint();
+    reopen();
+    history.writePositions([block]);
+    expect(history.count(undefined).positions).toBe(rows.length);
+    expect(statSync(file()).size / rows.length).toBeLessThan(40);
+
+    const track = history.positions({ vehicleId: 'v77', limit: 1000 });
+    expect(itemsOf(track)).toEqual(rows.filter(({ vehicleId }) => vehicleId === 'v77').map(showPosition));
+    expect(track.plan.blocksRead).toBeLessThan(6);
+    const nearby = history.positions({ area: { ...rows[77], radiusMeters: 1000 }, limit: 1000 });
+    expect(nearby.matches.length).toBeGreaterThanOrEqual(80);
+    expect(nearby.plan.blocksRead).toBeLessThan(12);
+    expect(history.positions({ fromMs: START_MS + HOUR_MS, limit: 9 }).plan.segmentsRead).toBe(0);
+  },
+);
+
+it('merges the small segments of a quiet server', () => {
+  const rows = fleet(100, 3);
+  for (const row of rows) {
+    history.writePositions([positionBlock([row])]);
+    history.checkpoint();
+  }
+  const found = history.positions({ limit: 1000 });
+  expect(itemsOf(found)).toEqual(rows.map(showPosition));
+  expect(found.plan.segments).toBeLessThan(8);
+});
+
+it('gives the space back after retention', () => {
+  history.writePositions([positionBlock(fleet(40_000, 100))]);
+  history.checkpoint();
+  reopen();
+  const fullBytes = statSync(file()).size;
+  while (history.dropSomeBefore(START_MS + HOUR_MS));
+  reopen();
+  expect(statSync(file()).size).toBeLessThan(fullBytes / 3);
+});
