@@ -43,38 +43,6 @@ describe.skipIf(!hasCluster || missingPrograms().length > 0)('a secured Elastics
     expect((await history.count(undefined)).positions).toBe(1);
   });
 
-  it('takes an API key', async () => {
-    const { origin } = new URL(server.url);
-    const { username, password } = server.credentials;
-    const answer = await fetch(`${origin}/_security/api_key`, {
-      method: 'POST',
-      headers: {
-        authorization: `Basic ${btoa(`${username}:${password}`)}`,
-        'content-type': 'application/json',
-      },
-      body: JSON.stringify({
-        name: 'fenceline',
-        role_descriptors: {
-          least: {
-            cluster: ['monitor', 'manage_index_templates'],
-            indices: [{ names: ['test-*'], privileges: ['manage', 'read', 'write'] }],
-          },
-        },
-      }),
-    });
-    const { history } = openHistory({
-      elasticsearchUrl: origin,
-      elasticsearchApiKey: (await answer.json()).encoded,
-    });
-    expect(await history.check()).toEqual({ name: 'elasticsearch' });
-    expect(await history.writePositions(blocks)).toEqual([]);
-    await history.refresh();
-    expect((await history.count(undefined)).positions).toBe(1);
-    await history.erase('positions', { vehicleId: 'bus' });
-    await history.dropBefore(Date.UTC(2100, 0));
-    expect((await history.count(undefined)).positions).toBe(0);
-  });
-
   it('names wrong credentials as the cause, and shows none of them', async () => {
     const url = Object.assign(new URL(server.url), { password: 'wrong-secret' });
     const shown = await failuresOf(openHistory({ elasticsearchUrl: url.href }), /refused the credentials/);

@@ -1,0 +1,19 @@
+import { pino } from 'pino';
+import { afterAll, describe } from 'vitest';
+import { ElasticHistory } from '../../pipeline/runtime/cluster/elastic/elastic-history.ts';
+import { removeIndices, suiteSettings } from '../elastic/open-history.ts';
+import { hasCluster } from '../servers/cluster-environment.ts';
+import { historyPortContract } from './history-port.contract.ts';
+
+describe.skipIf(!hasCluster)('the history on Elasticsearch', () => {
+  const prefixes: string[] = [];
+  afterAll(async () => {
+    for (const prefix of prefixes) await removeIndices(prefix);
+  });
+
+  historyPortContract(async () => {
+    const settings = suiteSettings();
+    prefixes.push(settings.prefix);
+    return new ElasticHistory(settings, pino({ level: 'silent' }));
+  });
+});
