@@ -18,6 +18,13 @@ export const NONE = -1;
 export class Assignment {
   readonly columnOfRow: Int32Array;
   readonly costOfRow: Float64Array;
+  /**
+   * From now on a row keeps its column unless another is cheaper by this share of its cost. That ends long
+   * searches among near ties, and the total exceeds the best by at most this share of itself.
+   */
+  tolerance = 0;
+  /** A row's cost, less the tolerance that it was matched under. */
+  readonly #heldCosts: Float64Array;
   readonly #rowOfColumn: Int32Array;
   readonly #prices: Float64Array;
   readonly #choices: readonly Choices[];
@@ -38,6 +45,7 @@ export class Assignment {
     this.#unmatchedCost = (maxCost + 1) * (choices.length + 1);
     this.columnOfRow = new Int32Array(choices.length).fill(NONE);
     this.costOfRow = new Float64Array(choices.length);
+    this.#heldCosts = new Float64Array(choices.length);
     this.#rowOfColumn = new Int32Array(columnCount).fill(NONE);
     this.#prices = new Float64Array(columnCount);
     this.#labels = new Float64Array(columnCount).fill(Infinity);
@@ -56,7 +64,7 @@ export class Assignment {
       if (this.#isSettled[column]) continue;
       this.#isSettled[column] = 1;
       const row = this.#rowOfColumn[column];
-      yield this.#scan(row, this.#labels[column] - this.costOfRow[row] - this.#prices[column]);
+      yield this.#scan(row, this.#labels[column] - this.#heldCosts[row] - this.#prices[column]);
     }
     this.#shiftAlongPath();
     for (const column of this.#reached) {
@@ -109,7 +117,11 @@ export class Assignment {
       const vacated = this.columnOfRow[row];
       this.columnOfRow[row] = column;
       this.costOfRow[row] = cost;
-      if (column !== NONE) this.#rowOfColumn[column] = row;
+      this.#heldCosts[row] = cost * (1 - this.tolerance);
+      if (column !== NONE) {
+        this.#rowOfColumn[column] = row;
+        this.#prices[column] += cost * this.tolerance;
+      }
       if (vacated === NONE) return;
       row = this.#viaRow[vacated];
       column = vacated;

@@ -97,6 +97,16 @@ describe('matching', () => {
     });
   });
 
+  it('stays within 1% of the best where hundreds of orders compete for the same couriers', async () => {
+    const random = seededRandom(8);
+    const orders = town(random, 400, 0.005, () => ({ needs: 0, maxDistanceMeters: 5000 }));
+    const couriers = town(random, 700, 0.08, () => ({ has: 0 }));
+    const best = denseSolve(orders, couriers);
+    const { count, meters } = await solve(orders, couriers);
+    expect(count).toBe(best.count);
+    expect(meters / best.meters).toBeLessThan(1.01);
+  });
+
   it('matches the first orders as well as can be when it runs out of work', async () => {
     const random = seededRandom(9);
     const orders = town(random, 100, 0.01, () => ({ needs: 0, maxDistanceMeters: 50_000 }));

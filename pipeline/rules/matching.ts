@@ -9,6 +9,9 @@ const MAX_NEIGHBOURS_AT_ONCE = 256;
 /** Work is counted in looks at a known distance. Finding a neighbour costs about this many. */
 const WORK_PER_NEIGHBOUR = 100;
 const WORK_PER_MICROSECOND = 200;
+/** Up to this much work the matching is the best there is, and after it within `TOLERANCE` of the best. */
+const EXACT_WORK = 3e6;
+const TOLERANCE = 0.009;
 /** Some seconds. Only thousands of orders that compete for the same couriers need more. */
 const MAX_WORK = 1e9;
 
@@ -23,7 +26,7 @@ export interface Match<Order, Courier> {
 }
 
 /**
- * As many matches as there can be and, among those, the least total distance. It pauses often, and if it
+ * As many matches as there can be and, among those, the least total distance, to within 1%. It pauses often, and if it
  * runs out of work it gives the best matching for those it got to, leaving the rest for another round.
  */
 export async function matchOrders<Order extends Demand, Courier extends Point>(
@@ -80,6 +83,7 @@ async function pairUp<Row extends Point, Column extends Point>(
   const choices = rows.map((row) => new Neighbours(row, field));
   const assignment = new Assignment(choices, columns.length, terms.furthest);
   for (let row = 0; row < rows.length && field.work < maxWork; row++) {
+    if (field.work > EXACT_WORK) assignment.tolerance = TOLERANCE;
     for (const work of assignment.add(row)) {
       field.work += work;
       const isDue = pacer.isDue(1 + work / WORK_PER_MICROSECOND + field.looks);

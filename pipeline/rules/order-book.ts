@@ -19,9 +19,11 @@ export class OrderBook {
   /** From a courier to its order's key. */
   readonly #holds = new Map<string, string>();
   #revisions: Revision[] = [];
+  /** The store does not know of these until their revisions are committed. */
+  readonly #justFinished = new Map<string, Order>();
 
   get(key: string): Order | undefined {
-    return this.#orders.get(key);
+    return this.#orders.get(key) ?? this.#justFinished.get(key);
   }
 
   isHeld(vehicleId: string): boolean {
@@ -43,6 +45,7 @@ export class OrderBook {
     const holder = holdsCourier(order) ? this.#holds.get(order.vehicleId as string) : undefined;
     if (holder !== undefined && holder !== key) throw new Error('A courier would hold two orders');
     this.#revisions.push({ before: this.#orders.get(key), after: order });
+    if (isFinished(order)) this.#justFinished.set(key, order);
     this.restore(key, isFinished(order) ? undefined : order);
   }
 
@@ -89,6 +92,7 @@ export class OrderBook {
   takeRevisions(): Revision[] {
     const revisions = this.#revisions;
     this.#revisions = [];
+    this.#justFinished.clear();
     return revisions;
   }
 

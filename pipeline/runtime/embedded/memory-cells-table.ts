@@ -24,6 +24,7 @@ export class VehicleTable implements Points {
   /** '' for a free slot. */
   readonly ids: string[] = [];
   readonly gathered: (Gathered | undefined)[] = [];
+  warmedSum = 0;
   doubles = new Float64Array(FIRST_CAPACITY * DOUBLES);
   #integers = new Int32Array(this.doubles.buffer);
   #flags = new Uint8Array(FIRST_CAPACITY);
@@ -51,6 +52,18 @@ export class VehicleTable implements Points {
 
   receivedAtMs(slot: number): number {
     return this.doubles[slot * DOUBLES + RECEIVED_AT];
+  }
+
+  /**
+   * Brings slots into the processor's cache. In a loop this short their misses overlap, where a search would
+   * wait for each in turn. The sum is kept only so that the compiler cannot drop the reads.
+   */
+  warm(slots: readonly number[]): void {
+    const { gathered } = this;
+    const integers = this.#integers;
+    let sum = 0;
+    for (const slot of slots) sum ^= integers[slot * INTEGERS] ^ (gathered[slot] === undefined ? 0 : 1);
+    this.warmedSum = sum;
   }
 
   sighting(slot: number): Sighting {

@@ -111,6 +111,7 @@ export class MemoryCells implements Cells {
     const isComplete = this.#tree.walkOutward(ranking, (slots) => {
       visited += slots.length;
       if (visited > MAX_VEHICLES_BY_CELL) return false;
+      table.warm(slots);
       for (const slot of slots) {
         const latitude = table.latitude(slot);
         const longitude = table.longitude(slot);

@@ -1,0 +1,37 @@
+import type { Stop } from '../pipeline/ports/log.ts';
+import type { Context } from '../pipeline/runner/context.ts';
+import { every } from '../pipeline/runner/every.ts';
+import { commandRecord } from '../pipeline/runner/order-commands.ts';
+import { Dispatcher } from '../pipeline/runner/order-dispatcher.ts';
+import { dropFinishedOrders, isAnyWaiting } from '../pipeline/runner/order-rows.ts';
+import type { Machine, StatefulTopology } from '../pipeline/runner/topology.ts';
+
+const TICK_INTERVAL_MS = 500;
+const RETENTION_INTERVAL_MS = 3_600_000;
+const DAY_MS = 86_400_000;
+
+/** Matches orders to couriers. Its topic has one partition, so one worker alone decides who holds whom. */
+export const dispatch: StatefulTopology = {
+  name: 'dispatch',
+  role: 'dispatch',
+  source: 'commands',
+  open: (context: Context): Machine => new Dispatcher(context),
+
+  async alongside({ runtime: { log, store }, settings: { retentionDays }, logger }: Context): Promise<Stop> {
+    // The store says whether to tick: after a restart there is no machine to ask until a record arrives.
+    const tick = async (): Promise<void> => {
+      if (await isAnyWaiting(store)) await log.append([commandRecord({ type: 'tick' }, 0)]);
+    };
+    const stops = [every(TICK_INTERVAL_MS, tick, logger)];
+    if (retentionDays !== undefined) {
+      stops.push(
+        every(
+          RETENTION_INTERVAL_MS,
+          () => dropFinishedOrders(store, Date.now() - retentionDays * DAY_MS),
+          logger,
+        ),
+      );
+    }
+    return async (): Promise<void> => void (await Promise.all(stops.map((stop) => stop())));
+  },
+};

@@ -1,0 +1,51 @@
+import { inputText, NotJson, parseJson } from '../pipeline/formats/json-text.ts';
+import { applyMapping } from '../pipeline/formats/mapping.ts';
+import { isAnswer, readAnswer, readOrder } from '../pipeline/formats/read-order.ts';
+import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
+import type { Context } from '../pipeline/runner/context.ts';
+import { commandRecord, orderRecords } from '../pipeline/runner/order-commands.ts';
+import { kafkaSource, rejectionRecord } from '../pipeline/runner/rejections.ts';
+import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import type { Order } from '../schemas/order.ts';
+import { Refusal } from '../schemas/refusal.ts';
+
+/** Checks the users' orders topic, and passes what is sound on to dispatch, in the same order. */
+export const orderIntake: StatelessTopology = {
+  name: 'order-intake',
+  role: 'dispatch',
+  source: 'orders',
+  clusterOnly: true,
+
+  async handle({ partition, records }: Batch, context: Context): Promise<void> {
+    const { orderMapping, timeZone } = context.settings;
+    const outputs: OutgoingRecord[] = [];
+    const orders: Order[] = [];
+    for (const record of records) {
+      if (record.value === null) continue;
+      const { origin, receivedAtMs } = kafkaSource(context, 'orders', partition, record);
+      const parsed = parseJson(new TextDecoder().decode(record.value).trim());
+      for (const [serial, input] of (Array.isArray(parsed) ? parsed : [parsed]).entries()) {
+        const value =
+          orderMapping && !(input instanceof NotJson) ? applyMapping(orderMapping, input, record.key) : input;
+        try {
+          if (isAnswer(value)) {
+            const answer = commandRecord({ type: 'answer', answer: readAnswer(value), origin });
+            outputs.push(...orderRecords(orders.splice(0)), answer);
+          } else orders.push(readOrder(value, receivedAtMs, timeZone));
+        } catch (error) {
+          if (!(error instanceof Refusal)) throw error;
+          outputs.push(
+            rejectionRecord(context, {
+              reason: error.message,
+              origin,
+              input: inputText(input),
+              receivedAtMs,
+              serial,
+            }),
+          );
+        }
+      }
+    }
+    await context.runtime.log.append([...outputs, ...orderRecords(orders)]);
+  },
+};
