@@ -77,7 +77,7 @@ export class BulkWriter {
     if (!mayCreate) {
       const { name } = homeless[0].index;
       throw new ElasticFailure(
-        `has an index ${name} that was not made from Fenceline's template: remove it.`,
+        `has no alias ${name}.write: that index was not made from Fenceline's template.`,
       );
     }
     const missing = new Map(homeless.map(({ index }) => [index.name, index]));
