@@ -31,6 +31,22 @@ export async function couriersFor(
   });
 }
 
+/** Leaves out orders whose owner has none of these couriers, or none with one of its tags: they may be thousands. */
+export function withAChance(orders: readonly Order[], couriers: readonly Courier[]): Order[] {
+  const tagsByOwner = new Map<string | undefined, Set<string>>();
+  for (const profile of new Set(couriers.map((courier) => courier.profile))) {
+    for (const owner of [profile.owner, undefined]) {
+      const tags = tagsByOwner.get(owner) ?? new Set();
+      for (const tag of profile.tags) tags.add(tag);
+      tagsByOwner.set(owner, tags);
+    }
+  }
+  return orders.filter((order) => {
+    const tags = tagsByOwner.get(order.owner);
+    return tags && order.tags.every((tag) => tags.has(tag));
+  });
+}
+
 /**
  * With N orders, each needs only its N nearest: the others cannot take them all. Gives up, with undefined,
  * when that is more work than reading the whole fleet.

@@ -15,7 +15,7 @@ import {
   withCourier,
 } from '../rules/order-life.ts';
 import type { Context } from './context.ts';
-import { type Courier, couriersFor } from './order-couriers.ts';
+import { type Courier, couriersFor, withAChance } from './order-couriers.ts';
 import { readOrders, rowsOf } from './order-rows.ts';
 import { rejectionRecord } from './rejections.ts';
 import { awaitStages } from './stage-lag.ts';
@@ -165,8 +165,10 @@ export class Dispatcher implements Machine {
       orders,
       (vehicle) => isOnDuty(vehicle, startMs, maxAgeMs) && !this.#book.isHeld(vehicle.vehicleId),
     );
-    const matches = await matchOrders(orders, couriers, (order, { vehicleId, profile }) =>
-      mayCarry(order, vehicleId, profile),
+    const matches = await matchOrders(
+      withAChance(orders, couriers),
+      couriers,
+      (order, { vehicleId, profile }) => mayCarry(order, vehicleId, profile),
     );
     this.#nextRetryMs = matches.length > 0 ? 0 : Date.now() + REST_PER_RETRY * (Date.now() - startMs);
     return matches;
