@@ -1,6 +1,7 @@
 import { isBlank, show, toNumber } from './values.ts';
 
 const MAX_LENGTH = 40;
+const ACCOUNTANTS_MINUS = /^\(([\d.]+)\)$|^([\d.]+)-$/;
 const SEXAGESIMAL =
   /^([nsew-])? ?(\d+(?:\.\d+)?) ?[°º]?(?: ?(?<=\D)(\d+(?:\.\d+)?) ?['′’](?: ?(\d+(?:\.\d+)?) ?(?:["″”]|''))?)? ?([nsew])?$/;
 
@@ -13,7 +14,8 @@ export type Axis = 'latitude' | 'longitude';
 export function toDegrees(value: unknown, axis: Axis): number {
   const number = toNumber(value);
   if (!Number.isNaN(number) || typeof value !== 'string' || value.length > MAX_LENGTH) return number;
-  const parts = SEXAGESIMAL.exec(value.trim().toLowerCase().replace(',', '.'));
+  const text = value.trim().toLowerCase().replace(',', '.');
+  const parts = SEXAGESIMAL.exec(text.replace(ACCOUNTANTS_MINUS, '-$1$2'));
   if (!parts) return Number.NaN;
   const [, before, degrees, minutes = 0, seconds = 0, after] = parts;
   const side = before ?? after ?? '';

@@ -68,6 +68,10 @@ function expand(value: unknown, options: FenceOptions): JsonObject {
   let fence = value;
   if (value.type === 'Feature') fence = expandFeature(value);
   else if (value.type === 'Polygon' || value.type === 'MultiPolygon') fence = { geometry: value };
+  else if (value.type !== undefined) {
+    const message = `type must be "Feature", or left out, but is ${show(value.type)}`;
+    throw new Refusal('invalid', message, 'type');
+  }
   return fence.geometry ? { ...fence, geometry: readGeometry(fence.geometry, options.convertPlace) } : fence;
 }
 

@@ -4,6 +4,8 @@ export type JsonObject = Record<string, unknown>;
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const HALF_A_PAIR = /\p{Cs}/u;
+const MAX_EXACT_DIGITS = 15;
+const [POINT, ZERO, NINE] = [...'.09'].map((sign) => sign.charCodeAt(0));
 const SHOWN_LENGTH = 60;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -18,11 +20,31 @@ export function isBlank(value: unknown): boolean {
 export function toNumber(value: unknown): number {
   if (typeof value === 'number') return value;
   if (typeof value !== 'string') return Number.NaN;
-  const number = Number(value);
-  // `Number` also reads blank text as 0, and 0x10 as 16. Neither gives a fraction.
-  if (number % 1) return number;
-  const text = value.trim().replace(',', '.').replace('−', '-');
+  const number = plainDecimal(value);
+  if (!Number.isNaN(number)) return number;
+  // `Number` alone would read blank text as 0, and 0x10 as 16.
+  const text = value.normalize('NFKC').trim().replace(',', '.').replace('−', '-');
   return DECIMAL.test(text) ? Number(text) : Number.NaN;
+}
+
+/**
+ * Reads `-97.7431` several times quicker than `Number`, and gives NaN for other forms. It is exact: up to 15
+ * digits and their power of ten are both whole doubles, so the one division rounds correctly.
+ */
+function plainDecimal(text: string): number {
+  if (text.length > MAX_EXACT_DIGITS) return Number.NaN;
+  const start = text.startsWith('-') ? 1 : 0;
+  let digits = 0;
+  let scale = 0;
+  for (let index = start; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code >= ZERO && code <= NINE) {
+      digits = digits * 10 + (code - ZERO);
+      scale *= 10;
+    } else if (code === POINT && scale === 0 && index > start) scale = 1;
+    else return Number.NaN;
+  }
+  return text.length === start ? Number.NaN : (start ? -digits : digits) / (scale || 1);
 }
 
 /** Why a value cannot be an id, as the end of a sentence; undefined if it can. */

@@ -8,6 +8,7 @@ export const FILE_LIMITS = {
   kmlLength: 64 * MEBIBYTE,
   nestingDepth: 100,
   rowsAboveHeader: 50,
+  rowsToProveDateOrder: 500_000,
 } as const;
 
 /** Some records of a file, in order. One that could not be parsed is an `Unreadable`. */

@@ -11,6 +11,11 @@ export function typedCell(cell: string): string | number | boolean {
   return cell.length <= 15 && /^-?(0|[1-9]\d*)(\.\d+)?$/.test(cell) ? toNumber(cell) : cell;
 }
 
+/** A vehicle's id from a cell. Programs that take ids for numbers write 12 as 12.0. */
+export function idCell(cell: string): string {
+  return cell.endsWith('.0') && /^\d+\.0$/.test(cell) ? cell.slice(0, -2) : cell;
+}
+
 /** A cell that lists several ids or tags. */
 export function listCell(cell: string): string[] {
   const items = cell.split(/[,;|]/).map((item) => item.trim());

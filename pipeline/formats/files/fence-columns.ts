@@ -6,7 +6,7 @@ import { parseJson } from '../json-text.ts';
 import { expandFeature, featureField } from '../read-feature.ts';
 import { tetherField } from '../read-tether.ts';
 import { type JsonObject, show, toNumber } from '../values.ts';
-import { describeColumns, listCell, typedCell } from './cells.ts';
+import { describeColumns, idCell, listCell, typedCell } from './cells.ts';
 
 const METERS_PER = new Map(
   Object.entries({
@@ -74,7 +74,7 @@ export class FenceColumns {
     const [latitude, longitude] = [cells[this.#latitude], cells[this.#longitude]];
     const radiusMeters = cells[this.#radius] ? this.#meters(cells[this.#radius]) : undefined;
     if (this.#vehicle >= 0) {
-      const [vehicleId, phoneNumber] = [cells[this.#vehicle], cells[this.#phone]];
+      const [vehicleId, phoneNumber] = [idCell(cells[this.#vehicle]), cells[this.#phone]];
       return { ...fence, vehicleId, latitude, longitude, distance: radiusMeters, phoneNumber };
     }
     const point = [degreesOrText(longitude, 'longitude'), degreesOrText(latitude, 'latitude')];
@@ -131,7 +131,7 @@ export class FenceColumns {
     const [, amount, ownUnit] = /^(.*?) ?([a-z]{0,6})$/i.exec(cell) ?? [];
     const unit =
       ownUnit?.toLowerCase() || this.#plain[this.#radius].replace(/^(radius|distance)(in)?/, '') || 'm';
-    const meters = toNumber(amount) * (METERS_PER.get(unit) ?? Number.NaN);
+    const meters = toNumber(amount?.replace(/\s(?=\d{3})/g, '')) * (METERS_PER.get(unit) ?? Number.NaN);
     if (!Number.isNaN(meters)) return meters;
     throw new Refusal('invalid', `${name} must be a number of m, km, ft or mi, but is ${show(cell)}`);
   }

@@ -6,7 +6,7 @@ import { PositionFields } from '../position-fields.ts';
 import { AMBIGUOUS_DATE } from '../spelled-time.ts';
 import { timeOrFault } from '../time.ts';
 import { isObject, type JsonObject, show, toNumber } from '../values.ts';
-import { describeColumns, mappingByNumber, placesOf, typedCell } from './cells.ts';
+import { describeColumns, idCell, mappingByNumber, placesOf, typedCell } from './cells.ts';
 
 export interface ColumnOptions {
   mapping?: Mapping;
@@ -54,6 +54,7 @@ export class PositionColumns {
     }
     this.hasTimes = found.has(FIELD.timestamp) || found.has(FIELD.date);
     checkColumns(found, header, options);
+    checkNotRounded(this.read(sample).values[FIELD.vehicleId]);
     if (this.hasTimes) checkNotDayNumbers(this.read(sample).values[FIELD.timestamp]);
     else checkNoTimes(header, sample, options.needsTimes);
   }
@@ -69,6 +70,8 @@ export class PositionColumns {
         this.#mapping,
         cells.map((cell) => cell.trim()),
       );
+    const id = values[FIELD.vehicleId];
+    if (typeof id === 'string') values[FIELD.vehicleId] = idCell(id);
     if (values[FIELD.attributes] || this.#others.length > 0)
       values[FIELD.attributes] = this.#attributesOf(cells);
     return fields;
@@ -132,4 +135,11 @@ function checkNotDayNumbers(time: unknown): void {
   if (!(toNumber(time) > SPREADSHEET_DAYS.from && toNumber(time) < SPREADSHEET_DAYS.to)) return;
   const mend = 'format the column as yyyy-mm-dd hh:mm:ss and save it again';
   throw new Refusal('invalid', `the time ${show(time)} looks like a spreadsheet's count of days: ${mend}`);
+}
+
+/** A spreadsheet saves an IMEI as 3.56938E+14, which makes many vehicles one. */
+function checkNotRounded(id: unknown): void {
+  if (typeof id !== 'string' || !/^\d[.,]\d+E\+\d\d$/.test(id)) return;
+  const mend = 'import the column into the spreadsheet as text, and save it again';
+  throw new Refusal('invalid', `the vehicleId ${show(id)} has lost its last digits: ${mend}`);
 }

@@ -5,7 +5,7 @@ import { LOOKS_SWAPPED } from '../coordinates.ts';
 import { FIELD, plainName, spellingOf } from '../field-names.ts';
 import { joinDateAndTime, PositionReader, type PositionReaderOptions } from '../position-reader.ts';
 import { AMBIGUOUS_DATE, type DateOrder, dateOrderOf } from '../spelled-time.ts';
-import type { Batch } from './batch.ts';
+import { type Batch, FILE_LIMITS } from './batch.ts';
 import { placesOf } from './cells.ts';
 import { type ColumnOptions, PositionColumns, withUnits } from './position-columns.ts';
 import { PositionPile } from './position-pile.ts';
@@ -41,6 +41,9 @@ class PositionFileReader {
   readonly #rejected = new SetAside();
   readonly #swapped = new SetAside();
   #columns: PositionColumns | undefined;
+  /** Rows with dates such as 03/04/2026 wait for a later one to show whether day or month comes first. */
+  readonly #held: Batch[] = [];
+  #heldRows = 0;
 
   constructor(options: PositionFileOptions) {
     this.#options = { ...options };
@@ -50,7 +53,26 @@ class PositionFileReader {
     const options = this.#options;
     if (batch.unit === 'placemark') throw new Refusal('invalid', 'KML is read for fences, not for positions');
     if (batch.unit === 'track point') options.defaultVehicleId ??= options.fileName;
-    if (batch.header) this.#learnColumns(batch, batch.header);
+    if (batch.header) this.#columns ??= columnsOf(batch, batch.header, options);
+    this.#held.push(batch);
+    if (this.#columns && !options.dateOrder) {
+      const proven = provenDateOrder(batch.records, this.#columns);
+      if (proven === 'dmy' || proven === 'mdy') options.dateOrder = proven;
+      else if (proven === 'unproven' || this.#heldRows > 0) {
+        this.#heldRows += batch.records.length;
+        if (this.#heldRows < FILE_LIMITS.rowsToProveDateOrder) return;
+      }
+    }
+    this.#release();
+  }
+
+  #release(): void {
+    this.#heldRows = 0;
+    for (const batch of this.#held.splice(0)) this.#take(batch);
+  }
+
+  #take(batch: Batch): void {
+    const options = this.#options;
     const columns = this.#columns;
     // Among positions that have times, one given the present time would make all the others late.
     const isTimed = options.needsTimes || columns?.hasTimes || batch.unit === 'track point';
@@ -66,6 +88,7 @@ class PositionFileReader {
   }
 
   finish(): PositionFile {
+    this.#release();
     const { rowCount } = this.#pile;
     if (this.#swapped.count > 1 && this.#swapped.count > rowCount * SWAPPED_SHARE) {
       throw this.#swapped.refusal('many of its positions are out of range:');
@@ -88,30 +111,30 @@ class PositionFileReader {
 
   #noneRead(): Refusal {
     const mend = 'If its fields go by other names, say which is which with --mapping.';
-    return this.#rejected.refusal('none of its positions can be read:', mend);
-  }
-
-  #learnColumns({ records, numbers }: Batch, header: string[]): void {
-    if (!this.#columns) {
-      const named = Array.isArray(records[0]) ? withUnits(header, records[0]) : undefined;
-      if (named) for (const list of [records, numbers]) list.shift();
-      const sample = records.find(Array.isArray) ?? header.map(() => '');
-      this.#columns = new PositionColumns(named ?? header, sample, this.#options);
-    }
-    this.#options.dateOrder ??= provenDateOrder(records, this.#columns);
+    const lacksFields = this.#rejected.examples[0].endsWith('is missing');
+    return this.#rejected.refusal('none of its positions can be read:', lacksFields ? mend : '');
   }
 }
 
-/** One date such as 31/01/2026 settles the order for those beside and below it. */
-function provenDateOrder(records: unknown[], columns: PositionColumns): DateOrder | undefined {
+/** Takes a row of units, if there is one, out of the batch. */
+function columnsOf({ records, numbers }: Batch, header: string[], options: ColumnOptions): PositionColumns {
+  const named = Array.isArray(records[0]) ? withUnits(header, records[0]) : undefined;
+  if (named) for (const list of [records, numbers]) list.shift();
+  return new PositionColumns(named ?? header, records.find(Array.isArray) ?? header.map(() => ''), options);
+}
+
+/** One date such as 31/01/2026 settles the order for all. Undefined if the dates are not of that kind. */
+function provenDateOrder(records: unknown[], columns: PositionColumns): DateOrder | 'unproven' | undefined {
+  let isUnproven = false;
   for (const record of records) {
     if (!Array.isArray(record)) continue;
     const time = String(joinDateAndTime(columns.read(record).values) ?? '');
     if (/^\d{4}/.test(time)) return undefined;
     const order = dateOrderOf(time);
     if (order) return order;
+    isUnproven ||= /^\d\d?[-/]\d/.test(time);
   }
-  return undefined;
+  return isUnproven ? 'unproven' : undefined;
 }
 
 function tableOptions({ mapping = {} }: PositionFileOptions): TableOptions {

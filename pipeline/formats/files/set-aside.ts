@@ -2,7 +2,7 @@ import { Refusal } from '../../../schemas/refusal.ts';
 import { LOOKS_PROJECTED, LOOKS_SWAPPED } from '../coordinates.ts';
 import { AMBIGUOUS_DATE } from '../spelled-time.ts';
 
-const MAX_EXAMPLES = 10;
+const MAX_EXAMPLES = 5;
 
 /** The option that settles each ambiguity. */
 const MENDS = [

@@ -6,7 +6,7 @@ import { Unreadable } from '../json-text.ts';
 import { readId } from '../read-fence.ts';
 import { tetherField } from '../read-tether.ts';
 import { isBlank, isObject, show } from '../values.ts';
-import { listCell } from './cells.ts';
+import { idCell, listCell } from './cells.ts';
 import type { RecordsFile } from './records-file.ts';
 import { SetAside } from './set-aside.ts';
 
@@ -33,7 +33,7 @@ export function readVehicleFile(file: RecordsFile, skipsInvalid = false): Vehicl
   const firstById = new Map<unknown, number>();
   for (const [index, record] of file.records.entries()) {
     try {
-      const vehicle = readVehicle(fieldsOf(record, file.header));
+      const vehicle = readVehicle(fieldsOf(record, file.header), file.header !== undefined);
       const first = firstById.get(vehicle.vehicleId);
       if (first !== undefined) {
         throw new Refusal(
@@ -60,12 +60,13 @@ function fieldsOf(record: unknown, header?: string[]): [string, unknown][] {
   throw new Refusal('invalid', `a vehicle must be a JSON object, but this is ${show(record)}`);
 }
 
-function readVehicle(fields: [string, unknown][]): Partial<Registration> {
+function readVehicle(fields: [string, unknown][], isRow: boolean): Partial<Registration> {
   const isName = ([name]: [string, unknown]): boolean => NAMES.includes(plainName(name));
   const ids = fields.filter(([name]) => spellingOf(name).field === FIELD.vehicleId);
   // Beside an `id`, a `Vehicle name` is the name.
   ids.sort((a, b) => Number(isName(a)) - Number(isName(b)) || spellingOf(a[0]).rank - spellingOf(b[0]).rank);
-  const vehicle: Record<string, unknown> = { vehicleId: readId(ids[0]?.[1], 'vehicleId') };
+  const id = readId(ids[0]?.[1], 'vehicleId');
+  const vehicle: Record<string, unknown> = { vehicleId: isRow ? idCell(id) : id };
   for (const [name, value] of fields) {
     const plain = plainName(name);
     if (isBlank(value)) continue;
