@@ -43,6 +43,14 @@ export const Delivery = Type.Object({
 });
 export type Delivery = Static<typeof Delivery>;
 
+export const DeliveryQuery = Type.Object({
+  status: Type.Optional(Type.Enum(DELIVERY_STATUSES)),
+  fenceId: Type.Optional(Id),
+  vehicleId: Type.Optional(Id),
+  order: Type.Optional(Type.Enum(['asc', 'desc'], { description: 'Default: oldest first' })),
+});
+export type DeliveryQuery = Static<typeof DeliveryQuery>;
+
 export const TrialResult = Type.Object(outcome);
 export type TrialResult = Static<typeof TrialResult>;
 

@@ -64,14 +64,18 @@ function readAllowance(entry: string): AddressRule {
   }
   const range = new BlockList();
   if (isIP(name)) range.addSubnet(name, Number(bits ?? widest), familyOf(name));
-  return (hostname, address, dialledPort) =>
-    (port === undefined || Number(port) === dialledPort) &&
+  return (hostname, address, dialled) =>
+    (port === undefined || Number(port) === dialled) &&
     (isIP(name) ? range.check(address, familyOf(address)) : hostname === name);
 }
 
 /** Without an IPv6 address's brackets, or a name's final dot. */
 export function plainName(hostname: string): string {
   return hostname.toLowerCase().replace(/^\[|[\].]$/g, '');
+}
+
+export function dialledPort({ protocol, port }: { protocol: string; port: string }): number {
+  return Number(port) || (protocol === 'https:' ? 443 : 80);
 }
 
 function familyOf(address: string): 'ipv4' | 'ipv6' {

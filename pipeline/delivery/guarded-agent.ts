@@ -1,7 +1,7 @@
 import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import { Agent, buildConnector } from 'undici';
-import type { AddressRule } from './address-rule.ts';
+import { type AddressRule, dialledPort } from './address-rule.ts';
 
 export class ForbiddenAddress extends Error {
   constructor() {
@@ -22,8 +22,8 @@ export function guardedAgent(mayDial: AddressRule): Agent {
   };
 
   const dial = async (options: buildConnector.Options, callback: buildConnector.Callback): Promise<void> => {
-    const { hostname, protocol } = options;
-    const port = Number(options.port) || (protocol === 'https:' ? 443 : 80);
+    const { hostname } = options;
+    const port = dialledPort(options);
     const addresses = (await resolve(hostname)).filter(({ address }) => mayDial(hostname, address, port));
     if (addresses.length === 0) throw new ForbiddenAddress();
     buildConnector({

@@ -1,0 +1,19 @@
+import type { Context } from '../../runner/context.ts';
+import type { Api } from '../api.ts';
+import { alertStreamRoutes } from './alert-stream.ts';
+import { deliveryRoutes } from './deliveries.ts';
+import { fenceRoutes } from './fences.ts';
+import { keyRoutes } from './keys.ts';
+import { positionRoutes } from './positions.ts';
+import { statusRoutes } from './status.ts';
+import { vehicleRoutes } from './vehicles.ts';
+
+export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = [
+  positionRoutes,
+  fenceRoutes,
+  alertStreamRoutes,
+  deliveryRoutes,
+  vehicleRoutes,
+  keyRoutes,
+  statusRoutes,
+];
