@@ -1,12 +1,11 @@
-/** Whether each wanted top-level attribute is there and reads as its text: `true` for true, `7` for 7 or "7". */
+/** Whether each wanted top-level attribute reads as its text: `7` for 7 or "7". Objects, lists and null never do. */
 export function hasAttributes(
   attributes: Readonly<Record<string, unknown>> | undefined,
   wanted: ReadonlyMap<string, string>,
 ): boolean {
   for (const [name, text] of wanted) {
-    if (!attributes || !Object.hasOwn(attributes, name)) return false;
-    const value = attributes[name];
-    if ((typeof value === 'string' ? value : JSON.stringify(value)) !== text) return false;
+    const value = attributes && Object.hasOwn(attributes, name) ? attributes[name] : undefined;
+    if (value === undefined || typeof value === 'object' || String(value) !== text) return false;
   }
   return true;
 }

@@ -3,8 +3,10 @@ import type { Api } from '../api.ts';
 import { alertStreamRoutes } from './alert-stream.ts';
 import { deliveryRoutes } from './deliveries.ts';
 import { fenceRoutes } from './fences.ts';
+import { historyRoutes } from './history.ts';
 import { keyRoutes } from './keys.ts';
 import { positionRoutes } from './positions.ts';
+import { reportRoutes } from './reports.ts';
 import { statusRoutes } from './status.ts';
 import { vehicleRoutes } from './vehicles.ts';
 
@@ -14,6 +16,8 @@ export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = 
   alertStreamRoutes,
   deliveryRoutes,
   vehicleRoutes,
+  historyRoutes,
+  reportRoutes,
   keyRoutes,
   statusRoutes,
 ];

@@ -1,0 +1,60 @@
+import Type, { type TObject, type TSchema } from 'typebox';
+import { Alert, Visit } from '../../../schemas/alert.ts';
+import { AlertsQuery, HistoryQuery, PositionsQuery, VisitsQuery } from '../../../schemas/history-query.ts';
+import { StoredPosition } from '../../../schemas/position.ts';
+import { PageOf } from '../../../schemas/query.ts';
+import { Rejection } from '../../../schemas/rejection.ts';
+import { UserData } from '../../../schemas/scalars.ts';
+import type { Context } from '../../runner/context.ts';
+import {
+  alertSearch,
+  positionSearch,
+  readPage,
+  rejectionSearch,
+  visitSearch,
+} from '../../services/history.ts';
+import type { Api } from '../api.ts';
+
+export function historyRoutes(api: Api, context: Context): void {
+  api.get(
+    '/v1/positions',
+    listOf(StoredPosition, PositionsQuery, 'Find past positions by area, time, vehicle and `attr.NAME`'),
+    ({ access, query }) => readPage(positionSearch(context, access, query), query),
+  );
+  api.get(
+    '/v1/alerts',
+    listOf(Alert, AlertsQuery, 'Find alerts by area, time, vehicle, fence and type'),
+    ({ access, query }) => readPage(alertSearch(context, access, query), query),
+  );
+  api.get(
+    '/v1/visits',
+    listOf(
+      Visit,
+      VisitsQuery,
+      'Find visits and breaches by where they began, the time they overlap, vehicle and fence',
+    ),
+    ({ access, query }) => readPage(visitSearch(context, access, query), query),
+  );
+  api.get(
+    '/v1/rejected',
+    listOf(Rejection, HistoryQuery, 'List refused inputs, by when they were received'),
+    ({ access, query }) => readPage(rejectionSearch(context, access, query), query),
+  );
+}
+
+interface ListOptions<Query> {
+  config: { allow: 'readers' };
+  schema: { tags: string[]; summary: string; querystring: Query; response: { 200: TSchema } };
+}
+
+function listOf<Query extends TSchema>(
+  item: TSchema,
+  querystring: Query,
+  summary: string,
+): ListOptions<Query> {
+  const page = Type.Object({ ...(PageOf(item) as TObject).properties, plan: Type.Optional(UserData) });
+  return {
+    config: { allow: 'readers' },
+    schema: { tags: ['History'], summary, querystring, response: { 200: page } },
+  };
+}

@@ -1,0 +1,40 @@
+import Type from 'typebox';
+import { PageOf } from '../../../schemas/query.ts';
+import { TimeOnSite, TimeOnSiteQuery } from '../../../schemas/report.ts';
+import type { Context } from '../../runner/context.ts';
+import { timeOnSite, timeOnSiteCsv } from '../../services/time-on-site.ts';
+import type { Api } from '../api.ts';
+
+export function reportRoutes(api: Api, context: Context): void {
+  api.get(
+    '/v1/reports/time-on-site',
+    {
+      config: { allow: 'readers' },
+      schema: {
+        tags: ['History'],
+        summary: 'Add up the time spent in fences, by vehicle, fence or day',
+        description:
+          'Visits are clipped to `from` and `to`, and one that is still open counts up to now. ' +
+          'Time in two fences at once counts for each.',
+        querystring: TimeOnSiteQuery,
+        response: {
+          200: {
+            description: 'A row for each group',
+            content: {
+              'application/json': { schema: PageOf(TimeOnSite) },
+              'text/csv': { schema: Type.String() },
+            },
+          },
+        },
+      },
+    },
+    async ({ access, query }, reply) => {
+      if (query.format !== 'csv') return timeOnSite(context, access, query);
+      const csv = await timeOnSiteCsv(context, access, query);
+      reply
+        .type('text/csv; charset=utf-8')
+        .header('content-disposition', 'attachment; filename="time-on-site.csv"');
+      return csv;
+    },
+  );
+}
