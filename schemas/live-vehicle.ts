@@ -1,5 +1,7 @@
 import Type, { type Static } from 'typebox';
+import { LIMITS } from './limits.ts';
 import { Position } from './position.ts';
+import { AreaQuery, PageQuery, withNamed } from './query.ts';
 import { Id, Name, Tags } from './scalars.ts';
 
 /** A vehicle's last position and its registration. One that has not reported yet has no position fields. */
@@ -12,3 +14,16 @@ export const LiveVehicle = Type.Object({
   distanceMeters: Type.Optional(Type.Number({ description: 'From `near`' })),
 });
 export type LiveVehicle = Static<typeof LiveVehicle>;
+
+export const VehicleQuery = Type.Object(
+  {
+    ...AreaQuery.properties,
+    tag: Type.Optional(
+      Type.Array(Id, { maxItems: LIMITS.tagsPerItem, description: 'It must have all of them' }),
+    ),
+    maxAgeSeconds: Type.Optional(Type.Number({ minimum: 0, description: 'Of its last position' })),
+    ...PageQuery.properties,
+  },
+  withNamed('attr'),
+);
+export type VehicleQuery = Static<typeof VehicleQuery>;

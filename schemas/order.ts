@@ -1,5 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { LIMITS } from './limits.ts';
+import { PageQuery } from './query.ts';
 import { Id, Latitude, Longitude, Tags, Timestamp } from './scalars.ts';
 
 export const ORDER_STATUSES = [
@@ -63,6 +64,15 @@ export const Order = Type.Object({
   unansweredBy: Type.Optional(Type.Array(Id, { description: 'Couriers whose offer timed out' })),
 });
 export type Order = Static<typeof Order>;
+
+export const OrderQuery = Type.Object({
+  status: Type.Optional(Type.Array(Type.Enum(ORDER_STATUSES), { description: 'Any of these' })),
+  ...PageQuery.properties,
+});
+export type OrderQuery = Static<typeof OrderQuery>;
+
+export const OrderFilter = Type.Object({ orderId: Type.Optional(Id), vehicleId: Type.Optional(Id) });
+export type OrderFilter = Static<typeof OrderFilter>;
 
 export interface OrderAnswer {
   orderId: string;

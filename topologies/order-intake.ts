@@ -1,4 +1,4 @@
-import { inputText, NotJson, parseJson } from '../pipeline/formats/json-text.ts';
+import { inputText, parseJson, Unreadable } from '../pipeline/formats/json-text.ts';
 import { applyMapping } from '../pipeline/formats/mapping.ts';
 import { isAnswer, readAnswer, readOrder } from '../pipeline/formats/read-order.ts';
 import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
@@ -26,7 +26,9 @@ export const orderIntake: StatelessTopology = {
       const parsed = parseJson(new TextDecoder().decode(record.value).trim());
       for (const [serial, input] of (Array.isArray(parsed) ? parsed : [parsed]).entries()) {
         const value =
-          orderMapping && !(input instanceof NotJson) ? applyMapping(orderMapping, input, record.key) : input;
+          orderMapping && !(input instanceof Unreadable)
+            ? applyMapping(orderMapping, input, record.key)
+            : input;
         try {
           if (isAnswer(value)) {
             const answer = commandRecord({ type: 'answer', answer: readAnswer(value), origin });

@@ -1,5 +1,6 @@
 import { LIMITS } from '../../schemas/limits.ts';
 import type { Position } from '../../schemas/position.ts';
+import { isoTime } from './iso-text.ts';
 import { compareIds } from './sorted-ids.ts';
 
 /** Past this much JSON, the attributes that a vehicle set longest ago give way to its new ones. */
@@ -29,7 +30,7 @@ export function showSighting(sighting: Sighting): Position {
     vehicleId: sighting.vehicleId,
     latitude: sighting.latitude,
     longitude: sighting.longitude,
-    timestamp: new Date(sighting.timeMs).toISOString(),
+    timestamp: isoTime(sighting.timeMs),
   };
   if (!Number.isNaN(sighting.speedKmh)) position.speed = sighting.speedKmh;
   if (!Number.isNaN(sighting.heading)) position.heading = sighting.heading;

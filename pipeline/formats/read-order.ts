@@ -9,7 +9,7 @@ import { Refusal } from '../../schemas/refusal.ts';
 import { checkSchema } from './check-schema.ts';
 import { placeFault, toDegrees } from './coordinates.ts';
 import { FIELD, plainName, spellingOf } from './field-names.ts';
-import { NotJson } from './json-text.ts';
+import { Unreadable } from './json-text.ts';
 import { readTime } from './time.ts';
 import { idFault, isBlank, isObject, type JsonObject, show, toNumber } from './values.ts';
 
@@ -65,7 +65,7 @@ export function readAnswer(value: unknown): OrderAnswer {
 
 /** Our own spelling of a field wins over any other. */
 function fieldsOf(value: unknown): JsonObject {
-  if (value instanceof NotJson) throw new Refusal('invalid', value.reason);
+  if (value instanceof Unreadable) throw new Refusal('invalid', value.reason);
   if (!isObject(value))
     throw new Refusal('invalid', `an order must be a JSON object, but this is ${show(value)}`);
   const fields: JsonObject = {};

@@ -41,9 +41,17 @@ async function nearestOwned(
   accept: Accept,
 ): Promise<Ranked<Sighting>[]> {
   const fleet = await smallFleet(context, owner, query.limit);
-  if (!fleet) return context.runtime.cells.nearest(query, ownedBy(context, owner, accept));
+  if (fleet) return rankVehicles(fleet, query, accept);
+  return context.runtime.cells.nearest(query, ownedBy(context, owner, accept));
+}
+
+export function rankVehicles(
+  vehicles: readonly Sighting[],
+  query: NearQuery,
+  accept: Accept,
+): Ranked<Sighting>[] {
   const ranking = new Ranking<Sighting>(query, query.radiusMeters, query.limit, query.after);
-  for (const vehicle of fleet) {
+  for (const vehicle of vehicles) {
     const { latitude, longitude, vehicleId } = vehicle;
     if (ranking.mayTake(latitude, longitude) && accept(vehicle))
       ranking.offer(latitude, longitude, vehicleId, vehicle);

@@ -1,6 +1,7 @@
-import type { Order, OrderStatus } from '../../schemas/order.ts';
+import { ORDER_STATUSES, type Order, type OrderStatus } from '../../schemas/order.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
-import type { Row, RowChange, Store } from '../ports/store.ts';
+import { compareIds } from '../blocks/sorted-ids.ts';
+import type { Row, RowChange, RowRange, Store } from '../ports/store.ts';
 import type { OrderBook, Revision } from '../rules/order-book.ts';
 import { orderKey } from '../rules/order-life.ts';
 
@@ -8,6 +9,8 @@ import { orderKey } from '../rules/order-life.ts';
 const ORDERS = 'orders';
 /** Keyed by status and then as `ORDERS` is. The value is the time of the order's last change. */
 const BY_STATUS = 'orders-by-status';
+/** Keyed by an order's id and then its owner, for an admin who gives only the id. */
+const OWNERS = 'orders-owners';
 const WAITING_COUNTS = 'orders-waiting';
 const KEYS_PER_READ = 2000;
 
@@ -25,6 +28,8 @@ export function rowsOf(revisions: readonly Revision[], book: OrderBook): RowChan
     }
     rows.push({ table: BY_STATUS, key: statusKey(after.status, key), value: after.timestamp });
     rows.push({ table: ORDERS, key, value: JSON.stringify(after) });
+    if (!before && after.owner !== undefined)
+      rows.push({ table: OWNERS, key: ownerKey(after.orderId, after.owner), value: after.owner });
     owners.add(after.owner ?? NO_OWNER);
   }
   for (const owner of owners) {
@@ -46,7 +51,7 @@ export async function readOrders(store: Store, keys: readonly string[]): Promise
 export interface OrderScan {
   /** Undefined matches every owner. */
   owner?: string;
-  status?: OrderStatus;
+  statuses?: readonly OrderStatus[];
   afterKey?: string;
   limit: number;
 }
@@ -54,27 +59,28 @@ export interface OrderScan {
 /** By owner and then id. Fewer than the limit only if there are no more. */
 export async function scanOrders(
   store: Store,
-  { owner, status, afterKey, limit }: OrderScan,
+  { owner, statuses, afterKey, limit }: OrderScan,
 ): Promise<Order[]> {
   const prefix = owner === undefined ? '' : orderKey({ owner, orderId: '' });
-  if (status === undefined) {
+  if (statuses === undefined) {
     const rows = await store.scan(ORDERS, { prefix, after: afterKey, limit });
     return rows.map(({ value }) => JSON.parse(value));
   }
   const found: Order[] = [];
-  for (let after = afterKey && statusKey(status, afterKey); found.length < limit; ) {
+  for (let after = afterKey; found.length < limit; ) {
     const wanted = limit - found.length;
-    const rows = await store.scan(BY_STATUS, { prefix: statusKey(status, prefix), after, limit: wanted });
-    const orders = await readOrders(
-      store,
-      rows.map(({ key }) => key.slice(statusKey(status, '').length)),
-    );
+    const keys = await keysWithStatus(store, statuses, { prefix, after, limit: wanted });
     // An order may have moved on between the two reads.
-    for (const order of orders) if (order?.status === status) found.push(order);
-    if (rows.length < wanted) break;
-    after = rows[rows.length - 1].key;
+    for (const order of await readOrders(store, keys))
+      if (order && statuses.includes(order.status)) found.push(order);
+    if (keys.length < wanted) break;
+    after = keys.at(-1);
   }
   return found;
+}
+
+export async function ownersWithOrder(store: Store, orderId: string, limit: number): Promise<string[]> {
+  return (await store.scan(OWNERS, { prefix: ownerKey(orderId, ''), limit })).map(({ value }) => value);
 }
 
 /** How many of an owner's orders are searching or offered. */
@@ -95,10 +101,14 @@ export async function dropFinishedOrders(store: Store, beforeMs: number): Promis
       const rows: Row[] = await store.scan(BY_STATUS, { prefix, after, limit: KEYS_PER_READ });
       const changes = rows
         .filter(({ value }) => Date.parse(value) < beforeMs)
-        .flatMap(({ key, value }): RowChange[] => [
-          { table: BY_STATUS, key, value: null, expected: value },
-          { table: ORDERS, key: key.slice(prefix.length), value: null },
-        ]);
+        .flatMap(({ key, value }): RowChange[] => {
+          const [, owner, orderId] = key.split(KEY_SEPARATOR);
+          return [
+            { table: BY_STATUS, key, value: null, expected: value },
+            { table: ORDERS, key: orderKey({ owner, orderId }), value: null },
+            { table: OWNERS, key: ownerKey(orderId, owner), value: null },
+          ];
+        });
       if (changes.length > 0) await store.write(changes);
       after = rows[KEYS_PER_READ - 1]?.key;
     }
@@ -107,4 +117,23 @@ export async function dropFinishedOrders(store: Store, beforeMs: number): Promis
 
 function statusKey(status: OrderStatus, key: string): string {
   return status + KEY_SEPARATOR + key;
+}
+
+function ownerKey(orderId: string, owner: string): string {
+  return orderId + KEY_SEPARATOR + owner;
+}
+
+/** Statuses are read in the order that orders go through them, so one that moves on meanwhile is still met. */
+async function keysWithStatus(
+  store: Store,
+  statuses: readonly OrderStatus[],
+  { prefix, after, limit }: RowRange,
+): Promise<string[]> {
+  const keys = new Set<string>();
+  for (const status of ORDER_STATUSES.filter((each) => statuses.includes(each))) {
+    const range = { prefix: statusKey(status, prefix), after: after && statusKey(status, after), limit };
+    for (const { key } of await store.scan(BY_STATUS, range))
+      keys.add(key.slice(statusKey(status, '').length));
+  }
+  return [...keys].sort(compareIds).slice(0, limit);
 }

@@ -5,6 +5,8 @@ import { deliveryRoutes } from './deliveries.ts';
 import { fenceRoutes } from './fences.ts';
 import { historyRoutes } from './history.ts';
 import { keyRoutes } from './keys.ts';
+import { liveSearchRoutes } from './live-search.ts';
+import { orderRoutes } from './orders.ts';
 import { positionRoutes } from './positions.ts';
 import { reportRoutes } from './reports.ts';
 import { statusRoutes } from './status.ts';
@@ -15,7 +17,9 @@ export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = 
   fenceRoutes,
   alertStreamRoutes,
   deliveryRoutes,
+  liveSearchRoutes,
   vehicleRoutes,
+  orderRoutes,
   historyRoutes,
   reportRoutes,
   keyRoutes,

@@ -1,0 +1,24 @@
+import { LiveVehicle, VehicleQuery } from '../../../schemas/live-vehicle.ts';
+import { PageOf } from '../../../schemas/query.ts';
+import type { Context } from '../../runner/context.ts';
+import { searchVehicles } from '../../services/live-search.ts';
+import type { Api } from '../api.ts';
+
+export function liveSearchRoutes(api: Api, context: Context): void {
+  api.get(
+    '/v1/vehicles',
+    {
+      config: { allow: 'readers' },
+      schema: {
+        tags: ['Vehicles'],
+        summary: 'Find vehicles by area, tags, `attr.NAME` and age',
+        description:
+          'By id or, with `near`, nearest first. Vehicles that are registered and have not reported are listed ' +
+          'too, unless a filter needs a position. A vehicle that moves between pages keeps its place, except with `near`.',
+        querystring: VehicleQuery,
+        response: { 200: PageOf(LiveVehicle) },
+      },
+    },
+    ({ access, query }) => searchVehicles(context, access, query),
+  );
+}

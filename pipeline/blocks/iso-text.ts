@@ -1,0 +1,17 @@
+const MINUTE_MS = 60_000;
+const MAX_REMEMBERED_MINUTES = 4096;
+
+const textsOfMinutes = new Map<number, string>();
+
+/** The same as `toISOString` for a whole number of milliseconds, at a fraction of its cost. */
+export function isoTime(timeMs: number): string {
+  const minute = Math.floor(timeMs / MINUTE_MS);
+  let start = textsOfMinutes.get(minute);
+  if (start === undefined) {
+    if (textsOfMinutes.size === MAX_REMEMBERED_MINUTES) textsOfMinutes.clear();
+    start = new Date(minute * MINUTE_MS).toISOString().slice(0, -'00.000Z'.length);
+    textsOfMinutes.set(minute, start);
+  }
+  const digits = String(100_000 + ((timeMs - minute * MINUTE_MS) | 0));
+  return `${start}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
+}
