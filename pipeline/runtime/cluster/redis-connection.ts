@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import type { ClusterSettings } from '../../../schemas/settings.ts';
@@ -12,6 +13,8 @@ const SILENCE_TIMEOUT_MS = 10_000;
 /** Connects at the first command, and again whenever the connection is lost. */
 export function connectRedis(settings: ClusterSettings, logger: Logger): Redis {
   const url = new URL(settings.redisUrl);
+  // Hosted servers are found by the name in the handshake, which may not be an address.
+  const servername = isIP(url.hostname.replace(/^\[|\]$/g, '')) ? undefined : url.hostname;
   const redis = new Redis(settings.redisUrl, {
     lazyConnect: true,
     connectTimeout: CONNECT_TIMEOUT_MS,
@@ -20,7 +23,7 @@ export function connectRedis(settings: ClusterSettings, logger: Logger): Redis {
     retryStrategy: (attempt: number): number => Math.min(attempt * 100, MAX_RECONNECT_DELAY_MS),
     // After a failover, the old address may answer as a replica.
     reconnectOnError: (error: Error): boolean => error.message.startsWith('READONLY'),
-    ...(url.protocol === 'rediss:' && { tls: { ca: settings.certificateAuthority } }),
+    ...(url.protocol === 'rediss:' && { tls: { ca: settings.certificateAuthority, servername } }),
   });
 
   let fault: string | undefined;

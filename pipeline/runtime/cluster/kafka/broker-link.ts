@@ -24,6 +24,7 @@ interface Session {
   connection: Connection;
   socket: Socket;
   ready: Promise<unknown>;
+  hasAnswered: boolean;
   /** Fails each request that waits for an answer. */
   waiting: Set<(error: Error) => void>;
 }
@@ -71,6 +72,7 @@ export class BrokerLink {
         .then(
           (answer) => {
             settle();
+            session.hasAnswered = true;
             resolve(answer);
           },
           (error) => (refusalType(error) ? fail(error) : this.#drop(session, error)),
@@ -101,7 +103,7 @@ export class BrokerLink {
     connection.setSupportAuthenticationProtocol(true);
 
     const ready = connection.connect().then(() => connection.authenticate());
-    const session: Session = { connection, socket, ready, waiting: new Set() };
+    const session: Session = { connection, socket, ready, hasAnswered: false, waiting: new Set() };
     const drop = (error: Error): void => this.#drop(session, error);
     ready.catch(drop);
     // A broker that refuses a login says why and then hangs up: the reason must come first.
@@ -120,18 +122,10 @@ export class BrokerLink {
     return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
   }
 
-  #drop(session: Session, cause: Error & { code?: string }): void {
+  #drop(session: Session, cause: Error): void {
     if (this.#session !== session) return;
     this.#session = undefined;
-    const error = new Error(`Kafka at ${this.address}: ${cause.message || cause.code}`);
-    const isLoginRefused =
-      cause.name === 'KafkaJSSASLAuthenticationError' || refusalType(cause) === 'UNSUPPORTED_SASL_MECHANISM';
-    if (
-      isLoginRefused &&
-      /authentication failed: (?!Closed|Connection|Not connected)|mechanism/i.test(cause.message)
-    ) {
-      error.name = LOGIN_REFUSED;
-    }
+    const error = explain(this.address, cause, session.hasAnswered);
     for (const fail of session.waiting) fail(error);
     // With an error, so that kafkajs lets go of its requests and of its timer for connecting.
     session.socket.destroy(error);
@@ -141,6 +135,18 @@ export class BrokerLink {
 
 /** The name of an error that waiting will not mend. */
 export const LOGIN_REFUSED = 'KafkaLoginRefused';
+
+function explain(address: string, cause: NodeJS.ErrnoException, hasAnswered: boolean): Error {
+  const reason = cause.message || String(cause.code);
+  // Hanging up is all that a broker does about a client that speaks the wrong one of these.
+  const advice =
+    !hasAnswered && /closed|reset|disconnected/i.test(reason) ? '. Check the TLS and SASL settings' : '';
+  const error = new Error(`Kafka at ${address}: ${reason}${advice}`);
+  // kafkajs gives a connection that broke during a login the same name as a refusal.
+  const isRefused = cause.name === 'KafkaJSSASLAuthenticationError' && !/connect/i.test(reason);
+  if (isRefused || refusalType(cause) === 'UNSUPPORTED_SASL_MECHANISM') error.name = LOGIN_REFUSED;
+  return error;
+}
 
 /** kafkajs looks at its queue of throttled requests every millisecond, even when that is empty. */
 function stopTimerSpin({ requestQueue }: Connection): void {

@@ -61,8 +61,8 @@ function decodePartition(decoder: Decoder): FetchedPartition {
   const _lastStableOffset = decoder.readInt64();
   const _logStartOffset = decoder.readInt64();
   const aborted = decoder.readArray(() => ({
-    producerId: decoder.readInt64().toNumber(),
-    firstOffset: decoder.readInt64().toNumber(),
+    producerId: Number(decoder.readInt64()),
+    firstOffset: Number(decoder.readInt64()),
   }));
   const _preferredReplica = decoder.readInt32();
   return { partition, errorCode, aborted, bytes: decoder.readBytes() ?? Buffer.alloc(0) };

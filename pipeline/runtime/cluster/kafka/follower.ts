@@ -5,6 +5,9 @@ import { edgeOffsets } from './offsets.ts';
 import { PartitionLoop, type Reading } from './partition-loop.ts';
 import { Wakeup } from './wakeup.ts';
 
+/** A handler may take any time, but `catchUp` fails when nothing that it waits for arrives in this long. */
+const STARVED_MS = 10_000;
+
 /** Reads a topic outside any group, on one connection to each leader. The broker remembers nothing of it. */
 export async function startFollower(
   brokers: Brokers,
@@ -15,6 +18,7 @@ export async function startFollower(
   const startOffsets = await findStart(brokers, topic, following.from, endOffsets);
   const progress = new Wakeup();
   let isStopped = false;
+  let fedAtMs = 0;
   let turn: Promise<unknown> = Promise.resolve();
 
   const reading: Reading = {
@@ -31,7 +35,10 @@ export async function startFollower(
       await handled;
       return nextOffset;
     },
-    onProgress: () => progress.wake(),
+    onProgress(): void {
+      fedAtMs = Date.now();
+      progress.wake();
+    },
     onLoss(partition, { fromOffset, toOffset, reason }): void {
       if (reason) return;
       brokers.logger.warn(
@@ -47,8 +54,16 @@ export async function startFollower(
     startOffsets,
     async catchUp(): Promise<void> {
       const ends = await endOffsets();
-      while (!isStopped && loops.some((loop, partition) => loop.progress < ends[partition]))
-        await progress.wait();
+      const askedAtMs = Date.now();
+      for (const [partition, loop] of loops.entries()) {
+        while (loop.progress < ends[partition]) {
+          if (isStopped) throw new Error(`Stopped reading ${topic} before its end`);
+          if (!loop.feed.isDrained) fedAtMs = Date.now();
+          if (Date.now() - Math.max(fedAtMs, askedAtMs) > STARVED_MS)
+            throw new Error(`Kafka does not send the rest of ${topic}`);
+          await progress.wait(STARVED_MS / 4);
+        }
+      }
     },
     // It does not wait for the handler, which may be the caller, or be stuck on a client that has gone.
     async stop(): Promise<void> {

@@ -58,7 +58,7 @@ export interface Encoder {
 export interface Decoder {
   readInt16(): number;
   readInt32(): number;
-  readInt64(): { toNumber(): number };
+  readInt64(): bigint;
   readString(): string;
   readBytes(): Buffer | null;
   readArray<Item>(readItem: () => Item): Item[];

@@ -1,0 +1,107 @@
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { TestCluster } from '../../../test/cluster/test-cluster.ts';
+import { PATIENCE, readAll, textOf } from '../../../test/contract/log-fixture.ts';
+import { claimState, stepOf } from '../../../test/contract/store.contract.ts';
+import { hasCluster } from '../../../test/servers/cluster-environment.ts';
+
+describe.skipIf(!hasCluster)('the store on Redis', () => {
+  let cluster: TestCluster;
+  let runtime;
+  const keyOf = (part) => `${cluster.settings.prefix}:state:${part}:0:worker`;
+  const published = async () =>
+    (await readAll(runtime.log, 'assignments')).map((record) => [record.key, textOf(record)]);
+
+  beforeEach(async () => {
+    cluster = new TestCluster();
+    runtime = await cluster.open();
+  });
+  afterEach(() => {
+    vi.useRealTimers();
+    return cluster.remove();
+  });
+
+  it('publishes, at the next claim and only then, the outputs of a commit that could not', async () => {
+    const outputs = [
+      { topic: 'assignments', key: 'a', value: 'text 🚌' },
+      { topic: 'assignments', partition: 0, value: Buffer.from('bytes') },
+      { topic: 'assignments', key: 'b', value: null },
+    ];
+    const { claim } = await claimState(runtime.store);
+    vi.spyOn(runtime.log, 'append').mockRejectedValueOnce(new Error('Kafka is down'));
+    await expect(claim.commit(stepOf([['key', 'value']], { outputs }), 4)).rejects.toThrow('Kafka is down');
+    expect(await claim.commit(stepOf([]), 5)).toBe(false);
+    expect(await published()).toEqual([]);
+
+    const { store } = await cluster.open();
+    const next = await claimState(store);
+    expect([next.claim.nextOffset, next.state.get('key')]).toEqual([4, 'value']);
+    await claimState(store);
+    expect(await published()).toEqual([
+      ['a', 'text 🚌'],
+      [null, 'bytes'],
+      ['b', null],
+    ]);
+  });
+
+  it('voids a claim when Redis has lost its last commit', async () => {
+    const { claim } = await claimState(runtime.store);
+    await claim.commit(stepOf([['key', 'first']]), 1);
+    await cluster.withRedis(async (redis) => {
+      const keys = [keyOf('head'), keyOf('journal')];
+      const dumps = await Promise.all(keys.map((key) => redis.dumpBuffer(key)));
+      await claim.commit(stepOf([['key', 'second']]), 2);
+      await Promise.all(keys.map((key, index) => redis.restore(key, 0, dumps[index], 'REPLACE')));
+    });
+    expect(await claim.commit(stepOf([['key', 'third']]), 3)).toBe(false);
+    const next = await claimState(runtime.store);
+    expect([next.claim.nextOffset, next.state.get('key')]).toEqual([1, 'first']);
+  });
+
+  it('voids a claim when Redis is emptied, and says for a day what that cost', async () => {
+    const lossOf = async (runtime) =>
+      (await runtime.check()).find(({ name }) => name === 'redis-data')?.problem;
+    const { claim } = await claimState(runtime.store);
+    await claim.commit(stepOf([['key', 'value']]), 1);
+    expect(await lossOf(runtime)).toBeUndefined();
+    await cluster.emptyRedis();
+    expect(await claim.commit(stepOf([]), 2)).toBe(false);
+    const next = await claimState(runtime.store);
+    expect([next.claim.nextOffset, next.state.size]).toEqual([undefined, 0]);
+
+    expect(await lossOf(runtime)).toMatch(/emptied.*Open visits/);
+    expect(await lossOf(await cluster.open())).toBe(await lossOf(runtime));
+    vi.setSystemTime(Date.now() + 25 * 3_600_000);
+    expect(await lossOf(runtime)).toBeUndefined();
+  });
+
+  it('keeps the state and forgets the offset when Kafka is emptied', async () => {
+    await (await claimState(runtime.store)).claim.commit(stepOf([['key', 'value']]), 5000);
+    await cluster.closeAll();
+    await cluster.emptyKafka();
+    const next = await claimState((await cluster.open()).store);
+    expect([next.claim.nextOffset, next.state.get('key')]).toEqual([undefined, 'value']);
+  });
+
+  it('takes room for the state and not for its history, and in time keeps nothing of a deleted key', async () => {
+    const stored = () =>
+      cluster.withRedis(async (redis) =>
+        Buffer.concat([
+          ...(await redis.lrangeBuffer(keyOf('snapshot'), 0, -1)),
+          ...(await redis.lrangeBuffer(keyOf('journal'), 0, -1)),
+        ]),
+      );
+    const { claim } = await claimState(runtime.store);
+    await claim.commit(stepOf([['erased-bus', 'its place']]), 0);
+    for (let step = 0; step < 200; step++)
+      await claim.commit(stepOf([['busy', String(step).padEnd(100_000)]]), step);
+    expect((await stored()).length).toBeLessThan(4 * 2 ** 20);
+
+    await claim.commit(stepOf([['erased-bus', '']]), 200);
+    vi.setSystemTime(Date.now() + 11 * 60_000);
+    await vi.waitFor(async () => {
+      await claim.commit(stepOf([]), 201);
+      expect((await stored()).includes('erased-bus')).toBe(false);
+    }, PATIENCE);
+    expect((await claimState(runtime.store)).state).toEqual(new Map([['busy', '199'.padEnd(100_000)]]));
+  });
+});

@@ -1,0 +1,5 @@
+import { describe } from 'vitest';
+import { logContract } from './log.contract.ts';
+import { embeddedFixture } from './log-fixture.ts';
+
+describe('the log on SQLite', () => logContract(embeddedFixture));
