@@ -9,3 +9,13 @@ export const Registration = Type.Object({
   owner: Type.Optional(Id),
 });
 export type Registration = Static<typeof Registration>;
+
+export const VehicleChange = Type.Object(
+  {
+    name: Type.Optional(Type.Union([Name, Type.Null()])),
+    tags: Type.Optional(Tags),
+    owner: Type.Optional(Type.Union([Id, Type.Null()])),
+  },
+  { additionalProperties: false, description: 'A field that is left out stays as it is; null removes one' },
+);
+export type VehicleChange = Static<typeof VehicleChange>;

@@ -5,8 +5,12 @@ import { type PositionBlock, PositionBlockWriter, PositionRow, packPositions } f
 export const MAX_BLOCK_ROWS = 8192;
 const MAX_BLOCK_TEXT_LENGTH = 2 * 1024 * 1024;
 
+/** The key of a record with late positions in it, so that the others need not be unpacked to find those. */
+export const HAS_LATE_KEY = 'late';
+
 export interface BlockRecord {
   topic: Topic;
+  key: string | undefined;
   partition: number;
   value: Uint8Array;
   weight: number;
@@ -80,5 +84,6 @@ export class PositionRecords {
 }
 
 function recordOf(topic: Topic, partition: number, block: PositionBlock): BlockRecord {
-  return { topic, partition, value: packPositions(block), weight: block.rowCount };
+  const key = block.columns.late.includes(1) ? HAS_LATE_KEY : undefined;
+  return { topic, partition, key, value: packPositions(block), weight: block.rowCount };
 }

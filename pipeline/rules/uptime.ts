@@ -10,7 +10,7 @@ export interface UptimeRecord {
 }
 
 const REMEMBERED_OUTAGES = 16;
-/** Ticks come every second. */
+/** Ticks come twice a second. */
 const MAX_TICK_GAP_MS = 2000;
 const MAX_UNTICKED_MS = 10_000;
 /** How long devices get to reconnect and upload after an outage, before we act on where they last were. */

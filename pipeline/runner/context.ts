@@ -16,5 +16,13 @@ export interface Context {
   /** Resolves once the catalogue holds every change made before the call, by any process. */
   syncCatalogue(): Promise<void>;
   /** Every stage of the pipeline, whichever process runs it, each after those that feed it. */
-  readonly stages: readonly { name: string; source: Topic }[];
+  readonly stages: readonly StageOutline[];
+}
+
+export interface StageOutline {
+  /** Also the name of its consumer group and of its saved state. */
+  readonly name: string;
+  readonly source: Topic;
+  /** How much work it has read and put by for later. That counts as lag too. */
+  heldCount?(context: Context): Promise<number>;
 }

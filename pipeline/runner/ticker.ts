@@ -7,33 +7,48 @@ import { stageLag } from './stage-lag.ts';
 const TICK_INTERVAL_MS = 500;
 /** A process that goes this long between turns was asleep or frozen, and took no positions meanwhile. */
 const MAX_TURN_GAP_MS = 5000;
-const MAX_INGEST_WAIT_MS = 4000;
+const MAX_INGEST_WAIT_MS = 10 * 60_000;
 
 /**
  * Sends the ticks that fire timers and apply edits. Each waits until the telemetry received before it has been
  * ingested, so a backlog delays timers and never sets them off.
  */
 export function startTicker(context: Context): Stop {
-  const { catalogue } = context;
+  const { catalogue, logger } = context;
   let upSinceMs = Date.now();
-  let lastTurnMs = upSinceMs;
+  let awakeAtMs = upSinceMs;
   let tickedVersion = Number.NaN;
 
-  async function turn(): Promise<void> {
-    if (Date.now() - lastTurnMs > MAX_TURN_GAP_MS) upSinceMs = Date.now();
-    const { version } = catalogue;
-    if (catalogue.hasTimers || version !== tickedVersion) {
-      const timeMs = Date.now();
-      if ((await stageLag(context, 'ingest', MAX_INGEST_WAIT_MS)) === 0) {
-        await appendTick(context, { timeMs, upSinceMs });
-        tickedVersion = version;
-      }
-    }
-    // Not reached when the log is down, which therefore counts as an outage too.
-    lastTurnMs = Date.now();
+  function noticeSleep(): void {
+    if (Date.now() - awakeAtMs > MAX_TURN_GAP_MS) upSinceMs = Date.now();
+    awakeAtMs = Date.now();
   }
 
-  return every(TICK_INTERVAL_MS, turn, context.logger);
+  async function turn(): Promise<void> {
+    const { version } = catalogue;
+    if (!catalogue.hasTimers && version === tickedVersion) return;
+    noticeSleep();
+    const tick = { timeMs: Date.now(), upSinceMs };
+    try {
+      if ((await stageLag(context, 'ingest', MAX_INGEST_WAIT_MS)) > 0) return;
+      const sentAtMs = Date.now();
+      await appendTick(context, tick);
+      // A log that took this long was down, and took no positions either.
+      if (Date.now() - sentAtMs > MAX_TURN_GAP_MS) upSinceMs = Date.now();
+      tickedVersion = version;
+    } catch (error) {
+      upSinceMs = Date.now();
+      throw error;
+    }
+  }
+
+  const watch = setInterval(noticeSleep, TICK_INTERVAL_MS);
+  const stopTurns = every(TICK_INTERVAL_MS, turn, logger);
+  return async (): Promise<void> => {
+    clearInterval(watch);
+    // Not awaited: a turn may be waiting out a backlog, and its tick is not needed.
+    void stopTurns();
+  };
 }
 
 function appendTick({ runtime: { log } }: Context, tick: Tick): Promise<void> {

@@ -1,18 +1,14 @@
 import type { Role } from '../../schemas/settings.ts';
-import type { Topic } from '../../schemas/topics.ts';
 import type { Entries } from '../blocks/entries.ts';
 import type { Batch, LogRecord, Stop } from '../ports/log.ts';
 import type { Step } from '../ports/store.ts';
-import type { Context } from './context.ts';
+import type { Context, StageOutline } from './context.ts';
 
 /** One stage of the pipeline, as a plain value that the runner drives on either runtime. */
 export type Topology = StatefulTopology | StatelessTopology;
 
-interface Stage {
-  /** Also the name of its consumer group and of its saved state. */
-  readonly name: string;
+interface Stage extends StageOutline {
   readonly role: Role;
-  readonly source: Topic;
   /** Set when it only serves Kafka's users or Kibana's, and has nothing to do in one process. */
   readonly clusterOnly?: boolean;
   /** Starts timers or job workers that run for as long as the stage does. */

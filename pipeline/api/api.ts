@@ -1,0 +1,48 @@
+import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from 'fastify';
+import type { Access } from '../services/access.ts';
+
+export type Api = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  TypeBoxTypeProvider
+>;
+
+/** Who may call a route. Within that, services show and change only the key's own owner's data. */
+export const ROLES_ALLOWED = {
+  anyone: undefined,
+  readers: ['admin', 'owner', 'viewer'],
+  writers: ['admin', 'owner'],
+  reporters: ['admin', 'owner', 'device'],
+} as const satisfies Record<string, readonly Access['role'][] | undefined>;
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** Every route must say. */
+    allow?: keyof typeof ROLES_ALLOWED;
+    /** Also takes the key as a Basic password or a `key` parameter, for devices that can send nothing else. */
+    takesDeviceLogin?: boolean;
+    /**
+     * `text` hands the body over as a string. `unchecked` parses it as JSON and leaves the checking to the service.
+     * Either way the body's schema is only documentation.
+     */
+    body?: 'text' | 'unchecked';
+    /** Lets through query parameters that the schema does not name. */
+    takesAnyQuery?: boolean;
+  }
+
+  interface FastifyRequest {
+    /** An admin's `?owner=` is already applied. */
+    access: Access;
+    /** Whether the key still works, for responses that last. */
+    isStillAllowed(): boolean;
+  }
+}

@@ -1,0 +1,101 @@
+import Type from 'typebox';
+import { Fence, Tether } from '../../../schemas/fence.ts';
+import { AreaQuery, PageOf, PageQuery, TimeQuery, withNamed } from '../../../schemas/query.ts';
+import { Id } from '../../../schemas/scalars.ts';
+import { isObject } from '../../formats/values.ts';
+import type { Context } from '../../runner/context.ts';
+import { searchFences } from '../../services/fence-search.ts';
+import { deleteFence, getFence, type SavedFences, saveFences } from '../../services/fences.ts';
+import type { Api } from '../api.ts';
+
+const tags = ['Fences'];
+const params = Type.Object({ id: Id });
+const warnings = Type.Optional(Type.Array(Type.String()));
+const SentFence = Type.Union([
+  Type.Object({ ...Type.Partial(Fence).properties, geometry: Fence.properties.geometry }),
+  Tether,
+  Type.Object({ type: Type.Enum(['Feature', 'FeatureCollection']) }, { description: 'GeoJSON' }),
+]);
+const SavedFence = Type.Object({ ...Fence.properties, warnings });
+const FoundFence = Type.Object({ ...Fence.properties, distanceMeters: Type.Optional(Type.Number()) });
+
+export function fenceRoutes(api: Api, context: Context): void {
+  api.post(
+    '/v1/fences',
+    {
+      config: { allow: 'writers', body: 'unchecked' },
+      schema: {
+        tags,
+        summary: 'Save a fence, a tether, an array of them or a FeatureCollection',
+        description: 'All are saved or none. A position sent after the reply is checked against them.',
+        body: Type.Union([SentFence, Type.Array(SentFence)]),
+        response: { 201: Type.Union([SavedFence, Type.Object({ items: Type.Array(Fence), warnings })]) },
+      },
+    },
+    async ({ access, body }, reply) => {
+      const saved = await saveFences(context, access, body);
+      const isMany = Array.isArray(body) || (isObject(body) && 'features' in body);
+      return reply.code(201).send(withWarnings(isMany ? { items: saved.fences } : saved.fences[0], saved));
+    },
+  );
+  api.get(
+    '/v1/fences',
+    {
+      config: { allow: 'readers' },
+      schema: {
+        tags,
+        summary: 'Find fences by area, by `prop.NAME` and by when they are armed',
+        querystring: Type.Object(
+          { ...AreaQuery.properties, ...TimeQuery.properties, ...PageQuery.properties },
+          withNamed('prop'),
+        ),
+        response: { 200: PageOf(FoundFence) },
+      },
+    },
+    ({ access, query }) => searchFences(context, access, query),
+  );
+  singleFenceRoutes(api, context);
+}
+
+function singleFenceRoutes(api: Api, context: Context): void {
+  api.get(
+    '/v1/fences/:id',
+    {
+      config: { allow: 'readers' },
+      schema: { tags, summary: 'Read a fence', params, response: { 200: Fence } },
+    },
+    (request) => getFence(context, request.access, request.params.id),
+  );
+  api.put(
+    '/v1/fences/:id',
+    {
+      config: { allow: 'writers', body: 'unchecked' },
+      schema: {
+        tags,
+        summary: 'Create or replace a fence',
+        params,
+        body: SentFence,
+        response: { 200: SavedFence },
+      },
+    },
+    async (request) => {
+      const saved = await saveFences(context, request.access, request.body, request.params.id);
+      return withWarnings(saved.fences[0], saved);
+    },
+  );
+  api.delete(
+    '/v1/fences/:id',
+    {
+      config: { allow: 'writers' },
+      schema: { tags, summary: 'Delete a fence and close its visits', params },
+    },
+    async (request, reply) => {
+      await deleteFence(context, request.access, request.params.id);
+      return reply.code(204).send();
+    },
+  );
+}
+
+function withWarnings<Body extends object>(body: Body, saved: SavedFences): Body & { warnings?: string[] } {
+  return saved.warnings.length > 0 ? { ...body, warnings: saved.warnings } : body;
+}

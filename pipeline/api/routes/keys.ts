@@ -1,0 +1,47 @@
+import Type from 'typebox';
+import { Key, KeyRequest } from '../../../schemas/key.ts';
+import { PageOf, PageQuery } from '../../../schemas/query.ts';
+import { Id } from '../../../schemas/scalars.ts';
+import type { Context } from '../../runner/context.ts';
+import { createKey, listKeys, revokeKey } from '../../services/keys.ts';
+import type { Api } from '../api.ts';
+
+const tags = ['Keys'];
+const config = { allow: 'writers' } as const;
+
+export function keyRoutes(api: Api, context: Context): void {
+  api.post(
+    '/v1/keys',
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'Make a key, which is shown this once',
+        description: 'An owner can make viewer and device keys for their own data.',
+        body: KeyRequest,
+        response: { 201: Type.Object({ ...Key.properties, key: Type.String() }) },
+      },
+    },
+    async ({ access, body }, reply) =>
+      reply
+        .code(201)
+        .header('cache-control', 'no-store')
+        .send(await createKey(context, access, body)),
+  );
+  api.get(
+    '/v1/keys',
+    {
+      config,
+      schema: { tags, summary: 'List keys', querystring: PageQuery, response: { 200: PageOf(Key) } },
+    },
+    ({ access, query }) => listKeys(context, access, query),
+  );
+  api.delete(
+    '/v1/keys/:id',
+    { config, schema: { tags, summary: 'Revoke a key', params: Type.Object({ id: Id }) } },
+    async ({ access, params }, reply) => {
+      await revokeKey(context, access, params.id);
+      return reply.code(204).send();
+    },
+  );
+}

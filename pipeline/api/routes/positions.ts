@@ -1,0 +1,38 @@
+import Type from 'typebox';
+import { Position, Receipt } from '../../../schemas/position.ts';
+import type { Context } from '../../runner/context.ts';
+import { submitPositions } from '../../services/positions.ts';
+import type { Api } from '../api.ts';
+import { sendProblem } from '../problems.ts';
+
+const SentPosition = Type.Object({
+  ...Position.properties,
+  timestamp: Type.Optional(Position.properties.timestamp),
+});
+
+export function positionRoutes(api: Api, context: Context): void {
+  api.post(
+    '/v1/positions',
+    {
+      config: { allow: 'reporters', body: 'text' },
+      schema: {
+        tags: ['Positions'],
+        summary: 'Send one position, an array of them, or NDJSON',
+        description:
+          'Answers once they are durable. A bad position is set aside and costs the others nothing.',
+        body: Type.Union([SentPosition, Type.Array(SentPosition)]),
+        response: { 202: Receipt },
+      },
+    },
+    async (request, reply) => {
+      const text = (request.body as unknown as string | undefined) ?? '';
+      const receipt = await submitPositions(context, request.access, {
+        origin: 'http',
+        read: (reader) => reader.addText(text),
+      });
+      if (receipt.accepted > 0) return reply.code(202).send(receipt);
+      const reason = receipt.rejected[0]?.reason ?? 'the body holds none';
+      return sendProblem(reply, 400, `No position was accepted: ${reason}`, receipt);
+    },
+  );
+}

@@ -1,0 +1,1 @@
+export { backUpDataFolder } from '../runtime/embedded/backup.ts';

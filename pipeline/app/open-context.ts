@@ -1,0 +1,41 @@
+import type { Logger } from 'pino';
+import { Registry } from 'prom-client';
+import type { Settings } from '../../schemas/settings.ts';
+import { Catalogue } from '../engine/catalogue.ts';
+import { readEntry } from '../engine/catalogue-records.ts';
+import type { Batch, Stop } from '../ports/log.ts';
+import type { Runtime } from '../ports/runtime.ts';
+import type { Context, StageOutline } from '../runner/context.ts';
+
+/** Opens the runtime that the settings select, and resolves once the whole catalogue is in memory. */
+export async function openContext(
+  settings: Settings,
+  stages: readonly StageOutline[],
+  logger: Logger,
+): Promise<{ context: Context; close: Stop }> {
+  const runtime = await openRuntime(settings, logger);
+  const catalogue = new Catalogue();
+  const follower = await runtime.log.follow({
+    topic: 'catalogue',
+    from: 'start',
+    handle({ records }: Batch): void {
+      for (const { key, value, offset } of records) catalogue.apply(readEntry(key ?? '', value), offset);
+    },
+  });
+  await follower.catchUp();
+  const syncCatalogue = (): Promise<void> => follower.catchUp();
+  return {
+    context: { runtime, settings, logger, metrics: new Registry(), catalogue, syncCatalogue, stages },
+    async close(): Promise<void> {
+      await follower.stop();
+      await runtime.close();
+    },
+  };
+}
+
+/** Each is loaded only if it runs, which saves a newcomer the cluster clients' start-up time and memory. */
+async function openRuntime({ cluster, dataDirectory }: Settings, logger: Logger): Promise<Runtime> {
+  return cluster
+    ? (await import('../runtime/cluster/open-cluster.ts')).openCluster(cluster, logger)
+    : (await import('../runtime/embedded/open-embedded.ts')).openEmbedded(dataDirectory, logger);
+}

@@ -1,0 +1,115 @@
+import { ROLES } from '../../schemas/settings.ts';
+import { PUBLIC_TOPICS } from '../../schemas/topics.ts';
+
+export const DEFAULT_PORT = 4700;
+
+/** A setting. `--kafka-brokers` is also `FENCELINE_KAFKA_BROKERS`, and so on. */
+export interface SettingOption {
+  name: string;
+  /** What it takes; a switch takes nothing. */
+  value?: string;
+  help: string;
+  fallback?: string;
+}
+
+export const SERVER_OPTIONS: readonly SettingOption[] = [
+  { name: 'port', value: 'number', help: '0 picks a free one', fallback: String(DEFAULT_PORT) },
+  { name: 'host', value: 'address', help: 'to listen on', fallback: '127.0.0.1' },
+  {
+    name: 'data',
+    value: 'folder',
+    help: 'where the embedded runtime keeps everything',
+    fallback: 'fenceline-data',
+  },
+  { name: 'roles', value: 'list', help: `what this process runs, on a cluster: any of ${ROLES.join(', ')}` },
+  { name: 'admin-key', value: 'key', help: 'without it, one is made and shown once' },
+  { name: 'time-zone', value: 'zone', help: 'for times that name none, and for messages', fallback: 'UTC' },
+  { name: 'mapping', value: 'file', help: 'how to read positions of another shape: a JSON file, or traccar' },
+  { name: 'order-mapping', value: 'file', help: 'the same for the orders topic' },
+  { name: 'retention-days', value: 'days', help: 'delete older history; without it nothing is deleted' },
+  { name: 'courier-max-age-seconds', value: 'seconds', help: 'how fresh a courier must be', fallback: '120' },
+  { name: 'map-style-url', value: 'url', help: 'a MapLibre style for the base map' },
+  { name: 'log-level', value: 'level', help: 'debug, info, warn, error or silent', fallback: 'info' },
+];
+
+export const DELIVERY_OPTIONS: readonly SettingOption[] = [
+  { name: 'twilio-account-sid', value: 'sid', help: 'for SMS' },
+  { name: 'twilio-auth-token', value: 'token', help: 'for SMS' },
+  { name: 'twilio-from', value: 'number', help: 'the sender of texts' },
+  { name: 'twilio-url', value: 'url', help: "the API's base", fallback: 'https://api.twilio.com' },
+  { name: 'smtp-url', value: 'url', help: 'for e-mail, such as smtps://user:password@host' },
+  { name: 'mail-from', value: 'address', help: 'the sender of e-mail' },
+  {
+    name: 'webhook-allow',
+    value: 'list',
+    help: 'private hosts, addresses or ranges that webhooks may reach',
+  },
+  {
+    name: 'recipient-cap-per-hour',
+    value: 'count',
+    help: 'texts, or e-mails, to one recipient',
+    fallback: '20',
+  },
+  {
+    name: 'owner-cap-per-hour',
+    value: 'count',
+    help: "texts, or e-mails, from one owner's fences",
+    fallback: '200',
+  },
+];
+
+export const KAFKA_OPTIONS: readonly SettingOption[] = [
+  { name: 'kafka-brokers', value: 'list', help: 'host:port of one or more' },
+  { name: 'prefix', value: 'name', help: 'of topics, groups, indices and Redis keys', fallback: 'fenceline' },
+  { name: 'kafka-tls', help: 'connect to Kafka with TLS' },
+  {
+    name: 'kafka-sasl-mechanism',
+    value: 'name',
+    help: 'plain, scram-sha-256 or scram-sha-512',
+    fallback: 'plain',
+  },
+  { name: 'kafka-username', value: 'name', help: 'for SASL' },
+  { name: 'kafka-password', value: 'password', help: 'for SASL' },
+  { name: 'ca-file', value: 'file', help: 'PEM certificates to trust for Kafka, Redis and Elasticsearch' },
+  ...Object.keys(PUBLIC_TOPICS).map((topic) => ({
+    name: `topic-${topic}`,
+    value: 'name',
+    help: `in place of PREFIX.${topic}`,
+  })),
+];
+
+export const CLUSTER_OPTIONS: readonly SettingOption[] = [
+  ...KAFKA_OPTIONS,
+  {
+    name: 'kafka-partitions',
+    value: 'count',
+    help: 'for topics made at set-up; fixed from then on',
+    fallback: '6',
+  },
+  {
+    name: 'kafka-session-seconds',
+    value: 'seconds',
+    help: 'until a dead worker is replaced',
+    fallback: '10',
+  },
+  { name: 'redis-url', value: 'url', help: 'redis://:password@host:6379, or rediss:// for TLS' },
+  { name: 'elasticsearch-url', value: 'url', help: 'http(s)://user:password@host:9200' },
+  { name: 'elasticsearch-api-key', value: 'key', help: 'in place of a password' },
+  {
+    name: 'index-period',
+    value: 'period',
+    help: 'a positions index for each month or day',
+    fallback: 'month',
+  },
+  { name: 'kibana-url', value: 'url', help: 'where setup puts the dashboards' },
+];
+
+export const ALL_OPTIONS: readonly SettingOption[] = [
+  ...SERVER_OPTIONS,
+  ...DELIVERY_OPTIONS,
+  ...CLUSTER_OPTIONS,
+];
+
+export function variableOf(name: string): string {
+  return `FENCELINE_${name.toUpperCase().replaceAll('-', '_')}`;
+}

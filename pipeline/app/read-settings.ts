@@ -1,0 +1,118 @@
+import { readFileSync } from 'node:fs';
+import {
+  type ClusterSettings,
+  type DeliverySettings,
+  ROLES,
+  type Role,
+  type Settings,
+} from '../../schemas/settings.ts';
+import { PUBLIC_TOPICS } from '../../schemas/topics.ts';
+import { checkTimeZone } from '../formats/time.ts';
+import { GivenOptions, type OptionValues, refuse } from './given-options.ts';
+import { loadMapping } from './load-mapping.ts';
+
+const HTTP = ['http', 'https'];
+
+export function readSettings(values: OptionValues): Settings {
+  const given = new GivenOptions(values);
+  const isCluster = given.hasAll(['kafka-brokers', 'redis-url', 'elasticsearch-url'], 'The cluster runtime');
+  checkTimeZone(given.text('time-zone'), '--time-zone');
+  const [mapping, orderMapping] = [given.optional('mapping'), given.optional('order-mapping')];
+  return {
+    host: given.text('host'),
+    port: given.whole('port', 0, 65_535),
+    roles: readRoles(given, isCluster),
+    dataDirectory: given.text('data'),
+    adminKey: given.optional('admin-key'),
+    logLevel: given.oneOf('log-level', ['debug', 'info', 'warn', 'error', 'silent']),
+    timeZone: given.text('time-zone'),
+    mapping: mapping === undefined ? undefined : loadMapping(mapping),
+    orderMapping: orderMapping === undefined ? undefined : loadMapping(orderMapping),
+    retentionDays:
+      given.optional('retention-days') === undefined ? undefined : given.number('retention-days', 1, 36_500),
+    courierMaxAgeSeconds: given.number('courier-max-age-seconds', 1, 1e9),
+    mapStyleUrl: given.url('map-style-url', HTTP),
+    delivery: readDelivery(given),
+    cluster: isCluster ? readClusterSettings(values) : undefined,
+  };
+}
+
+/** The addresses of Redis and Elasticsearch are empty if they are not given: a producer needs neither. */
+export function readClusterSettings(values: OptionValues): ClusterSettings {
+  const given = new GivenOptions(values);
+  const prefix = given.text('prefix');
+  if (!/^[a-z0-9][a-z0-9._-]{0,99}$/.test(prefix)) {
+    throw refuse(
+      'prefix',
+      'may hold only lower-case letters, digits, ".", "_" and "-", as it names topics and indices',
+    );
+  }
+  const brokers = given.list('kafka-brokers');
+  if (!brokers.every((broker) => /^[^/@]+:\d+$/.test(broker))) {
+    throw refuse('kafka-brokers', 'must be host:port, or several with commas between');
+  }
+  const mechanism = given.oneOf('kafka-sasl-mechanism', ['plain', 'scram-sha-256', 'scram-sha-512']);
+  const hasLogin = given.hasAll(['kafka-username', 'kafka-password'], 'SASL');
+  const names = Object.keys(PUBLIC_TOPICS).map((topic) => [topic, given.optional(`topic-${topic}`)]);
+  return {
+    prefix,
+    kafka: {
+      brokers,
+      tls: given.isOn('kafka-tls'),
+      sasl: hasLogin
+        ? { mechanism, username: given.text('kafka-username'), password: given.text('kafka-password') }
+        : undefined,
+      partitions: given.whole('kafka-partitions', 1, 1024),
+      sessionTimeoutMs: 1000 * given.whole('kafka-session-seconds', 1, 1800),
+      topicNames: Object.fromEntries(names.filter(([, name]) => name !== undefined)),
+    },
+    redisUrl: given.url('redis-url', ['redis', 'rediss']) ?? '',
+    elasticsearchUrl: given.url('elasticsearch-url', HTTP) ?? '',
+    elasticsearchApiKey: given.optional('elasticsearch-api-key'),
+    indexPeriod: given.oneOf('index-period', ['month', 'day']),
+    kibanaUrl: given.url('kibana-url', HTTP),
+    certificateAuthority: readAuthority(given.optional('ca-file')),
+  };
+}
+
+function readRoles(given: GivenOptions, isCluster: boolean): readonly Role[] {
+  const named = given.list('roles') as Role[];
+  const unknown = named.find((role) => !ROLES.includes(role));
+  if (unknown) throw refuse('roles', `has "${unknown}", which is none of ${ROLES.join(', ')}`);
+  if (named.length > 0 && !isCluster && !ROLES.every((role) => named.includes(role))) {
+    throw refuse(
+      'roles',
+      'needs the cluster runtime: a data folder is for one process, which runs every role',
+    );
+  }
+  return named.length > 0 ? named : ROLES;
+}
+
+function readDelivery(given: GivenOptions): DeliverySettings {
+  const hasTwilio = given.hasAll(['twilio-account-sid', 'twilio-auth-token', 'twilio-from'], 'SMS');
+  const hasMail = given.hasAll(['smtp-url', 'mail-from'], 'E-mail');
+  return {
+    twilio: hasTwilio
+      ? {
+          accountSid: given.text('twilio-account-sid'),
+          authToken: given.text('twilio-auth-token'),
+          from: given.text('twilio-from'),
+          url: given.url('twilio-url', HTTP) as string,
+        }
+      : undefined,
+    mail: hasMail
+      ? { smtpUrl: given.url('smtp-url', ['smtp', 'smtps']) as string, from: given.text('mail-from') }
+      : undefined,
+    webhookAllow: given.list('webhook-allow'),
+    recipientCapPerHour: given.whole('recipient-cap-per-hour', 1, 1e9),
+    ownerCapPerHour: given.whole('owner-cap-per-hour', 1, 1e9),
+  };
+}
+
+function readAuthority(file: string | undefined): string | undefined {
+  try {
+    return file === undefined ? undefined : readFileSync(file, 'utf8');
+  } catch (error) {
+    throw refuse('ca-file', `cannot be read: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,87 @@
+import type { AddressInfo } from 'node:net';
+import { Refusal } from '../../schemas/refusal.ts';
+import type { Settings } from '../../schemas/settings.ts';
+import type { Api } from '../api/api.ts';
+import { createApi } from '../api/create-api.ts';
+import type { Stop } from '../ports/log.ts';
+import type { Context } from '../runner/context.ts';
+import { runTopology } from '../runner/run-topology.ts';
+import { awaitStages } from '../runner/stage-lag.ts';
+import type { Topology } from '../runner/topology.ts';
+import { ADMIN } from '../services/access.ts';
+import { createKey } from '../services/keys.ts';
+import { createLogger } from './logger.ts';
+import { openContext } from './open-context.ts';
+
+const MAX_DRAIN_MS = 8000;
+const MAX_REQUEST_WAIT_MS = 5000;
+
+export interface Server {
+  /** Undefined for a process of workers alone whose port was taken. */
+  url: string | undefined;
+  /** Set if the server had to make one. It is not stored, and cannot be shown again. */
+  newAdminKey: string | undefined;
+  context: Context;
+  /** Finishes the requests under way and the work that they brought, then closes everything. */
+  stop: Stop;
+}
+
+export async function startServer(settings: Settings, topologies: readonly Topology[]): Promise<Server> {
+  const stages = topologies.filter((topology) => settings.cluster || !topology.clusterOnly);
+  const { context, close } = await openContext(settings, stages, createLogger(settings.logLevel));
+  // They run last first, on a stop and on a start that fails.
+  const releases: Stop[] = [close];
+  const stop = async (): Promise<void> => {
+    for (let release = releases.pop(); release; release = releases.pop()) await release();
+  };
+  try {
+    const own = stages.filter(({ role }) => settings.roles.includes(role));
+    const stopWorkers = await Promise.all(own.map((topology) => runTopology(topology, context)));
+    releases.push(async () => void (await Promise.all(stopWorkers.map((stopWorker) => stopWorker()))));
+    // On a cluster, what is left stays in Kafka for the other workers.
+    const names = settings.cluster ? [] : own.map(({ name }) => name);
+    releases.push(async () => void (await awaitStages(context, names, MAX_DRAIN_MS)));
+    // After a crash the views are refilled from the log, and would answer with less than was acknowledged.
+    if (!settings.cluster) await awaitStages(context, ['locate', 'archive', 'archive-alerts'], MAX_DRAIN_MS);
+
+    const api = await createApi(context);
+    releases.push(() => closeApi(api));
+    const url = await listen(api, context);
+    return { url, newAdminKey: await ensureAdminKey(context), context, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function listen(
+  api: Api,
+  { settings: { host, port, roles }, logger }: Context,
+): Promise<string | undefined> {
+  try {
+    await api.listen({ host, port });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    if (roles.includes('api'))
+      throw new Refusal('conflict', `Port ${port} is in use. Choose another with --port.`);
+    logger.warn(
+      `Port ${port} is in use, so these workers serve no probes or metrics. Give them their own --port.`,
+    );
+    return undefined;
+  }
+  const shownHost = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+  return `http://${shownHost.includes(':') ? `[${shownHost}]` : shownHost}:${(api.server.address() as AddressInfo).port}`;
+}
+
+async function closeApi(api: Api): Promise<void> {
+  const timer = setTimeout(() => api.server.closeAllConnections(), MAX_REQUEST_WAIT_MS);
+  await api.close();
+  clearTimeout(timer);
+}
+
+async function ensureAdminKey(context: Context): Promise<string | undefined> {
+  const { settings, catalogue } = context;
+  const isNeeded = settings.roles.includes('api') && !settings.adminKey;
+  if (!isNeeded || catalogue.keys().some(({ role }) => role === 'admin')) return undefined;
+  return (await createKey(context, ADMIN, { role: 'admin', name: 'Made at the first start' })).key;
+}

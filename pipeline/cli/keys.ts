@@ -1,0 +1,54 @@
+import { Command, Option } from 'commander';
+import { KEY_ROLES, type Key } from '../../schemas/key.ts';
+import type { Page } from '../../schemas/query.ts';
+import { ApiClient, addClientOptions, type ClientOptions } from './api-client.ts';
+
+interface CreateOptions extends ClientOptions {
+  role: Key['role'];
+  owner?: string;
+  vehicle?: string;
+  name?: string;
+}
+
+export function keysCommand(): Command {
+  const create = new Command('create')
+    .description('make a key and print it, this once')
+    .addOption(new Option('--role <role>', 'what it may do').choices(KEY_ROLES).makeOptionMandatory())
+    .option('--owner <id>', 'whose data it reaches')
+    .option('--vehicle <id>', 'the one vehicle of a device key')
+    .option('--name <text>', 'a reminder of who has it')
+    .action(createKey);
+  const list = new Command('list').description('list keys').action(listKeys);
+  const revoke = new Command('revoke')
+    .description('stop a key from working')
+    .argument('<id>')
+    .action(revokeKey);
+  return new Command('keys')
+    .description("manage a server's keys")
+    .addCommand(addClientOptions(list), { isDefault: true })
+    .addCommand(addClientOptions(create))
+    .addCommand(addClientOptions(revoke));
+}
+
+async function createKey({ role, owner, vehicle, name, ...client }: CreateOptions): Promise<void> {
+  const request = { role, owner, vehicleId: vehicle, name };
+  const { id, key } = await new ApiClient(client).request<Key & { key: string }>('POST', '/v1/keys', request);
+  console.error(`Made the ${role} key ${id}. It cannot be shown again:`);
+  console.log(key);
+}
+
+async function listKeys(options: ClientOptions): Promise<void> {
+  const client = new ApiClient(options);
+  for (let query: string | undefined = ''; query !== undefined; ) {
+    const page: Page<Key> = await client.request('GET', `/v1/keys?limit=1000${query}`);
+    for (const { id, role, owner = '-', vehicleId = '-', createdAt, name } of page.items) {
+      console.log([id, role, owner, vehicleId, createdAt, name ? JSON.stringify(name) : ''].join('\t'));
+    }
+    query = page.next ? `&cursor=${page.next}` : undefined;
+  }
+}
+
+async function revokeKey(id: string, options: ClientOptions): Promise<void> {
+  await new ApiClient(options).request('DELETE', `/v1/keys/${encodeURIComponent(id)}`);
+  console.log(`Revoked ${id}.`);
+}

@@ -1,0 +1,63 @@
+import { type Command, Option } from 'commander';
+import type { Position, Receipt } from '../../schemas/position.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import type { OptionValues } from '../app/given-options.ts';
+import { KAFKA_OPTIONS } from '../app/options.ts';
+import { ApiClient, ApiError, addClientOptions, type ClientOptions } from './api-client.ts';
+import { addSettings } from './setting-options.ts';
+
+export interface SinkOptions extends ClientOptions {
+  via?: 'http' | 'kafka';
+  kafkaBrokers?: string;
+}
+
+export interface PositionSink {
+  /** Where the positions go, for a summary. */
+  description: string;
+  /** Resolves once they are durable. Kafka takes everything: what is refused later goes to the rejected topic. */
+  send(positions: readonly Position[]): Promise<Receipt>;
+  close(): void;
+}
+
+export function addSinkOptions(command: Command): Command {
+  const via = new Option('--via <way>', 'default: kafka if brokers are set and --url is not').choices([
+    'http',
+    'kafka',
+  ]);
+  return addSettings(addClientOptions(command).addOption(via.env('FENCELINE_VIA')), KAFKA_OPTIONS, 'Kafka:');
+}
+
+export async function openPositionSink(options: SinkOptions): Promise<PositionSink> {
+  const via = options.via ?? (options.kafkaBrokers && !options.url ? 'kafka' : 'http');
+  return via === 'kafka' ? openKafkaSink(options) : openHttpSink(new ApiClient(options));
+}
+
+function openHttpSink(client: ApiClient): PositionSink {
+  return {
+    description: client.url,
+    send: (positions) =>
+      client.request<Receipt>('POST', '/v1/positions', positions).catch((error: unknown) => {
+        if (error instanceof ApiError && 'rejected' in error.problem)
+          return error.problem as unknown as Receipt;
+        throw error;
+      }),
+    close(): void {},
+  };
+}
+
+async function openKafkaSink(options: SinkOptions): Promise<PositionSink> {
+  if (!options.kafkaBrokers) throw new Refusal('invalid', '--via kafka needs --kafka-brokers.');
+  const { readClusterSettings } = await import('../app/read-settings.ts');
+  const { openTelemetryProducer } = await import('../app/telemetry-producer.ts');
+  const producer = await openTelemetryProducer(readClusterSettings({ ...options } as OptionValues));
+  return {
+    description: `the topic ${producer.topic}`,
+    async send(positions: readonly Position[]): Promise<Receipt> {
+      await producer.send(
+        positions.map((position) => ({ key: position.vehicleId, value: JSON.stringify(position) })),
+      );
+      return { accepted: positions.length, rejected: [] };
+    },
+    close: producer.close,
+  };
+}

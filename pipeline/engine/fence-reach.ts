@@ -1,0 +1,32 @@
+import type { FenceGeometry } from '../../schemas/fence.ts';
+import { boxesOverlap } from '../geo/box.ts';
+import type { LiveFence } from './live-fence.ts';
+
+/** To the nearest part of the fence; 0 from inside it. */
+export function metersToFence({ shape, definition }: LiveFence, latitude: number, longitude: number): number {
+  if (shape.contains(latitude, longitude)) return 0;
+  return Math.max(0, shape.distanceMeters(latitude, longitude) - (definition.radiusMeters ?? 0));
+}
+
+/** Whether two fences have any ground in common. */
+export function fencesMeet(a: LiveFence, b: LiveFence): boolean {
+  return boxesOverlap(a.shape.box, b.shape.box) && (outlineReaches(a, b) || outlineReaches(b, a));
+}
+
+function outlineReaches({ definition: { geometry, radiusMeters } }: LiveFence, other: LiveFence): boolean {
+  return linesOf(geometry).some((line) =>
+    line.some(([longitude, latitude], place) => {
+      const isNear = radiusMeters
+        ? metersToFence(other, latitude, longitude) <= radiusMeters
+        : other.shape.contains(latitude, longitude);
+      if (isNear || place === 0) return isNear;
+      return other.shape.isCrossedBy(line[place - 1][1], line[place - 1][0], latitude, longitude);
+    }),
+  );
+}
+
+function linesOf(geometry: FenceGeometry): number[][][] {
+  if (geometry.type === 'Point') return [[geometry.coordinates]];
+  if (geometry.type === 'LineString') return [geometry.coordinates];
+  return geometry.type === 'Polygon' ? geometry.coordinates : geometry.coordinates.flat();
+}

@@ -1,0 +1,33 @@
+import { AlertRow, unpackAlerts } from '../pipeline/blocks/alert-block.ts';
+import { showAlert } from '../pipeline/blocks/alert-view.ts';
+import { kindOf } from '../pipeline/blocks/packing.ts';
+import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
+import type { Context } from '../pipeline/runner/context.ts';
+import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+
+const ALERTS_PER_APPEND = 8192;
+
+/** Writes each alert as JSON to the topic that users consume. */
+export const announce: StatelessTopology = {
+  name: 'announce',
+  role: 'geofence',
+  source: 'events',
+  clusterOnly: true,
+
+  async handle({ records }: Batch, { runtime: { log } }: Context): Promise<void> {
+    const row = new AlertRow();
+    let outputs: OutgoingRecord[] = [];
+    for (const { value } of records) {
+      if (!value || kindOf(value) !== 'alerts') continue;
+      const block = unpackAlerts(value);
+      for (let index = 0; index < block.rowCount; index++) {
+        const alert = showAlert(row.read(block, index));
+        outputs.push({ topic: 'alerts', key: alert.vehicleId, value: JSON.stringify(alert) });
+      }
+      if (outputs.length < ALERTS_PER_APPEND) continue;
+      await log.append(outputs);
+      outputs = [];
+    }
+    if (outputs.length > 0) await log.append(outputs);
+  },
+};

@@ -1,0 +1,74 @@
+import type { Catalogue } from '../pipeline/engine/catalogue.ts';
+import { type CatalogueEntry, fenceEntry, writeEntry } from '../pipeline/engine/catalogue-records.ts';
+import { parseJson, Unreadable } from '../pipeline/formats/json-text.ts';
+import { type FenceOptions, readFence } from '../pipeline/formats/read-fence.ts';
+import { idFault, show } from '../pipeline/formats/values.ts';
+import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
+import type { Context } from '../pipeline/runner/context.ts';
+import { kafkaSource, rejectionRecord } from '../pipeline/runner/rejections.ts';
+import { tetherCenters } from '../pipeline/runner/tethers.ts';
+import { wakeGeofence } from '../pipeline/runner/ticker.ts';
+import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import { Refusal } from '../schemas/refusal.ts';
+import { NO_OWNER } from '../schemas/scalars.ts';
+
+const decoder = new TextDecoder();
+
+/**
+ * Checks the users' fences topic and copies it into the catalogue. Were that topic the catalogue itself, a bad
+ * record would replace a good fence at the next compaction.
+ */
+export const fenceIntake: StatelessTopology = {
+  name: 'fence-intake',
+  role: 'ingest',
+  source: 'fences',
+  clusterOnly: true,
+
+  async handle({ partition, records }: Batch, context: Context): Promise<void> {
+    const texts = records.map(({ value }) => (value ? decoder.decode(value) : 'null'));
+    const values = texts.map(parseJson);
+    const [centers] = await Promise.all([tetherCenters(context, values), context.syncCatalogue()]);
+    const options: FenceOptions = {
+      timeZone: context.settings.timeZone,
+      lastPosition: (id) => centers.get(id),
+    };
+    const owners = new Map<string, string>();
+    const outputs = records.flatMap((record, index): OutgoingRecord[] => {
+      try {
+        return entriesFor(record.key, values[index], options, owners, context.catalogue).map(writeEntry);
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        const input = texts[index].replace(/("secret"\s*:\s*)"(?:[^"\\]|\\.)*"?|\/\/[^/\s"]*@/g, '$1…');
+        const source = kafkaSource(context, 'fences', partition, record);
+        return [rejectionRecord(context, { reason: error.message, input, serial: 0, ...source })];
+      }
+    });
+    await context.runtime.log.append(outputs);
+    await wakeGeofence(context);
+  },
+};
+
+/** `owners` holds whose fence each key named earlier in the same batch. */
+function entriesFor(
+  key: string | null,
+  value: unknown,
+  options: FenceOptions,
+  owners: Map<string, string>,
+  catalogue: Catalogue,
+): CatalogueEntry[] {
+  if (value instanceof Unreadable) throw new Refusal('invalid', value.reason);
+  const fault = key === null && value !== null ? undefined : idFault(key);
+  if (fault) throw new Refusal('invalid', `the record's key ${fault}`);
+  const fence = value === null ? undefined : readFence(value, { ...options, fallbackId: key ?? undefined });
+  const id = fence?.id ?? (key as string);
+  if (key !== null && key !== id) {
+    throw new Refusal('invalid', `the record's key must be the fence's id, ${show(id)}, but is ${show(key)}`);
+  }
+  const ownerBefore = owners.get(id) ?? catalogue.kafkaOwnerOf(id) ?? NO_OWNER;
+  const owner = fence?.owner ?? NO_OWNER;
+  owners.set(id, owner);
+  const entry: CatalogueEntry = fence ? fenceEntry(fence) : { kind: 'fence', owner: ownerBefore, id };
+  // After a delete the owner is kept, so that reading the same record again cannot delete the admin's fence.
+  if (!fence) owners.set(id, ownerBefore);
+  return !fence || owner === ownerBefore ? [entry] : [entry, { kind: 'kafka-owner', id, value: fence.owner }];
+}

@@ -1,0 +1,71 @@
+import { packAlerts } from '../pipeline/blocks/alert-block.ts';
+import { kindOf } from '../pipeline/blocks/packing.ts';
+import { PositionRecords } from '../pipeline/blocks/partitioning.ts';
+import { PositionRow, unpackPositions } from '../pipeline/blocks/position-block.ts';
+import { unpackErasure, unpackTick } from '../pipeline/blocks/signals.ts';
+import { SavedGeofencer } from '../pipeline/engine/saved-geofencer.ts';
+import type { LogRecord, OutgoingRecord, Stop } from '../pipeline/ports/log.ts';
+import type { Step } from '../pipeline/ports/store.ts';
+import type { Context } from '../pipeline/runner/context.ts';
+import { startTicker } from '../pipeline/runner/ticker.ts';
+import type { Machine, StatefulTopology } from '../pipeline/runner/topology.ts';
+
+/** No position packs smaller, so this overestimates a batch's rows. */
+const MIN_ROW_BYTES = 28;
+
+/** Checks each position against its vehicle's fences. It passes on the alerts, and the positions as it judged them. */
+export const geofence: StatefulTopology = {
+  name: 'geofence',
+  role: 'geofence',
+  source: 'positions',
+
+  open({ catalogue }: Context, partition: number): Machine {
+    const saved = new SavedGeofencer(catalogue);
+    return {
+      restore: (entries) => saved.restore(entries),
+      decide: (records, nowMs) => decide(saved, partition, records, nowMs),
+    };
+  },
+
+  alongside: async (context: Context): Promise<Stop> => startTicker(context),
+};
+
+function decide(
+  saved: SavedGeofencer,
+  partition: number,
+  records: readonly LogRecord[],
+  nowMs: number,
+): Step {
+  const { geofencer } = saved;
+  const bytes = records.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
+  const tracks = new PositionRecords('tracks', partition, Math.ceil(bytes / MIN_ROW_BYTES));
+  const outputs: OutgoingRecord[] = [];
+  const flush = (): void => {
+    // Alerts go first: whoever sees a position can then count on its alerts being in the log.
+    for (const block of geofencer.alerts.take()) {
+      outputs.push({ topic: 'events', partition, value: packAlerts(block), weight: block.rowCount });
+    }
+    outputs.push(...tracks.take());
+  };
+
+  saved.catchUp(nowMs);
+  const position = new PositionRow();
+  for (const { value } of records) {
+    if (!value) continue;
+    const kind = kindOf(value);
+    if (kind === 'positions') {
+      const block = unpackPositions(value);
+      for (let row = 0; row < block.rowCount; row++) {
+        if (geofencer.take(position.read(block, row)) !== 'repeat') tracks.add(position);
+      }
+    } else if (kind === 'tick') {
+      geofencer.tick(unpackTick(value));
+    } else if (kind === 'erasure') {
+      saved.erase(unpackErasure(value).vehicleId);
+      flush();
+      outputs.push({ topic: 'events', partition, value }, { topic: 'tracks', partition, value });
+    }
+  }
+  flush();
+  return { entries: saved.takeEntries(), outputs };
+}

@@ -1,0 +1,45 @@
+import { eachInTimeOrder } from '../pipeline/blocks/time-order.ts';
+import { PositionReader } from '../pipeline/formats/position-reader.ts';
+import type { Batch } from '../pipeline/ports/log.ts';
+import type { Context } from '../pipeline/runner/context.ts';
+import { takeIn } from '../pipeline/runner/intake.ts';
+import { kafkaSource, type RefusedInput } from '../pipeline/runner/rejections.ts';
+import { stageLag } from '../pipeline/runner/stage-lag.ts';
+import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+
+const MAX_FENCE_WAIT_MS = 30_000;
+const decoder = new TextDecoder();
+
+/** Reads the users' telemetry topic. A record that makes no sense is set aside, and stops nothing. */
+export const ingest: StatelessTopology = {
+  name: 'ingest',
+  role: 'ingest',
+  source: 'telemetry',
+  clusterOnly: true,
+
+  async handle({ partition, records }: Batch, context: Context): Promise<void> {
+    const { settings, catalogue } = context;
+    // A fence that was produced before these positions must be in force for them.
+    const fencesTakenIn = stageLag(context, 'fence-intake', MAX_FENCE_WAIT_MS);
+    const reader = new PositionReader(
+      { receivedAtMs: Date.now(), timeZone: settings.timeZone, mapping: settings.mapping },
+      records.length,
+    );
+    const refused: RefusedInput[] = [];
+    const recordEnds: number[] = [];
+    for (const record of records) {
+      const firstIndex = reader.count;
+      if (!record.value) reader.reject('the record has no value', '');
+      else reader.addText(decoder.decode(record.value), { key: record.key, timeMs: record.timeMs });
+      for (let next = refused.length; next < reader.rejected.length; next++) {
+        const { index, reason, input, vehicleId } = reader.rejected[next];
+        const owner = vehicleId === undefined ? undefined : catalogue.profileOf(vehicleId).owner;
+        const source = kafkaSource(context, 'telemetry', partition, record);
+        refused.push({ reason, input, vehicleId, owner, serial: index - firstIndex, ...source });
+      }
+      recordEnds.push(reader.count - reader.rejected.length);
+    }
+    await fencesTakenIn;
+    await takeIn(context, eachInTimeOrder(reader.finish(), recordEnds), refused);
+  },
+};
