@@ -1,5 +1,6 @@
 import { Block, BlockPacker } from './block.ts';
-import { FENCE_HASH, isSameRow, TYPE, VISITS } from './layouts.ts';
+import { Chains, NONE } from './chains.ts';
+import { identityHash, isSameRow, TYPE, VISITS } from './layouts.ts';
 import { OWNER, Row, type RowSource, Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';
 import { BLOCK_ROWS } from './segment-writer.ts';
@@ -8,7 +9,8 @@ import type { Storage } from './storage.ts';
 /** One more column than a visit has: the slot that a row of the journal belongs in. */
 const SLOT = VISITS.scales.length;
 const SCALES = [...VISITS.scales, 1];
-const NONE = -1;
+/** A million open visits make chains of four. */
+const IDENTITY_MASK = 2 ** 18 - 1;
 /** The journal is written afresh once it has this many more rows than twice the open visits. */
 const SPARE_JOURNAL_ROWS = 10_000;
 const EMPTY = new Row(SLOT);
@@ -19,9 +21,8 @@ export class OpenVisits {
   readonly #storage: Storage;
   readonly #slots = new Rows(SLOT + 1);
   readonly #free: number[] = [];
-  /** Chains each vehicle's slots together. */
-  readonly #firstOfVehicle: number[] = [];
-  readonly #next: number[] = [];
+  readonly #byVehicle = new Chains();
+  readonly #byIdentity = new Chains();
   /** Each slot's owner and type (enter or breach: two bits), which a search can run through far quicker than whole rows. */
   readonly #groups: number[] = [];
   readonly #isChanged: boolean[] = [];
@@ -41,11 +42,10 @@ export class OpenVisits {
       this.#journalRows += block.rowCount;
     }
     for (let slot = 0; slot < this.#slots.rowCount; slot++) {
-      this.#next.push(NONE);
       this.#groups.push(NONE);
       this.#isChanged.push(false);
       if (Number.isNaN(this.#slots.value(slot, TIME))) this.#free.push(slot);
-      else this.#link(slot);
+      else this.#link(slot, row.read(this.#slots, slot));
     }
   }
 
@@ -54,21 +54,21 @@ export class OpenVisits {
   }
 
   open(visit: Row): void {
-    this.#link(this.#fill(this.#free.pop() ?? this.#slots.rowCount, visit));
+    this.#link(this.#fill(this.#free.pop() ?? this.#slots.rowCount, visit), visit);
   }
 
   /** Says whether the visit was open. */
   close(visit: Row): boolean {
     const slot = this.#find(visit);
-    if (slot !== NONE) this.#release(slot);
+    if (slot !== NONE) this.#release(slot, visit);
     return slot !== NONE;
   }
 
   /** The next save also clears the journal of what the vehicle left in it. */
   erase(vehicle: number, isErased: (source: RowSource, row: number) => boolean): void {
-    for (const slot of this.#slotsOf(vehicle)) {
+    for (const slot of this.#byVehicle.all(vehicle)) {
       if (!isErased(this.#slots, slot)) continue;
-      this.#release(slot);
+      this.#release(slot, new Row(SLOT).read(this.#slots, slot));
       this.forgetJournal();
     }
   }
@@ -82,7 +82,7 @@ export class OpenVisits {
       search.filter.choices.find(({ column }) => column === wanted)?.values;
     const vehicles = choiceOf(VEHICLE);
     if (vehicles) {
-      for (const slot of vehicles.flatMap((vehicle) => this.#slotsOf(vehicle)))
+      for (const slot of vehicles.flatMap((vehicle) => this.#byVehicle.all(vehicle)))
         search.offer(this.#slots, slot);
       return;
     }
@@ -115,26 +115,9 @@ export class OpenVisits {
   }
 
   #find(visit: Row): number {
-    const slots = this.#slots;
-    const fenceHash = visit.values[FENCE_HASH];
-    let slot = this.#firstSlot(visit.values[VEHICLE]);
-    while (
-      slot !== NONE &&
-      !(slots.value(slot, FENCE_HASH) === fenceHash && isSameRow(VISITS, visit, slots, slot))
-    ) {
-      slot = this.#next[slot];
-    }
+    let slot = this.#byIdentity.first(identityKey(visit));
+    while (slot !== NONE && !isSameRow(VISITS, visit, this.#slots, slot)) slot = this.#byIdentity.next(slot);
     return slot;
-  }
-
-  #firstSlot(vehicle: number): number {
-    return vehicle < this.#firstOfVehicle.length ? this.#firstOfVehicle[vehicle] : NONE;
-  }
-
-  #slotsOf(vehicle: number): number[] {
-    const slots: number[] = [];
-    for (let slot = this.#firstSlot(vehicle); slot !== NONE; slot = this.#next[slot]) slots.push(slot);
-    return slots;
   }
 
   #fill(slot: number, row: Row): number {
@@ -145,23 +128,20 @@ export class OpenVisits {
     return slot;
   }
 
-  #link(slot: number): void {
-    const vehicle = this.#slots.value(slot, VEHICLE) | 0;
-    while (this.#firstOfVehicle.length <= vehicle) this.#firstOfVehicle.push(NONE);
-    this.#next[slot] = this.#firstOfVehicle[vehicle];
-    this.#firstOfVehicle[vehicle] = slot;
-    this.#groups[slot] = (this.#slots.value(slot, OWNER) << 2) | this.#slots.value(slot, TYPE);
+  #link(slot: number, visit: Row): void {
+    this.#byVehicle.add(visit.values[VEHICLE] | 0, slot);
+    this.#byIdentity.add(identityKey(visit), slot);
+    this.#groups[slot] = (visit.values[OWNER] << 2) | visit.values[TYPE];
   }
 
-  #release(slot: number): void {
-    const vehicle = this.#slots.value(slot, VEHICLE) | 0;
-    let before = this.#firstOfVehicle[vehicle];
-    if (before === slot) this.#firstOfVehicle[vehicle] = this.#next[slot];
-    else {
-      while (this.#next[before] !== slot) before = this.#next[before];
-      this.#next[before] = this.#next[slot];
-    }
+  #release(slot: number, visit: Row): void {
+    this.#byVehicle.remove(visit.values[VEHICLE] | 0, slot);
+    this.#byIdentity.remove(identityKey(visit), slot);
     this.#groups[slot] = NONE;
     this.#free.push(this.#fill(slot, EMPTY));
   }
+}
+
+function identityKey(visit: Row): number {
+  return identityHash(VISITS, visit.values) & IDENTITY_MASK;
 }

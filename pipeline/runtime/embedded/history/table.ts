@@ -13,8 +13,7 @@ const MAX_FRESH_TEXT_LENGTH = 32 * 1024 * 1024;
 /** Segments below both sizes are merged into later ones. */
 const SMALL_SEGMENT_ROWS = 16_384;
 const SMALL_SEGMENT_BYTES = 4 * 1024 * 1024;
-const PERIOD_MS = 600_000;
-const MAX_CACHED_PERIODS = 4096;
+const PERIOD_MS = 3_600_000;
 
 /** Told of each row that leaves the file. */
 export type OnRemoved = (source: RowSource, row: number) => void;
@@ -180,18 +179,18 @@ export class Table {
     this.#segmentsByPeriod.clear();
   }
 
+  /** Worked out when first needed after a change. No segment spans more than a day. */
   #segmentsAround(timeMs: number): Segment[] {
-    const period = Math.floor(timeMs / PERIOD_MS);
-    let segments = this.#segmentsByPeriod.get(period);
-    if (!segments) {
-      const startMs = period * PERIOD_MS;
-      segments = this.#segments.filter(
-        ({ summary }) => summary.toMs >= startMs && summary.fromMs < startMs + PERIOD_MS,
-      );
-      if (this.#segmentsByPeriod.size >= MAX_CACHED_PERIODS) this.#segmentsByPeriod.clear();
-      this.#segmentsByPeriod.set(period, segments);
+    if (this.#segmentsByPeriod.size === 0) {
+      for (const segment of this.#segments) {
+        const { fromMs, toMs } = segment.summary;
+        for (let period = Math.floor(fromMs / PERIOD_MS); period * PERIOD_MS <= toMs; period++) {
+          if (!this.#segmentsByPeriod.get(period)?.push(segment))
+            this.#segmentsByPeriod.set(period, [segment]);
+        }
+      }
     }
-    return segments;
+    return this.#segmentsByPeriod.get(Math.floor(timeMs / PERIOD_MS)) ?? [];
   }
 }
 
