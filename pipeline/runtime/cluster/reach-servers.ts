@@ -40,8 +40,7 @@ export async function reachServers(
     redis.disconnect();
   };
   try {
-    const redisName = `Redis at ${new URL(settings.redisUrl).host}`;
-    const mark = await waitFor(redisName, () => markRedis(redis, settings), logger, patienceMs);
+    const mark = await waitFor('Redis', () => markRedis(redis, settings), logger, patienceMs);
     const settled = await waitFor('Kafka', () => settleLayout(brokers, producer, mark), logger, patienceMs);
     return { redis, brokers, producer, ...settled, warnings: await unsafeSettings(redis), close };
   } catch (error) {

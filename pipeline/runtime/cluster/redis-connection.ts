@@ -29,14 +29,14 @@ export function connectRedis(settings: ClusterSettings, logger: Logger): Redis {
   let fault: string | undefined;
   redis.on('error', (error: NodeJS.ErrnoException) => {
     const isNew = fault === undefined;
-    fault = `Cannot use Redis at ${url.host}: ${error.message || error.code}`;
+    fault = `Redis at ${url.host}: ${error.message || error.code}`;
     if (isNew) logger.warn(fault);
   });
   redis.on('ready', () => {
     if (fault) logger.info(`Redis at ${url.host} is back`);
     fault = undefined;
   });
-  explainFailures(redis, () => fault ?? `Lost the connection to Redis at ${url.host}`);
+  explainFailures(redis, () => fault ?? `Redis at ${url.host}: the connection was lost`);
   return redis;
 }
 

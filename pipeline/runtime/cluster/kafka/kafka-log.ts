@@ -73,11 +73,11 @@ export class KafkaLog implements Log {
   async lag(group: string, topic: Topic, waitMs: number): Promise<number> {
     const startedAtMs = Date.now();
     let [ends, progress] = await Promise.all([this.#edge(topic, 'end'), this.#progress(group, topic)]);
+    if (lagOf(ends, [], progress) === 0) return 0;
+    // What has been deleted unread is no longer held, and so is no lag.
+    const starts = await this.#edge(topic, 'start');
     for (;;) {
-      const lag = ends.reduce(
-        (sum, end, partition) => sum + Math.max(0, end - (progress[partition] ?? 0)),
-        0,
-      );
+      const lag = lagOf(ends, starts, progress);
       const waitedMs = Date.now() - startedAtMs;
       if (lag === 0 || waitedMs >= waitMs) return lag;
       await sleep(Math.min(Math.max(waitedMs / 10, LAG_POLL_MS.least), LAG_POLL_MS.most, waitMs - waitedMs));
@@ -100,13 +100,10 @@ export class KafkaLog implements Log {
         members.map(([member]) => member.progressOf(partition)).find((offset) => offset !== undefined),
       );
     if (local.every((offset) => offset !== undefined)) return local;
-    const [starts, committed] = await Promise.all([
-      this.#edge(topic, 'start'),
-      this.#shared(`${topic} by ${group}`, () => committedOffsets(this.#brokers, this.#groupId(group), name)),
-    ]);
-    return local.map(
-      (offset, partition) => offset ?? Math.max(starts[partition] ?? 0, committed[partition] ?? 0),
+    const committed = await this.#shared(`${topic} by ${group}`, () =>
+      committedOffsets(this.#brokers, this.#groupId(group), name),
     );
+    return local.map((offset, partition) => offset ?? committed[partition]);
   }
 
   #edge(topic: Topic, edge: 'start' | 'end'): Promise<number[]> {
@@ -132,4 +129,12 @@ export class KafkaLog implements Log {
     this.#stops.add(stopOnce);
     return stopOnce;
   }
+}
+
+function lagOf(ends: readonly number[], starts: readonly number[], progress: readonly number[]): number {
+  return ends.reduce(
+    (sum, end, partition) =>
+      sum + Math.max(0, end - Math.max(starts[partition] ?? 0, progress[partition] ?? 0)),
+    0,
+  );
 }
