@@ -88,21 +88,17 @@ export class BlockPacker {
   /** Turns the rows into columns, and returns their distinct texts. */
   #gather({ values, width, texts }: Rows, numbers: Uint32Array): string[] {
     const count = numbers.length;
-    // Columns a power of two apart would all compete for the same few lines of the processor's cache.
-    const stride = count + 8;
-    if (this.#values.length < (width + 1) * stride) this.#values = new Float64Array((width + 1) * stride);
-    const gathered = this.#values;
-    for (let place = 0; place < count; place++) {
-      const start = numbers[place] * width;
-      for (let column = 0; column < width; column++)
-        gathered[column * stride + place] = values[start + column];
+    if (this.#values.length < (width + 1) * count) this.#values = new Float64Array((width + 1) * count);
+    this.columns = this.#scales.map((_, index) => this.#values.subarray(index * count, (index + 1) * count));
+    // A column at a time: in so short a loop, the processor waits for many scattered rows at once.
+    for (let index = 0; index < width; index++) {
+      const column = this.columns[index];
+      for (let place = 0; place < count; place++) column[place] = values[numbers[place] * width + index];
     }
     const dictionary = new Dictionary<string>();
+    const textNumbers = this.columns[width];
     for (let place = 0; place < count; place++)
-      gathered[width * stride + place] = dictionary.numberOf(texts[numbers[place]]);
-    this.columns = this.#scales.map((_, column) =>
-      gathered.subarray(column * stride, column * stride + count),
-    );
+      textNumbers[place] = dictionary.numberOf(texts[numbers[place]]);
     return dictionary.values;
   }
 }

@@ -158,6 +158,16 @@ it.each([5, 15])(
   },
 );
 
+it('reads, and later merges, a segment in which erasure emptied whole blocks', () => {
+  const kept = position({ vehicleId: 'kept', latitude: 60 });
+  history.writePositions([positionBlock([...fleet(3000, 1), kept])]);
+  history.erase('positions', { vehicleId: 'v0' });
+  expect(itemsOf(history.positions({ limit: 9 }))).toEqual([showPosition(kept)]);
+  history.writePositions([positionBlock([kept, position({})])]);
+  history.checkpoint();
+  expect(itemsOf(history.positions({ limit: 9 }))).toEqual([position({}), kept].map(showPosition));
+});
+
 it('merges the small segments of a quiet server', () => {
   const rows = fleet(100, 3);
   for (const row of rows) {
