@@ -1,6 +1,7 @@
 import type { Fence } from '../../schemas/fence.ts';
 import { type PositionBlock, PositionRow } from '../blocks/position-block.ts';
 import { showPosition } from '../blocks/position-view.ts';
+import { showFence } from '../services/fences.ts';
 import { counted, note } from './read-files.ts';
 import { jsonLines, writeOutput } from './write-output.ts';
 
@@ -32,7 +33,7 @@ export async function previewRecords(records: object[], noun: string): Promise<v
 
 /** Without webhooks' secrets, and with only the first few corners of a long outline. */
 function abridged(record: Partial<Fence>): object {
-  const notify = record.notify?.map(({ secret: _secret, ...destination }) => destination);
+  const { notify } = showFence(record as Fence);
   if (!record.geometry || record.geometry.type === 'Point') return { ...record, notify };
   const numbers = record.geometry.coordinates.flat(3);
   const startsWith = Array.from({ length: Math.min(POINTS_SHOWN, numbers.length / 2) }, (_, point) =>

@@ -33,12 +33,7 @@ export interface FenceOptions extends FileOptions, PlaceOptions {
 
 export function addFileOptions(command: Command): Command {
   return command
-    .addOption(
-      new Option('--time-zone <zone>', 'the zone of times that name none, such as America/Chicago')
-        .env('FENCELINE_TIME_ZONE')
-        .default('UTC')
-        .argParser(timeZone),
-    )
+    .addOption(timeZoneOption())
     .option(
       '--encoding <name>',
       'of text that is not UTF-8, such as windows-1252 or utf-16le',
@@ -59,11 +54,10 @@ export function addPlaceOptions(command: Command, subject: string, prefix = ''):
 }
 
 export function addPositionOptions(command: Command): Command {
-  const mapping = new Option('--mapping <file>', 'where each field is found: a JSON file, or "traccar"');
   const dateOrder = new Option('--date-order <order>', 'how to read a date such as 03/04/2026');
   const speedUnit = new Option('--speed-unit <unit>', 'of a speed whose name states none (default: kmh)');
   return addPlaceOptions(command, 'the positions')
-    .addOption(mapping.env('FENCELINE_MAPPING'))
+    .addOption(mappingOption())
     .addOption(dateOrder.choices(['dmy', 'mdy']))
     .addOption(speedUnit.choices(Object.keys(KMH_PER)))
     .option('--vehicle <id>', "the vehicle of positions that name none (default for GPX: the file's name)");
@@ -77,6 +71,19 @@ export function addFenceOptions(command: Command): Command {
     .option('--name-field <name>', "the property or column that holds each fence's name")
     .option('--no-ids', 'pass over the ids in the file')
     .option('--skip-invalid', 'leave out records that cannot be read, where one would refuse the file');
+}
+
+export function timeZoneOption(): Option {
+  return new Option('--time-zone <zone>', 'the zone of times that name none, such as America/Chicago')
+    .env('FENCELINE_TIME_ZONE')
+    .default('UTC')
+    .argParser(timeZone);
+}
+
+export function mappingOption(): Option {
+  return new Option('--mapping <file>', 'where each field is found: a JSON file, or "traccar"').env(
+    'FENCELINE_MAPPING',
+  );
 }
 
 function metres(text: string): number {

@@ -2,8 +2,11 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { Refusal } from '../../schemas/refusal.ts';
 import { backupCommand } from './backup.ts';
+import { importCommand } from './import.ts';
 import { keysCommand } from './keys.ts';
+import { previewCommand } from './preview.ts';
 import { replayCommand } from './replay.ts';
+import { sendCommand } from './send.ts';
 import { type LoadTopologies, serveCommand } from './serve.ts';
 import { setupCommand } from './setup.ts';
 import { statusCommand } from './status.ts';
@@ -16,6 +19,9 @@ export async function runProgram(argv: readonly string[], loadTopologies: LoadTo
   const commands = [
     serveCommand(loadTopologies),
     replayCommand(),
+    importCommand(),
+    sendCommand(),
+    previewCommand(),
     setupCommand(),
     statusCommand(),
     keysCommand(),

@@ -22,7 +22,7 @@ export async function loadPositions(
   return readTextFile(path, options, (chunks) => readPositionFile(chunks, reading));
 }
 
-export async function positionReading(options: PositionOptions): Promise<PositionReaderOptions> {
+async function positionReading(options: PositionOptions): Promise<PositionReaderOptions> {
   return {
     receivedAtMs: Date.now(),
     timeZone: options.timeZone,

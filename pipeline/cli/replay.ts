@@ -18,6 +18,7 @@ import {
   type PositionOptions,
 } from './file-options.ts';
 import { readTextFile } from './open-file.ts';
+import { startProgress } from './progress.ts';
 import { counted, fenceReading, loadPositions, note, reportSetAside } from './read-files.ts';
 import { writeOutput } from './write-output.ts';
 
@@ -61,16 +62,7 @@ async function runReplay(options: ReplayOptions): Promise<void> {
     return;
   }
   await writeOutput(
-    (function* () {
-      const counts = yield* alertLines(fences, positions);
-      const read = `${counted(counts.positions, 'position')} of ${counted(counts.vehicles, 'vehicle')}`;
-      const rest = `${counted(counts.repeats, 'repeat')}, ${rejected.count.toLocaleString('en-US')} rejected`;
-      note(
-        `${counted(counts.alerts, 'alert')} from ${read} against ${counted(fences.length, 'fence')} (${rest}).`,
-      );
-      if (counts.alerts === 0)
-        note('If you expected alerts, see with --dry-run whether latitude and longitude are swapped.');
-    })(),
+    alertLines(fences, positions, (counts) => summarize(counts, fences.length, rejected.count)),
   );
 }
 
@@ -106,11 +98,16 @@ function firstPositions({ vehicleIds, columns }: PositionBlock): Placing['lastPo
   };
 }
 
-function* alertLines(fences: Fence[], positions: PositionBlock): Generator<string, ReplayCounts> {
+function* alertLines(
+  fences: Fence[],
+  positions: PositionBlock,
+  onEnd: (counts: ReplayCounts) => void,
+): Generator<string> {
+  const progress = startProgress();
   const blocks = replay(fences, positions);
   const alert = new AlertRow();
-  for (let step = blocks.next(); ; step = blocks.next()) {
-    if (step.done) return step.value;
+  let step = blocks.next();
+  for (; !step.done; step = blocks.next()) {
     let text = '';
     for (let row = 0; row < step.value.rowCount; row++) {
       text += `${JSON.stringify(showAlert(alert.read(step.value, row)))}\n`;
@@ -118,6 +115,20 @@ function* alertLines(fences: Fence[], positions: PositionBlock): Generator<strin
       yield text;
       text = '';
     }
-    if (text !== '') yield text;
+    if (text === '') continue;
+    yield text;
+    // Alerts that scroll past on a terminal are progress enough.
+    if (!process.stdout.isTTY)
+      progress.update(() => `Replayed up to ${new Date(alert.timeMs).toISOString()}`);
   }
+  progress.finish();
+  onEnd(step.value);
+}
+
+function summarize(counts: ReplayCounts, fenceCount: number, rejectedCount: number): void {
+  const read = `${counted(counts.positions, 'position')} of ${counted(counts.vehicles, 'vehicle')}`;
+  const rest = `${counted(counts.repeats, 'repeat')}, ${rejectedCount.toLocaleString('en-US')} rejected`;
+  note(`${counted(counts.alerts, 'alert')} from ${read} against ${counted(fenceCount, 'fence')} (${rest}).`);
+  if (counts.alerts === 0)
+    note('If you expected alerts, see with --dry-run whether latitude and longitude are swapped.');
 }

@@ -1,13 +1,11 @@
 import { pipeline } from 'node:stream/promises';
 
-/** Writes to standard output no faster than it is read. False if the reader left early, as `head` does. */
-export async function writeOutput(texts: Iterable<string>): Promise<boolean> {
+/** Writes to standard output no faster than it is read. The reader may leave early, as `head` does. */
+export async function writeOutput(texts: Iterable<string>): Promise<void> {
   try {
     await pipeline(texts, process.stdout, { end: false });
-    return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EPIPE') return false;
-    throw error;
+    if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
   }
 }
 

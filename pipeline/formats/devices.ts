@@ -1,3 +1,4 @@
+import { Refusal } from '../../schemas/refusal.ts';
 import { isBlank, isObject, type JsonObject, toNumber } from './values.ts';
 
 /**
@@ -32,6 +33,9 @@ export function fromOsmAnd(message: JsonObject): JsonObject | undefined {
 
 /** An OwnTracks message as a position that is not yet checked. Undefined for its other kinds of message. */
 export function fromOwnTracks(message: JsonObject, vehicleId: string | undefined): JsonObject | undefined {
+  if (message._type === 'encrypted') {
+    throw new Refusal('invalid', "Encrypted messages cannot be read: leave the app's encryption key empty.");
+  }
   if (message._type !== 'location') return undefined;
   return {
     vehicleId:

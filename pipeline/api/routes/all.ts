@@ -2,6 +2,7 @@ import type { Context } from '../../runner/context.ts';
 import type { Api } from '../api.ts';
 import { alertStreamRoutes } from './alert-stream.ts';
 import { deliveryRoutes } from './deliveries.ts';
+import { deviceRoutes } from './devices.ts';
 import { fenceRoutes } from './fences.ts';
 import { historyRoutes } from './history.ts';
 import { keyRoutes } from './keys.ts';
@@ -14,6 +15,7 @@ import { vehicleRoutes } from './vehicles.ts';
 
 export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = [
   positionRoutes,
+  deviceRoutes,
   fenceRoutes,
   alertStreamRoutes,
   deliveryRoutes,
