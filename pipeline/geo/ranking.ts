@@ -7,6 +7,8 @@ import { type Quad, quadBox } from './quad.ts';
 const SLACK_METERS = 0.01;
 /** The sphere's bound falls short by up to 1%: from this many heights away, that is half of a cell. */
 const FAR_CELL_HEIGHTS = 50;
+/** No distance is more than this times its bound: 1% is the ellipsoid's, and the rest the sines' at the antipode. */
+const MAX_STRETCH = 1.03;
 
 export interface NearQuery extends Point {
   /** Infinity for no bound. */
@@ -63,8 +65,9 @@ export class Ranking<Item, Id extends string | number = string> {
   /** A quick test that passes every point that could get in, and few others. */
   mayTake(latitude: number, longitude: number): boolean {
     const gapEast = Math.abs(wrapLongitude(longitude - this.#longitude));
+    const least = this.#sphereMeters(Math.abs(latitude - this.#latitude), gapEast, Math.abs(latitude));
     return (
-      this.#sphereMeters(Math.abs(latitude - this.#latitude), gapEast, Math.abs(latitude)) <= this.reachMeters
+      least <= this.reachMeters && (!this.#after || least * MAX_STRETCH + 1 >= this.#after.distanceMeters)
     );
   }
 

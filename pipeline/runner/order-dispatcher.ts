@@ -38,7 +38,8 @@ export class Dispatcher implements Machine {
   /** Until when to wait for the rest of each request that has come in part. */
   readonly #partialRequests = new Map<string, number>();
   #nextRetryMs = 0;
-  #isPrompted = false;
+  /** Set at first too: after a crash, the cells may still be refilling from the log. */
+  #isPrompted = true;
   #matches: Match<Order, Courier>[] = [];
   #rejections: OutgoingRecord[] = [];
 
