@@ -27,6 +27,8 @@ export interface Settings {
   retentionDays?: number;
   courierMaxAgeSeconds: number;
   mapStyleUrl?: string;
+  /** Set by `fenceline demo`, whose map shows the simulator's town. */
+  isDemo?: boolean;
   delivery: DeliverySettings;
   /** Present when the cluster runtime is selected. */
   cluster?: ClusterSettings;
