@@ -129,6 +129,19 @@ describe.skipIf(!hasCluster || missingPrograms().length > 0)(
       expect((await claimState(runtime.store)).state.get('key')).toBe('value');
     });
 
+    it('fails a command that was out when Redis died, and does not send it when Redis is back', async () => {
+      const { store } = await cluster.open();
+      await cluster.withRedis((client) => client.call('CLIENT', 'PAUSE', 60_000, 'WRITE'));
+      const failed = expect(store.write([{ table: 'rows', key: 'a', value: 'late' }])).rejects.toThrow(
+        /Redis at 127/,
+      );
+      await redis.kill();
+      await failed;
+      await redis.start();
+      await vi.waitFor(() => store.get('rows', ['a']), PATIENCE);
+      expect(await store.get('rows', ['a'])).toEqual([undefined]);
+    });
+
     it('fails appends while Kafka is down, and then goes on with nothing lost, doubled or out of order', async () => {
       const runtime = await cluster.open();
       const append = (value) => runtime.log.append([{ topic: 'events', value }]);

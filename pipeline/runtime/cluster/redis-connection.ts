@@ -1,14 +1,15 @@
 import { isIP } from 'node:net';
-import { Redis } from 'ioredis';
+import { type Command, Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import type { ClusterSettings } from '../../../schemas/settings.ts';
 
 const CONNECT_TIMEOUT_MS = 3000;
 const MAX_RECONNECT_DELAY_MS = 1000;
-/** A command waits through this many failed attempts to connect, and then fails. */
-const ATTEMPTS_PER_COMMAND = 2;
+/** A command waits for this many new attempts to connect, and then fails. */
+const ATTEMPTS_PER_COMMAND = 1;
 /** A server that owes a reply and sends nothing for this long is taken to be gone. */
-const SILENCE_TIMEOUT_MS = 10_000;
+const SILENCE_TIMEOUT_MS = 5000;
+const COMMAND_TIMEOUT_MS = 8000;
 
 /** Connects at the first command, and again whenever the connection is lost. */
 export function connectRedis(settings: ClusterSettings, logger: Logger): Redis {
@@ -36,7 +37,7 @@ export function connectRedis(settings: ClusterSettings, logger: Logger): Redis {
     if (fault) logger.info(`Redis at ${url.host} is back`);
     fault = undefined;
   });
-  explainFailures(redis, () => fault ?? `Redis at ${url.host}: the connection was lost`);
+  failPlainly(redis, () => fault ?? `Redis at ${url.host}: no answer`);
   return redis;
 }
 
@@ -46,20 +47,25 @@ export function redisKey(settings: ClusterSettings, ...parts: (string | number)[
 }
 
 /**
- * ioredis reports an outage as a limit of retries, with no cause. It also attaches the failed command to an error,
- * and so would put a password or a whole batch in the log.
+ * Mends three ways in which ioredis fails. A command that was out when the connection broke waits until Redis is
+ * back, however long that takes. An outage is reported as a limit of retries, with no cause. And an error carries
+ * its command, which would put a password or a whole batch in the log.
  */
-function explainFailures(redis: Redis, describeOutage: () => string): void {
+function failPlainly(redis: Redis, describeOutage: () => string): void {
   const send = redis.sendCommand.bind(redis);
+  const hasFailed = new WeakMap<Command, boolean>();
   redis.sendCommand = (command, stream): unknown => {
+    // It comes this way again after a reconnection, by when its caller may have been told that it failed.
+    if (hasFailed.has(command)) return hasFailed.get(command) ? command.promise : send(command, stream);
+    hasFailed.set(command, false);
     const { reject } = command;
     command.reject = (error: Error): void => {
-      reject(
-        error.name === 'MaxRetriesPerRequestError'
-          ? new Error(describeOutage())
-          : Object.assign(error, { command: undefined }),
-      );
+      hasFailed.set(command, true);
+      const isOutage = error.name === 'MaxRetriesPerRequestError' || error.message === 'Command timed out';
+      reject(isOutage ? new Error(describeOutage()) : Object.assign(error, { command: undefined }));
     };
+    // Not the option of that name, which a duplicate made for blocking commands would inherit.
+    command.setTimeout(COMMAND_TIMEOUT_MS);
     return send(command, stream);
   };
 }

@@ -8,6 +8,8 @@ import { errorOfCode, exchange, withErrorCodes } from './protocol.ts';
 const MAX_RECORD_BYTES = LIMITS.bodyBytes * 1.5;
 /** Only closed segments are compacted, and every process reads the catalogue when it starts. */
 const COMPACTED_SEGMENT_BYTES = 128 * 2 ** 20;
+/** A reader that is away for longer never learns of a deletion. Kafka's default is one day. */
+const DELETIONS_KEPT_MS = 30 * 24 * 3_600_000;
 const MAX_REPLICAS = 3;
 const CREATE_TIMEOUT_MS = 15_000;
 const POLL_MS = 50;
@@ -36,7 +38,10 @@ export async function createTopics(brokers: Brokers, plans: readonly TopicPlan[]
       'max.message.bytes': MAX_RECORD_BYTES,
       'min.insync.replicas': Math.max(1, replicationFactor - 1),
       'cleanup.policy': compacted ? 'compact' : 'delete',
-      ...(compacted && { 'segment.bytes': COMPACTED_SEGMENT_BYTES }),
+      ...(compacted && {
+        'segment.bytes': COMPACTED_SEGMENT_BYTES,
+        'delete.retention.ms': DELETIONS_KEPT_MS,
+      }),
     };
     const configEntries = Object.entries(configs).map(([key, value]) => ({
       name: key,
