@@ -10,7 +10,7 @@ import { previewRecords } from './dry-run.ts';
 import { addFenceOptions, addFileOptions, addPlaceOptions, type FenceOptions } from './file-options.ts';
 import { readTextFile } from './open-file.ts';
 import { startProgress } from './progress.ts';
-import { counted, fenceReading, note, reportSetAside } from './read-files.ts';
+import { counted, fenceReading, nameOfFile, note, reportSetAside } from './read-files.ts';
 
 interface ImportOptions extends FenceOptions, ClientOptions {
   as?: 'fences' | 'vehicles';
@@ -71,7 +71,11 @@ async function runImport(path: string, options: ImportOptions): Promise<void> {
 }
 
 async function readImport(path: string, options: ImportOptions): Promise<Import> {
-  const reading = { ...(await fenceReading(options)), idPrefix: options.idPrefix };
+  const reading = {
+    ...(await fenceReading(options)),
+    idPrefix: options.idPrefix,
+    fileName: nameOfFile(path),
+  };
   return readTextFile(path, options, async (chunks) => {
     const file = await readRecordsFile(chunks);
     if (options.as ? options.as === 'vehicles' : options.radius === undefined && holdsVehicles(file)) {

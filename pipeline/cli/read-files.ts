@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { parse } from 'node:path';
 import { loadMapping } from '../app/load-mapping.ts';
 import type { FenceFileOptions } from '../formats/files/fence-file.ts';
 import {
@@ -17,8 +17,7 @@ export async function loadPositions(
   options: PositionOptions,
   needs: Pick<PositionFileOptions, 'needsTimes' | 'keepsAttributes'>,
 ): Promise<PositionFile> {
-  const fileName = basename(path).replace(/(\.gpx)?(\.gz)?$/i, '');
-  const reading = { ...(await positionReading(options)), ...needs, fileName };
+  const reading = { ...(await positionReading(options)), ...needs, fileName: nameOfFile(path) };
   return readTextFile(path, options, (chunks) => readPositionFile(chunks, reading));
 }
 
@@ -45,6 +44,11 @@ export async function fenceReading(options: FenceOptions): Promise<FenceFileOpti
     skipsInvalid: options.skipInvalid,
     convertPlace: await placeConverter(options.swapAxes, options.projection),
   };
+}
+
+/** Without its folder and extension. */
+export function nameOfFile(path: string): string {
+  return path === '-' ? 'stdin' : parse(path.replace(/\.gz$/i, '')).name;
 }
 
 /** `verb` says what became of them: "rejected", "skipped". */

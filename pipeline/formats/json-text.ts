@@ -1,7 +1,13 @@
 import { LIMITS } from '../../schemas/limits.ts';
 import { isNestedDeeper } from './values.ts';
 
-const MAX_SHOWN_DEPTH = 100;
+export const MAX_DOCUMENT_DEPTH = 100;
+
+/** Parsing takes memory for every level, which in a shorter text costs less than looking first. */
+const DEPTH_CHECKED_FROM_LENGTH = 2 * 1024 * 1024;
+const [QUOTE, BACKSLASH, LEFT_BRACKET, RIGHT_BRACKET, LEFT_BRACE, RIGHT_BRACE] = [...'"\\[]{}'].map((sign) =>
+  sign.charCodeAt(0),
+);
 const LINES_OF_OBJECTS = /^.*\}\r?\n\{/;
 const OPENS_A_DOCUMENT = /^(\{\s*\n|\[(?!.*\]\s*\n))/;
 
@@ -46,6 +52,9 @@ export function parseJson(text: string): unknown {
   if (text[0] !== '{' && text[0] !== '[') {
     return new NotJson(text, text === '' ? 'the input is empty' : 'the input is not a JSON object or array');
   }
+  if (text.length > DEPTH_CHECKED_FROM_LENGTH && isTooDeep(text)) {
+    return new NotJson(text, `the input is nested over ${MAX_DOCUMENT_DEPTH} deep`);
+  }
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -58,8 +67,22 @@ export function inputText(input: unknown): string {
   let text: string;
   if (input instanceof Unreadable) text = input.text;
   else if (typeof input !== 'object' || input === null) text = String(input);
-  else text = isNestedDeeper(input, MAX_SHOWN_DEPTH) ? '(nested too deeply to show)' : JSON.stringify(input);
+  else
+    text = isNestedDeeper(input, MAX_DOCUMENT_DEPTH) ? '(nested too deeply to show)' : JSON.stringify(input);
   if (text.length * 3 <= LIMITS.rejectedInputBytes) return text;
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(LIMITS.rejectedInputBytes));
   return text.slice(0, read);
+}
+
+function isTooDeep(json: string): boolean {
+  let depth = 0;
+  let isInString = false;
+  for (let at = 0; at < json.length && depth <= MAX_DOCUMENT_DEPTH; at++) {
+    const code = json.charCodeAt(at);
+    if (code === QUOTE) isInString = !isInString;
+    else if (isInString) at += code === BACKSLASH ? 1 : 0;
+    else if (code === LEFT_BRACKET || code === LEFT_BRACE) depth++;
+    else if (code === RIGHT_BRACKET || code === RIGHT_BRACE) depth--;
+  }
+  return depth > MAX_DOCUMENT_DEPTH;
 }

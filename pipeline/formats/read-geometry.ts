@@ -35,6 +35,12 @@ export function readGeometry(geometry: unknown, convertPlace?: ConvertPlace): Fe
   }
 }
 
+export function checkVertexCount(count: number): void {
+  if (count <= LIMITS.verticesPerFence) return;
+  const message = `geometry has over ${LIMITS.verticesPerFence} vertices: simplify it, or split it`;
+  throw new Refusal('too-large', message, 'geometry');
+}
+
 class PathReader {
   readonly #convertPlace: ConvertPlace | undefined;
   #vertexCount = 0;
@@ -55,10 +61,7 @@ class PathReader {
   path(value: unknown): Path {
     const points = listOf(value);
     this.#vertexCount += points.length;
-    if (this.#vertexCount > LIMITS.verticesPerFence) {
-      const message = `geometry has over ${LIMITS.verticesPerFence} vertices: simplify it, or split it`;
-      throw new Refusal('too-large', message, 'geometry');
-    }
+    checkVertexCount(this.#vertexCount);
     return points.map((point) => readPoint(point, this.#convertPlace));
   }
 }

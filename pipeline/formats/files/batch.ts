@@ -1,3 +1,5 @@
+import { MAX_DOCUMENT_DEPTH } from '../json-text.ts';
+
 const MEBIBYTE = 1024 * 1024;
 
 /** A file has no limit of its own, since it is read in pieces. These bound each piece. */
@@ -6,7 +8,7 @@ export const FILE_LIMITS = {
   recordLength: 32 * MEBIBYTE,
   /** KML alone is read whole. */
   kmlLength: 64 * MEBIBYTE,
-  nestingDepth: 100,
+  nestingDepth: MAX_DOCUMENT_DEPTH,
   rowsAboveHeader: 50,
   rowsToProveDateOrder: 500_000,
 } as const;

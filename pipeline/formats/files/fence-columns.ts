@@ -1,9 +1,11 @@
 import { wktToGeoJSON } from 'betterknown';
+import { LIMITS } from '../../../schemas/limits.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
 import { toDegrees } from '../coordinates.ts';
 import { FIELD, plainName, spellingOf } from '../field-names.ts';
 import { parseJson } from '../json-text.ts';
 import { expandFeature, featureField } from '../read-feature.ts';
+import { checkVertexCount } from '../read-geometry.ts';
 import { tetherField } from '../read-tether.ts';
 import { type JsonObject, show, toNumber } from '../values.ts';
 import { describeColumns, idCell, listCell, typedCell } from './cells.ts';
@@ -59,6 +61,12 @@ export class FenceColumns {
     const isTether = this.#vehicle >= 0;
     this.#phone = isTether ? header.findIndex((name) => tetherField(name) === 'phoneNumber') : -1;
     this.#radius = plain.findIndex((name) => (isTether ? /^(radius|distance)/ : /^radius/).test(name));
+    if (isTether && this.#radius < 0 && header.some((name) => spellingOf(name).field === FIELD.timestamp)) {
+      throw new Refusal(
+        'invalid',
+        'it has vehicles and times but no distance, so it holds positions, not fences',
+      );
+    }
     // In `stop_id,stop_lat,stop_lon` the id goes with the place, whereas a `route_id` there would not.
     const prefix = AXIS_NAMES.latitude.exec(plain[this.#latitude] ?? '')?.[1] ?? '';
     const idNames = ['id', 'fenceid', `${prefix}id`];
@@ -155,6 +163,8 @@ function degreesOrText(cell: string, axis: 'latitude' | 'longitude'): number | s
 
 function geometryOf(cell: string): unknown {
   if (cell === '') return null;
+  // Parsing is slow, so WKT is measured first, by the comma after each vertex.
+  if (cell[0] !== '{') checkVertexCount(cell.split(',', LIMITS.verticesPerFence + 1).length);
   try {
     const geometry = cell[0] === '{' ? parseJson(cell) : wktToGeoJSON(cell.replace(/^SRID=\d+;/i, ''));
     if (geometry || /EMPTY$/i.test(cell)) return geometry;

@@ -100,6 +100,16 @@ describe('a file of fences', () => {
     expect([again === first, other === first]).toEqual([true, false]);
   });
 
+  it('names a nameless fence after its file, without changing its id, and takes a copy of it once', async () => {
+    const text = collection({ geometry: square(1) }, { geometry: square(1) });
+    const [{ id }] = (await read(text)).fences;
+    expect((await read(text, { fileName: 'wards' })).fences).toMatchObject([{ id, name: 'wards 1' }]);
+  });
+
+  it('is told from a file of positions', async () => {
+    await expect(read(example('positions.csv'), { radiusMeters: 5 })).rejects.toThrow(/holds positions/);
+  });
+
   it('lets no fence overwrite another of the same id', async () => {
     const text = collection(
       ...[1, 5].map((west) => ({ geometry: square(west), properties: { id: 1, code: west } })),

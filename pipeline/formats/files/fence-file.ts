@@ -23,6 +23,8 @@ export interface FenceFileOptions extends FenceOptions {
   idPrefix?: string;
   /** Whether a fence with no id gets its place in the file, from 0. Else its id derives from its content. */
   numbersByPlace?: boolean;
+  /** With its place in the file, this names a fence that has neither name nor id. */
+  fileName?: string;
   skipsInvalid?: boolean;
 }
 
@@ -43,7 +45,7 @@ export function readFenceFile(file: RecordsFile, options: FenceFileOptions): Fen
   const candidates = candidatesOf(file);
   const nameField = options.nameField ?? likeliestNameField(candidates);
   const hasPolygons = candidates.some((candidate) => /Polygon|Collection/.test(geometryType(candidate)));
-  const firstById = new Map<string, { index: number; fence: Fence }>();
+  const firstById = new Map<string, number>();
   for (const [index, candidate] of candidates.entries()) {
     try {
       if (candidate instanceof Unreadable) throw new Refusal('invalid', candidate.reason);
@@ -60,9 +62,9 @@ export function readFenceFile(file: RecordsFile, options: FenceFileOptions): Fen
         isUnplaced ? { ...options, lastPosition: () => ANY_PLACE } : options,
       );
       const first = firstById.get(fence.id);
-      if (first && JSON.stringify(first.fence) === JSON.stringify(fence)) continue;
-      if (first) throw twinOf(fence.id, file.where(first.index));
-      firstById.set(fence.id, { index, fence });
+      if (first !== undefined && JSON.stringify(candidates[first]) === JSON.stringify(candidate)) continue;
+      if (first !== undefined) throw twinOf(fence.id, file.where(first));
+      firstById.set(fence.id, index);
       if (isUnplaced) result.unplacedTethers.push({ ...(value as JsonObject), id: fence.id });
       else result.fences.push(fence);
     } catch (error) {
@@ -82,6 +84,9 @@ function readOne(value: unknown, index: number, options: FenceFileOptions): Fenc
     value,
     options.numbersByPlace ? { ...options, fallbackId: String(index) } : options,
   );
+  const hasOwnId = isObject(value) && (isTether(value) || !isBlank(value.id ?? propertiesOf(value).id));
+  if (options.fileName && !hasOwnId && fence.name === fence.id)
+    fence.name = `${options.fileName} ${index + 1}`;
   if (options.idPrefix) fence.id = readId(options.idPrefix + fence.id, 'id');
   return fence;
 }

@@ -13,14 +13,13 @@ const VALUE_AFTER_VALUE = /[}\]][ \t]*[\r\n]\s{0,100}[{[]/;
 
 /** Up to this length a document is parsed whole, which is many times quicker than in pieces. */
 const WHOLE_LENGTH = FILE_LIMITS.recordLength;
-const BRACKET_BOMB = new RegExp(`(?:\\[\\s{0,9}|\\{"\\w{0,9}":){${FILE_LIMITS.nestingDepth}}`, 'y');
 
 /** The records of NDJSON, of a JSON array, of a FeatureCollection, or the one record of any other object. */
 export async function* readJson(source: Chunks): AsyncIterable<Batch> {
   const { head, isWhole, chunks } = await peek(source, WHOLE_LENGTH);
   if (VALUE_AFTER_VALUE.test(head) && !/^\s*(\[\s*[{\r\n]|\{[ \t]*[\r\n])/.test(head))
     yield* readLines(chunks);
-  else if (isWhole && !BRACKET_BOMB.test(head)) yield numbered(recordsOf(parseWhole(head)), 'item', 0);
+  else if (isWhole) yield numbered(recordsOf(parseWhole(head)), 'item', 0);
   else yield* readInPieces(chunks, head.trimStart()[0] === '[');
 }
 
@@ -72,7 +71,8 @@ async function* readInPieces(chunks: Chunks, isArray: boolean): AsyncIterable<Ba
   parser.onToken = ({ token }) => {
     if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) depth++;
     else if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) depth--;
-    if (depth >= FILE_LIMITS.nestingDepth) throw new Error(`it is nested ${depth} deep or more`);
+    if (depth > FILE_LIMITS.nestingDepth)
+      throw new Error(`it is nested over ${FILE_LIMITS.nestingDepth} deep`);
   };
   for await (const chunk of chunks) {
     try {

@@ -24,7 +24,7 @@ const HEAD_LENGTH = 64 * 1024;
 /** The rows of a CSV or TSV file below its header, without the empty ones. */
 export async function* readTable(source: Chunks, options: TableOptions): AsyncIterable<Batch> {
   const { head, chunks } = await peek(wholeLines(source), HEAD_LENGTH);
-  const layout = findLayout(head, options);
+  const layout = findLayout(head.slice(0, HEAD_LENGTH), options);
   const { header, headerRow } = layout;
   let rowNumber = 0;
   for await (const rows of parseRows(chunks, layout.delimiter)) {
@@ -84,6 +84,12 @@ function findLayout(head: string, { isKnownName, mayLackHeader }: TableOptions):
         bestKnown = known;
       }
     }
+  }
+  if (best.header.length === 0) {
+    throw new Refusal(
+      'invalid',
+      `no header was found in the first ${HEAD_LENGTH / 1024} KiB: look for a quote that is not closed`,
+    );
   }
   const isHeaderless = mayLackHeader && bestKnown < 2;
   return isHeaderless ? { ...best, header: best.header.map(() => ''), headerRow: 0 } : best;
