@@ -1,6 +1,6 @@
 import { kindOf } from '../pipeline/blocks/packing.ts';
 import { unpackErasure } from '../pipeline/blocks/signals.ts';
-import { watchEdits } from '../pipeline/delivery/edit-watch.ts';
+import { watchDestinations } from '../pipeline/delivery/destination-watch.ts';
 import { eraseDeliveries } from '../pipeline/delivery/forget.ts';
 import { lastLossMs } from '../pipeline/delivery/former-destinations.ts';
 import { NOTICES_PER_WRITE, type Notice, takeIn } from '../pipeline/delivery/intake.ts';
@@ -43,13 +43,15 @@ export const notify: StatelessTopology = {
 
   async alongside(context: Context): Promise<Stop> {
     const { runtime, settings, catalogue, logger } = context;
-    const stops = [
-      await startSending(context),
-      watchEdits(catalogue, runtime.store),
-      every(SWEEP_INTERVAL_MS, () => sweep(runtime, settings.retentionDays, Date.now()), logger),
-    ];
+    const watch = watchDestinations(catalogue, runtime.store);
+    const stopSending = await startSending(context);
+    const tidy = (): Promise<void> => sweep(runtime, settings.retentionDays, Date.now());
+    const stopSweeping = every(SWEEP_INTERVAL_MS, tidy, logger);
     return async () => {
-      await Promise.all(stops.map((stop) => stop()));
+      const saved = watch
+        .save()
+        .catch((error) => logger.warn({ err: error }, "Could not keep edited fences' destinations"));
+      await Promise.all([saved, stopSending(), stopSweeping()]);
     };
   },
 };

@@ -4,7 +4,7 @@ import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Erasure } from '../blocks/signals.ts';
 import type { RowChange, Store } from '../ports/store.ts';
 import { MAX_ALERT_AGE_MS } from '../rules/notification.ts';
-import { tallyKey } from '../rules/notification-limits.ts';
+import { hashedKey } from '../rules/notification-limits.ts';
 import { changeRecord, readRecords, selectRecords } from './records.ts';
 import { transact } from './rows.ts';
 import { setTally } from './tallies.ts';
@@ -31,7 +31,7 @@ export async function eraseDeliveries(store: Store, erasure: Erasure, place: Log
  * The same positions sent anew make an alert with another `createdAt`, which is sent.
  */
 export function erasureMark(deliveryId: string, alert: Alert): string {
-  return tallyKey('erased', deliveryId, alert.createdAt);
+  return hashedKey('erased', deliveryId, alert.createdAt);
 }
 
 /** Retention. A record stays while it is pending, and while it is what keeps its alert from being sent twice. */

@@ -1,7 +1,8 @@
 import type { Destination, Fence } from '../../schemas/fence.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { RowChange, Store } from '../ports/store.ts';
 import { MAX_ALERT_AGE_MS } from '../rules/notification.ts';
+import { hashedKey } from '../rules/notification-limits.ts';
 import { dropRows, ROWS_PER_SCAN, transact } from './rows.ts';
 
 /** An alert outlives its fence, so the destinations that an edit takes away are kept for alerts still on their way. */
@@ -88,8 +89,9 @@ export function dropFormerDestinations(store: Store, nowMs: number): Promise<voi
   return dropRows(store, TABLE, (text) => !mayPrecede(nowMs - MAX_ALERT_AGE_MS, lastEditMs(text), true));
 }
 
+/** Hashed, since a tether's id names a vehicle that may be erased. */
 function fenceKey(owner: string, id: string): string {
-  return owner + KEY_SEPARATOR + id;
+  return hashedKey(owner, id);
 }
 
 function parse(text: string | undefined): FormerDestinations[] {

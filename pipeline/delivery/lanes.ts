@@ -1,6 +1,6 @@
 import type { DeliveryRecord } from '../../schemas/delivery.ts';
 import { addressOf, channelOf } from '../rules/notification.ts';
-import { tallyKey } from '../rules/notification-limits.ts';
+import { hashedKey } from '../rules/notification-limits.ts';
 import { ownerOf } from './records.ts';
 
 export const ATTEMPTS_AT_ONCE = 512;
@@ -32,8 +32,8 @@ export function routeOf(record: DeliveryRecord): Route {
   const endpoint = channel === 'webhook' ? addressOf(destination) : channel;
   const host = channel === 'webhook' ? new URL(endpoint).origin : channel;
   return {
-    lanes: [tallyKey('endpoint', endpoint), tallyKey('host', host), tallyKey('owner', ownerOf(record))],
-    line: tallyKey(addressOf(destination), alert.vehicleId),
+    lanes: [hashedKey('endpoint', endpoint), hashedKey('host', host), hashedKey('owner', ownerOf(record))],
+    line: hashedKey(addressOf(destination), alert.vehicleId),
   };
 }
 

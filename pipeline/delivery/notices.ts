@@ -6,7 +6,7 @@ import { readFenceLabel } from '../blocks/fence-label.ts';
 import type { Catalogue } from '../engine/catalogue.ts';
 import type { Store } from '../ports/store.ts';
 import { destinationsFor, isNews } from '../rules/notification.ts';
-import { editsSaved, lastSeenLossMs } from './edit-watch.ts';
+import { watchDestinations } from './destination-watch.ts';
 import { type FormerDestinations, mayPrecede, readFormerDestinations } from './former-destinations.ts';
 import type { Notice } from './intake.ts';
 
@@ -26,22 +26,27 @@ export async function noticesOf(
   sources: { catalogue: Catalogue; store: Store; savedLossMs: number },
 ): Promise<Iterable<Notice>> {
   const { catalogue, store } = sources;
-  const lastLossMs = Math.max(sources.savedLossMs, lastSeenLossMs(catalogue));
+  const watch = watchDestinations(catalogue, store);
+  const lastLossMs = Math.max(sources.savedLossMs, watch.lastLossMs);
   if (!catalogue.hasDestinations && lastLossMs === 0) return [];
   const block = unpackAlerts(packed);
   const oldestMs = block.columns.createdAtMs.reduce((least, timeMs) => Math.min(least, timeMs), Infinity);
   if (!catalogue.hasDestinations && !mayPrecede(oldestMs, lastLossMs, true)) return [];
 
+  // The watch does not know a fence that lost its destinations before it began.
+  const isWatched = !mayPrecede(oldestMs, Math.min(lastLossMs, watch.sinceMs), true);
   const audiences = new Map<number, Audience>();
   const doubtful: { owner: string; id: string; number: number; current: Audience['current'] }[] = [];
   for (let number = 0; number < block.fenceLabels.length; number++) {
-    const { owner, id } = readFenceLabel(block.fenceLabels[number]);
+    const label = block.fenceLabels[number];
+    if (isWatched && !watch.fences.mayHold(label)) continue;
+    const { owner, id } = readFenceLabel(label);
     const fence = catalogue.fence(owner, id);
     const current = fence && (fence.definition.notify ?? []);
     if (current?.length) audiences.set(number, { current, former: [] });
     if (mayPrecede(oldestMs, lastLossMs, !fence)) doubtful.push({ owner, id, number, current });
   }
-  if (doubtful.length > 0) await editsSaved(catalogue);
+  if (doubtful.length > 0) await watch.save();
   for (const [index, former] of (await readFormerDestinations(store, doubtful)).entries()) {
     const { number, current } = doubtful[index];
     if (former.length > 0) audiences.set(number, { current, former });

@@ -103,18 +103,18 @@ export function admissionKeys(alert: Alert, destination: Destination): string[] 
   const { fenceOwner = NO_OWNER, fenceId, vehicleId, type } = alert;
   const keys = capKeys(fenceOwner, destination);
   if (!destination.cooldownSeconds) return keys;
-  return [...keys, tallyKey('cooldown', fenceOwner, fenceId, vehicleId, type, addressOf(destination))];
+  return [...keys, hashedKey('cooldown', fenceOwner, fenceId, vehicleId, type, addressOf(destination))];
 }
 
 /** A recipient is counted for each owner apart, so that no owner can use up another's messages. */
 export function capKeys(owner: string, destination: Destination): string[] {
   return [
-    tallyKey('recipient', owner, addressOf(destination)),
-    tallyKey('owner', owner, channelOf(destination)),
+    hashedKey('recipient', owner, addressOf(destination)),
+    hashedKey('owner', owner, channelOf(destination)),
   ];
 }
 
-/** Hashed, since a tally may outlive the erasure of what it names. */
-export function tallyKey(...parts: string[]): string {
+/** Hashed, since a row may outlive the erasure of what it names. */
+export function hashedKey(...parts: string[]): string {
   return hash('sha256', parts.join(KEY_SEPARATOR), 'base64url').slice(0, 24);
 }
