@@ -25,8 +25,8 @@ export const fenceIntake: StatelessTopology = {
   clusterOnly: true,
 
   async handle({ partition, records }: Batch, context: Context): Promise<void> {
-    const texts = records.map(({ value }) => (value ? decoder.decode(value) : 'null'));
-    const values = texts.map(parseJson);
+    const texts = records.map(({ value }) => (value ? decoder.decode(value).trim() : 'null'));
+    const values = texts.map((text) => (text === 'null' ? null : parseJson(text)));
     const [centers] = await Promise.all([tetherCenters(context, values), context.syncCatalogue()]);
     const options: FenceOptions = {
       timeZone: context.settings.timeZone,

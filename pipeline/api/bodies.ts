@@ -40,7 +40,7 @@ function readBody(request: FastifyRequest, bytes: Buffer): unknown {
   const text = decoder.decode(bytes);
   if (request.routeOptions.config.body === 'text') return text;
   if (text.trim() === '') return undefined;
-  const value = parseJson(text);
+  const value = parseJson(text.trim());
   if (value instanceof Unreadable) throw new Refusal('invalid', `The body cannot be read: ${value.reason}`);
   return value;
 }

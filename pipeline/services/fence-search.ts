@@ -2,6 +2,7 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Fence } from '../../schemas/fence.ts';
 import type { AreaQuery, Page, PageQuery, TimeQuery } from '../../schemas/query.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
+import { hasAttributes } from '../blocks/attribute-match.ts';
 import { fencesMeet, metersToFence } from '../engine/fence-reach.ts';
 import type { LiveFence } from '../engine/live-fence.ts';
 import { boxAround, boxesOverlap, isCircle } from '../geo/box.ts';
@@ -9,7 +10,7 @@ import type { Context } from '../runner/context.ts';
 import type { Access } from './access.ts';
 import { readArea, type SearchArea } from './area.ts';
 import { showFence } from './fences.ts';
-import { hasValues, namedFilters, readTimeRange } from './filters.ts';
+import { namedFilters, readTimeRange } from './filters.ts';
 import { pageSize, readCursor, toPage } from './paging.ts';
 
 const TURN_MS = 5;
@@ -48,7 +49,7 @@ export async function searchFences(
       await yieldToOthers();
       turnEndsMs = performance.now() + TURN_MS;
     }
-    if (!hasValues(fence.definition.properties, properties) || !reaches(fence)) continue;
+    if (!hasAttributes(fence.definition.properties, properties) || !reaches(fence)) continue;
     const distance = center ? metersToFence(fence, center.latitude, center.longitude) : 0;
     const key: Key = [distance, fence.owner ? fence.id + KEY_SEPARATOR + fence.owner : fence.id];
     if ((after && compare(key, after) <= 0) || (worstKept && compare(key, worstKept) > 0)) continue;

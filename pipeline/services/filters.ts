@@ -24,18 +24,6 @@ export function namedFilters(query: object, prefix: 'attr' | 'prop'): Map<string
   return filters;
 }
 
-/** Whether each named value, written as text, is the one asked for. */
-export function hasValues(
-  data: Record<string, unknown> | undefined,
-  filters: ReadonlyMap<string, string>,
-): boolean {
-  for (const [name, wanted] of filters) {
-    const value = data && Object.hasOwn(data, name) ? data[name] : undefined;
-    if (value === undefined || typeof value === 'object' || String(value) !== wanted) return false;
-  }
-  return true;
-}
-
 function readQueryTime(text: string | undefined, timeZone: string, field: string): number | undefined {
   // A "+" that was not escaped in the URL arrives as a space.
   return text === undefined

@@ -1,5 +1,6 @@
 import type { Visit } from '../../schemas/alert.ts';
 import { tetherId } from '../../schemas/fence.ts';
+import type { LiveVehicle } from '../../schemas/live-vehicle.ts';
 import type { Position } from '../../schemas/position.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
@@ -15,10 +16,11 @@ import { awaitStages } from '../runner/stage-lag.ts';
 import { type Access, maySee } from './access.ts';
 import { awaitJudged, editCatalogue } from './edit-catalogue.ts';
 import { readItems } from './items.ts';
+import { showVehicle } from './live-search.ts';
 
 const MAX_ERASURE_WAIT_MS = 5000;
 
-export type VehicleDetail = Registration & Partial<Position> & { visits: Visit[]; breaches: Visit[] };
+export type VehicleDetail = LiveVehicle & { visits: Visit[]; breaches: Visit[] };
 
 /** Sets the fields that each change names, and keeps the others. All are saved or none. */
 export async function registerVehicles(
@@ -65,15 +67,12 @@ export async function getVehicle(
   access: Access,
   vehicleId: string,
 ): Promise<VehicleDetail> {
-  const { registration, position } = await findVehicle(context, access, vehicleId);
+  const position = await findVehicle(context, access, vehicleId);
   const { history } = context.runtime;
   const query = { owner: access.owner, vehicleId, open: true, limit: Number.POSITIVE_INFINITY };
   const open = await scanHistory((page) => history.visits(page), query);
   return {
-    vehicleId,
-    tags: [],
-    ...registration,
-    ...position,
+    ...showVehicle(context.catalogue, vehicleId, position),
     visits: open.filter((visit) => visit.type === 'visit'),
     breaches: open.filter((visit) => visit.type === 'breach'),
   };
@@ -106,17 +105,18 @@ export async function countVehicles({ catalogue, runtime }: Context, access: Acc
   return runtime.cells.count();
 }
 
+/** Refuses a vehicle that the key cannot see, and otherwise gives its last position, if it has reported. */
 async function findVehicle(
   context: Context,
   access: Access,
   vehicleId: string,
-): Promise<{ registration?: Registration; position?: Position }> {
+): Promise<Position | undefined> {
   await context.syncCatalogue();
   const registration = context.catalogue.registration(vehicleId);
   if (!maySee(access, registration?.owner ?? NO_OWNER)) throw noSuchVehicle(vehicleId);
   const [position] = await context.runtime.cells.get([vehicleId]);
   if (!registration && !position) throw noSuchVehicle(vehicleId);
-  return { registration, position };
+  return position;
 }
 
 function readChange(value: unknown): VehicleChange & { vehicleId: string } {

@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { Visit } from '../../../schemas/alert.ts';
-import { Position } from '../../../schemas/position.ts';
+import { LiveVehicle } from '../../../schemas/live-vehicle.ts';
 import { Id } from '../../../schemas/scalars.ts';
 import { Registration, VehicleChange } from '../../../schemas/vehicle.ts';
 import type { Context } from '../../runner/context.ts';
@@ -10,8 +10,7 @@ import type { Api } from '../api.ts';
 const tags = ['Vehicles'];
 const params = Type.Object({ id: Id });
 const VehicleDetail = Type.Object({
-  ...Type.Partial(Position).properties,
-  ...Registration.properties,
+  ...LiveVehicle.properties,
   visits: Type.Array(Visit),
   breaches: Type.Array(Visit),
 });

@@ -92,7 +92,7 @@ export class Checkpoints {
         await this.#saveCells();
       }
       await commits.write({ cursors });
-      await storage.call('tidy', scrubs);
+      await (scrubs ? storage.call('scrub', log.slowestOffset('catalogue')) : storage.call('trim'));
       this.problem = undefined;
     } catch (error) {
       if (!this.problem)

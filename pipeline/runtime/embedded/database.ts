@@ -15,6 +15,7 @@ export function openDatabase(file: string): Database {
     PRAGMA auto_vacuum = INCREMENTAL;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
+    PRAGMA secure_delete = FAST;
     PRAGMA wal_autocheckpoint = ${WRITE_AHEAD_BYTES / PAGE_BYTES / 2};
     PRAGMA journal_size_limit = ${WRITE_AHEAD_BYTES};
   `);

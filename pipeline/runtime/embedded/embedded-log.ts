@@ -136,6 +136,10 @@ export class EmbeddedLog implements Log {
     }));
   }
 
+  slowestOffset(topic: Topic): number {
+    return this.#tail(topic).slowestOffset();
+  }
+
   #overloaded(): TopicReader | undefined {
     for (const { subscription, reader } of this.#members.values()) {
       const mustKeepUp = subscription.feedsView || subscription.topic === 'positions';

@@ -73,7 +73,7 @@ export class JournalTable {
 
   async cleanAll(): Promise<void> {
     await this.settle();
-    for (const [name, usage] of this.#usage) if (usage.addedBytes > 0) await this.#startCleaning(name);
+    for (const name of this.#usage.keys()) await this.#startCleaning(name);
   }
 
   async settle(): Promise<void> {

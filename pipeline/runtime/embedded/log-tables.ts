@@ -97,9 +97,9 @@ export class LogTables {
     }
   }
 
-  /** Safe only before anything follows the catalogue: a worker that resumes checks its saved visits by itself. */
-  dropDeletedKeys(): void {
-    this.#database.exec('DELETE FROM log_catalogue WHERE value IS NULL');
+  /** Only readers that are running need to hear of a delete: a worker that resumes checks its visits by itself. */
+  dropDeletedKeys(beforeOffset: number): void {
+    this.#database.prepare('DELETE FROM log_catalogue WHERE value IS NULL AND offset < ?').run(beforeOffset);
   }
 }
 

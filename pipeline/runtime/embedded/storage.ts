@@ -20,7 +20,6 @@ export class Storage {
       new RowTable(this.#database),
       new JournalTable(this.#database),
     ]);
-    this.#log.dropDeletedKeys();
   }
 
   /** Tells for each write whether it took effect. */
@@ -58,10 +57,18 @@ export class Storage {
     return this.#rows.scan(table, range);
   }
 
-  /** With `scrubs`, also removes every trace of what was deleted or replaced. */
-  async tidy(scrubs: boolean): Promise<void> {
-    inTransaction(this.#database, () => this.#log.trimKept(scrubs));
-    if (!scrubs) return;
+  trim(): void {
+    inTransaction(this.#database, () => this.#log.trimKept(false));
+  }
+
+  /** Removes every trace of what was deleted or replaced. Every reader of the catalogue is past `catalogueOffset`. */
+  async scrub(catalogueOffset: number): Promise<void> {
+    inTransaction(this.#database, () => {
+      this.#log.trimKept(true);
+      this.#log.dropDeletedKeys(catalogueOffset);
+    });
+    // The first pass removes deleted values, and the second the keys that marked them.
+    await this.#journal.cleanAll();
     await this.#journal.cleanAll();
     releaseFreePages(this.#database);
   }

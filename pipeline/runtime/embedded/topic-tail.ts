@@ -45,10 +45,15 @@ export class TopicTail {
       : this.#cached.slice(start, start + batchLength(this.#cached, start, sizeOf));
   }
 
+  slowestOffset(): number {
+    let offset = this.endOffset;
+    for (const reader of this.readers) offset = Math.min(offset, reader.nextOffset);
+    return offset;
+  }
+
   /** Lets go of what all readers have passed, and of the oldest records past the limit. */
   release(): void {
-    let neededOffset = this.endOffset;
-    for (const reader of this.readers) neededOffset = Math.min(neededOffset, reader.nextOffset);
+    const neededOffset = this.slowestOffset();
     let count = 0;
     for (const record of this.#cached) {
       if (record.offset >= neededOffset && this.#cachedBytes <= MAX_CACHED_BYTES) break;

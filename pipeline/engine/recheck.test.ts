@@ -1,0 +1,152 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { at, fence, iso, play, register, remove, scenarios, tick } from '../../test/scenario.ts';
+
+const inside = [fence({}), at(0, 5000), at(10, 500)];
+
+scenarios([
+  ['drawn around a parked vehicle', [at(0, 0), fence({})], ['enter@0 initial']],
+  [
+    'a tether that is already broken',
+    [at(0, 5000), fence({ rule: 'keep-in', vehicles: ['v'] })],
+    ['breach@0'],
+  ],
+  ['renamed', [...inside, fence({ name: 'Other' }), at(20, 5000)], ['enter@10', 'exit@20']],
+  [
+    'renamed with the vehicle in its margin',
+    [...inside, at(20, 1010), fence({ name: 'Other' })],
+    ['enter@10'],
+  ],
+  ['reshaped, and still around it', [...inside, fence({ radiusMeters: 600 })], ['enter@10']],
+  ['reshaped away from it', [...inside, fence({ radiusMeters: 100 })], ['enter@10', 'exit@10 reshaped']],
+  [
+    'given another rule',
+    [...inside, fence({ rule: 'keep-out' })],
+    ['enter@10', 'exit@10 reshaped', 'breach@10'],
+  ],
+  ['disarmed', [...inside, tick(50), fence({ endsAt: iso(40) })], ['enter@10', 'exit@40 disarmed']],
+  ['deleted', [...inside, remove(), at(20, 5000)], ['enter@10', 'exit@10 deleted']],
+  [
+    'deleted and drawn again, twice',
+    [...inside, remove(), fence({}), remove(), fence({})],
+    ['enter@10', 'exit@10 deleted', 'enter@10 initial', 'exit@10 deleted', 'enter@10 initial'],
+  ],
+  ['given a dwell', [...inside, fence({ dwellSeconds: 30 }), tick(40)], ['enter@10', 'dwell@40']],
+  [
+    'a tag added and taken away',
+    [fence({ tags: ['night'] }), at(0, 0), register({ tags: ['night'] }), register({ tags: ['day'] })],
+    ['enter@0 initial', 'exit@0 reassigned'],
+  ],
+  ['a tag that does not matter', [...inside, register({ tags: ['red'] })], ['enter@10']],
+  [
+    'by both name and tag',
+    [register({ tags: ['a', 'b'] }), fence({ vehicles: ['v'], tags: ['a', 'b'] }), at(0, 0)],
+    ['enter@0 initial'],
+  ],
+  [
+    "another owner's fence that names it",
+    [register({ owner: 'acme' }), fence({ owner: 'rival', vehicles: ['v'] }), at(0, 0)],
+    [],
+  ],
+  [
+    'handed to another owner',
+    [
+      register({ owner: 'acme' }),
+      fence({ owner: 'acme' }),
+      fence({ id: 'g', owner: 'rival' }),
+      at(0, 0),
+      register({ owner: 'rival' }),
+    ],
+    ['enter@0 initial', 'exit@0 reassigned', 'enter@0 g initial'],
+  ],
+  [
+    "given its first owner during a visit to an admin's fence",
+    [...inside, register({ owner: 'acme' })],
+    ['enter@10'],
+  ],
+]);
+
+test("each owner gets their own part of a visit to an admin's fence", () => {
+  const { alerts } = play(
+    [register({ owner: 'acme' }), ...inside, register({ owner: 'rival' }), at(20, 5000)],
+    true,
+  );
+  expect(alerts.map(({ type, owner }) => `${type} ${owner}`)).toEqual([
+    'enter acme',
+    'exit acme',
+    'enter rival',
+    'exit rival',
+  ]);
+});
+
+test('whatever happens, visits alternate, ids are unique, restarts change nothing, and none stays open', () => {
+  const fields = fc.record(
+    {
+      id: fc.constantFrom('f', 'g'),
+      rule: fc.constantFrom('watch', 'keep-in', 'keep-out'),
+      radiusMeters: fc.constantFrom(300, 1000),
+      tags: fc.constant(['night']),
+      confirmSeconds: fc.constant(60),
+      dwellSeconds: fc.constant(120),
+      silentSeconds: fc.constant(200),
+      speedLimitKmh: fc.constant(50),
+      schedule: fc.constant({
+        timeZone: 'UTC',
+        windows: [
+          { from: '00:05', to: '00:15' },
+          { from: '00:20', to: '00:40' },
+        ],
+      }),
+    },
+    { requiredKeys: ['id'] },
+  );
+  const move = fc.tuple(
+    fc.constantFrom(0, 310, 990, 1010, 3000),
+    fc.constantFrom(0, 0, 0, -90, 200),
+    fc.nat(90),
+  );
+  const step = fc.oneof(
+    {
+      weight: 6,
+      arbitrary: move.map(
+        ([meters, skew, speed]) =>
+          (now) =>
+            at(now + skew, meters, { received: now, speed }),
+      ),
+    },
+    { weight: 2, arbitrary: fc.constant(tick) },
+    { weight: 2, arbitrary: fields.map((given) => () => fence(given)) },
+    { weight: 1, arbitrary: fc.constantFrom('f', 'g').map((id) => () => remove(id)) },
+    {
+      weight: 1,
+      arbitrary: fc
+        .constantFrom({}, { tags: ['night'] }, { owner: 'a' }, { owner: 'b' })
+        .map((given) => () => register(given)),
+    },
+  );
+  fc.assert(
+    fc.property(fc.array(step, { minLength: 20, maxLength: 60 }), (makers) => {
+      const steps = [...makers.map((make, place) => make(50 * place)), remove('f'), remove('g')];
+      const { alerts } = play(steps);
+      const open = new Map();
+      for (const { type, fenceId, visitId } of alerts) {
+        if (type === 'enter' || type === 'breach') {
+          expect(open.has(fenceId)).toBe(false);
+          open.set(fenceId, visitId);
+        } else if (type === 'exit' || type === 'clear') {
+          expect(open.get(fenceId)).toBe(visitId);
+          open.delete(fenceId);
+        }
+      }
+      expect(open.size).toBe(0);
+      const ids = alerts.map(({ id }) => id);
+      expect(new Set(ids).size).toBe(ids.length);
+      expect(
+        play(steps, true)
+          .alerts.map(({ id }) => id)
+          .sort(),
+      ).toEqual(ids.sort());
+    }),
+    { seed: 11, numRuns: 400 },
+  );
+});
