@@ -1,3 +1,4 @@
+import { keepFormerDestinations } from '../pipeline/delivery/former-destinations.ts';
 import type { Catalogue } from '../pipeline/engine/catalogue.ts';
 import { type CatalogueEntry, fenceEntry, writeEntry } from '../pipeline/engine/catalogue-records.ts';
 import { parseJson, Unreadable } from '../pipeline/formats/json-text.ts';
@@ -33,17 +34,20 @@ export const fenceIntake: StatelessTopology = {
       lastPosition: (id) => centers.get(id),
     };
     const owners = new Map<string, string>();
-    const outputs = records.flatMap((record, index): OutgoingRecord[] => {
+    const rejections: OutgoingRecord[] = [];
+    const entries = records.flatMap((record, index): CatalogueEntry[] => {
       try {
-        return entriesFor(record.key, values[index], options, owners, context.catalogue).map(writeEntry);
+        return entriesFor(record.key, values[index], options, owners, context.catalogue);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         const input = texts[index].replace(/("secret"\s*:\s*)"(?:[^"\\]|\\.)*"?|\/\/[^/\s"]*@/g, '$1…');
         const source = kafkaSource(context, 'fences', partition, record);
-        return [rejectionRecord(context, { reason: error.message, input, serial: 0, ...source })];
+        rejections.push(rejectionRecord(context, { reason: error.message, input, serial: 0, ...source }));
+        return [];
       }
     });
-    await context.runtime.log.append(outputs);
+    await keepFormerDestinations(context, entries);
+    await context.runtime.log.append([...entries.map(writeEntry), ...rejections]);
     await wakeGeofence(context);
   },
 };
@@ -65,10 +69,11 @@ function entriesFor(
     throw new Refusal('invalid', `the record's key must be the fence's id, ${show(id)}, but is ${show(key)}`);
   }
   const ownerBefore = owners.get(id) ?? catalogue.kafkaOwnerOf(id) ?? NO_OWNER;
-  const owner = fence?.owner ?? NO_OWNER;
+  // The owner is remembered past a delete, so that reading that record again cannot delete the admin's fence.
+  if (!fence) return [{ kind: 'fence', owner: ownerBefore, id }];
+  const owner = fence.owner ?? NO_OWNER;
   owners.set(id, owner);
-  const entry: CatalogueEntry = fence ? fenceEntry(fence) : { kind: 'fence', owner: ownerBefore, id };
-  // After a delete the owner is kept, so that reading the same record again cannot delete the admin's fence.
-  if (!fence) owners.set(id, ownerBefore);
-  return !fence || owner === ownerBefore ? [entry] : [entry, { kind: 'kafka-owner', id, value: fence.owner }];
+  return owner === ownerBefore
+    ? [fenceEntry(fence)]
+    : [fenceEntry(fence), { kind: 'kafka-owner', id, value: fence.owner }];
 }

@@ -41,7 +41,6 @@ function decide(
   const tracks = new PositionRecords('tracks', partition, Math.ceil(bytes / MIN_ROW_BYTES));
   const outputs: OutgoingRecord[] = [];
   const flush = (): void => {
-    // Alerts go first: whoever sees a position can then count on its alerts being in the log.
     for (const block of geofencer.alerts.take()) {
       outputs.push({ topic: 'events', partition, value: packAlerts(block), weight: block.rowCount });
     }

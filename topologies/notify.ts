@@ -24,7 +24,7 @@ export const notify: StatelessTopology = {
     const { catalogue } = context;
     const { store } = context.runtime;
     await context.syncCatalogue();
-    const sources = { catalogue, store, savedLossMs: await lastLossMs(store) };
+    const sources = { catalogue, store, lastLossMs: await lastLossMs(store) };
     const notices: Notice[] = [];
     const flush = (): Promise<void> => takeIn(context, notices.splice(0), Date.now());
 
@@ -43,15 +43,10 @@ export const notify: StatelessTopology = {
 
   async alongside(context: Context): Promise<Stop> {
     const { runtime, settings, catalogue, logger } = context;
-    const watch = watchDestinations(catalogue, runtime.store);
+    watchDestinations(catalogue);
     const stopSending = await startSending(context);
     const tidy = (): Promise<void> => sweep(runtime, settings.retentionDays, Date.now());
     const stopSweeping = every(SWEEP_INTERVAL_MS, tidy, logger);
-    return async () => {
-      const saved = watch
-        .save()
-        .catch((error) => logger.warn({ err: error }, "Could not keep edited fences' destinations"));
-      await Promise.all([saved, stopSending(), stopSweeping()]);
-    };
+    return async () => void (await Promise.all([stopSending(), stopSweeping()]));
   },
 };

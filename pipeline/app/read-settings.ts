@@ -7,6 +7,7 @@ import {
   type Settings,
 } from '../../schemas/settings.ts';
 import { PUBLIC_TOPICS } from '../../schemas/topics.ts';
+import { addressRule } from '../delivery/address-rule.ts';
 import { checkTimeZone } from '../formats/time.ts';
 import { GivenOptions, type OptionValues, refuse } from './given-options.ts';
 import { loadMapping } from './load-mapping.ts';
@@ -90,6 +91,8 @@ function readRoles(given: GivenOptions, isCluster: boolean): readonly Role[] {
 
 function readDelivery(given: GivenOptions): DeliverySettings {
   const hasTwilio = given.hasAll(['twilio-account-sid', 'twilio-auth-token', 'twilio-from'], 'SMS');
+  // Refuses a bad entry before anything is opened.
+  addressRule(given.list('webhook-allow'));
   const hasMail = given.hasAll(['smtp-url', 'mail-from'], 'E-mail');
   return {
     twilio: hasTwilio

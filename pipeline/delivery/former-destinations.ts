@@ -1,8 +1,10 @@
 import type { Destination, Fence } from '../../schemas/fence.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
+import type { CatalogueEntry } from '../engine/catalogue-records.ts';
 import type { RowChange, Store } from '../ports/store.ts';
 import { MAX_ALERT_AGE_MS } from '../rules/notification.ts';
 import { hashedKey } from '../rules/notification-limits.ts';
+import type { Context } from '../runner/context.ts';
 import { dropRows, ROWS_PER_SCAN, transact } from './rows.ts';
 
 /** An alert outlives its fence, so the destinations that an edit takes away are kept for alerts still on their way. */
@@ -13,7 +15,7 @@ const EDITS_KEPT_PER_FENCE = 32;
 /** An alert can be dated after its fence was deleted: clocks differ, and a batch may be under way. */
 const DELETION_SLACK_MS = 60_000;
 
-export interface FenceEdit {
+interface FenceEdit {
   before?: Fence;
   after?: Fence;
 }
@@ -24,17 +26,23 @@ export interface FormerDestinations {
   deleted?: boolean;
 }
 
-export function losesDestinations({ before, after }: FenceEdit): boolean {
+function losesDestinations({ before, after }: FenceEdit): boolean {
   return Boolean(before?.notify?.length) && JSON.stringify(before?.notify) !== JSON.stringify(after?.notify);
 }
 
-/** Takes any edits, and costs nothing for those that leave a fence's destinations alone. */
+/** To be called before the entries are appended. It costs nothing for those that leave destinations alone. */
 export async function keepFormerDestinations(
-  store: Store,
-  edits: readonly FenceEdit[],
-  nowMs: number,
+  { catalogue, runtime: { store } }: Context,
+  entries: readonly CatalogueEntry[],
 ): Promise<void> {
-  const losses = edits.filter(losesDestinations);
+  if (!catalogue.hasDestinations) return;
+  const nowMs = Date.now();
+  const losses = entries
+    .filter((entry) => entry.kind === 'fence')
+    .map(
+      ({ owner, id, value }): FenceEdit => ({ before: catalogue.fence(owner, id)?.definition, after: value }),
+    )
+    .filter(losesDestinations);
   for (let start = 0; start < losses.length; start += ROWS_PER_SCAN) {
     const added = new Map<string, FormerDestinations[]>();
     for (const { before, after } of losses.slice(start, start + ROWS_PER_SCAN)) {

@@ -23,11 +23,10 @@ interface Audience {
 export async function noticesOf(
   packed: Uint8Array,
   origin: LogPlace,
-  sources: { catalogue: Catalogue; store: Store; savedLossMs: number },
+  sources: { catalogue: Catalogue; store: Store; lastLossMs: number },
 ): Promise<Iterable<Notice>> {
-  const { catalogue, store } = sources;
-  const watch = watchDestinations(catalogue, store);
-  const lastLossMs = Math.max(sources.savedLossMs, watch.lastLossMs);
+  const { catalogue, store, lastLossMs } = sources;
+  const watch = watchDestinations(catalogue);
   if (!catalogue.hasDestinations && lastLossMs === 0) return [];
   const block = unpackAlerts(packed);
   const oldestMs = block.columns.createdAtMs.reduce((least, timeMs) => Math.min(least, timeMs), Infinity);
@@ -46,7 +45,6 @@ export async function noticesOf(
     if (current?.length) audiences.set(number, { current, former: [] });
     if (mayPrecede(oldestMs, lastLossMs, !fence)) doubtful.push({ owner, id, number, current });
   }
-  if (doubtful.length > 0) await watch.save();
   for (const [index, former] of (await readFormerDestinations(store, doubtful)).entries()) {
     const { number, current } = doubtful[index];
     if (former.length > 0) audiences.set(number, { current, former });

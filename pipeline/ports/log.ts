@@ -58,7 +58,7 @@ export interface Subscription {
   handle(batch: Batch, signal: AbortSignal): Promise<number>;
   /** This member no longer reads the partition. */
   release(partition: number): void;
-  /** Records were deleted before the group read them. */
+  /** Records were deleted before the group read them, or can never be read. */
   reportGap(partition: number, fromOffset: number, toOffset: number): void;
 }
 

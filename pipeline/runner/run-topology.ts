@@ -39,7 +39,7 @@ export async function runTopology(topology: Topology, context: Context): Promise
       metrics.lostRecords.inc(toOffset - fromOffset);
       logger.error(
         { partition, fromOffset, toOffset },
-        'Records were deleted from the topic before they were read',
+        'Records were passed over: they were deleted before they were read, or cannot be read',
       );
     },
   });

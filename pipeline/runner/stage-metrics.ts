@@ -25,7 +25,7 @@ export function stageMetrics(registry: Registry, stage: string): StageMetrics {
     failures: ofStage('fenceline_stage_failures_total', 'Attempts at a batch that failed'),
     lostRecords: ofStage(
       'fenceline_stage_lost_records_total',
-      'Records deleted from a topic before they were read',
+      'Records that were deleted before they were read, or could not be read',
     ),
     batchSeconds: batchSeconds.labels(stage),
   };

@@ -1,3 +1,4 @@
+import { keepFormerDestinations } from '../delivery/former-destinations.ts';
 import { type CatalogueEntry, writeEntry } from '../engine/catalogue-records.ts';
 import type { Context } from '../runner/context.ts';
 import { awaitStages } from '../runner/stage-lag.ts';
@@ -18,7 +19,9 @@ export function awaitJudged(context: Context): Promise<boolean> {
 /** Resolves once any position sent afterwards is sure to be judged with these fences or vehicles. */
 export async function editCatalogue(context: Context, entries: readonly CatalogueEntry[]): Promise<void> {
   for (let start = 0; start < entries.length; start += ENTRIES_PER_APPEND) {
-    await context.runtime.log.append(entries.slice(start, start + ENTRIES_PER_APPEND).map(writeEntry));
+    const run = entries.slice(start, start + ENTRIES_PER_APPEND);
+    await keepFormerDestinations(context, run);
+    await context.runtime.log.append(run.map(writeEntry));
   }
   await context.syncCatalogue();
   await wakeGeofence(context);

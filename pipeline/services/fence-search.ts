@@ -58,7 +58,7 @@ export async function searchFences(
   }
   trim();
   const matches = best.map(({ item, key }) => {
-    const fence = showFence(item.definition);
+    const fence = showFence(item.definition, access);
     return { key, item: center ? { ...fence, distanceMeters: Math.round(key[0] * 10) / 10 } : fence };
   });
   return toPage(matches, limit);

@@ -1,12 +1,13 @@
 import type { Destination, Fence } from '../../schemas/fence.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import { showAddress } from '../delivery/delivery-view.ts';
 import { fenceEntry } from '../engine/catalogue-records.ts';
 import { listFences, readFence } from '../formats/read-fence.ts';
 import { isObject, show } from '../formats/values.ts';
 import type { Context } from '../runner/context.ts';
 import { tetherCenters } from '../runner/tethers.ts';
-import { type Access, actingAs, maySee } from './access.ts';
+import { type Access, ADMIN, actingAs, maySee } from './access.ts';
 import { deliveryWarnings } from './deliveries.ts';
 import { awaitJudged, editCatalogue } from './edit-catalogue.ts';
 import { findFence } from './find-fence.ts';
@@ -30,6 +31,7 @@ export async function saveFences(
   const values = listFences(document);
   if (id !== undefined && values.length > 1) throw new Refusal('invalid', 'PUT takes one fence. POST many.');
   await awaitJudged(context);
+  await context.syncCatalogue();
   const centers = await tetherCenters(context, values);
   const seen = new Set<string>();
   const fences = await readItems(values, 'fence', (value) => {
@@ -51,12 +53,12 @@ export async function saveFences(
     return fence;
   });
   await editCatalogue(context, fences.map(fenceEntry));
-  return { fences: fences.map(showFence), warnings: warningsFor(context, fences) };
+  return { fences: fences.map((fence) => showFence(fence, access)), warnings: warningsFor(context, fences) };
 }
 
 export async function getFence(context: Context, access: Access, id: string): Promise<Fence> {
   await context.syncCatalogue();
-  return showFence(findFence(context, access, id).definition);
+  return showFence(findFence(context, access, id).definition, access);
 }
 
 export async function deleteFence(context: Context, access: Access, id: string): Promise<void> {
@@ -70,9 +72,13 @@ export async function deleteFence(context: Context, access: Access, id: string):
   await editCatalogue(context, [{ kind: 'fence', owner, id }]);
 }
 
-/** A fence without its secrets. */
-export function showFence(fence: Fence): Fence {
-  return fence.notify ? { ...fence, notify: fence.notify.map(showDestination) } : fence;
+/** A fence without its secrets. Some webhooks carry a token in their URL, which a viewer does not get either. */
+export function showFence(fence: Fence, { role }: Access = ADMIN): Fence {
+  const notify = fence.notify?.map(showDestination);
+  if (!notify) return fence;
+  const masked = (shown: Destination): Destination =>
+    shown.webhook ? { ...shown, webhook: showAddress(shown) } : shown;
+  return { ...fence, notify: role === 'viewer' ? notify.map(masked) : notify };
 }
 
 function showDestination({ secret: _secret, ...destination }: Destination): Destination {

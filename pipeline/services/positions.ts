@@ -63,7 +63,8 @@ export async function submitPositions(
   };
 }
 
-function admission({ catalogue }: Context, access: Access): PositionReaderOptions['admit'] {
+/** Gives the reason why a key may not report for a vehicle; undefined if it may report for any. */
+export function admission({ catalogue }: Context, access: Access): PositionReaderOptions['admit'] {
   if (access.role === 'device') {
     return (vehicleId) =>
       vehicleId === access.vehicleId

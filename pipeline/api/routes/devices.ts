@@ -4,10 +4,9 @@ import { Receipt } from '../../../schemas/position.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
 import { fromOsmAnd, fromOwnTracks } from '../../formats/devices.ts';
 import { parseJson, Unreadable } from '../../formats/json-text.ts';
-import { idFault, isBlank, isObject, type JsonObject, show } from '../../formats/values.ts';
+import { idFault, isBlank, isObject, type JsonObject } from '../../formats/values.ts';
 import type { Context } from '../../runner/context.ts';
-import { maySee } from '../../services/access.ts';
-import { submitPositions } from '../../services/positions.ts';
+import { admission, submitPositions } from '../../services/positions.ts';
 import type { Api } from '../api.ts';
 
 /** A message holds one fix. */
@@ -75,11 +74,8 @@ async function submitFix(
     const fault = idFault(id);
     if (fault) throw new Refusal('invalid', `The device's id ${fault}.`, 'id');
     if (access.role === 'owner') await context.syncCatalogue();
-    const isOwn =
-      access.role === 'device'
-        ? String(id) === access.vehicleId
-        : maySee(access, context.catalogue.profileOf(String(id)).owner);
-    if (!isOwn) throw new Refusal('forbidden', `This key does not report for the id ${show(id)}.`, 'id');
+    const reason = admission(context, access)?.(String(id));
+    if (reason) throw new Refusal('forbidden', `${reason}.`, 'id');
   }
   return submitPositions(context, access, {
     origin: `http:${protocol}`,

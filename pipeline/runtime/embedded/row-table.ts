@@ -1,9 +1,6 @@
 import type { Row, RowChange, RowRange } from '../../ports/store.ts';
 import type { Database, Statement } from './database.ts';
 
-/** Sorts after every other character. */
-const LAST_CHARACTER = '\u{10ffff}';
-
 /** The store's small tables, all in one. */
 export class RowTable {
   readonly #get: Statement;
@@ -18,11 +15,13 @@ export class RowTable {
     this.#get = database.prepare('SELECT value FROM rows WHERE name = ? AND key = ?');
     this.#put = database.prepare('INSERT OR REPLACE INTO rows VALUES (?, ?, ?)');
     this.#delete = database.prepare('DELETE FROM rows WHERE name = ? AND key = ?');
+    // No UTF-8 text holds this byte, so it sorts after every character.
+    const end = "CAST(x'ff' AS TEXT)";
     const scan = `SELECT key, value FROM rows WHERE name = ?1
-      AND key >= max(?2, coalesce(?4, '')) AND key <= min(?3, coalesce(?5, ?3))
-      AND key IS NOT ?4 AND key IS NOT ?5 ORDER BY key`;
-    this.#ascending = database.prepare(`${scan} LIMIT ?6`);
-    this.#descending = database.prepare(`${scan} DESC LIMIT ?6`);
+      AND key >= max(?2, coalesce(?3, '')) AND key < min(?2 || ${end}, coalesce(?4, ${end}))
+      AND key IS NOT ?3 ORDER BY key`;
+    this.#ascending = database.prepare(`${scan} LIMIT ?5`);
+    this.#descending = database.prepare(`${scan} DESC LIMIT ?5`);
   }
 
   get(table: string, key: string): string | undefined {
@@ -30,10 +29,9 @@ export class RowTable {
   }
 
   scan(table: string, { prefix, after, descending, limit }: RowRange): Row[] {
-    const bounds = [table, prefix, prefix + LAST_CHARACTER];
     return descending
-      ? this.#descending.all(...bounds, null, after ?? null, limit)
-      : this.#ascending.all(...bounds, after ?? null, null, limit);
+      ? this.#descending.all(table, prefix, null, after ?? null, limit)
+      : this.#ascending.all(table, prefix, after ?? null, null, limit);
   }
 
   /** Returns false, having changed nothing, if a row is not as expected. */
