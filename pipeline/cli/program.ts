@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { Refusal } from '../../schemas/refusal.ts';
 import { backupCommand } from './backup.ts';
+import { demoCommand } from './demo.ts';
 import { importCommand } from './import.ts';
 import { keysCommand } from './keys.ts';
 import { previewCommand } from './preview.ts';
@@ -9,6 +10,7 @@ import { replayCommand } from './replay.ts';
 import { sendCommand } from './send.ts';
 import { type LoadTopologies, serveCommand } from './serve.ts';
 import { setupCommand } from './setup.ts';
+import { simulateCommand } from './simulate.ts';
 import { statusCommand } from './status.ts';
 
 const BUGS = [TypeError, RangeError, ReferenceError];
@@ -17,10 +19,12 @@ export async function runProgram(argv: readonly string[], loadTopologies: LoadTo
   const { version, description } = createRequire(import.meta.url)('#root/package.json');
   const program = new Command('fenceline').version(version).description(description);
   const commands = [
+    demoCommand(loadTopologies),
     serveCommand(loadTopologies),
     replayCommand(),
     importCommand(),
     sendCommand(),
+    simulateCommand(),
     previewCommand(),
     setupCommand(),
     statusCommand(),

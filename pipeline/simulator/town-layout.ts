@@ -1,5 +1,13 @@
 import { metersBetween, type Spot, stepsBetween } from './ground.ts';
-import { type Bank, BRIDGES, NORTH_BANK, outlineOf, type Patch, SOUTH_BANK } from './town-plan.ts';
+import {
+  type Bank,
+  BRIDGES,
+  NORTH_BANK,
+  outlineOf,
+  type Patch,
+  SOUTH_BANK,
+  TOWN_GREEN,
+} from './town-plan.ts';
 
 export interface Road {
   kind: 'street' | 'avenue';
@@ -16,7 +24,10 @@ export function townRoads(): Road[] {
 }
 
 export function townParks(): Spot[][] {
-  return BANKS.flatMap((bank) => bank.parks.map((park) => outlineOf(bank, setBack(bank, park))));
+  return [
+    TOWN_GREEN,
+    ...BANKS.flatMap((bank) => bank.parks.map((park) => outlineOf(bank, setBack(bank, park)))),
+  ];
 }
 
 export function townBlocks(): Spot[][] {

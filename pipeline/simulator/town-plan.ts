@@ -34,7 +34,7 @@ export const NORTH_BANK: Bank = {
     return row >= 8 && new Random(1, column, row).chance(0.55);
   },
   avenueColumns: [0, 16, 28, 40, 56],
-  avenueRows: [4, 11],
+  avenueRows: [0, 4, 10],
   diagonals: [],
   parks: [
     [16, 5, 24, 9],
@@ -82,6 +82,17 @@ export const BRIDGES: readonly (readonly [Spot, Spot])[] = [
   [SOUTH_BANK.place(28, 0), NORTH_BANK.place(56, 4)],
   [SOUTH_BANK.place(36, 0), NORTH_BANK.place(56, 10)],
 ];
+
+/** Roads to other towns, which no vehicle takes. */
+export const HIGHWAYS: readonly Spot[][] = [
+  stepsBetween(17, 60).map((row) => NORTH_BANK.place(16 - 2 * Math.sin((row - 17) / 9) ** 2, row - 1)),
+  stepsBetween(17, 60).map((row) => NORTH_BANK.place(28 + Math.sin((row - 17) / 7) ** 2, row - 1)),
+  stepsBetween(16, 60).map((row) => NORTH_BANK.place(0, row)),
+  stepsBetween(15, 110).map((row) => SOUTH_BANK.place(28 - 3 * Math.sin((row - 15) / 14) ** 2, row)),
+];
+
+/** The half-moon between the innermost ring and the quay. */
+export const TOWN_GREEN: Spot[] = stepsBetween(0, 56, 2).map((column) => NORTH_BANK.place(column, -0.2));
 
 export const DISTRICTS: readonly { name: string; spot: Spot }[] = [
   { name: 'Old Town', spot: NORTH_BANK.place(24, 2) },

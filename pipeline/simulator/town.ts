@@ -1,7 +1,7 @@
 import type { FenceGeometry } from '../../schemas/fence.ts';
 import { lineOf, pointOf, polygonOf, type Spot } from './ground.ts';
 import { townBlocks, townParks, townRoads } from './town-layout.ts';
-import { DISTRICTS, HORIZON_METERS, waterOutline } from './town-plan.ts';
+import { DISTRICTS, HIGHWAYS, HORIZON_METERS, waterOutline } from './town-plan.ts';
 
 export type TownKind = 'land' | 'water' | 'park' | 'block' | 'street' | 'avenue' | 'district';
 
@@ -39,6 +39,7 @@ export function townMap(): TownMap {
       ...townParks().map((ring) => feature(polygonOf(ring), { kind: 'park' })),
       ...townBlocks().map((ring) => feature(polygonOf(ring), { kind: 'block' })),
       ...roads.map(({ kind, spots }) => feature(lineOf(spots), { kind })),
+      ...HIGHWAYS.map((spots) => feature(lineOf(spots), { kind: 'avenue' })),
       ...DISTRICTS.map(({ name, spot }) => feature(pointOf(spot), { kind: 'district', name })),
     ],
   };

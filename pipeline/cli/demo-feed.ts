@@ -1,0 +1,59 @@
+import { styleText } from 'node:util';
+import type { Alert, AlertType } from '../../schemas/alert.ts';
+import { SIM_PREFIX, TETHER } from '../simulator/town-fences.ts';
+
+const WORDING: Record<AlertType, [color: Parameters<typeof styleText>[0], verb: string]> = {
+  breach: ['red', 'breached'],
+  clear: ['green', 'no longer breaches'],
+  speeding: ['yellow', 'is speeding in'],
+  dwell: ['magenta', 'is lingering at'],
+  silent: ['yellow', 'has gone silent at'],
+  cross: ['cyan', 'crossed'],
+  enter: ['cyan', 'entered'],
+  exit: ['blue', 'left'],
+};
+
+/** Keeps the terminal readable: of the alerts since the last line it shows one, and counts the others. */
+export class AlertFeed {
+  readonly #nameOf: (vehicleId: string) => string | undefined;
+  #chosen: Alert | undefined;
+  #count = 0;
+
+  constructor(nameOf: (vehicleId: string) => string | undefined) {
+    this.#nameOf = nameOf;
+  }
+
+  add(alert: Alert): void {
+    this.#count++;
+    if (!this.#chosen || interestOf(alert) > interestOf(this.#chosen)) this.#chosen = alert;
+  }
+
+  takeLine(): string | undefined {
+    const [alert, otherCount] = [this.#chosen, this.#count - 1];
+    this.#chosen = undefined;
+    this.#count = 0;
+    if (!alert) return undefined;
+    const [color, verb] = WORDING[alert.type];
+    const story = `${this.#nameOf(alert.vehicleId) ?? alert.vehicleId} ${verb} ${alert.fenceName}${detailOf(alert)}`;
+    return [
+      styleText('dim', new Date(alert.timestamp).toTimeString().slice(0, 8)),
+      styleText(color, alert.type.padEnd(8)),
+      // Users choose names, and a control character in one would command the terminal.
+      story.replace(/\p{Cc}/gu, ' '),
+      ...(otherCount > 0 ? [styleText('dim', `(+${otherCount.toLocaleString('en-US')} more)`)] : []),
+    ].join('  ');
+  }
+}
+
+/** What the user brought about comes first, then the stray car, then anything but routine comings and goings. */
+function interestOf({ fenceId, vehicleId, type }: Alert): number {
+  if (!fenceId.startsWith(SIM_PREFIX)) return vehicleId === TETHER.vehicleId ? 2 : 3;
+  return type === 'enter' || type === 'exit' ? 0 : 1;
+}
+
+function detailOf({ type, speed = 0, distanceMeters, thresholdMeters, reason }: Alert): string {
+  if (reason) return ` (the fence was ${reason})`;
+  if (type === 'speeding') return `: ${Math.round(speed)} km/h`;
+  if (type !== 'breach' || distanceMeters === undefined) return '';
+  return `: ${Math.round(distanceMeters)} m away, limit ${thresholdMeters} m`;
+}
