@@ -46,7 +46,7 @@ export const fenceIntake: StatelessTopology = {
         return [];
       }
     });
-    await keepFormerDestinations(context, entries);
+    await keepFormerDestinations(context.catalogue, context.runtime.store, entries);
     await context.runtime.log.append([...entries.map(writeEntry), ...rejections]);
     await wakeGeofence(context);
   },

@@ -3,6 +3,7 @@ import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { AlertRow } from './alert-block.ts';
 import { type FenceLabel, readFenceLabel } from './fence-label.ts';
 import { derivedId } from './ids.ts';
+import { isoTime } from './iso-text.ts';
 import { showProfile } from './profile.ts';
 
 /** An alert as users see it. */
@@ -16,10 +17,10 @@ export function showAlert(row: AlertRow): Alert {
     vehicleId,
     fenceId: fence.id,
     fenceName: fence.name,
-    timestamp: new Date(row.timeMs).toISOString(),
+    timestamp: isoTime(row.timeMs),
     latitude,
     longitude,
-    createdAt: new Date(row.createdAtMs).toISOString(),
+    createdAt: isoTime(row.createdAtMs),
   };
   if (visitId !== undefined) alert.visitId = visitId;
   if (!Number.isNaN(row.speedKmh)) alert.speed = row.speedKmh;
@@ -44,8 +45,8 @@ export function showVisit(row: AlertRow): Visit {
     fenceName: fence.name,
     latitude: row.visitLatitude,
     longitude: row.visitLongitude,
-    start: new Date(row.visitStartMs).toISOString(),
-    end: endMs === undefined ? null : new Date(endMs).toISOString(),
+    start: isoTime(row.visitStartMs),
+    end: endMs === undefined ? null : isoTime(endMs),
     durationSeconds: endMs === undefined ? null : (endMs - row.visitStartMs) / 1000,
   };
   if (row.initial) visit.initial = true;

@@ -1,5 +1,6 @@
 import type { StoredPosition } from '../../schemas/position.ts';
 import { derivedId } from './ids.ts';
+import { isoTime } from './iso-text.ts';
 import type { PositionRow } from './position-block.ts';
 import { showProfile } from './profile.ts';
 
@@ -9,7 +10,7 @@ export function showPosition(row: PositionRow): StoredPosition {
     vehicleId: row.vehicleId,
     latitude: row.latitude,
     longitude: row.longitude,
-    timestamp: new Date(row.timeMs).toISOString(),
+    timestamp: isoTime(row.timeMs),
   };
   if (!Number.isNaN(row.speedKmh)) position.speed = row.speedKmh;
   if (!Number.isNaN(row.heading)) position.heading = row.heading;
@@ -18,7 +19,7 @@ export function showPosition(row: PositionRow): StoredPosition {
   showProfile(position, row.profile);
   if (row.late) {
     position.late = true;
-    position.receivedAt = new Date(row.receivedAtMs).toISOString();
+    position.receivedAt = isoTime(row.receivedAtMs);
   }
   return position;
 }

@@ -1,10 +1,10 @@
 import type { Destination, Fence } from '../../schemas/fence.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
+import type { Catalogue } from '../engine/catalogue.ts';
 import type { CatalogueEntry } from '../engine/catalogue-records.ts';
 import type { RowChange, Store } from '../ports/store.ts';
 import { MAX_ALERT_AGE_MS } from '../rules/notification.ts';
 import { hashedKey } from '../rules/notification-limits.ts';
-import type { Context } from '../runner/context.ts';
 import { dropRows, ROWS_PER_SCAN, transact } from './rows.ts';
 
 /** An alert outlives its fence, so the destinations that an edit takes away are kept for alerts still on their way. */
@@ -32,7 +32,8 @@ function losesDestinations({ before, after }: FenceEdit): boolean {
 
 /** To be called before the entries are appended. It costs nothing for those that leave destinations alone. */
 export async function keepFormerDestinations(
-  { catalogue, runtime: { store } }: Context,
+  catalogue: Catalogue,
+  store: Store,
   entries: readonly CatalogueEntry[],
 ): Promise<void> {
   if (!catalogue.hasDestinations) return;

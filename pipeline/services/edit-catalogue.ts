@@ -20,7 +20,7 @@ export function awaitJudged(context: Context): Promise<boolean> {
 export async function editCatalogue(context: Context, entries: readonly CatalogueEntry[]): Promise<void> {
   for (let start = 0; start < entries.length; start += ENTRIES_PER_APPEND) {
     const run = entries.slice(start, start + ENTRIES_PER_APPEND);
-    await keepFormerDestinations(context, run);
+    await keepFormerDestinations(context.catalogue, context.runtime.store, run);
     await context.runtime.log.append(run.map(writeEntry));
   }
   await context.syncCatalogue();

@@ -1,4 +1,5 @@
-import { derivedId } from '../../../blocks/ids.ts';
+import { hash } from 'node:crypto';
+import { KEY_SEPARATOR } from '../../../../schemas/scalars.ts';
 import type { Point } from '../../../geo/box.ts';
 
 /** A geo_point, longitude first. The index rounds it, but the stored document gives it back exactly. */
@@ -14,7 +15,7 @@ export function pointOf([longitude, latitude]: Coords): Point {
 
 /** A document id for something that users name: their ids can pass Elasticsearch's limit of 512 bytes. */
 export function documentId(...names: string[]): string {
-  return derivedId(0, ...names);
+  return hash('sha256', names.join(KEY_SEPARATOR), 'base64url').slice(0, 22);
 }
 
 /** Items as users see them have no key for what they lack. */

@@ -1,4 +1,5 @@
 import type { StoredPosition } from '../../../../schemas/position.ts';
+import { isoTime } from '../../../blocks/iso-text.ts';
 import { PositionRow, unpackPositions } from '../../../blocks/position-block.ts';
 import { positionId } from '../../../blocks/position-view.ts';
 import { type Profile, showProfile } from '../../../blocks/profile.ts';
@@ -10,8 +11,8 @@ import { userDataFields } from './user-data.ts';
 
 /** Cells about 150 m across. */
 const GEOHASH_PRECISION = 7;
-/** As many hexadecimal digits as a number holds exactly. */
-const PLACE_HASH_DIGITS = 13;
+/** As many of an id's digits as a number holds exactly. */
+const PLACE_HASH_DIGITS = 10;
 
 export interface PositionDocument
   extends Pick<StoredPosition, 'timestamp' | 'speed' | 'heading' | 'accuracy' | 'owner' | 'tags' | 'late'> {
@@ -47,7 +48,7 @@ export function* positionOperations(
         ? `,"late":true,"received_at":"${new Date(row.receivedAtMs).toISOString()}"`
         : '';
       // Late positions can share a time and a tie, and the server cannot sort by id.
-      const placeHash = Number.parseInt(id.slice(-PLACE_HASH_DIGITS), 16);
+      const placeHash = Number.parseInt(id.slice(-PLACE_HASH_DIGITS), 32);
       const document = `{${fields}${lateness},"tie":${row.tie},"place_hash":${placeHash}}`;
       yield { action: 'create', index: indexAt(row.timeMs), id, document };
       if (row.late) continue;
@@ -83,7 +84,7 @@ export function readPosition(document: PositionDocument): StoredPosition {
 function ownFields(row: PositionRow): string {
   const { latitude, longitude } = row;
   let fields =
-    `"timestamp":"${new Date(row.timeMs).toISOString()}","vehicle_id":${JSON.stringify(row.vehicleId)},` +
+    `"timestamp":"${isoTime(row.timeMs)}","vehicle_id":${JSON.stringify(row.vehicleId)},` +
     `"coords":[${longitude},${latitude}],"geohash":"${cellOf(latitude, longitude, GEOHASH_PRECISION)}"`;
   if (!Number.isNaN(row.speedKmh)) fields += `,"speed":${row.speedKmh}`;
   if (!Number.isNaN(row.heading)) fields += `,"heading":${row.heading}`;
