@@ -1,0 +1,109 @@
+import { Agent, request } from 'node:http';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Alert } from '../schemas/alert.ts';
+import { Fenceline, KEY } from './fenceline.ts';
+import { type BenchSetup, report, spread, timeMs } from './setup.ts';
+import { type Fix, plainPosition } from './tracks.ts';
+import { circleWorkload, polygonWorkload } from './workloads.ts';
+
+const POSITIONS_PER_MS = 10;
+const WARM_UP_MS = 5000;
+export const STEADY_SCALE = 0.45;
+
+/** Sends at a steady rate, whether or not the answers keep up, and notes how long each alert takes to come back. */
+export class SteadyLoad {
+  readonly latenciesMs: number[] = [];
+  readonly #fixes: readonly Fix[];
+  readonly #places: Map<string, number>;
+  #startMs = 0;
+
+  constructor(fixes: readonly Fix[]) {
+    this.#fixes = fixes;
+    this.#places = new Map(fixes.map(({ vehicle, timeMs }, place) => [`v${vehicle}/${timeMs}`, place]));
+  }
+
+  get isWarm(): boolean {
+    return performance.now() - this.#startMs > WARM_UP_MS;
+  }
+
+  async run(send: (fixes: Fix[]) => Promise<unknown>): Promise<void> {
+    const sending: Promise<unknown>[] = [];
+    this.#startMs = performance.now();
+    for (let sent = 0; sent < this.#fixes.length; await sleep(1)) {
+      const due = Math.floor((performance.now() - this.#startMs) * POSITIONS_PER_MS);
+      if (due > sent) sending.push(send(this.#fixes.slice(sent, due)));
+      sent = due;
+    }
+    await Promise.all(sending);
+  }
+
+  /** The time counts from when the position was due to be sent, so a stalled sender hides nothing. */
+  receive({ vehicleId, timestamp }: Alert): void {
+    const dueMs = (this.#places.get(`${vehicleId}/${Date.parse(timestamp)}`) ?? 0) / POSITIONS_PER_MS;
+    if (dueMs > WARM_UP_MS) this.latenciesMs.push(performance.now() - this.#startMs - dueMs);
+  }
+}
+
+export async function benchLatency(setup: BenchSetup): Promise<void> {
+  const { fences, fixes } = polygonWorkload({ ...setup, scale: STEADY_SCALE });
+  const load = new SteadyLoad(fixes);
+  await Fenceline.use(async (server) => {
+    await server.addFences(fences);
+    await runOverHttp(server, load);
+  });
+  report('From position to alert at 10,000 a second, embedded', spread(load.latenciesMs));
+}
+
+/** Any pause that an edit causes shows in the alerts' latency, and in the time that a bare request takes. */
+export async function benchEdits(setup: BenchSetup): Promise<void> {
+  const { fences, fixes } = circleWorkload({ ...setup, scale: 0.2 });
+  const load = new SteadyLoad(fixes);
+  const editsMs: number[] = [];
+  await Fenceline.use(async (server) => {
+    await server.addFences(fences);
+    let isRunning = true;
+    const running = runOverHttp(server, load).finally(() => {
+      isRunning = false;
+    });
+    for (let edit = 0; isRunning; await sleep(50)) {
+      const fence = { ...fences[edit++], radiusMeters: 250 };
+      const elapsedMs = await timeMs(() => server.client.request('PUT', `/v1/fences/${fence.id}`, fence));
+      if (load.isWarm) editsMs.push(elapsedMs);
+    }
+    await running;
+  });
+  report(`${editsMs.length} edits among 100,000 fences, under that load`, spread(editsMs));
+  report('From position to alert meanwhile', spread(load.latenciesMs));
+}
+
+async function runOverHttp(server: Fenceline, load: SteadyLoad): Promise<void> {
+  const agent = new Agent({ keepAlive: true });
+  const options = {
+    host: '127.0.0.1',
+    port: server.port,
+    agent,
+    headers: { authorization: `Bearer ${KEY}` },
+  };
+  const stream = request({ ...options, path: '/v1/alerts/stream' }, (response) => {
+    const lines = createInterface(response).on('error', () => {});
+    lines.on('line', (line) => {
+      const alert: Alert | undefined = line.startsWith('data: ') ? JSON.parse(line.slice(6)) : undefined;
+      // Those that an edit raised belong to no position of this moment.
+      if (alert && !alert.initial && !alert.reason) load.receive(alert);
+    });
+  });
+  stream.on('error', () => {}).end();
+  await load.run(
+    (fixes) =>
+      new Promise((resolve, reject) => {
+        request({ ...options, method: 'POST', path: '/v1/positions' }, (response) =>
+          response.resume().on('end', resolve),
+        )
+          .on('error', reject)
+          .end(JSON.stringify(fixes.map(plainPosition)));
+      }),
+  );
+  await server.settle();
+  agent.destroy();
+}

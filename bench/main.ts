@@ -1,0 +1,51 @@
+import { cpus, totalmem } from 'node:os';
+import { Argument, Command, Option } from 'commander';
+import { benchCluster, benchClusterLatency, benchClusterSearch, benchScaleOut } from './cluster.ts';
+import { benchDispatch } from './dispatch.ts';
+import { benchHistory } from './history.ts';
+import { benchEdits, benchLatency } from './latency.ts';
+import { benchMemory, benchMillionTethers, benchNearest } from './million.ts';
+import { benchReplay } from './replay.ts';
+import { benchRoutes } from './routes.ts';
+import type { BenchSetup } from './setup.ts';
+import { benchShapes } from './shapes.ts';
+import { benchSingleRequests, benchThroughput } from './throughput.ts';
+
+const BENCHMARKS: Record<string, (setup: BenchSetup) => Promise<void>> = {
+  throughput: benchThroughput,
+  single: benchSingleRequests,
+  latency: benchLatency,
+  edits: benchEdits,
+  replay: benchReplay,
+  memory: benchMemory,
+  million: benchMillionTethers,
+  nearest: benchNearest,
+  history: benchHistory,
+  dispatch: benchDispatch,
+  shapes: benchShapes,
+  routes: benchRoutes,
+  cluster: benchCluster,
+  'cluster-latency': benchClusterLatency,
+  'cluster-search': benchClusterSearch,
+  'scale-out': benchScaleOut,
+};
+
+await new Command('npm run bench --')
+  .description('Measures Fenceline, beside Tile38 if its binary is named. Run nothing else meanwhile.')
+  .addArgument(
+    new Argument('[names...]', 'what to measure')
+      .choices(['all', ...Object.keys(BENCHMARKS)])
+      .default(['throughput']),
+  )
+  .addOption(new Option('--tile38 <file>', 'a tile38-server binary').env('TILE38_SERVER'))
+  .option('--polygons <files...>', 'GeoJSON polygons in New York, gzipped or not', [])
+  .option('--scale <factor>', 'multiplies the number of positions', Number, 1)
+  .action(async (names: string[], setup: BenchSetup): Promise<void> => {
+    const machine = `${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+    console.log(`${machine}, Node ${process.version}`);
+    for (const name of names.includes('all') ? Object.keys(BENCHMARKS) : names) {
+      console.log(`\n${name}`);
+      await BENCHMARKS[name](setup);
+    }
+  })
+  .parseAsync();

@@ -1,0 +1,99 @@
+import { connect } from 'node:net';
+
+// The load comes from the same two cores as the server under test, so requests are built beforehand, and replies are
+// only counted. An HTTP client library would cost more than either server does.
+
+/** Some requests in one write. The next is sent once all of their replies are in. */
+export interface Volley {
+  bytes: Buffer;
+  replyCount: number;
+}
+
+/** Gives the length of the reply at `start`, or 0 if it is not all there yet. It throws on a refusal. */
+export type ReplyLength = (text: string, start: number) => number;
+
+/** Sends each lane's volleys in order on a connection of its own, and connects again if the server closes it. */
+export async function sendLanes(
+  port: number,
+  lanes: readonly Volley[][],
+  replyLength: ReplyLength,
+): Promise<void> {
+  await Promise.all(
+    lanes.map(async (volleys) => {
+      for (let sent = 0; sent < volleys.length; )
+        sent = await sendOnOneConnection(port, volleys, sent, replyLength);
+    }),
+  );
+}
+
+function sendOnOneConnection(
+  port: number,
+  volleys: Volley[],
+  first: number,
+  replyLength: ReplyLength,
+): Promise<number> {
+  return new Promise((resolve, reject) => {
+    const socket = connect({ port, host: '127.0.0.1', noDelay: true })
+      .setEncoding('latin1')
+      .on('error', reject);
+    let [current, replyCount, text] = [first, 0, ''];
+    socket.write(volleys[current].bytes);
+    socket.on('data', (chunk: string) => {
+      text += chunk;
+      let start = 0;
+      for (let length = replyLength(text, 0); length > 0; length = replyLength(text, start)) {
+        start += length;
+        replyCount++;
+      }
+      const isClosing = start > 0 && text.includes('Connection: close');
+      text = text.slice(start);
+      if (replyCount < volleys[current].replyCount) return;
+      replyCount = 0;
+      if (++current < volleys.length && !isClosing) return void socket.write(volleys[current].bytes);
+      socket.resetAndDestroy();
+      resolve(current);
+    });
+  });
+}
+
+export function httpReplyLength(text: string, start: number): number {
+  const headEnd = text.indexOf('\r\n\r\n', start);
+  if (headEnd < 0) return 0;
+  const end = headEnd + 4 + Number(/content-length: (\d+)/i.exec(text.slice(start, headEnd))?.[1]);
+  if (end > text.length) return 0;
+  if (text[start + 9] !== '2') throw new Error(`A request was refused: ${text.slice(start, end)}`);
+  return end - start;
+}
+
+export function respReplyLength(text: string, start: number): number {
+  let end = start;
+  for (let partsLeft = 1; partsLeft > 0; partsLeft--) {
+    const lineEnd = text.indexOf('\r\n', end);
+    if (lineEnd < 0) return 0;
+    const kind = text[end];
+    if (kind === '-') throw new Error(`A command was refused: ${text.slice(end, lineEnd)}`);
+    const size = kind === '*' || kind === '$' ? Number(text.slice(end + 1, lineEnd)) : -1;
+    end = lineEnd + 2;
+    if (kind === '*') partsLeft += size;
+    else if (size >= 0) end += size + 2;
+  }
+  return end > text.length ? 0 : end - start;
+}
+
+/** Deals items out to lanes by a number that keeps each vehicle on one, and packs each lane's into volleys. */
+export function toLanes<Item>(
+  items: readonly Item[],
+  { lanes, volleySize }: { lanes: number; volleySize: number },
+  laneNumber: (item: Item, index: number) => number,
+  pack: (items: Item[]) => Volley,
+): Volley[][] {
+  const dealt: Item[][] = Array.from({ length: lanes }, () => []);
+  for (const [index, item] of items.entries()) dealt[laneNumber(item, index) % lanes].push(item);
+  return dealt.map((lane) => inParts(lane, volleySize).map(pack));
+}
+
+export function inParts<Item>(items: readonly Item[], size: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, part) =>
+    items.slice(part * size, (part + 1) * size),
+  );
+}
