@@ -1,7 +1,7 @@
 import { kindOf } from '../pipeline/blocks/packing.ts';
 import { HAS_LATE_KEY } from '../pipeline/blocks/partitioning.ts';
 import { unpackPositions } from '../pipeline/blocks/position-block.ts';
-import { packTick } from '../pipeline/blocks/signals.ts';
+import { packTick, unpackErasure } from '../pipeline/blocks/signals.ts';
 import type { Batch, LogRecord, Stop } from '../pipeline/ports/log.ts';
 import type { Row } from '../pipeline/ports/store.ts';
 import type { Context } from '../pipeline/runner/context.ts';
@@ -13,6 +13,8 @@ import { KEY_SEPARATOR } from '../schemas/scalars.ts';
 
 /** Backlogs that wait for their upload to go quiet, by partition and vehicle. */
 const HELD_TABLE = 'held-backlogs';
+/** Those with a visit that only the vehicle's next position can decide. That is no work of ours, so it is no lag. */
+const UNDECIDED_TABLE = 'undecided-backlogs';
 const MAX_HELD_READ = 10_000;
 const VEHICLES_AT_ONCE = 8;
 const MAX_HISTORY_WAIT_MS = 20_000;
@@ -35,12 +37,20 @@ export const repair: StatelessTopology = {
         if (isDue(row)) widen(backlogs, row.key.slice(prefix.length), JSON.parse(row.value));
       }
     }
+    const undecided = await store.scan(UNDECIDED_TABLE, { prefix, limit: MAX_HELD_READ });
+    const heardFrom = new Set(undecided.length > 0 ? records.flatMap(vehiclesIn) : []);
+    for (const { key, value } of undecided) {
+      const vehicleId = key.slice(prefix.length);
+      if (heardFrom.has(vehicleId) || backlogs.has(vehicleId)) widen(backlogs, vehicleId, JSON.parse(value));
+    }
     if (backlogs.size === 0) return;
+    const completeAtMs = Date.now();
     if (!(await awaitStages(context, ['geofence', 'archive', 'archive-alerts'], MAX_HISTORY_WAIT_MS))) {
       throw new Error('Late positions wait for the history to catch up');
     }
     await Promise.all([history.refresh(), context.syncCatalogue()]);
 
+    const undecidedKeys = new Set(undecided.map(({ key }) => key));
     const vehicleIds = backlogs.keys();
     async function work(): Promise<void> {
       for (const vehicleId of vehicleIds) {
@@ -48,10 +58,20 @@ export const repair: StatelessTopology = {
         const [held] = await store.get(HELD_TABLE, [key]);
         if (held) widen(backlogs, vehicleId, JSON.parse(held));
         const backlog = backlogs.get(vehicleId) as Backlog;
-        const againAtMs = await repairVehicle(context, partition, vehicleId, backlog);
+        const { againAtMs, awaitsPosition } = await repairVehicle(
+          context,
+          partition,
+          vehicleId,
+          backlog,
+          completeAtMs,
+        );
         const value =
           againAtMs === undefined ? null : JSON.stringify({ ...backlog, againAtMs } satisfies HeldBacklog);
-        if (held || value) await store.write([{ table: HELD_TABLE, key, value }]);
+        if (!held && !value && !awaitsPosition && !undecidedKeys.has(key)) continue;
+        await store.write([
+          { table: HELD_TABLE, key, value },
+          { table: UNDECIDED_TABLE, key, value: awaitsPosition ? JSON.stringify(backlog) : null },
+        ]);
       }
     }
     // All must have ended before a retry starts, or two would repair one vehicle.
@@ -88,6 +108,11 @@ function backlogsIn(records: readonly LogRecord[]): Map<string, Backlog> {
     }
   }
   return backlogs;
+}
+
+function vehiclesIn({ value }: LogRecord): readonly string[] {
+  if (value && kindOf(value) === 'positions') return unpackPositions(value).vehicleIds;
+  return value && kindOf(value) === 'erasure' ? [unpackErasure(value).vehicleId] : [];
 }
 
 function widen(backlogs: Map<string, Backlog>, vehicleId: string, added: Backlog): void {

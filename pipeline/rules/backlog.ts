@@ -5,14 +5,17 @@ import type { StoredPosition } from '../../schemas/position.ts';
 const HOLE_RATIO = 2.5;
 const QUIET_AFTER_ONE_PART_MS = 3000;
 const QUIET_BETWEEN_PARTS_MS = 10_000;
+/** Late positions that arrive further apart than this are separate uploads. */
+const MAX_PART_SPACING_MS = 65_000;
+const QUIET_PER_SPACING = 1.5;
 
 /**
- * Tells when the visit between two places of a track may be reported. A backlog comes in parts, from either end,
- * and an alert cannot be taken back. So a visit with a hole in or beside it waits until the upload has gone quiet.
+ * Tells when a visit that rests on the positions between two places of a track may be reported. A backlog comes in
+ * parts, from either end, and an alert cannot be taken back. So a hole makes it wait until the upload has gone quiet.
  */
 export function settledAtMs(
   track: readonly StoredPosition[],
-): (firstPlace: number, lastPlace: number) => number {
+): (fromPlace: number, toPlace: number) => number {
   const times = track.map((position) => Date.parse(position.timestamp));
   // The first gap is NaN, which counts as a hole.
   const gapsMs = times.map((timeMs, place) => timeMs - times[place - 1]);
@@ -22,10 +25,15 @@ export function settledAtMs(
   const usualMs = besideLate.sort((a, b) => a - b)[Math.floor((besideLate.length - 1) / 2)];
   const receipts = [...new Set(track.flatMap(({ receivedAt }) => receivedAt ?? []))].sort().map(Date.parse);
   const [beforeMs, latestMs] = [receipts.at(-2) ?? 0, receipts.at(-1) ?? 0];
-  const isInParts = latestMs - beforeMs < QUIET_BETWEEN_PARTS_MS;
-  const quietAtMs = latestMs + (isInParts ? QUIET_BETWEEN_PARTS_MS : QUIET_AFTER_ONE_PART_MS);
-  return (firstPlace, lastPlace) =>
-    gapsMs.slice(firstPlace, lastPlace + 1).every((gapMs) => gapMs <= HOLE_RATIO * usualMs) ? 0 : quietAtMs;
+  const spacingMs = latestMs - beforeMs;
+  const quietMs =
+    spacingMs < MAX_PART_SPACING_MS
+      ? Math.max(QUIET_BETWEEN_PARTS_MS, QUIET_PER_SPACING * spacingMs)
+      : QUIET_AFTER_ONE_PART_MS;
+  return (fromPlace, toPlace) =>
+    gapsMs.slice(fromPlace + 1, toPlace + 1).every((gapMs) => gapMs <= HOLE_RATIO * usualMs)
+      ? 0
+      : latestMs + quietMs;
 }
 
 /** Whether a stored visit already tells of this one, so that another pair of alerts would break their alternation. */

@@ -1,6 +1,6 @@
 import type { StoredPosition } from '../../schemas/position.ts';
 import { AlertBlockWriter, packAlerts } from '../blocks/alert-block.ts';
-import { type BacklogVisit, findBacklogVisits } from '../engine/backlog.ts';
+import { type BacklogFindings, findBacklogVisits } from '../engine/backlog.ts';
 import { isKnown, settledAtMs } from '../rules/backlog.ts';
 import type { Context } from './context.ts';
 import { scanHistory } from './scan-history.ts';
@@ -12,28 +12,38 @@ export interface Backlog {
   receivedAtMs: number;
 }
 
+/** What is left to do for a backlog. */
+export interface Remainder {
+  /** When to look again, if visits wait for the upload to go quiet. */
+  againAtMs?: number;
+  /** Whether the vehicle's next position may decide a visit. */
+  awaitsPosition: boolean;
+}
+
 const FIRST_SURROUNDING_POSITIONS = 32;
 const MAX_SURROUNDING_POSITIONS = 131_072;
 
 /**
- * Raises the alerts of the visits in a backlog that the history does not have yet. The history must be up to date.
- * Resolves to the time at which to look again, if some must wait.
+ * Raises the alerts of the visits in a backlog that the history does not have yet. The history must hold all
+ * that was received by `completeAtMs`: an upload is not quiet merely because the history is behind.
  */
 export async function repairVehicle(
   context: Context,
   partition: number,
   vehicleId: string,
   backlog: Backlog,
-): Promise<number | undefined> {
+  completeAtMs: number,
+): Promise<Remainder> {
   const { history, log } = context.runtime;
   const span = { vehicleId, fromMs: backlog.fromMs, toMs: backlog.toMs + 1, limit: Number.POSITIVE_INFINITY };
   const within = await scanHistory((page) => history.positions(page), span);
   // A position that was sent again is stored as it first came, and is no news.
   if (!within.some(({ receivedAt }) => receivedAt && Date.parse(receivedAt) >= backlog.receivedAtMs))
-    return undefined;
+    return { awaitsPosition: false };
 
-  const { track, visits } = await findWholeVisits(context, vehicleId, backlog, within);
-  if (visits.length === 0) return undefined;
+  const { track, visits, undecidedPlaces } = await findWholeVisits(context, vehicleId, backlog, within);
+  const remainder: Remainder = { awaitsPosition: undecidedPlaces.length > 0 };
+  if (visits.length === 0) return remainder;
   const [fromMs, toMs] = [track[0], track[track.length - 1]].map(({ timestamp }) => Date.parse(timestamp));
   const stored = await scanHistory((page) => history.visits(page), {
     ...span,
@@ -42,11 +52,10 @@ export async function repairVehicle(
   });
   const settled = settledAtMs(track);
   const writer = new AlertBlockWriter();
-  let againAtMs: number | undefined;
-  const alerts = visits.flatMap(({ visit, alerts, firstPlace, lastPlace }) => {
+  const alerts = visits.flatMap(({ visit, alerts, evidence }) => {
     if (stored.some((other) => isKnown(visit, other))) return [];
-    if (settled(firstPlace, lastPlace) <= Date.now()) return alerts;
-    againAtMs = settled(firstPlace, lastPlace);
+    if (settled(...evidence) <= completeAtMs) return alerts;
+    remainder.againAtMs = settled(...evidence);
     return [];
   });
   for (const alert of alerts.sort((a, b) => a.sequence - b.sequence)) writer.add(alert);
@@ -55,7 +64,7 @@ export async function repairVehicle(
       { topic: 'events', partition, value: packAlerts(writer.finish()), weight: alerts.length },
     ]);
   }
-  return againAtMs;
+  return remainder;
 }
 
 /** Reads further and further around the backlog, until no visit that it touches runs off either end. */
@@ -64,26 +73,23 @@ async function findWholeVisits(
   vehicleId: string,
   { fromMs, toMs }: Backlog,
   within: StoredPosition[],
-): Promise<{ track: StoredPosition[]; visits: BacklogVisit[] }> {
+): Promise<BacklogFindings & { track: StoredPosition[] }> {
   for (let limit = FIRST_SURROUNDING_POSITIONS; ; limit *= 8) {
     const [before, after] = await Promise.all([
       scanHistory((page) => history.positions(page), { vehicleId, toMs: fromMs, descending: true, limit }),
       scanHistory((page) => history.positions(page), { vehicleId, fromMs: toMs + 1, limit }),
     ]);
     const track = [...before.reverse(), ...within, ...after];
-    const touched = findBacklogVisits(catalogue, track, Date.now()).filter(
-      ({ firstPlace, lastPlace }) =>
-        firstPlace <= before.length + within.length && (lastPlace < 0 || lastPlace >= before.length),
+    const found = findBacklogVisits(catalogue, track, Date.now());
+    const endPlace = before.length + within.length;
+    const touched = found.visits.filter(
+      ({ evidence: [fromPlace, toPlace] }) => fromPlace < endPlace && toPlace >= before.length,
     );
-    const isCutAtStart = (visit: BacklogVisit): boolean => visit.firstPlace === 0 && before.length === limit;
-    // One that goes on through positions that came in time is the geofence worker's.
-    const isCutAtEnd = (visit: BacklogVisit): boolean =>
-      visit.lastPlace < 0 && after.length === limit && after[limit - 1].late === true;
-    if (
-      limit >= MAX_SURROUNDING_POSITIONS ||
-      !touched.some((visit) => isCutAtStart(visit) || isCutAtEnd(visit))
-    ) {
-      return { track, visits: touched.filter((visit) => visit.lastPlace >= 0 && !isCutAtStart(visit)) };
+    const visits = touched.filter(({ evidence: [fromPlace] }) => fromPlace >= 0 || before.length < limit);
+    const undecidedPlaces = found.undecidedPlaces.filter((place) => place <= endPlace);
+    const isCutAtEnd = undecidedPlaces.length > 0 && after.length === limit;
+    if (limit >= MAX_SURROUNDING_POSITIONS || (visits.length === touched.length && !isCutAtEnd)) {
+      return { track, visits, undecidedPlaces: isCutAtEnd ? [] : undecidedPlaces };
     }
   }
 }

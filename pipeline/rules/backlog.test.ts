@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { settledAtMs } from './backlog.ts';
+
+const iso = (seconds: number) => new Date(1e12 + seconds * 1000).toISOString();
+
+/** Each part is when it was received, and the seconds of its positions. Timely positions stand at 0 and 100. */
+function settledSeconds(parts: [number, number[]][]) {
+  const late = parts.flatMap(([received, times]) =>
+    times.map((time) => ({ timestamp: iso(time), late: true, receivedAt: iso(received) })),
+  );
+  const track = [{ timestamp: iso(0) }, ...late, { timestamp: iso(100) }];
+  const atMs = settledAtMs(track)(0, track.length - 1);
+  return atMs && (atMs - 1e12) / 1000;
+}
+
+test.each([
+  ['a whole backlog need not wait', [[200, [20, 40, 60, 80]]], 0],
+  ['one part with a hole waits briefly', [[200, [10, 20, 30]]], 203],
+  [
+    'quick parts wait longer',
+    [
+      [200, [10, 20]],
+      [201, [30]],
+    ],
+    211,
+  ],
+  [
+    'slow parts wait for longer than their spacing',
+    [
+      [200, [10, 20]],
+      [230, [30]],
+    ],
+    275,
+  ],
+  [
+    'an old upload is no part of this one',
+    [
+      [200, [10, 20]],
+      [900, [30]],
+    ],
+    903,
+  ],
+])('%s', (_name, parts, expected) => {
+  expect(settledSeconds(parts)).toBe(expected);
+});
