@@ -3,10 +3,12 @@ import type { Api } from '../api.ts';
 import { alertStreamRoutes } from './alert-stream.ts';
 import { deliveryRoutes } from './deliveries.ts';
 import { deviceRoutes } from './devices.ts';
+import { fenceFileRoutes } from './fence-files.ts';
 import { fenceRoutes } from './fences.ts';
 import { historyRoutes } from './history.ts';
 import { keyRoutes } from './keys.ts';
 import { liveSearchRoutes } from './live-search.ts';
+import { mapRoutes } from './map.ts';
 import { orderRoutes } from './orders.ts';
 import { positionRoutes } from './positions.ts';
 import { reportRoutes } from './reports.ts';
@@ -17,6 +19,7 @@ export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = 
   positionRoutes,
   deviceRoutes,
   fenceRoutes,
+  fenceFileRoutes,
   alertStreamRoutes,
   deliveryRoutes,
   liveSearchRoutes,
@@ -26,4 +29,5 @@ export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = 
   reportRoutes,
   keyRoutes,
   statusRoutes,
+  mapRoutes,
 ];

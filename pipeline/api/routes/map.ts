@@ -1,0 +1,93 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import serveStatic from '@fastify/static';
+import Type from 'typebox';
+import { MapFences, MapStart, MapVehicles, ViewQuery } from '../../../schemas/map.ts';
+import type { Context } from '../../runner/context.ts';
+import { readBox } from '../../services/area.ts';
+import { Breaching } from '../../services/map-breaching.ts';
+import { fencesInView } from '../../services/map-fences.ts';
+import { describeMap } from '../../services/map-start.ts';
+import { vehiclesInView } from '../../services/map-vehicles.ts';
+import type { Api } from '../api.ts';
+
+const tags = ['Map'];
+const config = { allow: 'readers' } as const;
+
+export async function mapRoutes(api: Api, context: Context): Promise<void> {
+  const breaching = new Breaching(context.runtime.history);
+  api.get(
+    '/v1/map',
+    {
+      config,
+      schema: { tags, summary: "A key's role, and where its map opens", response: { 200: MapStart } },
+    },
+    ({ access }) => describeMap(context, access),
+  );
+  api.get(
+    '/v1/map/vehicles',
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'The vehicles in view',
+        querystring: ViewQuery,
+        response: { 200: MapVehicles },
+      },
+    },
+    ({ access, query }) => vehiclesInView(context, access, readBox(query.bbox), breaching),
+  );
+  api.get(
+    '/v1/map/fences',
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'The largest fences in view, simplified for drawing',
+        querystring: Type.Object({ ...ViewQuery.properties, stamp: Type.Optional(Type.String()) }),
+        response: { 200: MapFences },
+      },
+    },
+    ({ access, query }) => fencesInView(context, access, readBox(query.bbox), query.stamp),
+  );
+  await api.register(async (scope: Api) => servePage(scope, context.settings.mapStyleUrl));
+}
+
+/** The page holds no data, so it needs no key. */
+async function servePage(api: Api, styleUrl: string | undefined): Promise<void> {
+  const folder = join(dirname(createRequire(import.meta.url).resolve('#root/package.json')), 'dist', 'web');
+  const headers = {
+    'content-security-policy': securityPolicy(styleUrl),
+    'x-content-type-options': 'nosniff',
+    'referrer-policy': 'strict-origin',
+  };
+  api.addHook('onRequest', async (_request, reply) => void reply.headers(headers));
+  // An asset's name holds the hash of its content.
+  await api.register(serveStatic, {
+    root: join(folder, 'assets'),
+    prefix: '/assets/',
+    index: false,
+    immutable: true,
+    maxAge: '365d',
+  });
+  api.get('/', { schema: { hide: true } }, (_request, reply) =>
+    reply.header('cache-control', 'no-cache').sendFile('index.html', folder, { cacheControl: false }),
+  );
+}
+
+/** A style may name any host for its tiles, glyphs and sprites, so setting one opens fetches. Never scripts. */
+function securityPolicy(styleUrl: string | undefined): string {
+  const tileSchemes = styleUrl ? [...new Set(['https:', new URL(styleUrl).protocol])] : [];
+  return [
+    "default-src 'none'",
+    "script-src 'self'",
+    "worker-src 'self'",
+    "style-src 'self'",
+    "font-src 'self'",
+    ["img-src 'self' data: blob:", ...tileSchemes].join(' '),
+    ["connect-src 'self'", ...tileSchemes].join(' '),
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+  ].join('; ');
+}

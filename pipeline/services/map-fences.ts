@@ -1,0 +1,83 @@
+import { hash } from 'node:crypto';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import type { FenceGeometry } from '../../schemas/fence.ts';
+import { MAP_LIMITS, type MapFence, type MapFences } from '../../schemas/map.ts';
+import type { LiveFence } from '../engine/live-fence.ts';
+import { type Box, boxesOverlap, widthDegrees } from '../geo/box.ts';
+import type { Context } from '../runner/context.ts';
+import type { Access } from './access.ts';
+
+const FENCES_PER_TURN = 10_000;
+/** Detail finer than this share of the view is under a pixel. */
+const STEPS_ACROSS_VIEW = 4000;
+
+/** The largest fences in view, with no more detail than the view can show. */
+export async function fencesInView(
+  context: Context,
+  access: Access,
+  box: Box,
+  knownStamp?: string,
+): Promise<MapFences> {
+  await context.syncCatalogue();
+  const found: LiveFence[] = [];
+  let newestVersion = -1;
+  let seenCount = 0;
+  for (const fence of context.catalogue.fences(access.owner)) {
+    if (++seenCount % FENCES_PER_TURN === 0) await yieldToOthers();
+    if (!boxesOverlap(box, fence.shape.box)) continue;
+    found.push(fence);
+    newestVersion = Math.max(newestVersion, fence.version);
+  }
+  // An edit in view raises the newest version, and a deletion lowers the count.
+  const stamp = hash('sha256', JSON.stringify([box, found.length, newestVersion]), 'base64url').slice(0, 16);
+  if (stamp === knownStamp) return { stamp };
+
+  const step = Math.min(widthDegrees(box), box.north - box.south) / STEPS_ACROSS_VIEW;
+  const items: MapFence[] = [];
+  let vertexCount = 0;
+  for (const { definition } of largest(found, MAP_LIMITS.fences)) {
+    if (vertexCount > MAP_LIMITS.vertices) break;
+    const { id, owner, name, rule, radiusMeters } = definition;
+    const geometry = mapLines(definition.geometry, (line) => {
+      const kept = thin(line, step);
+      vertexCount += kept.length;
+      return kept;
+    });
+    items.push({ id, owner, name, rule, geometry, radiusMeters });
+  }
+  return { stamp, items, isPartial: items.length < found.length };
+}
+
+function largest(fences: readonly LiveFence[], count: number): LiveFence[] {
+  const sizeOf = ({ shape: { box } }: LiveFence): number => widthDegrees(box) + box.north - box.south;
+  const least = new Float64Array(fences.map(sizeOf)).sort().at(-count) ?? 0;
+  return fences
+    .filter((fence) => sizeOf(fence) >= least)
+    .sort((a, b) => sizeOf(b) - sizeOf(a))
+    .slice(0, count);
+}
+
+function mapLines(geometry: FenceGeometry, change: (line: number[][]) => number[][]): FenceGeometry {
+  switch (geometry.type) {
+    case 'Point':
+      return geometry;
+    case 'LineString':
+      return { type: geometry.type, coordinates: change(geometry.coordinates) };
+    case 'Polygon':
+      return { type: geometry.type, coordinates: geometry.coordinates.map(change) };
+    case 'MultiPolygon':
+      return { type: geometry.type, coordinates: geometry.coordinates.map((rings) => rings.map(change)) };
+  }
+}
+
+/** Drops each vertex within a step of the one kept before it. A ring keeps the four that it needs. */
+function thin(line: number[][], step: number): number[][] {
+  const kept = [line[0]];
+  for (let index = 1; index < line.length; index++) {
+    const [x, y] = line[index];
+    const [lastX, lastY] = kept[kept.length - 1];
+    const isNeeded = line.length - index <= Math.max(1, 4 - kept.length);
+    if (isNeeded || Math.abs(x - lastX) > step || Math.abs(y - lastY) > step) kept.push(line[index]);
+  }
+  return kept;
+}

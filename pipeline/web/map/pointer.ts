@@ -1,0 +1,48 @@
+import { signal } from '@preact/signals';
+import type { MapLibreMap, Point } from 'maplibre-gl';
+import { spotAt } from '../state/fleet.ts';
+import { fleet } from '../state/in-view.ts';
+import { type Detail, isShaping, open } from '../state/navigation.ts';
+import { playback } from '../state/playback.ts';
+import { screenOf } from './camera.ts';
+
+const REACH_PIXELS = matchMedia('(pointer: coarse)').matches ? 24 : 14;
+
+export const hoveredVehicleId = signal<string>();
+
+/** A click opens the nearest vehicle, or else the smallest fence under it. */
+export function listenToPointer(map: MapLibreMap): void {
+  const isFree = (): boolean => !isShaping.value && !playback.value;
+  map.on('click', ({ point }) => {
+    const found = isFree() && (vehicleAt(map, point) ?? fenceAt(map, point));
+    if (found) open(found);
+  });
+  map.on('mousemove', ({ point }) => {
+    if (!isFree() || map.isMoving()) return;
+    hoveredVehicleId.value = vehicleAt(map, point)?.vehicleId;
+    map.getCanvas().style.cursor = hoveredVehicleId.value ? 'pointer' : '';
+  });
+  map.on('mouseout', () => {
+    hoveredVehicleId.value = undefined;
+  });
+}
+
+function vehicleAt(map: MapLibreMap, point: Point): { kind: 'vehicle'; vehicleId: string } | undefined {
+  const screen = screenOf(map);
+  const nowMs = performance.now();
+  let nearest: { vehicleId?: string; pixels: number } = { pixels: REACH_PIXELS };
+  for (const vehicle of fleet.value.vehicles.values()) {
+    const spot = spotAt(vehicle, nowMs);
+    const pixels = Math.hypot(screen.x(spot) - point.x, screen.y(spot) - point.y);
+    if (pixels < nearest.pixels) nearest = { vehicleId: vehicle.id, pixels };
+  }
+  return nearest.vehicleId === undefined ? undefined : { kind: 'vehicle', vehicleId: nearest.vehicleId };
+}
+
+/** Fences are drawn largest first, so the topmost is the smallest. */
+function fenceAt(map: MapLibreMap, point: Point): Detail | undefined {
+  const [topmost] = map.queryRenderedFeatures(point, { layers: ['fences-area', 'fences-corridor'] });
+  return (
+    topmost && { kind: 'fence', id: topmost.properties.id, owner: topmost.properties.owner ?? undefined }
+  );
+}

@@ -1,0 +1,45 @@
+import {
+  Check,
+  Gauge,
+  Hourglass,
+  LogIn,
+  LogOut,
+  type LucideIcon,
+  MoveRight,
+  TriangleAlert,
+  WifiOff,
+} from 'lucide-preact';
+import type { JSX } from 'preact';
+import type { Alert, AlertType } from '../../../schemas/alert.ts';
+import { flyTo } from '../map/camera.ts';
+import { Row, type Tone } from '../parts/rows.tsx';
+import { vehicleLabel } from '../state/in-view.ts';
+import { open } from '../state/navigation.ts';
+import { moment } from '../text/figures.ts';
+import { deedOf } from '../text/wording.ts';
+
+export const ALERT_LOOKS: Record<AlertType, { icon: LucideIcon; tone: Tone }> = {
+  enter: { icon: LogIn, tone: 'info' },
+  exit: { icon: LogOut, tone: 'plain' },
+  breach: { icon: TriangleAlert, tone: 'danger' },
+  clear: { icon: Check, tone: 'good' },
+  dwell: { icon: Hourglass, tone: 'warning' },
+  speeding: { icon: Gauge, tone: 'warning' },
+  silent: { icon: WifiOff, tone: 'warning' },
+  cross: { icon: MoveRight, tone: 'info' },
+};
+
+export function AlertRow({ alert }: { alert: Alert }): JSX.Element {
+  return (
+    <Row
+      {...ALERT_LOOKS[alert.type]}
+      title={vehicleLabel(alert.vehicleId)}
+      subtitle={deedOf(alert)}
+      aside={<time dateTime={alert.timestamp}>{moment(alert.timestamp)}</time>}
+      onOpen={() => {
+        open({ kind: 'alert', alert });
+        flyTo(alert);
+      }}
+    />
+  );
+}

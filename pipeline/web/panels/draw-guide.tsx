@@ -1,0 +1,46 @@
+import { Crosshair } from 'lucide-preact';
+import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+import { DEFAULT_MARGIN_METERS } from '../../../schemas/fence.ts';
+import { liveMap } from '../map/camera.ts';
+import { drawShape, shapeInMiddle } from '../map/drawing.ts';
+import { Button } from '../parts/buttons.tsx';
+import { Message } from '../parts/message.tsx';
+import { Sheet } from '../parts/sheet.tsx';
+import type { Shape } from '../state/draft.ts';
+import { goBack, open } from '../state/navigation.ts';
+
+const STEPS = {
+  circle: ['Click the map where its centre goes.', 'Click again where its edge goes.'],
+  polygon: ['Click the map at each corner.', 'Click the first corner again, or press Enter, to finish.'],
+};
+
+export function DrawGuide({ kind }: { kind: 'circle' | 'polygon' }): JSX.Element {
+  const map = liveMap.value;
+  useEffect(() => map && drawShape(map, kind, describe), [map]);
+  return (
+    <Sheet title={`Draw a ${kind}`}>
+      <ol class="steps">
+        {[...STEPS[kind], 'Name it, and choose whom it notifies.'].map((step) => (
+          <li key={step}>{step}</li>
+        ))}
+      </ol>
+      {map ? (
+        <Button icon={Crosshair} onClick={() => describe(shapeInMiddle(map, kind))}>
+          Place one in the middle of the map
+        </Button>
+      ) : (
+        <Message warning="Drawing needs the map. You can still import a file." />
+      )}
+    </Sheet>
+  );
+}
+
+/** A fence with an empty id is new. */
+function describe(shape: Shape): void {
+  goBack();
+  open({
+    kind: 'edit',
+    fence: { id: '', name: '', rule: 'watch', marginMeters: DEFAULT_MARGIN_METERS, ...shape },
+  });
+}

@@ -1,0 +1,88 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { DEFAULT_MARGIN_METERS, type Fence } from '../../../schemas/fence.ts';
+import { Field } from '../parts/form.tsx';
+import { session } from '../state/session.ts';
+
+interface OptionsProps {
+  fence: Fence;
+  isNew: boolean;
+  onChange(fields: Partial<Fence>): void;
+}
+
+export function FenceOptions({ fence, isNew, onChange }: OptionsProps): JSX.Element {
+  const number = (
+    label: string,
+    name: 'dwellSeconds' | 'silentSeconds' | 'speedLimitKmh' | 'confirmSeconds',
+  ): JSX.Element => (
+    <NumberField label={label} value={fence[name]} onValue={(value) => onChange({ [name]: value })} />
+  );
+  return (
+    <details class="more">
+      <summary>Vehicles and limits</summary>
+      <div class="stack">
+        {isNew && session.value?.owner === undefined && (
+          <Field
+            label="Owner"
+            hint="With none, it applies to every owner's vehicles."
+            value={fence.owner}
+            onValue={(owner) => onChange({ owner: owner || undefined })}
+          />
+        )}
+        <ListField
+          label="Only these vehicles"
+          value={fence.vehicles}
+          onValue={(vehicles) => onChange({ vehicles })}
+        />
+        <ListField
+          label="Or those with these tags"
+          value={fence.tags}
+          onValue={(tags) => onChange({ tags })}
+        />
+        <div class="pair">
+          {number('Longest stay (s)', 'dwellSeconds')}
+          {number('Speed limit (km/h)', 'speedLimitKmh')}
+          {number('Longest silence (s)', 'silentSeconds')}
+          {number('Confirm after (s)', 'confirmSeconds')}
+        </div>
+        <NumberField
+          label="Margin (m)"
+          hint="How far past the edge a vehicle must be to have left. It keeps a parked one from flapping."
+          required
+          value={fence.marginMeters}
+          onValue={(marginMeters = DEFAULT_MARGIN_METERS) => onChange({ marginMeters })}
+        />
+      </div>
+    </details>
+  );
+}
+
+interface ParsedProps<Value> {
+  label: string;
+  hint?: string;
+  required?: boolean;
+  min?: number;
+  value: Value | undefined;
+  onValue(value: Value | undefined): void;
+}
+
+/** Keeps what is being typed, such as "1." or nothing, until the value changes from elsewhere. */
+export function NumberField({ value, onValue, min = 0, ...rest }: ParsedProps<number>): JSX.Element {
+  const [typed, setTyped] = useState<{ text: string; before?: number }>();
+  const isCurrent = typed && (value === typed.before || value === Number(typed.text));
+  const type = (text: string): void => {
+    setTyped({ text, before: value });
+    onValue(text === '' ? undefined : Number(text));
+  };
+  return <Field type="number" min={min} {...rest} value={isCurrent ? typed.text : value} onValue={type} />;
+}
+
+function ListField({ label, value, onValue }: ParsedProps<string[]>): JSX.Element {
+  const [text, setText] = useState(value?.join(', '));
+  const type = (typed: string): void => {
+    const items = typed.split(',').flatMap((item) => item.trim() || []);
+    setText(typed);
+    onValue(items.length > 0 ? items : undefined);
+  };
+  return <Field label={label} placeholder="Separate them with commas" value={text} onValue={type} />;
+}

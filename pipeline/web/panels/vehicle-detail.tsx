@@ -1,0 +1,80 @@
+import { Crosshair, Play } from 'lucide-preact';
+import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { Visit } from '../../../schemas/alert.ts';
+import type { LiveVehicle } from '../../../schemas/live-vehicle.ts';
+import { pathOf } from '../client/api.ts';
+import { useResource } from '../client/hooks.ts';
+import { bringIntoView, flyTo } from '../map/camera.ts';
+import { Button } from '../parts/buttons.tsx';
+import { Waiting } from '../parts/message.tsx';
+import { Badge, Facts } from '../parts/rows.tsx';
+import { Section, Sheet } from '../parts/sheet.tsx';
+import { vehicleLabel } from '../state/in-view.ts';
+import { open } from '../state/navigation.ts';
+import { coordinates, figure, moment } from '../text/figures.ts';
+import { Tether } from './tether.tsx';
+import { VisitRow } from './visit-row.tsx';
+
+type Vehicle = LiveVehicle & { visits: Visit[]; breaches: Visit[] };
+
+export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element {
+  const { value: vehicle, error } = useResource<Vehicle>(pathOf('vehicles', vehicleId));
+  const { latitude, longitude } = vehicle ?? {};
+  const place = latitude === undefined || longitude === undefined ? undefined : { latitude, longitude };
+  useEffect(() => place && bringIntoView(place), [place !== undefined]);
+  if (!vehicle) {
+    return (
+      <Sheet title={vehicleLabel(vehicleId)}>
+        <Waiting error={error} />
+      </Sheet>
+    );
+  }
+  const stays = [...vehicle.breaches, ...vehicle.visits];
+  const lastSeenMs = Date.parse(vehicle.timestamp ?? '');
+  const attributes = Object.entries(vehicle.attributes ?? {}).map(([name, value]) => [
+    name,
+    typeof value === 'string' ? value : JSON.stringify(value),
+  ]);
+  return (
+    <Sheet
+      title={vehicle.name ?? vehicleId}
+      subtitle={[vehicle.name && vehicleId, ...vehicle.tags].filter(Boolean).join(' · ')}
+      aside={vehicle.breaches.length > 0 && <Badge tone="danger">In breach</Badge>}
+    >
+      <Facts
+        of={{
+          'Last seen': vehicle.timestamp ? moment(vehicle.timestamp) : 'It has not reported yet',
+          Place: place && coordinates(place.latitude, place.longitude),
+          Speed: vehicle.speed !== undefined && `${figure(vehicle.speed)} km/h`,
+          Owner: vehicle.owner,
+        }}
+      />
+      {place && (
+        <div class="actions">
+          <Button icon={Play} onClick={() => open({ kind: 'playback', vehicleId, lastSeenMs })}>
+            Play back a day
+          </Button>
+          <Button icon={Crosshair} onClick={() => flyTo(place)}>
+            Go to it
+          </Button>
+        </div>
+      )}
+      {stays.length > 0 && (
+        <Section title="Now">
+          <ul class="rows">
+            {stays.map((visit) => (
+              <VisitRow key={visit.id} visit={visit} />
+            ))}
+          </ul>
+        </Section>
+      )}
+      {place && <Tether vehicleId={vehicleId} owner={vehicle.owner} place={place} />}
+      {attributes.length > 0 && (
+        <Section title="Attributes">
+          <Facts of={Object.fromEntries(attributes)} />
+        </Section>
+      )}
+    </Sheet>
+  );
+}

@@ -1,0 +1,39 @@
+import type { LucideIcon } from 'lucide-preact';
+import type { ComponentChildren, JSX } from 'preact';
+
+interface ButtonProps {
+  icon?: LucideIcon;
+  look?: 'primary' | 'danger' | 'quiet';
+  /** Without it, the button submits its form. */
+  onClick?(): void;
+  isBusy?: boolean;
+  children: ComponentChildren;
+}
+
+export function Button({ icon: Icon, look, onClick, isBusy, children }: ButtonProps): JSX.Element {
+  return (
+    <button
+      type={onClick ? 'button' : 'submit'}
+      class={`button ${look ?? ''}`}
+      aria-busy={isBusy}
+      onClick={onClick}
+    >
+      {Icon && <Icon size={15} />}
+      {children}
+    </button>
+  );
+}
+
+export function IconButton(props: { icon: LucideIcon; label: string; onClick(): void }): JSX.Element {
+  return (
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={props.label}
+      title={props.label}
+      onClick={props.onClick}
+    >
+      <props.icon size={17} />
+    </button>
+  );
+}

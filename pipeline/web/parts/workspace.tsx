@@ -1,0 +1,72 @@
+import { LogOut, Moon, Sun, Upload } from 'lucide-preact';
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { MapStart } from '../../../schemas/map.ts';
+import { Panel } from '../panels/panel.tsx';
+import { watchAlerts } from '../state/alerts.ts';
+import { goBack, isFolded, showTab } from '../state/navigation.ts';
+import { mayEdit, signOut } from '../state/session.ts';
+import { watchStatus } from '../state/status.ts';
+import { theme, toggleTheme } from '../state/theme.ts';
+import { capitalised } from '../text/figures.ts';
+import { Brand } from './brand.tsx';
+import { IconButton } from './buttons.tsx';
+import { Stage } from './stage.tsx';
+import { Tabs } from './tabs.tsx';
+
+export function Workspace({ start }: { start: MapStart }): JSX.Element {
+  const isDropping = useFileDrop();
+  useEffect(() => {
+    watchStatus();
+    watchAlerts();
+    addEventListener('keydown', ({ key, target }) => {
+      // In a field, Escape closes a picker or a list of suggestions, and must not cost what was typed.
+      if (key === 'Escape' && !(target instanceof HTMLInputElement)) goBack();
+    });
+  }, []);
+  const isDark = theme.value === 'dark';
+  const who = start.isDemo ? 'Demo' : capitalised(start.role);
+  return (
+    <div class={`workspace ${isFolded.value ? 'folded' : ''}`}>
+      <header class="masthead">
+        <Brand />
+        <span class="badge plain">{start.owner ? `${who} · ${start.owner}` : who}</span>
+        <IconButton
+          icon={isDark ? Sun : Moon}
+          label={isDark ? 'Light theme' : 'Dark theme'}
+          onClick={toggleTheme}
+        />
+        <IconButton icon={LogOut} label="Sign out" onClick={() => signOut()} />
+      </header>
+      <Tabs />
+      <Panel />
+      <Stage start={start} />
+      {isDropping && (
+        <div class="drop-zone">
+          <Upload size={28} />
+          Drop a file of fences: GeoJSON, KML or CSV
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** A file dropped anywhere on the page is imported. True while one is held over it. */
+function useFileDrop(): boolean {
+  const [isDropping, setIsDropping] = useState(false);
+  useEffect(() => {
+    const takes = (event: DragEvent): boolean => {
+      if (!event.dataTransfer?.types.includes('Files')) return false;
+      // Or else the browser would leave the page to show the file.
+      event.preventDefault();
+      return mayEdit.value;
+    };
+    addEventListener('dragover', (event) => setIsDropping(takes(event)));
+    addEventListener('dragleave', (event) => event.relatedTarget ?? setIsDropping(false));
+    addEventListener('drop', (event) => {
+      setIsDropping(false);
+      if (takes(event)) showTab('fences', { kind: 'import', file: event.dataTransfer?.files[0] });
+    });
+  }, []);
+  return isDropping;
+}

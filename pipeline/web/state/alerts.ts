@@ -1,0 +1,67 @@
+import { computed, effect, signal } from '@preact/signals';
+import type { Alert } from '../../../schemas/alert.ts';
+import type { Page } from '../../../schemas/query.ts';
+import { api } from '../client/api.ts';
+import { followEvents } from '../client/event-stream.ts';
+
+export const MAX_ALERTS = 100;
+const GATHER_MS = 300;
+
+export const alertFilter = signal<'all' | 'breaches' | 'messages'>('all');
+/** The newest, newest first. Undefined until the history has answered or failed to. */
+export const alerts = signal<Alert[]>();
+export const historyError = signal<string>();
+
+const type = computed(() => (alertFilter.value === 'breaches' ? 'breach' : undefined));
+
+export function watchAlerts(): void {
+  effect(() => {
+    const stopping = new AbortController();
+    alerts.value = undefined;
+    void follow({ type: type.value }, stopping.signal);
+    return () => stopping.abort();
+  });
+}
+
+async function follow(query: { type?: string }, stopping: AbortSignal): Promise<void> {
+  let gathered: Alert[] = [];
+  const add = (fresh: Alert[]): void => {
+    if (stopping.aborted) return;
+    const byId = new Map([...fresh, ...(alerts.peek() ?? [])].map((alert) => [alert.id, alert]));
+    alerts.value = [...byId.values()]
+      .sort((a, b) => Date.parse(b.timestamp) - Date.parse(a.timestamp))
+      .slice(0, MAX_ALERTS);
+  };
+  const readHistory = async (): Promise<void> => {
+    try {
+      add(
+        (await api<Page<Alert>>('alerts', { query: { ...query, order: 'desc', limit: MAX_ALERTS } })).items,
+      );
+      historyError.value = undefined;
+    } catch (error) {
+      historyError.value = (error as Error).message;
+      add([]);
+    }
+  };
+  const flush = (): void => {
+    add(gathered.reverse());
+    gathered = [];
+  };
+  await followEvents(
+    'alerts/stream',
+    query,
+    {
+      onOpen: async () => {
+        await readHistory();
+        // An alert raised just before the stream opened may not have been searchable yet.
+        setTimeout(readHistory, 3000);
+      },
+      onEvent: ({ event, data }) => {
+        if (event === 'gap') return void readHistory();
+        if (gathered.length === 0) setTimeout(flush, GATHER_MS);
+        if (gathered.push(JSON.parse(data)) > 10 * MAX_ALERTS) gathered = gathered.slice(-MAX_ALERTS);
+      },
+    },
+    stopping,
+  );
+}
