@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { noisyDayContract } from './noisy-day.contract.ts';
+
+noisyDayContract(embedded);
