@@ -4,10 +4,9 @@ import { PositionRecords } from '../pipeline/blocks/partitioning.ts';
 import { PositionRow, unpackPositions } from '../pipeline/blocks/position-block.ts';
 import { unpackErasure, unpackTick } from '../pipeline/blocks/signals.ts';
 import { SavedGeofencer } from '../pipeline/engine/saved-geofencer.ts';
-import type { LogRecord, OutgoingRecord, Stop } from '../pipeline/ports/log.ts';
+import type { LogRecord, OutgoingRecord } from '../pipeline/ports/log.ts';
 import type { Step } from '../pipeline/ports/store.ts';
 import type { Context } from '../pipeline/runner/context.ts';
-import { startTicker } from '../pipeline/runner/ticker.ts';
 import type { Machine, StatefulTopology } from '../pipeline/runner/topology.ts';
 
 /** No position packs smaller, so this overestimates a batch's rows. */
@@ -26,8 +25,6 @@ export const geofence: StatefulTopology = {
       decide: (records, nowMs) => decide(saved, partition, records, nowMs),
     };
   },
-
-  alongside: async (context: Context): Promise<Stop> => startTicker(context),
 };
 
 function decide(

@@ -7,6 +7,7 @@ import type { Stop } from '../ports/log.ts';
 import type { Context } from '../runner/context.ts';
 import { runTopology } from '../runner/run-topology.ts';
 import { awaitStages } from '../runner/stage-lag.ts';
+import { startTicker } from '../runner/ticker.ts';
 import type { Topology } from '../runner/topology.ts';
 import { ADMIN } from '../services/access.ts';
 import { createKey } from '../services/keys.ts';
@@ -45,6 +46,8 @@ export async function startServer(settings: Settings, topologies: readonly Topol
     if (!settings.cluster) await awaitStages(context, ['locate', 'archive', 'archive-alerts'], MAX_DRAIN_MS);
 
     const api = await createApi(context);
+    if (settings.roles.includes('api') || settings.roles.includes('geofence'))
+      releases.push(startTicker(context));
     releases.push(() => closeApi(api));
     const url = await listen(api, context);
     return { url, newAdminKey: await ensureAdminKey(context), context, stop };

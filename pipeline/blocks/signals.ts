@@ -5,6 +5,8 @@ export interface Tick {
   timeMs: number;
   /** Since when its sender has been able to take positions without a break. */
   upSinceMs: number;
+  /** Whether its sender takes positions over HTTP. */
+  isFromApi?: boolean;
 }
 
 /** Asks each stage to forget a vehicle. It follows the vehicle's data down the chain, so it misses none. */

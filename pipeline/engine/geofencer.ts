@@ -47,8 +47,7 @@ export class Geofencer {
   }
 
   tick(tick: Tick): void {
-    this.uptime.observe(tick);
-    if (!this.#catalogue.hasTimers) return;
+    if (!this.uptime.observe(tick) || !this.#catalogue.hasTimers) return;
     for (const slot of this.fleet.slotsDueBy(tick.timeMs)) {
       const vehicle = this.fleet.load(slot);
       vehicle.profile = this.#catalogue.profileOf(vehicle.id);

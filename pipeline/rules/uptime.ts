@@ -5,6 +5,7 @@ export type TimerKind = 'dwell' | 'silent' | 'switch';
 
 export interface UptimeRecord {
   lastTickMs: number;
+  lastApiTickMs: number;
   /** When we could take no positions, latest last. */
   outages: [fromMs: number, toMs: number][];
 }
@@ -13,23 +14,25 @@ const REMEMBERED_OUTAGES = 16;
 /** Ticks come twice a second. */
 const MAX_TICK_GAP_MS = 2000;
 const MAX_UNTICKED_MS = 10_000;
+/** After this long, a cluster is taken to run without an API on purpose. */
+const API_GONE_AFTER_MS = 24 * 60 * 60_000;
 /** How long devices get to reconnect and upload after an outage, before we act on where they last were. */
 const MAX_GRACE_MS = 60_000;
 
 /** Says when a timer may fire, given that a quiet vehicle proves nothing while we were not listening. */
 export class Uptime {
-  readonly record: UptimeRecord;
+  readonly record: UptimeRecord = { lastTickMs: 0, lastApiTickMs: 0, outages: [] };
 
-  constructor(record: UptimeRecord = { lastTickMs: 0, outages: [] }) {
-    this.record = record;
-  }
-
-  observe({ timeMs, upSinceMs }: Tick): void {
+  /** Tells whether the tick counts. Where there is an API, workers that are up without it prove nothing. */
+  observe({ timeMs, upSinceMs, isFromApi }: Tick): boolean {
     const { record } = this;
+    if (isFromApi) record.lastApiTickMs = Math.max(record.lastApiTickMs, timeMs);
+    else if (record.lastApiTickMs > 0 && timeMs - record.lastApiTickMs < API_GONE_AFTER_MS) return false;
     if (record.lastTickMs > 0 && upSinceMs - record.lastTickMs > MAX_TICK_GAP_MS) {
       record.outages = [...record.outages.slice(1 - REMEMBERED_OUTAGES), [record.lastTickMs, upSinceMs]];
     }
     record.lastTickMs = Math.max(record.lastTickMs, timeMs);
+    return true;
   }
 
   /**

@@ -28,7 +28,7 @@ export function startTicker(context: Context): Stop {
     const { version } = catalogue;
     if (!catalogue.hasTimers && version === tickedVersion) return;
     noticeSleep();
-    const tick = { timeMs: Date.now(), upSinceMs };
+    const tick = { timeMs: Date.now(), upSinceMs, isFromApi: context.settings.roles.includes('api') };
     try {
       if ((await stageLag(context, 'ingest', MAX_INGEST_WAIT_MS)) > 0) return;
       const sentAtMs = Date.now();

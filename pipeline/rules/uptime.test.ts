@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest';
+import { Uptime } from './uptime.ts';
+
+const DAY_MS = 86_400_000;
+
+test("workers' ticks count only where there is no API", () => {
+  const uptime = new Uptime();
+  expect(uptime.observe({ timeMs: 1000, upSinceMs: 0 })).toBe(true);
+  expect(uptime.observe({ timeMs: 2000, upSinceMs: 0, isFromApi: true })).toBe(true);
+  expect(uptime.observe({ timeMs: 30_000, upSinceMs: 0 })).toBe(false);
+  expect(uptime.observe({ timeMs: 61_000, upSinceMs: 60_000, isFromApi: true })).toBe(true);
+  expect(uptime.record.outages).toEqual([[2000, 60_000]]);
+  expect(uptime.observe({ timeMs: 61_000 + DAY_MS, upSinceMs: 0 })).toBe(true);
+});
+
+test('one API that restarts beside another is no outage', () => {
+  const uptime = new Uptime();
+  uptime.observe({ timeMs: 50_000, upSinceMs: 0, isFromApi: true });
+  uptime.observe({ timeMs: 50_400, upSinceMs: 50_300, isFromApi: true });
+  expect(uptime.record.outages).toEqual([]);
+});
