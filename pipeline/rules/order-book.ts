@@ -10,7 +10,7 @@ export interface Revision {
   after: Order;
 }
 
-/** The unfinished orders, and the couriers that they hold. Every change goes through `put`. */
+/** The unfinished orders, and the couriers that they hold. Every change goes through `put` or `adopt`. */
 export class OrderBook {
   readonly #orders = new Map<string, Order>();
   /** Those that are searching or offered, which time alone can change. */
@@ -44,6 +44,12 @@ export class OrderBook {
     const key = orderKey(order);
     const holder = holdsCourier(order) ? this.#holds.get(order.vehicleId as string) : undefined;
     if (holder !== undefined && holder !== key) throw new Error('A courier would hold two orders');
+    this.adopt(order);
+  }
+
+  /** Records a change that was decided before. Its courier may still seem held by an order that is yet to follow. */
+  adopt(order: Order): void {
+    const key = orderKey(order);
     this.#revisions.push({ before: this.#orders.get(key), after: order });
     if (isFinished(order)) this.#justFinished.set(key, order);
     this.restore(key, isFinished(order) ? undefined : order);

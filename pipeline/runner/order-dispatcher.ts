@@ -16,6 +16,7 @@ import {
 } from '../rules/order-life.ts';
 import type { Context } from './context.ts';
 import { type Courier, couriersFor, withAChance } from './order-couriers.ts';
+import { OrderRecall } from './order-recall.ts';
 import { readOrders, rowsOf } from './order-rows.ts';
 import { rejectionRecord } from './rejections.ts';
 import { awaitStages } from './stage-lag.ts';
@@ -27,6 +28,8 @@ const MAX_POSITIONS_WAIT_MS = 2000;
 const MAX_PARTS_WAIT_MS = 2000;
 /** Retries that nothing prompted take at most a fifth of the time. */
 const REST_PER_RETRY = 4;
+/** No order's key, since those hold a separator. */
+const MARK_KEY = 'mark';
 
 /**
  * Dispatch's one partition. Which couriers to look for depends on what the batch's commands did, so `prefetch`
@@ -35,6 +38,8 @@ const REST_PER_RETRY = 4;
 export class Dispatcher implements Machine {
   readonly #context: Context;
   readonly #book = new OrderBook();
+  readonly #recall: OrderRecall;
+  #hasNewMark = false;
   /** Until when to wait for the rest of each request that has come in part. */
   readonly #partialRequests = new Map<string, number>();
   #nextRetryMs = 0;
@@ -45,19 +50,23 @@ export class Dispatcher implements Machine {
 
   constructor(context: Context) {
     this.#context = context;
+    this.#recall = new OrderRecall(context);
   }
 
   restore(entries: Entries): void {
     for (const [index, key] of entries.keys.entries()) {
       const value = valueAt(entries, index);
-      this.#book.restore(key, value.length > 0 ? JSON.parse(value.toString()) : undefined);
+      const saved = value.length > 0 ? JSON.parse(value.toString()) : undefined;
+      if (key === MARK_KEY) this.#recall.mark = saved;
+      else this.#book.restore(key, saved);
     }
   }
 
   async prefetch(records: readonly LogRecord[], nowMs: number): Promise<void> {
     const commands: OrderCommand[] = records.map(({ value }) =>
-      JSON.parse(new TextDecoder().decode(value ?? undefined)),
+      value ? JSON.parse(new TextDecoder().decode(value)) : { type: 'tick' },
     );
+    this.#hasNewMark = await this.#recall.prepare(this.#book, records[0].timeMs);
     const finished = await this.#readFinished(commands);
     const now = new Date(nowMs).toISOString();
     for (const [index, command] of commands.entries()) {
@@ -67,7 +76,7 @@ export class Dispatcher implements Machine {
     }
     this.#book.applyDeadlines(new Date(records[records.length - 1].timeMs).toISOString(), now);
     const isDue = (this.#isPrompted || nowMs >= this.#nextRetryMs) && !this.#awaitsParts(nowMs);
-    if (isDue) this.#matches = await this.#match(this.#book.searching(now));
+    if (isDue && !this.#recall.isIncomplete) this.#matches = await this.#match(this.#book.searching(now));
   }
 
   decide(_records: readonly LogRecord[], nowMs: number): Step {
@@ -86,6 +95,10 @@ export class Dispatcher implements Machine {
     for (const [key, order] of latest) {
       if (!isFinished(order)) entries.text(JSON.stringify(order));
       entries.end(key);
+    }
+    if (this.#hasNewMark) {
+      entries.text(JSON.stringify(this.#recall.mark));
+      entries.end(MARK_KEY);
     }
     return { entries: entries.finish(), rows: rowsOf(revisions, this.#book), outputs };
   }
@@ -112,7 +125,9 @@ export class Dispatcher implements Machine {
   ): void {
     for (const order of orders) {
       const key = orderKey(order);
-      if (!this.#book.get(key) && !finished.has(key)) this.#book.put(order);
+      if (this.#book.get(key) || finished.has(key)) continue;
+      this.#book.put(order);
+      this.#recall.apply(this.#book, key);
     }
     if (part?.isLast) this.#partialRequests.delete(part.requestId);
     else if (part) this.#partialRequests.set(part.requestId, Date.parse(now) + MAX_PARTS_WAIT_MS);
