@@ -1,21 +1,25 @@
+import type { Topic } from '../../schemas/topics.ts';
 import type { Batch, Stop } from '../ports/log.ts';
 import type { Claim } from '../ports/store.ts';
 import type { Context } from './context.ts';
+import { driveBookmarked } from './drive-bookmarked.ts';
+import { type Driver, endOf, type Progress, seekBack } from './driver.ts';
+import { every } from './every.ts';
 import { retryUntilDone } from './retry.ts';
 import { stageMetrics } from './stage-metrics.ts';
 import type { Machine, StatefulTopology, StatelessTopology, Topology } from './topology.ts';
 
-/** Takes a batch and resolves to the offset to read next. */
-interface Driver {
-  handle(batch: Batch): Promise<number>;
-  release(partition: number): void;
-}
+/** On a cluster, their readers keep their offsets in Redis. They are stateful, or fed by a stage that is. */
+const OFFSETS_IN_STORE: readonly Topic[] = ['positions', 'tracks', 'events', 'commands'];
+const NUDGE_INTERVAL_MS = 10_000;
 
 /** Runs one stage until it is stopped. A batch that fails is tried again, and never skipped. */
 export async function runTopology(topology: Topology, context: Context): Promise<Stop> {
   const logger = context.logger.child({ stage: topology.name });
   const metrics = stageMetrics(context.metrics, topology.name);
-  const driver = 'open' in topology ? driveStateful(topology, context) : driveStateless(topology, context);
+  const mayGoBack = context.settings.cluster !== undefined && OFFSETS_IN_STORE.includes(topology.source);
+  const drivePlain = mayGoBack ? driveBookmarked : driveStateless;
+  const driver = 'open' in topology ? driveStateful(topology, context) : drivePlain(topology, context);
   const stopConsuming = await context.runtime.log.consume({
     group: topology.name,
     topic: topology.source,
@@ -44,10 +48,21 @@ export async function runTopology(topology: Topology, context: Context): Promise
     },
   });
   const stopAlongside = await topology.alongside?.(context);
+  const stopNudging = mayGoBack
+    ? every(NUDGE_INTERVAL_MS, () => nudge(topology.source, context), logger)
+    : undefined;
   return async (): Promise<void> => {
+    // Not awaited: it may be waiting for a log that is down.
+    void stopNudging?.();
     await stopAlongside?.();
     await stopConsuming();
   };
+}
+
+/** A stage learns at its next batch that its saved offset has gone back, so an idle one is sent an empty record. */
+function nudge(topic: Topic, { runtime: { log } }: Context): Promise<void> {
+  const length = log.partitionCount(topic);
+  return log.append(Array.from({ length }, (_, partition) => ({ topic, partition, value: null })));
 }
 
 function driveStateless(topology: StatelessTopology, context: Context): Driver {
@@ -60,11 +75,9 @@ function driveStateless(topology: StatelessTopology, context: Context): Driver {
   };
 }
 
-interface Held {
+interface Held extends Progress {
   machine: Machine;
   claim: Claim;
-  nextOffset: number | undefined;
-  hasSought: boolean;
 }
 
 function driveStateful(topology: StatefulTopology, context: Context): Driver {
@@ -80,11 +93,7 @@ function driveStateful(topology: StatefulTopology, context: Context): Driver {
 
   async function advance(held: Held, batch: Batch): Promise<number> {
     const nextOffset = held.nextOffset ?? 0;
-    // The store is behind the log's own cursor: it lost commits. If going back brings nothing, those records are gone.
-    if (held.nextOffset !== undefined && nextOffset < batch.records[0].offset && !held.hasSought) {
-      held.hasSought = true;
-      return nextOffset;
-    }
+    if (seekBack(held, batch)) return nextOffset;
     const records = batch.records.filter((record) => record.offset >= nextOffset);
     if (records.length === 0) return endOf(batch);
     await context.syncCatalogue();
@@ -107,8 +116,4 @@ function driveStateful(topology: StatefulTopology, context: Context): Driver {
     },
     release: (partition: number): void => void partitions.delete(partition),
   };
-}
-
-function endOf({ records }: Batch): number {
-  return records[records.length - 1].offset + 1;
 }

@@ -1,0 +1,28 @@
+import type { Batch } from '../ports/log.ts';
+
+/** Takes a batch and resolves to the offset to read next. */
+export interface Driver {
+  handle(batch: Batch): Promise<number>;
+  release(partition: number): void;
+}
+
+/** How far the store says that a partition has been read. */
+export interface Progress {
+  nextOffset: number | undefined;
+  hasSought: boolean;
+}
+
+/**
+ * Whether to go back, because the store is behind the log's own cursor: it lost commits. If going back brings nothing,
+ * those records are gone, so it is tried once.
+ */
+export function seekBack(progress: Progress, { records }: Batch): boolean {
+  const isBehind = progress.nextOffset !== undefined && progress.nextOffset < records[0].offset;
+  if (!isBehind || progress.hasSought) return false;
+  progress.hasSought = true;
+  return true;
+}
+
+export function endOf({ records }: Batch): number {
+  return records[records.length - 1].offset + 1;
+}
