@@ -6,6 +6,7 @@ import type { Context } from '../pipeline/runner/context.ts';
 import { commandRecord, orderRecords } from '../pipeline/runner/order-commands.ts';
 import { kafkaSource, rejectionRecord } from '../pipeline/runner/rejections.ts';
 import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import { LIMITS } from '../schemas/limits.ts';
 import type { Order } from '../schemas/order.ts';
 import { Refusal } from '../schemas/refusal.ts';
 
@@ -23,8 +24,7 @@ export const orderIntake: StatelessTopology = {
     for (const record of records) {
       if (record.value === null) continue;
       const { origin, receivedAtMs } = kafkaSource(context, 'orders', partition, record);
-      const parsed = parseJson(new TextDecoder().decode(record.value).trim());
-      for (const [serial, input] of (Array.isArray(parsed) ? parsed : [parsed]).entries()) {
+      for (const [serial, input] of inputsOf(record.value).entries()) {
         const value =
           orderMapping && !(input instanceof Unreadable)
             ? applyMapping(orderMapping, input, record.key)
@@ -51,3 +51,11 @@ export const orderIntake: StatelessTopology = {
     await context.runtime.log.append([...outputs, ...orderRecords(orders)]);
   },
 };
+
+function inputsOf(value: Uint8Array): unknown[] {
+  const text = new TextDecoder().decode(value).trim();
+  const parsed = parseJson(text);
+  if (!Array.isArray(parsed)) return [parsed];
+  if (parsed.length <= LIMITS.itemsPerRequest) return parsed;
+  return [new Unreadable(text, `a record may hold ${LIMITS.itemsPerRequest} orders: send them in parts`)];
+}

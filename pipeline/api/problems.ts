@@ -30,6 +30,8 @@ export function answerWithProblems(api: Api, { logger, runtime }: Context): void
       return sendProblem(reply, STATUS_OF[error.kind], error.message, { field: error.field });
     }
     if (error.statusCode === 413) {
+      // Closing on a client that is still sending would give it a broken pipe in place of these words.
+      reply.removeHeader('connection');
       return sendProblem(reply, 413, `A body may be ${LIMITS.bodyBytes / 2 ** 20} MiB. Send it in parts.`);
     }
     if (error.code?.startsWith('FST_') && error.statusCode && error.statusCode < 500) {

@@ -2,12 +2,15 @@ import { LIMITS } from '../../schemas/limits.ts';
 import { isNestedDeeper } from './values.ts';
 
 export const MAX_DOCUMENT_DEPTH = 100;
+/** Above what the largest body holds when it is all vertices. */
+const MAX_CONTAINERS = 2_000_000;
+const MAX_VALUES = 5_000_000;
 
 /** Parsing takes memory for every level, which in a shorter text costs less than looking first. */
 const DEPTH_CHECKED_FROM_LENGTH = 2 * 1024 * 1024;
-const [QUOTE, BACKSLASH, LEFT_BRACKET, RIGHT_BRACKET, LEFT_BRACE, RIGHT_BRACE] = [...'"\\[]{}'].map((sign) =>
-  sign.charCodeAt(0),
-);
+const [QUOTE, BACKSLASH, LEFT_BRACKET, RIGHT_BRACKET, LEFT_BRACE, RIGHT_BRACE, COMMA, NEWLINE] = [
+  ...'"\\[]{},\n',
+].map((sign) => sign.charCodeAt(0));
 const LINES_OF_OBJECTS = /^.*\}\r?\n\{/;
 const OPENS_A_DOCUMENT = /^(\{\s*\n|\[(?!.*\]\s*\n))/;
 
@@ -32,6 +35,9 @@ export function parseJsonOrLines(untrimmed: string): unknown[] {
     const whole = parseJson(text);
     if (!hasLines || !(whole instanceof Unreadable) || OPENS_A_DOCUMENT.test(text)) return [whole];
   }
+  // An object takes at least two characters.
+  const refusal = text.length > 2 * MAX_CONTAINERS && tooCostly(text, Number.POSITIVE_INFINITY);
+  if (refusal) return [refusal];
   const values: unknown[] = [];
   let badLines = 0;
   for (let start = 0; start < text.length && badLines <= LIMITS.positionsPerRequest; ) {
@@ -52,9 +58,8 @@ export function parseJson(text: string): unknown {
   if (text[0] !== '{' && text[0] !== '[') {
     return new NotJson(text, text === '' ? 'the input is empty' : 'the input is not a JSON object or array');
   }
-  if (text.length > DEPTH_CHECKED_FROM_LENGTH && isTooDeep(text)) {
-    return new NotJson(text, `the input is nested over ${MAX_DOCUMENT_DEPTH} deep`);
-  }
+  const refusal = text.length > DEPTH_CHECKED_FROM_LENGTH && tooCostly(text, MAX_DOCUMENT_DEPTH);
+  if (refusal) return refusal;
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -74,15 +79,27 @@ export function inputText(input: unknown): string {
   return text.slice(0, read);
 }
 
-function isTooDeep(json: string): boolean {
+/** Refuses, unparsed, a text that would take many times its own size in memory. */
+function tooCostly(json: string, maxDepth: number): NotJson | undefined {
   let depth = 0;
+  let containers = 0;
+  let commas = 0;
   let isInString = false;
-  for (let at = 0; at < json.length && depth <= MAX_DOCUMENT_DEPTH; at++) {
+  for (let at = 0; at < json.length && depth <= maxDepth; at++) {
     const code = json.charCodeAt(at);
     if (code === QUOTE) isInString = !isInString;
-    else if (isInString) at += code === BACKSLASH ? 1 : 0;
-    else if (code === LEFT_BRACKET || code === LEFT_BRACE) depth++;
+    // No string spans lines, so a line of NDJSON that is cut short does not hide the next.
+    else if (code === NEWLINE) isInString = false;
+    else if (isInString) at += code === BACKSLASH && json.charCodeAt(at + 1) !== NEWLINE ? 1 : 0;
+    else if (code === COMMA) commas++;
     else if (code === RIGHT_BRACKET || code === RIGHT_BRACE) depth--;
+    else if (code === LEFT_BRACKET || code === LEFT_BRACE) {
+      depth++;
+      containers++;
+    }
   }
-  return depth > MAX_DOCUMENT_DEPTH;
+  if (depth > maxDepth) return new NotJson(json, `the input is nested over ${maxDepth} deep`);
+  if (containers <= MAX_CONTAINERS && commas < MAX_VALUES) return undefined;
+  const limits = `${MAX_CONTAINERS} objects and arrays, or over ${MAX_VALUES} values`;
+  return new NotJson(json, `the input holds over ${limits}: send it in parts`);
 }
