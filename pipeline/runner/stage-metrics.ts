@@ -8,8 +8,12 @@ export interface StageMetrics {
 }
 
 export function stageMetrics(registry: Registry, stage: string): StageMetrics {
-  const ofStage = (name: string, help: string): Counter.Internal =>
-    counter(registry, name, help, ['stage']).labels(stage);
+  const ofStage = (name: string, help: string): Counter.Internal => {
+    const series = counter(registry, name, help, ['stage']).labels(stage);
+    // Prometheus sees no increase in a series that begins at its first event.
+    series.inc(0);
+    return series;
+  };
   const name = 'fenceline_stage_batch_seconds';
   const batchSeconds =
     (registry.getSingleMetric(name) as Histogram | undefined) ??
