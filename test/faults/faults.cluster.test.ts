@@ -1,0 +1,15 @@
+import { describe } from 'vitest';
+import { erasureFaults } from './erasure.contract.ts';
+import { IS_LONG_FORM } from './kills.ts';
+import { canStartCluster, useOwnCluster } from './own-cluster.ts';
+import { pressureContract } from './pressure.contract.ts';
+import { serverFaults } from './servers.contract.ts';
+import { workerFaults } from './workers.contract.ts';
+
+describe.skipIf(!canStartCluster)('on a cluster', () => {
+  const cluster = useOwnCluster();
+  workerFaults(cluster);
+  erasureFaults(cluster);
+  serverFaults(cluster);
+  if (IS_LONG_FORM) pressureContract(cluster.deploy);
+});

@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { pressureContract } from './pressure.contract.ts';
+
+pressureContract(embedded);
