@@ -29,8 +29,8 @@ export async function reportAccuracy(): Promise<string> {
   const dayRows: string[][] = [];
   const parkedRows: string[][] = [];
   for (const [name, settings] of ROWS) {
-    const scores: Score[] = [];
-    for (const day of days) scores.push(scoreDay(day, await play(day, settings)));
+    // Counts, unlike timings, may be taken side by side, and most of a day's time is a wait for uploads to go quiet.
+    const scores = await Promise.all(days.map(async (day) => scoreDay(day, await play(day, settings))));
     const totals = COLUMNS.map((column) => scores.reduce((sum, score) => sum + score[column], 0));
     dayRows.push([name, ...totals.map((total) => total.toLocaleString('en-US'))]);
     parkedRows.push([name, ...(await parkedCounts(settings, endMs))]);

@@ -44,16 +44,7 @@ export class Fenceline {
 
   start(): Promise<void> {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('FENCELINE_'));
-    // So that `node --cpu-prof dist/bench/main.js` profiles the server too.
-    const args = [
-      ...process.execArgv,
-      FENCELINE,
-      'serve',
-      '--port',
-      String(this.port),
-      '--data',
-      this.folder,
-    ];
+    const args = [...profilerFlags(), FENCELINE, 'serve', '--port', String(this.port), '--data', this.folder];
     const environment = { ...Object.fromEntries(inherited), FENCELINE_ADMIN_KEY: KEY, ...this.#variables };
     this.process = new ServerProcess(process.execPath, args, 'Fenceline is ', environment);
     return this.process.ready;
@@ -93,6 +84,11 @@ export class Fenceline {
     const names = readdirSync(this.folder).filter((name) => name.startsWith(prefix));
     return names.reduce((sum, name) => sum + statSync(join(this.folder, name)).size, 0);
   }
+}
+
+/** So that `node --cpu-prof dist/bench/main.js` profiles the server too. */
+export function profilerFlags(): string[] {
+  return process.execArgv.filter((flag) => /^--(cpu|heap)-prof/.test(flag));
 }
 
 export function positionLanes(

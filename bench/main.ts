@@ -1,5 +1,6 @@
 import { cpus, totalmem } from 'node:os';
 import { Argument, Command, Option } from 'commander';
+import { reportAccuracy } from './accuracy.ts';
 import { benchCluster, benchClusterLatency, benchClusterSearch, benchScaleOut } from './cluster.ts';
 import { benchDispatch } from './dispatch.ts';
 import { benchHistory } from './history.ts';
@@ -24,6 +25,7 @@ const BENCHMARKS: Record<string, (setup: BenchSetup) => Promise<void>> = {
   dispatch: benchDispatch,
   shapes: benchShapes,
   routes: benchRoutes,
+  accuracy: async () => console.log(await reportAccuracy()),
   cluster: benchCluster,
   'cluster-latency': benchClusterLatency,
   'cluster-search': benchClusterSearch,

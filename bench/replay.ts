@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { appendFileSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { FENCELINE } from './fenceline.ts';
+import { FENCELINE, profilerFlags } from './fenceline.ts';
 import { type BenchSetup, perSecond, report, timeMs, whole } from './setup.ts';
 import { inParts } from './sockets.ts';
 import { polygonWorkload } from './workloads.ts';
@@ -25,7 +25,7 @@ export async function benchReplay(setup: BenchSetup): Promise<void> {
   }
   try {
     const args = [
-      ...process.execArgv,
+      ...profilerFlags(),
       FENCELINE,
       'replay',
       '--fences',

@@ -4,6 +4,8 @@ export type MessageKind = (typeof KINDS)[number];
 
 const PREAMBLE_BYTES = 5;
 const NUMBER_BYTES = 8;
+/** Most columns of most blocks are one of these. */
+const SHARED_COLUMNS = new Map([0, Number.NaN].map((value) => [value, new Float64Array(8192).fill(value)]));
 
 /** A column of one repeated value is kept as that value (null for NaN); `false` marks one kept in full. */
 type Layout = (number | null | false)[];
@@ -43,23 +45,29 @@ export interface Unpacked<Header> {
   columns: Float64Array[];
 }
 
-/** The columns are copies: a Kafka record lies unaligned in a large fetch, which must not be kept alive. */
+/** The columns are views, of `packed` or of what all blocks share: never write to them, nor keep them. */
 export function unpack<Header>(packed: Uint8Array): Unpacked<Header> {
   const bytes = Buffer.from(packed.buffer, packed.byteOffset, packed.byteLength);
   const textBytes = bytes.readUInt32LE(1);
   const text = bytes.toString('utf8', PREAMBLE_BYTES, PREAMBLE_BYTES + textBytes);
   const [rowCount, layout, header] = JSON.parse(text) as [number, Layout, Header];
-  const columnBytes = rowCount * NUMBER_BYTES;
-  const copy = Buffer.allocUnsafeSlow(layout.length * columnBytes);
-  let source = columnsStart(textBytes);
-  const columns = layout.map((constant, index) => {
-    const column = new Float64Array(copy.buffer, index * columnBytes, rowCount);
-    if (constant !== false) return column.fill(constant ?? Number.NaN);
-    bytes.copy(copy, index * columnBytes, source, source + columnBytes);
-    source += columnBytes;
-    return column;
-  });
+  const body = bytes.subarray(columnsStart(textBytes));
+  // A Kafka record lies anywhere in its fetch, and doubles must be aligned.
+  const { buffer, byteOffset } = body.byteOffset % NUMBER_BYTES === 0 ? body : new Uint8Array(body);
+  let varyingCount = 0;
+  const columns = layout.map((constant) =>
+    constant === false
+      ? new Float64Array(buffer, byteOffset + varyingCount++ * rowCount * NUMBER_BYTES, rowCount)
+      : constantColumn(constant ?? Number.NaN, rowCount),
+  );
   return { header, rowCount, columns };
+}
+
+function constantColumn(value: number, rowCount: number): Float64Array {
+  const shared = SHARED_COLUMNS.get(value);
+  return shared && rowCount <= shared.length
+    ? shared.subarray(0, rowCount)
+    : new Float64Array(rowCount).fill(value);
 }
 
 function columnsStart(textBytes: number): number {
