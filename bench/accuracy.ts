@@ -1,9 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { noisyDay, parkedOnBoundary } from '../pipeline/simulator/noisy-day.ts';
 import { DAY_SETTINGS, type DaySettings, playDay } from '../pipeline/simulator/play-day.ts';
 import { type Score, scoreDay } from '../pipeline/simulator/score-day.ts';
 import type { Alert } from '../schemas/alert.ts';
+import type { Status } from '../schemas/status.ts';
 import { Fenceline } from './fenceline.ts';
 
+const POLL_MS = 500;
 const SEEDS = [1, 2, 3, 4, 5];
 const PARKED = { positions: 1000, intervalsMs: [15_000, 600_000] };
 const ROWS: [string, DaySettings][] = [
@@ -65,7 +68,11 @@ function play(trackers: Parameters<typeof playDay>[1], settings: DaySettings): P
       for await (const alert of server.all<Alert>(path)) alerts.push(alert);
       return alerts;
     };
-    return playDay({ post, all, settle: () => server.settle() }, trackers, settings);
+    // Asking without a pause, as a timing must, would take the cores from the servers.
+    const settle = async (): Promise<void> => {
+      while ((await server.get<Status>('/v1/status')).lag !== 0) await sleep(POLL_MS);
+    };
+    return playDay({ post, all, settle }, trackers, settings);
   });
 }
 
