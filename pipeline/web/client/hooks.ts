@@ -7,26 +7,30 @@ const REFRESH_MS = 2500;
 export interface Resource<Value> {
   value?: Value;
   error?: string;
+  /** The server says that there is no such thing, as opposed to not answering. */
+  isMissing?: boolean;
   refresh(): void;
 }
 
 /** Keeps an answer fresh while its component shows. The last one stays through a lost connection. */
 export function useResource<Value>(path: string, query: Query = {}, refreshMs = REFRESH_MS): Resource<Value> {
   const key = JSON.stringify([path, query]);
-  const [state, setState] = useState<{ key: string; value?: Value; error?: string }>();
+  const [state, setState] = useState<Omit<Resource<Value>, 'refresh'> & { key: string }>();
   const polling = useRef<Poll>(undefined);
   useEffect(() => {
     let isCurrent = true;
     let value: Value | undefined;
     const load = async (): Promise<void> => {
       let error: string | undefined;
+      let isMissing = false;
       try {
         value = await api<Value>(path, { query });
       } catch (thrown) {
-        if (thrown instanceof ApiError && thrown.status === 404) value = undefined;
+        isMissing = thrown instanceof ApiError && thrown.status === 404;
+        if (isMissing) value = undefined;
         if (value === undefined) error = (thrown as Error).message;
       }
-      if (isCurrent) setState({ key, value, error });
+      if (isCurrent) setState({ key, value, error, isMissing });
     };
     polling.current = poll(load, () => refreshMs);
     return () => {

@@ -61,7 +61,7 @@ export async function createMap(container: HTMLElement, start: MapStart): Promis
   };
   map.on('moveend', reportView);
   // The town fills the screen, where a fleet gets room around it.
-  if (base?.bounds) map.fitBounds(base.bounds, { duration: 0 }).setZoom(map.getZoom() + 0.3);
+  if (base?.bounds) map.fitBounds(base.bounds, { duration: 0 }).setZoom(map.getZoom() + 0.12);
   else if (start.bounds) showBounds(start.bounds, 0);
   reportView();
   startOverlay(map, base);
@@ -87,7 +87,8 @@ async function tryStyle(map: MapLibreMap, url: string): Promise<boolean> {
 
 function addLayers(map: MapLibreMap, base: BaseMap | undefined): void {
   for (const [id, data] of Object.entries({ fences: fenceData, draft: draftData })) {
-    map.addSource(id, { type: 'geojson', data: data.peek() });
+    // With the usual tolerance, small circles show corners.
+    map.addSource(id, { type: 'geojson', data: data.peek(), tolerance: 0.05 });
     effect(() => void map.getSource<GeoJSONSource>(id)?.setData(data.value));
   }
   effect(() => {

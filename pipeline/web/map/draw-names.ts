@@ -4,7 +4,7 @@ import type { Frame } from './frame.ts';
 
 const MAX_FENCE_NAMES = 60;
 const MIN_NAMED_PIXELS = 24;
-const MIN_PLACE_ZOOM = 11.5;
+const MIN_PLACE_ZOOM = 12.5;
 
 export function drawFenceNames(frame: Frame, fences: readonly DrawnFence[]): void {
   const { screen, palette } = frame;
@@ -18,8 +18,6 @@ export function drawFenceNames(frame: Frame, fences: readonly DrawnFence[]): voi
 
 export function drawPlaceNames(frame: Frame, places: BaseMap['places']): void {
   if (frame.screen.zoom < MIN_PLACE_ZOOM) return;
-  frame.context.letterSpacing = '1.6px';
   for (const { name, spot } of places)
-    frame.label(name.toUpperCase(), spot, 0, { color: frame.palette.place, size: 10.5 });
-  frame.context.letterSpacing = '0px';
+    frame.label(name.toUpperCase(), spot, 0, { color: frame.palette.place, size: 10.5, spacing: 1.6 });
 }

@@ -16,6 +16,8 @@ import { PALETTES } from './palette.ts';
 
 /** Past this, the corners' handles would cover each other. */
 const MAX_EDITED_CORNERS = 500;
+/** A double click still gives a circle whose two handles can be told apart. */
+const MIN_RADIUS_PIXELS = 20;
 
 /** Lets the user draw one shape. Returns the function that stops it. */
 export function drawShape(
@@ -25,11 +27,20 @@ export function drawShape(
 ): () => void {
   const drawing = startDrawing(map);
   drawing.setMode(kind);
+  // The library sizes a circle as the pointer moves, and a finger does not move between two taps.
+  let release = { x: 0, y: 0 };
+  const noteRelease = ({ offsetX, offsetY }: PointerEvent): void => {
+    release = { x: offsetX, y: offsetY };
+  };
+  map.getContainer().addEventListener('pointerup', noteRelease, true);
   drawing.on('finish', (id) => {
     const ring = ringOf(drawing.getSnapshotFeature(id));
-    onDone(kind === 'circle' ? circleThrough(ring) : polygonOf(ring));
+    onDone(kind === 'circle' ? circleThrough(map, ring, release) : polygonOf(ring));
   });
-  return () => drawing.stop();
+  return () => {
+    map.getContainer().removeEventListener('pointerup', noteRelease, true);
+    drawing.stop();
+  };
 }
 
 export function hasEditableCorners({ geometry }: Shape): boolean {
@@ -100,6 +111,8 @@ function startDrawing(map: MapLibreMap): TerraDraw {
         pointerDistance: 20,
         allowManualDeselection: false,
         keyEvents: null,
+        // It drops every nth move, and if that is the last one, the corner falls short of the pointer.
+        dragEventThrottle: Number.MAX_SAFE_INTEGER,
         flags: { polygon: { feature: { draggable: true, coordinates: corners } } },
         // The draft's own layer draws the polygon, and this only its handles.
         styles: {
@@ -120,10 +133,13 @@ function startDrawing(map: MapLibreMap): TerraDraw {
   return drawing;
 }
 
-function circleThrough(ring: number[][]): Shape {
+/** With the centre of the ring, and its edge at a pixel. */
+function circleThrough(map: MapLibreMap, ring: number[][], edge: { x: number; y: number }): Shape {
   const [west, south, east, north] = boundsOf(unbroken(ring));
-  const center = [(west + east) / 2, (south + north) / 2];
-  return circleOf(center, metersBetween(center, [center[0], north]));
+  const center: [number, number] = [(west + east) / 2, (south + north) / 2];
+  const { x, y } = map.project(center);
+  const pixels = Math.max(MIN_RADIUS_PIXELS, Math.hypot(edge.x - x, edge.y - y));
+  return circleOf(center, metersBetween(center, map.unproject([x + pixels, y]).toArray()));
 }
 
 function polygonOf(ring: number[][]): Shape {

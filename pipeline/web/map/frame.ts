@@ -7,8 +7,17 @@ const MAX_LABEL_LENGTH = 28;
 export interface LabelStyle {
   color: string;
   size?: number;
+  spacing?: number;
   /** A colour: the label is then a tag, which is drawn whatever lies under it. */
   ground?: string;
+}
+
+interface Label {
+  text: string;
+  x: number;
+  y: number;
+  halfWidth: number;
+  style: LabelStyle;
 }
 
 /** One drawing of the overlay, with the strokes that its parts share. */
@@ -17,7 +26,8 @@ export class Frame {
   readonly screen: Screen;
   readonly palette: Palette;
   readonly nowMs: number;
-  readonly #labels: { x: number; y: number; halfWidth: number }[] = [];
+  readonly #drawn: Label[] = [];
+  readonly #waiting: Label[] = [];
 
   constructor(context: CanvasRenderingContext2D, screen: Screen, palette: Palette, nowMs: number) {
     this.context = context;
@@ -80,23 +90,40 @@ export class Frame {
     this.#end();
   }
 
-  /** Centred `drop` pixels below the spot. One that would overlap an earlier one is left out. */
-  label(text: string, spot: Spot, drop: number, { color, size = 11, ground }: LabelStyle): void {
-    const { context } = this;
-    const [x, y] = [this.screen.x(spot), this.screen.y(spot) + drop];
-    const short = text.length > MAX_LABEL_LENGTH ? `${text.slice(0, MAX_LABEL_LENGTH - 1)}…` : text;
-    context.font = `600 ${size}px ${FONT}`;
-    const halfWidth = context.measureText(short).width / 2 + 7;
-    const overlaps = this.#labels.some(
-      (other) => Math.abs(other.y - y) < 15 && Math.abs(other.x - x) < other.halfWidth + halfWidth,
-    );
-    if (overlaps && !ground) return;
-    this.#labels.push({ x, y, halfWidth });
-    if (ground) {
-      context.roundRect(x - halfWidth, y - 9.5, 2 * halfWidth, 19, 6);
-      this.fill(ground);
-    } else Object.assign(context, { strokeStyle: this.palette.land, lineWidth: 3.5 }).strokeText(short, x, y);
-    Object.assign(context, { fillStyle: color }).fillText(short, x, y);
+  /** A tag is drawn at once. Any other label waits for `finish`. It is centred `drop` pixels below the spot. */
+  label(whole: string, spot: Spot, drop: number, style: LabelStyle): void {
+    const text = whole.length > MAX_LABEL_LENGTH ? `${whole.slice(0, MAX_LABEL_LENGTH - 1)}…` : whole;
+    const halfWidth = this.#styled(style).measureText(text).width / 2 + 7;
+    const label = { text, x: this.screen.x(spot), y: this.screen.y(spot) + drop, halfWidth, style };
+    (style.ground ? this.#drawn : this.#waiting).push(label);
+    if (!style.ground) return;
+    this.context.roundRect(label.x - halfWidth, label.y - 9.5, 2 * halfWidth, 19, 6);
+    this.fill(style.ground);
+    this.#styled(style).fillText(text, label.x, label.y);
+  }
+
+  /** Draws the labels under all else, leaving out each that would overlap a tag or an earlier label. */
+  finish(): void {
+    const halo = {
+      globalCompositeOperation: 'destination-over',
+      strokeStyle: this.palette.land,
+      lineWidth: 3.5,
+    };
+    Object.assign(this.context, halo);
+    for (const label of this.#waiting) {
+      const { text, x, y, halfWidth, style } = label;
+      const overlaps = (other: Label): boolean =>
+        Math.abs(other.y - y) < 15 && Math.abs(other.x - x) < other.halfWidth + halfWidth;
+      if (this.#drawn.some(overlaps)) continue;
+      this.#drawn.push(label);
+      this.#styled(style).fillText(text, x, y);
+      this.context.strokeText(text, x, y);
+    }
+  }
+
+  #styled({ color, size = 11, spacing = 0 }: LabelStyle): CanvasRenderingContext2D {
+    const font = `600 ${size}px ${FONT}`;
+    return Object.assign(this.context, { font, fillStyle: color, letterSpacing: `${spacing}px` });
   }
 
   #end(): void {

@@ -48,6 +48,7 @@ export function startOverlay(map: MapLibreMap, base: BaseMap | undefined): void 
       prefersStillness.matches ? Infinity : startMs,
     );
     isGliding = drawScene(frame, base);
+    frame.finish();
     isStale = false;
     restUntilMs = startMs + TIME_SHARES * (performance.now() - startMs);
   }

@@ -4,7 +4,7 @@ const LIGHT = {
   land: '#f3f2ec',
   water: '#c9dfe8',
   park: '#dbe8d0',
-  block: '#e8e6de',
+  block: '#eae9e2',
   street: '#ffffff',
   avenue: '#ffffff',
   kerb: '#d9d6cb',

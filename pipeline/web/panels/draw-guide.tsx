@@ -1,6 +1,6 @@
 import { Crosshair } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import { DEFAULT_MARGIN_METERS } from '../../../schemas/fence.ts';
 import { liveMap } from '../map/camera.ts';
 import { drawShape, shapeInMiddle } from '../map/drawing.ts';
@@ -17,7 +17,7 @@ const STEPS = {
 
 export function DrawGuide({ kind }: { kind: 'circle' | 'polygon' }): JSX.Element {
   const map = liveMap.value;
-  useEffect(() => map && drawShape(map, kind, describe), [map]);
+  useLayoutEffect(() => map && drawShape(map, kind, describe), [map]);
   return (
     <Sheet title={`Draw a ${kind}`}>
       <ol class="steps">

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Fence, FenceRule } from '../../../schemas/fence.ts';
 import { api, pathOf } from '../client/api.ts';
 import { useAction } from '../client/hooks.ts';
@@ -85,7 +85,7 @@ export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
 function useDraft({ geometry, radiusMeters }: Fence): Shape {
   const map = liveMap.value;
   const [isDrafted, setIsDrafted] = useState(false);
-  useEffect(() => {
+  useLayoutEffect(() => {
     draft.value = { geometry, radiusMeters };
     setIsDrafted(true);
     let stop: (() => void) | undefined;

@@ -53,6 +53,11 @@ export function FenceImport({ dropped }: { dropped?: File }): JSX.Element {
       if (answer.bounds) showBounds(answer.bounds);
     });
   useEffect(() => file && send(), [file]);
+  const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }): void => {
+    setFile(input.files?.[0]);
+    // So that the same file can be chosen again once it is mended.
+    input.value = '';
+  };
   const mayTryAgain = file && (action.error || action.isBusy || receipt?.skipped);
   return (
     <Sheet title="Import fences" subtitle="GeoJSON, KML or CSV, gzipped or not">
@@ -61,12 +66,7 @@ export function FenceImport({ dropped }: { dropped?: File }): JSX.Element {
           <FileUp size={22} />
           <strong>{file?.name ?? 'Choose a file'}</strong>
           {action.isBusy ? 'Reading…' : file ? 'Choose or drop another' : 'or drop one anywhere on the page'}
-          <input
-            type="file"
-            class="unseen"
-            disabled={action.isBusy}
-            onChange={(event) => setFile(event.currentTarget.files?.[0])}
-          />
+          <input type="file" class="unseen" disabled={action.isBusy} onChange={choose} />
         </label>
         <Message error={action.error && `${file?.name}: ${inPageTerms(action.error)}`} />
         {receipt && <Receipt receipt={receipt} />}
@@ -75,9 +75,11 @@ export function FenceImport({ dropped }: { dropped?: File }): JSX.Element {
           <OptionFields options={options} onChange={(changed) => setOptions({ ...options, ...changed })} />
         </details>
         {Boolean(mayTryAgain) && (
-          <Button look="primary" isBusy={action.isBusy}>
-            Import again
-          </Button>
+          <div class="stack pinned">
+            <Button look="primary" isBusy={action.isBusy}>
+              Import again
+            </Button>
+          </div>
         )}
       </Form>
     </Sheet>

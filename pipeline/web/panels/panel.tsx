@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { type Detail, detail, type Tab, tab } from '../state/navigation.ts';
 import { AlertDetail } from './alert-detail.tsx';
 import { AlertList } from './alert-list.tsx';
@@ -28,7 +28,7 @@ export function Panel(): JSX.Element {
   const shown = detail.value;
   const List = LISTS[tab.value];
   const lastFocused = useRef<HTMLElement>(undefined);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!shown && document.activeElement === document.body)
       lastFocused.current?.focus({ preventScroll: true });
   }, [shown]);

@@ -80,10 +80,12 @@ function Totals({ page: { items, next } }: { page: Page<TimeOnSite> }): JSX.Elem
       </Empty>
     );
   }
+  // Days stay in order. Other rows rank by time, which needs all of them.
+  const rows = next || items[0].day ? items : items.toSorted((a, b) => b.durationSeconds - a.durationSeconds);
   const longest = Math.max(1, ...items.map(({ durationSeconds }) => durationSeconds));
   return (
     <ul class="totals" aria-label="Totals">
-      {items.map(({ day, vehicleId, fenceId, fenceOwner, fenceName, visits, durationSeconds }) => (
+      {rows.map(({ day, vehicleId, fenceId, fenceOwner, fenceName, visits, durationSeconds }) => (
         <li key={JSON.stringify([day, vehicleId, fenceId, fenceOwner])}>
           <strong>
             {[day, vehicleId && vehicleLabel(vehicleId), fenceName].filter(Boolean).join(' · ')}

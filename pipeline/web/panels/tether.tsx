@@ -26,8 +26,12 @@ interface TetherProps {
 
 /** The vehicle's tether, or the form that makes one. */
 export function Tether(props: TetherProps): JSX.Element | null {
-  const { value: tether, error, refresh } = useResource<Fence>(pathOf('fences', tetherId(props.vehicleId)));
-  if (!tether && !(error && mayEdit.value)) return null;
+  const {
+    value: tether,
+    isMissing,
+    refresh,
+  } = useResource<Fence>(pathOf('fences', tetherId(props.vehicleId)));
+  if (!tether && !(isMissing && mayEdit.value)) return null;
   const phoneNumber = tether?.notify?.find(({ sms }) => sms)?.sms;
   return (
     <Section title="Tether">

@@ -1,6 +1,6 @@
 import { ArrowLeft } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { goBack } from '../state/navigation.ts';
 import { IconButton } from './buttons.tsx';
 
@@ -14,7 +14,7 @@ interface SheetProps {
 /** A detail that lies over a tab's list. It takes the focus, so that the keyboard follows the eye. */
 export function Sheet({ title, subtitle, aside, children }: SheetProps): JSX.Element {
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => heading.current?.focus({ preventScroll: true }), []);
+  useLayoutEffect(() => heading.current?.focus({ preventScroll: true }), []);
   return (
     <section class="sheet" aria-label={title}>
       <header>

@@ -1,7 +1,7 @@
 import type { MapVehicles } from '../../../schemas/map.ts';
 import { type Spot, spotOf } from '../map/mercator.ts';
 
-const TRAIL_POINTS = 10;
+const TRAIL_POINTS = 20;
 const GLIDE_MS = { least: 900, most: 5000 };
 const QUIET_SECONDS = 300;
 /** About 20 km: a vehicle that reappears further away than this did not drive there. */

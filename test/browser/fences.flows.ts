@@ -1,0 +1,124 @@
+import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { expect, it } from 'vitest';
+import { circleAt, clickMap, drag, HOME, onMap, ownerWithVan, press, row, see } from './browser.ts';
+
+/** At `HOME`, and the zoom at which the map opens on one vehicle. */
+const METERS_PER_PIXEL = 0.797;
+
+export function fenceFlows(server, openMap) {
+  it('draws, resizes and deletes a circle, and draws and reshapes a polygon', async () => {
+    const { client } = await ownerWithVan(server(), 'drawing');
+    const page = await openMap(client);
+    const save = async (name: string) => {
+      await page.getByLabel('Name').fill(name);
+      await press(page, 'Save fence');
+      await see(page, `Saved ${name}.`);
+      const fences = await client.all('/v1/fences');
+      expect(fences.map((fence) => fence.name)).toEqual([name]);
+      return fences[0];
+    };
+    await press(page, 'Fences');
+    await see(page, 'No fences yet');
+    await press(page, 'Circle');
+    await see(page, 'where its centre goes');
+    await clickMap(page, 0, 0);
+    await clickMap(page, 100, 0);
+    await page.getByLabel('Keep out').check();
+    const circle = await save('Pond');
+    expect(circle).toMatchObject({ rule: 'keep-out', geometry: { type: 'Point' } });
+    expect(circle.radiusMeters).toBeCloseTo(100 * METERS_PER_PIXEL, -0.5);
+    await see(page, 'Breached Pond');
+
+    await press(page, 'Edit');
+    await page.getByTitle('Resize the circle').waitFor();
+    await drag(page, await onMap(page, 100, 0), await onMap(page, 150, 0));
+    expect((await save('Lake')).radiusMeters).toBeCloseTo(150 * METERS_PER_PIXEL, -0.5);
+    await press(page, 'Delete');
+    await press(page, 'Delete for good');
+    await see(page, 'Deleted Lake.');
+
+    await press(page, 'Polygon');
+    await see(page, 'at each corner');
+    for (const [right, down] of [
+      [-100, -100],
+      [100, -100],
+      [0, 100],
+      [-100, -100],
+    ])
+      await clickMap(page, right, down);
+    const [before] = (await save('Triangle')).geometry.coordinates;
+    expect(before).toHaveLength(4);
+    await press(page, 'Edit');
+    await see(page, 'Drag its corners');
+    await drag(page, await onMap(page, 100, -100), await onMap(page, 180, -100));
+    const [after] = (await save('Wider')).geometry.coordinates;
+    const eastOf = (ring) => Math.max(...ring.map(([longitude]) => longitude)) - HOME.longitude;
+    expect(eastOf(after) / eastOf(before)).toBeCloseTo(1.8, 1);
+  });
+
+  it("lets an admin edit an owner's fence, and keeps what the form does not show", async () => {
+    const { client } = await ownerWithVan(server(), 'tenant');
+    const hidden = {
+      schedule: { timeZone: 'Europe/Vienna', windows: [{ from: '22:00', to: '06:00' }] },
+      properties: { site: 7 },
+      vehicles: ['a, b'],
+      notify: [{ sms: '+15125550100', types: ['enter'], cooldownSeconds: 60 }],
+    };
+    const before = await client.put('/v1/fences/shared-id', {
+      name: 'Night yard',
+      ...circleAt(HOME, 50),
+      ...hidden,
+    });
+    await server().put('/v1/fences/shared-id', { name: "The admin's", vehicles: [], ...circleAt(HOME, 50) });
+
+    const page = await openMap(server());
+    await press(page, 'Fences');
+    await row(page, 'Night yard').click();
+    await press(page, 'Edit');
+    await page.getByLabel('Radius (m)').fill('75');
+    await press(page, 'Save fence');
+    await see(page, 'Circle, 75 m radius');
+    await see(page, 'Saved Night yard.');
+    expect(await client.get('/v1/fences/shared-id')).toEqual({
+      ...before,
+      warnings: undefined,
+      radiusMeters: 75,
+    });
+    expect(await server().get('/v1/fences/shared-id')).toMatchObject({
+      name: "The admin's",
+      radiusMeters: 50,
+    });
+  });
+
+  it('imports a dropped file, and names the option that mends one that it refuses', async () => {
+    const client = await server().withKey({ role: 'owner', owner: 'importer' });
+    const page = await openMap(client);
+    await see(page, 'No vehicles yet');
+    const kml = gzipSync(readFileSync(new URL('../../examples/files/zones.kml', import.meta.url)));
+    const dataTransfer = await page.evaluateHandle(
+      (bytes) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], 'zones.kml.gz'));
+        return transfer;
+      },
+      [...kml],
+    );
+    await page.dispatchEvent('.stage', 'drop', { dataTransfer });
+    await see(page, 'Imported 1 fence.');
+
+    const buffer = Buffer.from('Name;Latitude;Longitude\nNorth;30,28;-97,74\nSouth;30,27;-97,74\n');
+    await page.locator('input[type=file]').setInputFiles({ name: 'stops.csv', mimeType: 'text/csv', buffer });
+    await see(page, 'a point needs a radius: give one with “Radius (m)”');
+    await page.getByLabel('Radius (m)').fill('80');
+    await press(page, 'Import again');
+    await see(page, 'Imported 2 fences.');
+    await press(page, 'Back');
+    await row(page, 'North').waitFor();
+    expect((await client.all('/v1/fences')).map(({ name }) => name).sort()).toEqual([
+      'North',
+      'Roadworks',
+      'South',
+    ]);
+  });
+}

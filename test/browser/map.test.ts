@@ -1,0 +1,25 @@
+import { afterAll, beforeAll, describe } from 'vitest';
+import { embedded, startServer } from '../harness.ts';
+import { hasChromium } from '../servers/chromium.ts';
+import { accessFlows } from './access.flows.ts';
+import { useBrowser } from './browser.ts';
+import { fenceFlows } from './fences.flows.ts';
+import { fleetFlows } from './fleet.flows.ts';
+import { serverFlows } from './server.flows.ts';
+import { tetherContract } from './tether.contract.ts';
+
+// One file, so that one Chromium runs at a time. Each flow has an owner of its own on the shared server.
+describe.skipIf(!hasChromium)('the map', () => {
+  const openMap = useBrowser();
+  let server;
+  beforeAll(async () => {
+    server = await startServer();
+  });
+  afterAll(() => server?.remove());
+
+  describe('the main job', () => tetherContract(embedded, openMap));
+  describe('access', () => accessFlows(() => server, openMap));
+  describe('fences', () => fenceFlows(() => server, openMap));
+  describe('the fleet', () => fleetFlows(() => server, openMap));
+  describe('its server', () => serverFlows(openMap));
+});
