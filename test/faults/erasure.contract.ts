@@ -6,7 +6,7 @@ import { startElasticProxy } from './elastic-proxy.ts';
 import { SESSION_SECONDS } from './fault-run.ts';
 import { whileFrozen } from './kills.ts';
 
-const VEHICLES = Array.from({ length: 9 }, (_, index) => `gone-${index}`);
+const VEHICLES = Array.from({ length: 9 }, (_, index) => `${index}-gone`);
 
 /** A worker that is behind must not bring an erased vehicle back. */
 export function erasureFaults(cluster) {

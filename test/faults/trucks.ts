@@ -7,7 +7,7 @@ const START_MS = Date.now() - 20 * 3_600_000;
 
 /** Rules that positions alone decide, so that the same positions must give the same alerts at any pace. */
 export function truckFences(webhook?: string) {
-  const vehicles = Array.from({ length: TRUCK_COUNT }, (_, truck) => `truck-${truck}`);
+  const vehicles = Array.from({ length: TRUCK_COUNT }, (_, truck) => `truck-${truck}-tx`);
   const notify = webhook && [{ webhook }];
   return [
     circle({ id: 'depot', radiusMeters: 400, speedLimitKmh: 97, vehicles }),
@@ -27,7 +27,7 @@ export function driveTrucks() {
       phases[truck] += random.next() * 0.15;
       const meters = 1600 * Math.abs(Math.sin(phase));
       return {
-        vehicleId: `truck-${truck}`,
+        vehicleId: `truck-${truck}-tx`,
         ...place(meters, 15 * truck),
         timestamp,
         speed: Math.floor(random.between(0, 100)),
