@@ -43,5 +43,7 @@ export function boundsOf(boxes: readonly Box[]): Bounds | undefined {
     }
     return bounds;
   });
-  return across[0] < 180 && across[2] - across[0] < plain[2] - plain[0] ? across : plain;
+  const [west, south, east, north] =
+    across[0] < 180 && across[2] - across[0] < plain[2] - plain[0] ? across : plain;
+  return [west, south, Math.min(east, west + 360), north];
 }

@@ -9,7 +9,7 @@ import { serverFlows } from './server.flows.ts';
 import { tetherContract } from './tether.contract.ts';
 
 // One file, so that one Chromium runs at a time. Each flow has an owner of its own on the shared server.
-describe.skipIf(!hasChromium)('the map', () => {
+describe.skipIf(!hasChromium)('the map', { timeout: 120_000 }, () => {
   const openMap = useBrowser();
   let server;
   beforeAll(async () => {

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { eventually, startServer } from '../harness.ts';
 import { startHttpReceiver } from '../receivers/http-receiver.ts';
-import { circleAt, HOME, row, see } from './browser.ts';
+import { circleAt, HOME, POLL, row, see } from './browser.ts';
 
 /** Flows that need a server of their own. */
 export function serverFlows(openMap) {
@@ -15,6 +15,7 @@ export function serverFlows(openMap) {
     await server.post('/v1/fences', { name: 'Yard', ...circleAt(HOME, 100) });
     await server.post('/v1/positions', { vehicleId: 'van', ...HOME });
     await row(page, 'First seen in Yard').waitFor();
+    await expect.poll(() => page.locator('.maplibregl-ctrl-scale').textContent(), POLL).toMatch(/\d\sm$/);
 
     await server.stop();
     await see(page, 'Reconnecting');

@@ -1,4 +1,4 @@
-import type { Feature, FeatureCollection } from 'geojson';
+import type { FeatureCollection } from 'geojson';
 import type { ExpressionSpecification, LayerSpecification } from 'maplibre-gl';
 import type { Bounds } from '../../../schemas/map.ts';
 import { type Spot, spotOf } from './mercator.ts';
@@ -6,7 +6,9 @@ import type { Palette } from './palette.ts';
 
 /** A base map that comes with the page, for when no style URL is set. */
 export interface BaseMap {
-  data: FeatureCollection;
+  /** Called when the map is first zoomed out to `maxZoom`, past which the data does not show. */
+  load(): Promise<FeatureCollection>;
+  maxZoom: number;
   layers(palette: Palette): LayerSpecification[];
   places: { name: string; spot: Spot }[];
   credit: string;
@@ -25,13 +27,24 @@ export async function loadTown(): Promise<BaseMap> {
       : [],
   );
   const credit = 'A made-up town';
-  return { data: town, layers: townLayers, places, credit, hasGraticule: false, bounds: town.bbox };
+  return {
+    load: async () => town,
+    maxZoom: Infinity,
+    layers: townLayers,
+    places,
+    credit,
+    hasGraticule: false,
+    bounds: town.bbox,
+  };
 }
 
-export async function loadWorld(): Promise<BaseMap> {
-  const features: Feature[] = (await import('./countries.ts')).countries();
-  const data: FeatureCollection = { type: 'FeatureCollection', features };
-  return { data, layers: worldLayers, places: [], credit: 'Coastlines: Natural Earth', hasGraticule: true };
+export function world(): BaseMap {
+  const load = async (): Promise<FeatureCollection> => ({
+    type: 'FeatureCollection',
+    features: (await import('./countries.ts')).countries(),
+  });
+  const credit = 'Coastlines: Natural Earth';
+  return { load, maxZoom: COAST_FADES.to, layers: worldLayers, places: [], credit, hasGraticule: true };
 }
 
 function townLayers(palette: Palette): LayerSpecification[] {

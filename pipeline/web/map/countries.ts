@@ -1,7 +1,7 @@
 import type { Feature, FeatureCollection, MultiPolygon, Polygon } from 'geojson';
 import { feature } from 'topojson-client';
 import atlasText from 'world-atlas/countries-50m.json?raw';
-import { outlineOf } from './outlines.ts';
+import { unbroken } from './outlines.ts';
 
 /** Its ring goes round the pole, which a flat map cannot close. */
 const ANTARCTICA = '010';
@@ -12,5 +12,14 @@ export function countries(): Feature[] {
   const all = feature(atlas, atlas.objects.countries) as unknown as FeatureCollection<Polygon | MultiPolygon>;
   return all.features
     .filter(({ id }) => id !== ANTARCTICA)
-    .map((country) => ({ ...country, geometry: outlineOf(country) }));
+    .map(({ geometry }) => {
+      const polygons = geometry.type === 'Polygon' ? [geometry.coordinates] : geometry.coordinates;
+      const coordinates = polygons.map((rings) => rings.map((ring) => unbroken(ring.map(offTheEdge))));
+      return { type: 'Feature', properties: {}, geometry: { type: 'MultiPolygon', coordinates } };
+    });
+}
+
+/** In this data, unlike in a fence, an edge from -180 to 180 goes the short way too. */
+function offTheEdge([longitude, latitude]: number[]): number[] {
+  return [Math.max(-179.9999, longitude), latitude];
 }

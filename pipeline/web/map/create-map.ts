@@ -11,9 +11,10 @@ import workerUrl from 'maplibre-gl/dist/maplibre-gl-worker.mjs?worker&url';
 import type { MapStart } from '../../../schemas/map.ts';
 import { bbox } from '../state/in-view.ts';
 import { announce } from '../state/notice.ts';
+import { status } from '../state/status.ts';
 import { theme } from '../state/theme.ts';
-import { type BaseMap, loadTown, loadWorld } from './base-map.ts';
-import { bboxOf, liveMap, showBounds } from './camera.ts';
+import { type BaseMap, loadTown, world } from './base-map.ts';
+import { bboxOf, liveMap, showBounds, showEverything } from './camera.ts';
 import { draftData, fenceData, fenceLayers } from './fence-layers.ts';
 import { startOverlay } from './overlay.ts';
 import { PALETTES } from './palette.ts';
@@ -43,12 +44,9 @@ export async function createMap(container: HTMLElement, start: MapStart): Promis
   map.addControl(new ScaleControl(), 'bottom-left');
 
   const hasStyle = start.styleUrl !== undefined && (await tryStyle(map, start.styleUrl));
-  const base = hasStyle ? undefined : await (start.isDemo ? loadTown() : loadWorld());
+  const base = hasStyle ? undefined : await (start.isDemo ? loadTown() : world());
   if (base) {
-    map.setStyle(
-      { version: 8, sources: { base: { type: 'geojson', data: base.data } }, layers: [] },
-      { diff: false },
-    );
+    map.setStyle({ version: 8, sources: {}, layers: [] }, { diff: false });
     await map.once('style.load');
   }
   map.addControl(new AttributionControl({ compact: false, customAttribution: base?.credit }), 'bottom-right');
@@ -63,6 +61,8 @@ export async function createMap(container: HTMLElement, start: MapStart): Promis
   // The town fills the screen, where a fleet gets room around it.
   if (base?.bounds) map.fitBounds(base.bounds, { duration: 0 }).setZoom(map.getZoom() + 0.12);
   else if (start.bounds) showBounds(start.bounds, 0);
+  else showFirstPosition(map);
+  if (base) loadWhenNeeded(map, base);
   reportView();
   startOverlay(map, base);
   listenToPointer(map);
@@ -85,7 +85,33 @@ async function tryStyle(map: MapLibreMap, url: string): Promise<boolean> {
   return isLoaded;
 }
 
+/** A map that opened empty goes to its first vehicle, unless the user has taken it somewhere. */
+function showFirstPosition(map: MapLibreMap): void {
+  const stopWaiting = effect(() => {
+    if (status.value?.positions)
+      queueMicrotask(() => {
+        stopWaiting();
+        showEverything();
+      });
+  });
+  map.once('dragstart', stopWaiting);
+  map.once('zoomstart', stopWaiting);
+}
+
+function loadWhenNeeded(map: MapLibreMap, base: BaseMap): void {
+  const check = async (): Promise<void> => {
+    if (map.getZoom() > base.maxZoom) return;
+    map.off('zoom', check);
+    // Offline, the map goes on without it.
+    const data = await base.load().catch(() => undefined);
+    if (data) await map.getSource<GeoJSONSource>('base')?.setData(data);
+  };
+  map.on('zoom', check);
+  void check();
+}
+
 function addLayers(map: MapLibreMap, base: BaseMap | undefined): void {
+  if (base) map.addSource('base', { type: 'geojson', data: { type: 'FeatureCollection', features: [] } });
   for (const [id, data] of Object.entries({ fences: fenceData, draft: draftData })) {
     // With the usual tolerance, small circles show corners.
     map.addSource(id, { type: 'geojson', data: data.peek(), tolerance: 0.05 });

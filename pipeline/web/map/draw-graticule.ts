@@ -22,7 +22,7 @@ export function drawGraticule(frame: Frame): void {
     const spot = { x: spotOf(index * step, 0).x, y: labelsAt.y };
     context.rect(Math.round(screen.x(spot)), 0, 1, screen.height);
     frame.fill(palette.grid);
-    frame.label(name(wrapped(index * step), 'EW'), spot, 0, style);
+    if (screen.shows(spot, -30)) frame.label(name(wrapped(index * step), 'EW'), spot, 0, style);
   }
   for (let index = Math.ceil(south / step); index * step < north; index++) {
     const spot = { x: labelsAt.x, y: spotOf(0, index * step).y };

@@ -76,7 +76,7 @@ function drawArrows(frame: Frame, group: readonly Placed[], color: string, size:
 /** Rectangles are by far the cheapest thing that a canvas draws, and at this size they look round. */
 function drawDots({ context, screen }: Frame, group: readonly Placed[], color: string): void {
   Object.assign(context, { fillStyle: color, globalAlpha: 0.75 });
-  for (const { spot } of group) context.fillRect(screen.x(spot) - 1.25, screen.y(spot) - 1.25, 2.5, 2.5);
+  for (const { spot } of group) context.fillRect(screen.x(spot) - 1.5, screen.y(spot) - 1.5, 3, 3);
   context.globalAlpha = 1;
 }
 

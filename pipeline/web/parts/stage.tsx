@@ -65,9 +65,10 @@ function StreetMapHint(): JSX.Element {
     <details class="street-hint floating">
       <summary>Add a street map</summary>
       <p>
-        Start Fenceline with <code>FENCELINE_MAP_STYLE_URL</code> set to a MapLibre style, such as{' '}
-        <code>https://tiles.openfreemap.org/styles/positron</code>. Until then, this page calls no other host.
+        Start Fenceline with <code>FENCELINE_MAP_STYLE_URL</code> set to a MapLibre style, such as:
       </p>
+      <pre>https://tiles.openfreemap.org/styles/positron</pre>
+      <p>Until then, this page calls no other host.</p>
     </details>
   );
 }
