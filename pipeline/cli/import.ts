@@ -1,10 +1,10 @@
 import { Command, Option } from 'commander';
 import type { Fence } from '../../schemas/fence.ts';
 import { readFenceFile } from '../formats/files/fence-file.ts';
+import { checkNoIdClash } from '../formats/files/id-clashes.ts';
 import { readRecordsFile } from '../formats/files/records-file.ts';
-import { SetAside } from '../formats/files/set-aside.ts';
+import type { SetAside } from '../formats/files/set-aside.ts';
 import { holdsVehicles, readVehicleFile } from '../formats/files/vehicle-file.ts';
-import { show } from '../formats/values.ts';
 import { ApiClient, ApiError, addClientOptions, type ClientOptions } from './api-client.ts';
 import { previewRecords } from './dry-run.ts';
 import { addFenceOptions, addFileOptions, addPlaceOptions, type FenceOptions } from './file-options.ts';
@@ -47,7 +47,9 @@ async function runImport(path: string, options: ImportOptions): Promise<void> {
   reportSetAside(path, 'skipped', skipped);
   if (!client) return previewRecords(items, noun);
   const query = options.owner === undefined ? '' : `?owner=${encodeURIComponent(options.owner)}`;
-  if (noun === 'fence' && !options.replace) await checkNoClash(client, items, query);
+  if (noun === 'fence' && !options.replace) {
+    await checkNoIdClash(items, ({ id }) => storedFence(client, `/v1/fences/${id}${query}`), MAX_IDS_CHECKED);
+  }
 
   const progress = startProgress();
   const warnings = new Set<string>();
@@ -86,32 +88,17 @@ async function readImport(path: string, options: ImportOptions): Promise<Import>
         skipped,
       };
     }
-    const { fences, unplacedTethers, skipped } = readFenceFile(file, reading);
+    const { fences, unplacedTethers, skipped } = await readFenceFile(file, reading);
     // The server alone can refuse an unplaced tether, so those go before anything is saved.
     return { noun: 'fence', items: [...unplacedTethers, ...fences], skipped };
   });
 }
 
-/** Map programs number a layer's features, so two unrelated files often share ids. */
-async function checkNoClash(client: ApiClient, fences: Partial<Fence>[], query: string): Promise<void> {
-  const clashes = new SetAside();
-  for (const fence of fences.filter(({ id }) => /^\d+$/.test(id ?? '')).slice(0, MAX_IDS_CHECKED)) {
-    const stored = await client
-      .request<Fence>('GET', `/v1/fences/${fence.id}${query}`)
-      .catch((error: unknown) => {
-        if (error instanceof ApiError && error.problem.status === 404) return undefined;
-        throw error;
-      });
-    if (!stored || (stored.name === fence.name && fence.name !== fence.id)) continue;
-    if (JSON.stringify(stored.geometry) === JSON.stringify(fence.geometry)) continue;
-    clashes.add(
-      `id ${fence.id}`,
-      `${show(fence.name)} would replace ${show(stored.name)}, which lies elsewhere`,
-    );
-  }
-  const mend = 'Keep both with --id-prefix TEXT or --no-ids, or add --replace.';
-  if (clashes.count > 0)
-    throw clashes.refusal('Nothing was imported, because other fences have these ids:', mend);
+function storedFence(client: ApiClient, path: string): Promise<Fence | undefined> {
+  return client.request<Fence>('GET', path).catch((error: unknown) => {
+    if (error instanceof ApiError && error.problem.status === 404) return undefined;
+    throw error;
+  });
 }
 
 /** Each item as JSON text. */

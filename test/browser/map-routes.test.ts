@@ -117,7 +117,15 @@ describe('POST /v1/fence-files', () => {
     ['nothing', '', 'the file is empty'],
     ['a KMZ file', 'PK\x03\x04', 'unzip a KMZ file first'],
     ['gzip that is cut short', gzipSync(csv('A', 48)).subarray(0, 20), 'cut short'],
-    ['gzip that unpacks too far', gzipSync(Buffer.alloc(40 * 2 ** 20)), 'unpacks to over 32 MiB'],
+    ['a gzip bomb', gzipSync(Buffer.alloc(40 * 2 ** 20)), 'unpacks to over 200 times its size'],
+    [
+      'gzip that unpacks too far',
+      gzipSync(
+        csv('A', 48) +
+          Array.from({ length: 300_000 }, (_, id) => `${id},${'x'.repeat(120)},48,16,5\n`).join(''),
+      ),
+      'unpacks to over 32 MiB',
+    ],
     ['another encoding', Buffer.from(csv('Café', 48), 'latin1'), '--encoding'],
     ['one bad row', `${csv('A', 48)}2,B,48,16,-5\n`, 'row 3'],
   ])('refuses %s, names the cause and saves nothing', async (_what, file, cause) => {

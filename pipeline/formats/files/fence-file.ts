@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Fence } from '../../../schemas/fence.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
 import { plainName } from '../field-names.ts';
@@ -35,11 +36,12 @@ export interface FenceFile {
   skipped: SetAside;
 }
 
+const FENCES_PER_TURN = 1000;
 const NAME_LIKE = /name$|^(title|label|zone)$/;
 const ANY_PLACE = { latitude: 1, longitude: 1 };
 
 /** One bad fence refuses the file, since a fence that is missing raises no alert to say so. */
-export function readFenceFile(file: RecordsFile, options: FenceFileOptions): FenceFile {
+export async function readFenceFile(file: RecordsFile, options: FenceFileOptions): Promise<FenceFile> {
   const result: FenceFile = { fences: [], unplacedTethers: [], skipped: new SetAside() };
   const invalid = options.skipsInvalid ? result.skipped : new SetAside();
   const candidates = candidatesOf(file);
@@ -47,6 +49,8 @@ export function readFenceFile(file: RecordsFile, options: FenceFileOptions): Fen
   const hasPolygons = candidates.some((candidate) => /Polygon|Collection/.test(geometryType(candidate)));
   const firstById = new Map<string, number>();
   for (const [index, candidate] of candidates.entries()) {
+    // A server reads uploaded files, and must go on taking positions.
+    if (index % FENCES_PER_TURN === FENCES_PER_TURN - 1) await yieldToOthers();
     try {
       if (candidate instanceof Unreadable) throw new Refusal('invalid', candidate.reason);
       const value = isObject(candidate) ? completed(candidate, nameField, options) : candidate;
