@@ -22,7 +22,8 @@ export function partitionOf(vehicleId: string, partitionCount: number): number {
   for (let index = 0; index < vehicleId.length; index++) {
     hash = Math.imul(hash ^ vehicleId.charCodeAt(index), 0x01000193);
   }
-  // The high bits are the well-mixed ones.
+  // Spreads the last character into the high bits, or bus-1 to bus-9 would share a partition.
+  hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d);
   return Math.floor(((hash >>> 0) / 2 ** 32) * partitionCount);
 }
 
