@@ -19,3 +19,10 @@ test('one API that restarts beside another is no outage', () => {
   uptime.observe({ timeMs: 50_400, upSinceMs: 50_300, isFromApi: true });
   expect(uptime.record.outages).toEqual([]);
 });
+
+test('a position that waited out an outage proves no silence before it', () => {
+  const uptime = new Uptime();
+  uptime.observe({ timeMs: 50_000, upSinceMs: 0 });
+  expect(uptime.wasListening(40_000, 50_200, 50_400)).toBe(true);
+  expect(uptime.wasListening(50_000, 56_000, 58_000)).toBe(false);
+});

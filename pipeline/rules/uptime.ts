@@ -13,7 +13,6 @@ export interface UptimeRecord {
 const REMEMBERED_OUTAGES = 16;
 /** Ticks come twice a second. */
 const MAX_TICK_GAP_MS = 2000;
-const MAX_UNTICKED_MS = 10_000;
 /** After this long, a cluster is taken to run without an API on purpose. */
 const API_GONE_AFTER_MS = 24 * 60 * 60_000;
 /** How long devices get to reconnect and upload after an outage, before we act on where they last were. */
@@ -53,7 +52,7 @@ export class Uptime {
   /** Whether a position made between these times would have reached us, as far as ticks tell by `nowMs`. */
   wasListening(fromMs: number, toMs: number, nowMs: number): boolean {
     const { lastTickMs, outages } = this.record;
-    if (toMs > lastTickMs && nowMs - lastTickMs > MAX_UNTICKED_MS) return false;
+    if (toMs > lastTickMs && nowMs - lastTickMs > MAX_TICK_GAP_MS) return false;
     return !outages.some(([downMs, upMs]) => downMs < toMs && fromMs < upMs);
   }
 }

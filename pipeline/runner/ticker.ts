@@ -7,6 +7,7 @@ import { stageLag } from './stage-lag.ts';
 const TICK_INTERVAL_MS = 500;
 /** A process that goes this long between turns was asleep or frozen, and took no positions meanwhile. */
 const MAX_TURN_GAP_MS = 5000;
+const MAX_LOG_WAIT_MS = 2000;
 const MAX_INGEST_WAIT_MS = 10 * 60_000;
 
 /**
@@ -18,10 +19,19 @@ export function startTicker(context: Context): Stop {
   let upSinceMs = Date.now();
   let awakeAtMs = upSinceMs;
   let tickedVersion = Number.NaN;
+  let hasFailed = false;
 
   function noticeSleep(): void {
     if (Date.now() - awakeAtMs > MAX_TURN_GAP_MS) upSinceMs = Date.now();
     awakeAtMs = Date.now();
+  }
+
+  /** A log that fails or takes long was down until then, and took no positions either. */
+  async function askLog<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
+    const askedAtMs = Date.now();
+    const answer = await ask();
+    if (hasFailed || Date.now() - askedAtMs > MAX_LOG_WAIT_MS) upSinceMs = Date.now();
+    return answer;
   }
 
   async function turn(): Promise<void> {
@@ -30,13 +40,13 @@ export function startTicker(context: Context): Stop {
     noticeSleep();
     const tick = { timeMs: Date.now(), upSinceMs, isFromApi: context.settings.roles.includes('api') };
     try {
-      if ((await stageLag(context, 'ingest', MAX_INGEST_WAIT_MS)) > 0) return;
-      const sentAtMs = Date.now();
-      await appendTick(context, tick);
-      // A log that took this long was down, and took no positions either.
-      if (Date.now() - sentAtMs > MAX_TURN_GAP_MS) upSinceMs = Date.now();
+      const isBehind = (await askLog(() => stageLag(context, 'ingest', 0))) > 0;
+      if (isBehind && (await stageLag(context, 'ingest', MAX_INGEST_WAIT_MS)) > 0) return;
+      await askLog(() => appendTick(context, tick));
       tickedVersion = version;
+      hasFailed = false;
     } catch (error) {
+      hasFailed = true;
       upSinceMs = Date.now();
       throw error;
     }
