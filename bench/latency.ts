@@ -28,14 +28,14 @@ export class SteadyLoad {
   }
 
   async run(send: (fixes: Fix[]) => Promise<unknown>): Promise<void> {
-    const sending: Promise<unknown>[] = [];
+    let sending: Promise<unknown> = Promise.resolve();
     this.#startMs = performance.now();
     for (let sent = 0; sent < this.#fixes.length; await sleep(1)) {
       const due = Math.floor((performance.now() - this.#startMs) * POSITIONS_PER_MS);
-      if (due > sent) sending.push(send(this.#fixes.slice(sent, due)));
+      if (due > sent) sending = Promise.all([sending, send(this.#fixes.slice(sent, due))]).then(() => {});
       sent = due;
     }
-    await Promise.all(sending);
+    await sending;
   }
 
   /** The time counts from when the position was due to be sent, so a stalled sender hides nothing. */

@@ -1,7 +1,8 @@
 import { packAlerts } from '../pipeline/blocks/alert-block.ts';
+import { recycleColumns } from '../pipeline/blocks/column-writer.ts';
 import { kindOf } from '../pipeline/blocks/packing.ts';
 import { PositionRecords } from '../pipeline/blocks/partitioning.ts';
-import { PositionRow, unpackPositions } from '../pipeline/blocks/position-block.ts';
+import { type PositionBlock, unpackPositions } from '../pipeline/blocks/position-block.ts';
 import { unpackErasure, unpackTick } from '../pipeline/blocks/signals.ts';
 import { SavedGeofencer } from '../pipeline/engine/saved-geofencer.ts';
 import type { LogRecord, OutgoingRecord } from '../pipeline/ports/log.ts';
@@ -40,21 +41,24 @@ function decide(
   const flush = (): void => {
     for (const block of geofencer.alerts.take()) {
       outputs.push({ topic: 'events', partition, value: packAlerts(block), weight: block.rowCount });
+      recycleColumns(block.columns.timeMs);
     }
     outputs.push(...tracks.take());
   };
 
+  const blocks: PositionBlock[] = [];
+  const judge = (): void => geofencer.takeAll(blocks.splice(0), (position) => tracks.add(position));
+
   saved.catchUp(nowMs);
-  const position = new PositionRow();
   for (const { value } of records) {
     if (!value) continue;
     const kind = kindOf(value);
     if (kind === 'positions') {
-      const block = unpackPositions(value);
-      for (let row = 0; row < block.rowCount; row++) {
-        if (geofencer.take(position.read(block, row)) !== 'repeat') tracks.add(position);
-      }
-    } else if (kind === 'tick') {
+      blocks.push(unpackPositions(value));
+      continue;
+    }
+    judge();
+    if (kind === 'tick') {
       geofencer.tick(unpackTick(value));
     } else if (kind === 'erasure') {
       saved.erase(unpackErasure(value).vehicleId);
@@ -62,6 +66,7 @@ function decide(
       outputs.push({ topic: 'events', partition, value }, { topic: 'tracks', partition, value });
     }
   }
+  judge();
   flush();
   return { entries: saved.takeEntries(), outputs };
 }

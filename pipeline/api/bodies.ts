@@ -13,7 +13,6 @@ const REQUEST_OVERHEAD_BYTES = 16 * 1024;
 /** What a body of unstated length is taken for. */
 const UNSTATED_BYTES = 1024 * 1024;
 
-const decoder = new TextDecoder();
 const unzip = promisify(gunzip);
 
 /** Reads every body as JSON, whatever its content type: `curl -d` and many trackers state the wrong one. */
@@ -37,7 +36,7 @@ export function readBodies(api: Api): void {
 }
 
 function readBody(request: FastifyRequest, bytes: Buffer): unknown {
-  const text = decoder.decode(bytes);
+  const text = bytes.toString();
   if (request.routeOptions.config.body === 'text') return text;
   if (text.trim() === '') return undefined;
   const value = parseJson(text.trim());

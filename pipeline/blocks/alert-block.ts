@@ -3,6 +3,7 @@ import { ColumnWriter, nameColumns } from './column-writer.ts';
 import { Dictionary } from './dictionary.ts';
 import { pack, unpack } from './packing.ts';
 import { NO_PROFILE, type Profile } from './profile.ts';
+import { fromRuns, toRuns } from './runs.ts';
 
 // The order is part of the stored format, and `AlertBlockWriter.add` follows it.
 const COLUMNS = [
@@ -139,11 +140,17 @@ export class AlertBlockWriter {
 export function packAlerts(block: AlertBlock): Uint8Array {
   const { vehicleIds, fenceLabels, profiles } = block;
   const columns = COLUMNS.map((name) => block.columns[name]);
-  return pack('alerts', { vehicleIds, fenceLabels, profiles }, block.rowCount, columns);
+  return pack('alerts', { vehicleIds: toRuns(vehicleIds), fenceLabels, profiles }, block.rowCount, columns);
 }
 
 export function unpackAlerts(packed: Uint8Array): AlertBlock {
   const { header, rowCount, columns } = unpack<Header>(packed);
   const { vehicleIds, fenceLabels, profiles } = header;
-  return { rowCount, vehicleIds, fenceLabels, profiles, columns: nameColumns(COLUMNS, columns) };
+  return {
+    rowCount,
+    vehicleIds: fromRuns(vehicleIds),
+    fenceLabels,
+    profiles,
+    columns: nameColumns(COLUMNS, columns),
+  };
 }

@@ -1,4 +1,5 @@
 import type { Topic } from '../../schemas/topics.ts';
+import { recycleColumns } from './column-writer.ts';
 import { type PositionBlock, PositionBlockWriter, PositionRow, packPositions } from './position-block.ts';
 
 /** A full block packs to about half a megabyte, unless its ids or attributes are long. */
@@ -78,7 +79,10 @@ export class PositionRecords {
   }
 
   #finishBlock(): void {
-    if (this.#writer) this.#records.push(recordOf(this.#topic, this.#partition, this.#writer.finish()));
+    if (!this.#writer) return;
+    const block = this.#writer.finish();
+    this.#records.push(recordOf(this.#topic, this.#partition, block));
+    recycleColumns(block.columns.timeMs);
     this.#writer = undefined;
     this.#textLength = 0;
   }

@@ -2,6 +2,7 @@ import { ColumnWriter, nameColumns } from './column-writer.ts';
 import { Dictionary } from './dictionary.ts';
 import { pack, unpack } from './packing.ts';
 import { NO_PROFILE, type Profile } from './profile.ts';
+import { fromRuns, toRuns } from './runs.ts';
 
 // The order is part of the stored format, and `PositionBlockWriter.add` follows it.
 const COLUMNS = [
@@ -50,9 +51,9 @@ export class PositionRow {
   tie = 0;
   profile = NO_PROFILE;
 
-  read(block: PositionBlock, row: number): this {
+  read(block: PositionBlock, row: number, vehicleId = block.vehicleIds[row]): this {
     const { columns } = block;
-    this.vehicleId = block.vehicleIds[row];
+    this.vehicleId = vehicleId;
     this.timeMs = columns.timeMs[row];
     this.latitude = columns.latitude[row];
     this.longitude = columns.longitude[row];
@@ -113,11 +114,17 @@ export class PositionBlockWriter {
 export function packPositions(block: PositionBlock): Uint8Array {
   const { vehicleIds, attributes, profiles } = block;
   const columns = COLUMNS.map((name) => block.columns[name]);
-  return pack('positions', { vehicleIds, attributes, profiles }, block.rowCount, columns);
+  return pack('positions', { vehicleIds: toRuns(vehicleIds), attributes, profiles }, block.rowCount, columns);
 }
 
 export function unpackPositions(packed: Uint8Array): PositionBlock {
   const { header, rowCount, columns } = unpack<Header>(packed);
   const { vehicleIds, attributes, profiles } = header;
-  return { rowCount, vehicleIds, attributes, profiles, columns: nameColumns(COLUMNS, columns) };
+  return {
+    rowCount,
+    vehicleIds: fromRuns(vehicleIds),
+    attributes,
+    profiles,
+    columns: nameColumns(COLUMNS, columns),
+  };
 }

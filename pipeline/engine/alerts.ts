@@ -92,6 +92,6 @@ export class Alerts {
 }
 
 function distanceFrom(fence: FenceMark, at: Sighting): number {
-  if (!(fence instanceof LiveFence) || fence.definition.radiusMeters === undefined) return Number.NaN;
+  if (!(fence instanceof LiveFence) || fence.radiusMeters === undefined) return Number.NaN;
   return Math.round(10 * fence.shape.distanceMeters(at.latitude, at.longitude)) / 10;
 }

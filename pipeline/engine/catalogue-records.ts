@@ -5,7 +5,7 @@ import type { Registration } from '../../schemas/vehicle.ts';
 
 /** A record of the catalogue topic. A missing value deletes. */
 export type CatalogueEntry =
-  | { kind: 'fence'; owner: string; id: string; value?: Fence }
+  | { kind: 'fence'; owner: string; id: string; value?: Fence; text?: string }
   | { kind: 'vehicle'; id: string; value?: Registration }
   | { kind: 'key'; id: string; value?: StoredKey }
   /** Whose fence a key of the users' Kafka topic last held: the null that deletes it cannot say. */
@@ -26,7 +26,8 @@ export function writeEntry(entry: CatalogueEntry): CatalogueRecord {
 
 export function readEntry(key: string, value: Uint8Array | null): CatalogueEntry {
   const [kind, id, owner] = key.split(KEY_SEPARATOR);
-  return { kind, id, owner, value: value ? JSON.parse(decoder.decode(value)) : undefined } as CatalogueEntry;
+  const text = value ? decoder.decode(value) : undefined;
+  return { kind, id, owner, value: text && JSON.parse(text), text } as CatalogueEntry;
 }
 
 export function fenceEntry(fence: Fence): CatalogueEntry {

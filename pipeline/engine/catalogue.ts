@@ -1,4 +1,3 @@
-import type { Fence } from '../../schemas/fence.ts';
 import type { StoredKey } from '../../schemas/key.ts';
 import type { Registration } from '../../schemas/vehicle.ts';
 import { NO_PROFILE, type Profile } from '../blocks/profile.ts';
@@ -33,7 +32,7 @@ export class Catalogue {
   #forgottenThroughVersion = -1;
 
   apply(entry: CatalogueEntry, version: number): void {
-    if (entry.kind === 'fence') this.#setFence(entry.owner, entry.id, entry.value, version);
+    if (entry.kind === 'fence') this.#setFence(entry, version);
     else if (entry.kind === 'vehicle') this.#setVehicle(entry.id, entry.value, version);
     else if (entry.kind === 'key') this.#setKey(entry.id, entry.value);
     else if (entry.value === undefined) this.#kafkaOwners.delete(entry.id);
@@ -117,15 +116,15 @@ export class Catalogue {
     return owner === undefined ? [...this.#fences.values()] : [this.#fences.get(owner) ?? new Map()];
   }
 
-  #setFence(owner: string, id: string, definition: Fence | undefined, version: number): void {
+  #setFence({ owner, id, value, text }: CatalogueEntry & { kind: 'fence' }, version: number): void {
     const owned = this.#fences.get(owner) ?? new Map<string, LiveFence>();
     const before = owned.get(id);
-    const after = definition && new LiveFence(definition, version);
     if (before) {
       this.scopes.remove(before);
       this.#tally(before, -1);
       owned.delete(id);
     }
+    const after = value && new LiveFence(value, version, text);
     if (after) {
       this.scopes.add(after);
       this.#tally(after, 1);

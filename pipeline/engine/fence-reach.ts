@@ -3,9 +3,13 @@ import { boxesOverlap } from '../geo/box.ts';
 import type { LiveFence } from './live-fence.ts';
 
 /** To the nearest part of the fence; 0 from inside it. */
-export function metersToFence({ shape, definition }: LiveFence, latitude: number, longitude: number): number {
+export function metersToFence(
+  { shape, radiusMeters = 0 }: LiveFence,
+  latitude: number,
+  longitude: number,
+): number {
   if (shape.contains(latitude, longitude)) return 0;
-  return Math.max(0, shape.distanceMeters(latitude, longitude) - (definition.radiusMeters ?? 0));
+  return Math.max(0, shape.distanceMeters(latitude, longitude) - radiusMeters);
 }
 
 /** Whether two fences have any ground in common. */

@@ -28,6 +28,11 @@ export class Fleet {
   #changedSlots: number[] = [];
   readonly #vehicle = new Vehicle<LiveFence>();
 
+  /** No slot is this high. */
+  get capacity(): number {
+    return this.#isChanged.length;
+  }
+
   slotOf(vehicleId: string): number | undefined {
     return this.#slots.get(vehicleId);
   }

@@ -1,10 +1,11 @@
-import type { PositionRow } from '../blocks/position-block.ts';
+import type { PositionBlock, PositionRow } from '../blocks/position-block.ts';
 import type { Tick } from '../blocks/signals.ts';
 import { boxContains } from '../geo/box.ts';
 import { type Arrival, arrivalOf, moveTo } from '../rules/arrival.ts';
 import type { Vehicle } from '../rules/stay.ts';
 import { Uptime } from '../rules/uptime.ts';
 import { Alerts } from './alerts.ts';
+import { ByVehicle } from './by-vehicle.ts';
 import type { Catalogue, Edit } from './catalogue.ts';
 import { Fleet } from './fleet.ts';
 import { Judge } from './judge.ts';
@@ -25,6 +26,7 @@ export class Geofencer {
   checkedVersion = -1;
   readonly #catalogue: Catalogue;
   readonly #judge: Judge;
+  readonly #byVehicle = new ByVehicle(this.fleet);
 
   constructor(catalogue: Catalogue) {
     this.#catalogue = catalogue;
@@ -32,8 +34,10 @@ export class Geofencer {
   }
 
   /** Also marks the position with its owner and whether it is late. Edits must have been applied first. */
-  take(position: PositionRow): Arrival {
-    const slot = this.fleet.slotOf(position.vehicleId) ?? this.fleet.add(position.vehicleId);
+  take(
+    position: PositionRow,
+    slot = this.fleet.slotOf(position.vehicleId) ?? this.fleet.add(position.vehicleId),
+  ): Arrival {
     const vehicle = this.fleet.load(slot);
     const arrival = arrivalOf(vehicle, position);
     position.profile = this.#catalogue.profileOf(position.vehicleId);
@@ -44,6 +48,13 @@ export class Geofencer {
     moveTo(vehicle, position);
     this.fleet.save(slot, vehicle, this.#dueAtMs(vehicle));
     return arrival;
+  }
+
+  /** Takes the blocks' positions a vehicle at a time, and passes on those that are no repeats. */
+  takeAll(blocks: readonly PositionBlock[], keep: (position: PositionRow) => void): void {
+    this.#byVehicle.forEach(blocks, (position, slot) => {
+      if (this.take(position, slot) !== 'repeat') keep(position);
+    });
   }
 
   tick(tick: Tick): void {

@@ -7,6 +7,10 @@ import { Arming } from '../rules/schedule.ts';
 import type { FenceTerms } from '../rules/stay.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
+const MAX_TEXT_LENGTH = 512;
+const NO_EXTRAS: Partial<Fence> = {};
+
+let lastRead: { fence: LiveFence; definition: Fence } | undefined;
 
 /** One version of a fence, made ready to judge positions by. */
 export class LiveFence implements FenceTerms {
@@ -20,11 +24,15 @@ export class LiveFence implements FenceTerms {
   readonly owner: string;
   readonly version: number;
   readonly arming: Arming | undefined;
-  readonly definition: Fence;
+  readonly id: string;
+  readonly radiusMeters: number | undefined;
+  /** As one string where that is short, since a million sets of small objects weigh on the garbage collector. */
+  readonly #definition: Fence | string;
   #label: string | undefined;
   #vehicleIds: Set<string> | undefined;
 
-  constructor(definition: Fence, version: number) {
+  /** `text` is the definition as JSON, if the caller has that. */
+  constructor(definition: Fence, version: number, text?: string) {
     this.shape = createShape(definition.geometry, definition.radiusMeters);
     this.rule = definition.rule;
     this.marginMeters = definition.marginMeters;
@@ -32,12 +40,32 @@ export class LiveFence implements FenceTerms {
     this.version = version;
     const { startsAt, endsAt, schedule } = definition;
     this.arming = (startsAt ?? endsAt ?? schedule) ? new Arming(definition) : undefined;
-    this.definition = definition;
-    this.isPlain = !this.hasTimers && this.confirmMs === 0 && this.speedLimitKmh === NEVER;
+    this.id = definition.id;
+    this.radiusMeters = definition.radiusMeters;
+    const { confirmSeconds, dwellSeconds, silentSeconds, speedLimitKmh, crossings, properties } = definition;
+    this.isPlain =
+      !this.arming && !confirmSeconds && (dwellSeconds ?? silentSeconds ?? speedLimitKmh) === undefined;
+    const isSeldomRead = this.isPlain && !crossings && !properties;
+    this.#definition =
+      isSeldomRead && text !== undefined && text.length <= MAX_TEXT_LENGTH ? text : definition;
+    lastRead = { fence: this, definition };
+    // Most tethers never raise an alert, and most other fences do.
+    if (!definition.vehicles) this.#label = writeFenceLabel(definition);
   }
 
-  get id(): string {
-    return this.definition.id;
+  get definition(): Fence {
+    if (typeof this.#definition !== 'string') return this.#definition;
+    if (lastRead?.fence !== this) lastRead = { fence: this, definition: JSON.parse(this.#definition) };
+    return lastRead.definition;
+  }
+
+  get properties(): Fence['properties'] {
+    return this.#extras.properties;
+  }
+
+  /** The fields that a fence kept as text does not have. */
+  get #extras(): Partial<Fence> {
+    return typeof this.#definition === 'string' ? NO_EXTRAS : this.#definition;
   }
 
   get label(): string {
@@ -46,19 +74,19 @@ export class LiveFence implements FenceTerms {
   }
 
   get confirmMs(): number {
-    return wholeMs(this.definition.confirmSeconds ?? 0);
+    return this.isPlain ? 0 : wholeMs(this.#extras.confirmSeconds ?? 0);
   }
 
   get dwellMs(): number {
-    return wholeMs(this.definition.dwellSeconds ?? NEVER);
+    return wholeMs(this.#extras.dwellSeconds ?? NEVER);
   }
 
   get silentMs(): number {
-    return wholeMs(this.definition.silentSeconds ?? NEVER);
+    return wholeMs(this.#extras.silentSeconds ?? NEVER);
   }
 
   get speedLimitKmh(): number {
-    return this.definition.speedLimitKmh ?? NEVER;
+    return this.#extras.speedLimitKmh ?? NEVER;
   }
 
   get hasTimers(): boolean {
@@ -67,7 +95,7 @@ export class LiveFence implements FenceTerms {
 
   /** Passing through a `keep-in` fence from outside to outside is part of a breach, and no news. */
   get reportsCrossings(): boolean {
-    return this.definition.crossings === true && this.rule !== 'keep-in';
+    return this.#extras.crossings === true && this.rule !== 'keep-in';
   }
 
   appliesTo(vehicleId: string, profile: Profile): boolean {

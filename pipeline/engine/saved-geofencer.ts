@@ -1,6 +1,6 @@
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import { type Entries, EntriesWriter, valueAt } from '../blocks/entries.ts';
-import type { FenceMark } from '../rules/stay.ts';
+import type { FenceMark, Stay } from '../rules/stay.ts';
 import type { Catalogue } from './catalogue.ts';
 import { Geofencer } from './geofencer.ts';
 import { currentVersionOf } from './recheck.ts';
@@ -67,7 +67,8 @@ export class SavedGeofencer {
     this.#deletedKeys = [];
     for (const slot of slots) {
       const vehicle = fleet.load(slot);
-      if (vehicle.stays) for (const { fence } of vehicle.stays) this.#saveMark(out, fence);
+      if (vehicle.stays)
+        for (const stay of vehicle.stays) if (stay.savedWith !== stay.fence) this.#saveMark(out, stay);
       writeVehicle(out, vehicle, fleet.ownerNumberAt(slot));
     }
     for (; this.#savedOwnerCount < fleet.owners.values.length; this.#savedOwnerCount++) {
@@ -92,8 +93,9 @@ export class SavedGeofencer {
       this.#restoredOwners[Number(key.slice(OWNER_PREFIX.length))] = JSON.parse(text);
     } else {
       const version = Number(key.slice(MARK_PREFIX.length));
+      const space = text.indexOf(' ');
       if (text === '') this.#marks.delete(version);
-      else Object.assign(this.#markOf(version), JSON.parse(text));
+      else Object.assign(this.#markOf(version), { rule: text.slice(0, space), label: text.slice(space + 1) });
     }
   }
 
@@ -113,10 +115,12 @@ export class SavedGeofencer {
     this.geofencer.resume();
   }
 
-  #saveMark(out: EntriesWriter, fence: FenceMark): void {
+  #saveMark(out: EntriesWriter, stay: Stay<FenceMark>): void {
+    const { fence } = stay;
+    stay.savedWith = fence;
     if (this.#marks.has(fence.version)) return;
     this.#marks.set(fence.version, fence);
-    out.text(JSON.stringify({ rule: fence.rule, label: fence.label }));
+    out.text(`${fence.rule} ${fence.label}`);
     out.end(MARK_PREFIX + fence.version);
   }
 

@@ -69,9 +69,14 @@ export function idFault(value: unknown): string | undefined {
 
 /** Users' own data as JSON text, or undefined if it is past the limit of size or of nesting. */
 export function userDataText(data: JsonObject, maxBytes: number): string | undefined {
-  if (isNestedDeeper(data, LIMITS.nestingDepth)) return undefined;
+  if (!isFlat(data) && isNestedDeeper(data, LIMITS.nestingDepth)) return undefined;
   const text = JSON.stringify(data);
   return text.length * 3 <= maxBytes || new TextEncoder().encode(text).length <= maxBytes ? text : undefined;
+}
+
+function isFlat(data: JsonObject): boolean {
+  for (const name in data) if (typeof data[name] === 'object') return false;
+  return true;
 }
 
 export function userDataLimits(maxBytes: number): string {

@@ -56,6 +56,9 @@ export class Stay<Fence extends FenceMark = FenceTerms> {
   /** When the clock, and no position, last armed or disarmed the fence for this vehicle; otherwise 0. */
   switchedAtMs = 0;
 
+  /** The version of its fence that it was last saved with. */
+  savedWith: FenceMark | undefined = undefined;
+
   constructor(fence: Fence) {
     this.fence = fence;
   }

@@ -15,15 +15,25 @@ export interface Access {
 
 export const ADMIN: Access = { role: 'admin' };
 
+const REMEMBERED_HASHES = 4096;
+const MAX_REMEMBERED_LENGTH = 256;
+const recentHashes = new Map<string, string>();
+
 /** Keys are long and random, so a quick hash is enough, and comparing hashes leaks nothing through timing. */
 export function hashKey(key: string): string {
-  return hash('sha256', key, 'base64url');
+  let keyHash = recentHashes.get(key);
+  if (keyHash === undefined) {
+    keyHash = hash('sha256', key, 'base64url');
+    if (recentHashes.size === REMEMBERED_HASHES) recentHashes.clear();
+    if (key.length <= MAX_REMEMBERED_LENGTH) recentHashes.set(key, keyHash);
+  }
+  return keyHash;
 }
 
 /** Undefined for a key that this process does not know. */
 export function accessFor({ settings, catalogue }: Context, key: string): Access | undefined {
   const keyHash = hashKey(key);
-  if (settings.adminKey !== undefined && keyHash === adminHashOf(settings.adminKey)) return ADMIN;
+  if (settings.adminKey !== undefined && keyHash === hashKey(settings.adminKey)) return ADMIN;
   const stored = catalogue.keyWithHash(keyHash);
   if (stored?.role !== 'device' || stored.owner === undefined) return stored;
   // A device key that one owner holds must not feed the vehicle once it is another's.
@@ -49,11 +59,4 @@ export function actingAs(access: Access, owner: string | undefined): Access {
   if (access.owner !== undefined)
     throw new Refusal('forbidden', 'Only an admin can name another owner.', 'owner');
   return { ...access, owner };
-}
-
-let lastAdminKey = { key: '', hash: '' };
-
-function adminHashOf(key: string): string {
-  if (lastAdminKey.key !== key) lastAdminKey = { key, hash: hashKey(key) };
-  return lastAdminKey.hash;
 }

@@ -49,7 +49,7 @@ export async function searchFences(
       await yieldToOthers();
       turnEndsMs = performance.now() + TURN_MS;
     }
-    if (!hasAttributes(fence.definition.properties, properties) || !reaches(fence)) continue;
+    if (!hasAttributes(fence.properties, properties) || !reaches(fence)) continue;
     const distance = center ? metersToFence(fence, center.latitude, center.longitude) : 0;
     const key: Key = [distance, fence.owner ? fence.id + KEY_SEPARATOR + fence.owner : fence.id];
     if ((after && compare(key, after) <= 0) || (worstKept && compare(key, worstKept) > 0)) continue;

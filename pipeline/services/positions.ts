@@ -24,9 +24,14 @@ export async function submitPositions(
   access: Access,
   submission: Submission,
 ): Promise<Receipt> {
-  const { settings, catalogue } = context;
   // The vehicle may have been given to this owner a moment ago, through another process.
   if (access.role === 'owner') await context.syncCatalogue();
+  return readAndAppend(context, access, submission);
+}
+
+/** Not async, so that what it has read is not held while the append is under way. */
+function readAndAppend(context: Context, access: Access, submission: Submission): Promise<Receipt> {
+  const { settings, catalogue } = context;
   const receivedAtMs = Date.now();
   const reader = new PositionReader({
     receivedAtMs,
@@ -56,11 +61,9 @@ export async function submitPositions(
       serial: `${requestId}/${index}`,
     };
   });
-  await takeIn(context, block, refused);
-  return {
-    accepted: block.rowCount,
-    rejected: reader.rejected.map(({ index, reason }) => ({ index, reason })),
-  };
+  const rejected = reader.rejected.map(({ index, reason }) => ({ index, reason }));
+  const receipt = { accepted: block.rowCount, rejected };
+  return takeIn(context, block, refused).then(() => receipt);
 }
 
 /** Gives the reason why a key may not report for a vehicle; undefined if it may report for any. */

@@ -25,10 +25,13 @@ export function positionRoutes(api: Api, context: Context): void {
       },
     },
     async (request, reply) => {
-      const text = (request.body as unknown as string | undefined) ?? '';
       const receipt = await submitPositions(context, request.access, {
         origin: 'http',
-        read: (reader) => reader.addText(text),
+        read(reader): void {
+          reader.addText((request.body as unknown as string | undefined) ?? '');
+          // Held until the reply, bodies would fill the old generation, and collecting that is slow.
+          Object.assign(request, { body: undefined });
+        },
       });
       if (receipt.accepted > 0) return reply.code(202).send(receipt);
       const reason = receipt.rejected[0]?.reason ?? 'the body holds none';

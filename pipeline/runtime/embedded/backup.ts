@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { Refusal } from '../../../schemas/refusal.ts';
 import { checkFormat, dataFiles } from './data-folder.ts';
-import { type Database, openDatabase } from './database.ts';
+import { type Database, LOG_PAGE_BYTES, openDatabase } from './database.ts';
 
 const MAX_ATTEMPTS = 20;
 
@@ -20,7 +20,7 @@ export function backUpDataFolder(directory: string, destination: string): void {
   const unfinished = `${resolve(destination)}.unfinished-${process.pid}`;
   mkdirSync(unfinished, { recursive: true, mode: 0o700 });
   const copy = dataFiles(unfinished);
-  const [log, history] = [attach(copy.log, source.log), attach(copy.history, source.history)];
+  const [log, history] = [attach(copy.log, source.log, LOG_PAGE_BYTES), attach(copy.history, source.history)];
   try {
     beginTogether(source.log, log, history);
     copyTables(log);
@@ -37,8 +37,8 @@ export function backUpDataFolder(directory: string, destination: string): void {
   renameSync(unfinished, destination);
 }
 
-function attach(copyFile: string, sourceFile: string): Database {
-  const database = openDatabase(copyFile);
+function attach(copyFile: string, sourceFile: string, pageBytes?: number): Database {
+  const database = openDatabase(copyFile, pageBytes);
   database.exec('PRAGMA journal_mode = DELETE');
   database.prepare('ATTACH ? AS source').run(sourceFile);
   return database;

@@ -3,21 +3,22 @@ import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
 export type Database = DatabaseSyncInstance;
 export type Statement = ReturnType<Database['prepare']>;
 
-const PAGE_BYTES = 16_384;
-const WRITE_AHEAD_BYTES = 16 * 1024 * 1024;
+/** Most of the log's commits are small, and each writes every page that it touches. */
+export const LOG_PAGE_BYTES = 4096;
+const WRITE_AHEAD_PAGES = 1000;
 
 /** Opens or creates a file whose commits are on disk when they return. */
-export function openDatabase(file: string): Database {
+export function openDatabase(file: string, pageBytes = 16_384): Database {
   const database = new DatabaseSync(file);
   database.exec(`
     PRAGMA busy_timeout = 5000;
-    PRAGMA page_size = ${PAGE_BYTES};
+    PRAGMA page_size = ${pageBytes};
     PRAGMA auto_vacuum = INCREMENTAL;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA secure_delete = FAST;
-    PRAGMA wal_autocheckpoint = ${WRITE_AHEAD_BYTES / PAGE_BYTES / 2};
-    PRAGMA journal_size_limit = ${WRITE_AHEAD_BYTES};
+    PRAGMA wal_autocheckpoint = ${WRITE_AHEAD_PAGES};
+    PRAGMA journal_size_limit = ${2 * WRITE_AHEAD_PAGES * pageBytes};
   `);
   return database;
 }

@@ -73,6 +73,7 @@ export class EmbeddedLog implements Log {
       storage,
       logger,
       nextOffset: savedOffset ?? 0,
+      gathers: topic === 'positions',
       handle: subscription.handle,
       onAdvance(): void {
         if (!feedsView) timer ??= setTimeout(saveNow, CURSOR_DELAY_MS);

@@ -83,10 +83,13 @@ export class VehicleTable implements Points {
 
   place({ rowCount, vehicleIds, attributes, columns }: PositionBlock): void {
     const { timeMs, receivedAtMs, tie, late, latitude, longitude, attributesNumber } = columns;
+    let slot = UNKNOWN;
+    let slotId = '';
     for (let row = 0; row < rowCount; row++) {
       if (late[row] === 1) continue;
-      const known = this.slots.get(vehicleIds[row]);
-      const slot = known ?? this.#add(vehicleIds[row]);
+      const known: number | undefined = vehicleIds[row] === slotId ? slot : this.slots.get(vehicleIds[row]);
+      slotId = vehicleIds[row];
+      slot = known ?? this.#add(slotId);
       const { doubles } = this;
       const integers = this.#integers;
       const double = slot * DOUBLES;

@@ -1,6 +1,6 @@
 import type { Topic } from '../../../schemas/topics.ts';
 import type { Row, RowRange } from '../../ports/store.ts';
-import { type Database, inTransaction, openDatabase, releaseFreePages } from './database.ts';
+import { type Database, inTransaction, LOG_PAGE_BYTES, openDatabase, releaseFreePages } from './database.ts';
 import { type JournalChunk, JournalTable } from './journal-table.ts';
 import { LogTables, type TopicBounds } from './log-tables.ts';
 import { RowTable } from './row-table.ts';
@@ -14,7 +14,7 @@ export class Storage {
   readonly #journal: JournalTable;
 
   constructor(file: string) {
-    this.#database = openDatabase(file);
+    this.#database = openDatabase(file, LOG_PAGE_BYTES);
     [this.#log, this.#rows, this.#journal] = inTransaction(this.#database, () => [
       new LogTables(this.#database),
       new RowTable(this.#database),

@@ -21,8 +21,12 @@ interface Reply {
 /** Calls the methods of an object that `serveThread` runs in a worker thread. Arguments and results are copied. */
 export class ThreadClient<Api extends Methods<Api>> {
   readonly #worker: Worker;
-  readonly #waiting = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
-  #nextId = 0;
+  /**
+   * By request id. No Map: the tables that one leaves behind as entries come and go keep those entries, and through
+   * them whole HTTP requests, alive until the next full garbage collection.
+   */
+  readonly #waiting: ({ resolve(result: never): void; reject(error: Error): void } | undefined)[] = [];
+  readonly #freeIds: number[] = [];
   #isClosed = false;
 
   /** `builtPath` is the thread's entry file below dist/: Node 20 cannot start a thread on TypeScript. */
@@ -39,9 +43,9 @@ export class ThreadClient<Api extends Methods<Api>> {
   ): Promise<Awaited<ReturnType<Api[Name]>>> {
     if (this.#isClosed) return Promise.reject(stopping());
     return new Promise((resolve, reject) => {
-      const id = this.#nextId++;
+      const id = this.#freeIds.pop() ?? this.#waiting.length;
       this.#worker.postMessage({ id, method, parameters } satisfies Request);
-      this.#waiting.set(id, { resolve, reject });
+      this.#waiting[id] = { resolve, reject };
     });
   }
 
@@ -49,13 +53,13 @@ export class ThreadClient<Api extends Methods<Api>> {
   async close(): Promise<void> {
     this.#isClosed = true;
     await this.#worker.terminate();
-    for (const { reject } of this.#waiting.values()) reject(stopping());
-    this.#waiting.clear();
+    for (const call of this.#waiting.splice(0)) call?.reject(stopping());
   }
 
   #settle({ id, result, error }: Reply): void {
-    const call = this.#waiting.get(id);
-    this.#waiting.delete(id);
+    const call = this.#waiting[id];
+    this.#waiting[id] = undefined;
+    this.#freeIds.push(id);
     if (!error) call?.resolve(result as never);
     else if (error.kind) call?.reject(new Refusal(error.kind, error.message, error.field));
     else call?.reject(Object.assign(new Error(error.message), { stack: error.stack }));

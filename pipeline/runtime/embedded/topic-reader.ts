@@ -1,17 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Batch } from '../../ports/log.ts';
+import { BATCH_LIMITS } from './log-tables.ts';
 import type { Storage } from './storage.ts';
 import type { ThreadClient } from './thread.ts';
 import type { TailReader, TopicTail } from './topic-tail.ts';
 
 const RETRY_DELAY_MS = 1000;
+/** Batches grow while positions come quicker than one in this time, and shrink otherwise. */
+const GATHER_MS_PER_POSITION = 0.01;
+const GATHER_STEP_MS = 3;
+const FLOOD_OVER_AFTER_MS = 100;
 
 export interface ReaderOptions {
   tail: TopicTail;
   storage: ThreadClient<Storage>;
   logger: Logger;
   nextOffset: number;
+  /** Set when a large batch costs much less for each record than a small one. */
+  gathers?: boolean;
   /** Resolves to the offset to read next. */
   handle(batch: Batch, signal: AbortSignal): Promise<number>;
   onAdvance?(nextOffset: number): void;
@@ -26,6 +33,7 @@ export class TopicReader implements TailReader {
   readonly #stopping = new AbortController();
   readonly #waiters = new Set<{ offset: number; resolve(): void }>();
   #reading: Promise<void> | undefined;
+  #gatherUntilMs = 0;
 
   constructor(options: ReaderOptions) {
     this.#options = options;
@@ -68,6 +76,7 @@ export class TopicReader implements TailReader {
     await new Promise(setImmediate);
     while (!signal.aborted && this.nextOffset < this.#options.tail.endOffset) {
       try {
+        if (this.#gatherUntilMs > 0) await this.#gather();
         await this.#readBatch(signal);
       } catch (error) {
         if (signal.aborted) break;
@@ -78,6 +87,20 @@ export class TopicReader implements TailReader {
     this.#reading = undefined;
   }
 
+  /**
+   * Under a flood, lets a batch build up, for as long as more keeps coming and nobody waits for it. A worker saves each vehicle once for a
+   * batch, and would otherwise spend the time that it gains on ever smaller ones. A light load never waits.
+   */
+  async #gather(): Promise<void> {
+    let [seenWeight, grewAtMs] = [0, 0];
+    while (this.pendingWeight < BATCH_LIMITS.weight && this.#waiters.size === 0) {
+      const nowMs = performance.now();
+      if (this.pendingWeight > seenWeight) [seenWeight, grewAtMs] = [this.pendingWeight, nowMs];
+      if (nowMs + GATHER_STEP_MS > Math.min(this.#gatherUntilMs, grewAtMs + FLOOD_OVER_AFTER_MS)) return;
+      await sleep(GATHER_STEP_MS);
+    }
+  }
+
   async #readBatch(signal: AbortSignal): Promise<void> {
     const { tail, storage, handle, onAdvance } = this.#options;
     const { endOffset } = tail;
@@ -86,7 +109,13 @@ export class TopicReader implements TailReader {
       (await storage.call('readLog', tail.topic, this.nextOffset, endOffset));
     // There are none when all that was left has been compacted or trimmed away.
     const nextOffset = records.length > 0 ? await handle({ partition: 0, records }, signal) : endOffset;
-    for (const record of records) if (record.offset < nextOffset) this.pendingWeight -= record.weight;
+    const weight = records.reduce((sum, record) => sum + (record.offset < nextOffset ? record.weight : 0), 0);
+    this.pendingWeight -= weight;
+    if (this.#options.gathers) {
+      // More came while it worked, so a step's wait will spread the fixed cost of a batch over more records.
+      const leastMs = this.pendingWeight > 0 ? GATHER_STEP_MS + 1 : 0;
+      this.#gatherUntilMs = performance.now() + Math.max(leastMs, weight * GATHER_MS_PER_POSITION);
+    }
     this.nextOffset = nextOffset;
     if (nextOffset >= tail.endOffset) this.pendingWeight = 0;
     tail.release();

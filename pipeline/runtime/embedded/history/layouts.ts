@@ -69,11 +69,11 @@ export const VISITS: Layout = {
   curve: (bounds: Bounds): Curve => visitCurve(bounds, VISIT_END),
 };
 
-export function identityHash({ identity, scales }: Layout, values: Float64Array): number {
+export function identityHash({ identity, scales }: Layout, values: Float64Array, start = 0): number {
   let hash = 0;
   for (let index = 0; index < identity.length; index++) {
     const column = identity[index];
-    hash = Math.imul(hash ^ (values[column] * scales[column]), 0x9e3779b1);
+    hash = Math.imul(hash ^ (values[start + column] * scales[column]), 0x9e3779b1);
     hash ^= hash >>> 15;
   }
   return hash;

@@ -12,6 +12,7 @@ export class Names {
   readonly #names: (string | null)[] = [];
   readonly #index = new HashIndex();
   readonly #changedPages = new Set<number>();
+  #latest = 0;
 
   constructor(storage: Storage, kind: string) {
     this.#storage = storage;
@@ -43,12 +44,14 @@ export class Names {
 
   /** Gives a new name the next number. */
   numberOf(name: string): number {
+    if (this.#names[this.#latest] === name) return this.#latest;
     let number = this.find(name);
     if (number === UNKNOWN) {
       number = this.#names.push(name) - 1;
       this.#index.add(hashText(name), number);
       this.#changedPages.add(Math.floor(number / PAGE_NAMES));
     }
+    this.#latest = number;
     return number;
   }
 

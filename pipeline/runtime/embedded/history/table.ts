@@ -23,11 +23,15 @@ export class Table {
   readonly #storage: Storage;
   readonly #layout: Layout;
   readonly #fresh: Rows;
+  /** Filled only when a row might be a repeat. */
   readonly #freshIndex = new HashIndex();
+  #indexedCount = 0;
   #freshTextLength = 0;
   #segments: Segment[];
   readonly #segmentsByPeriod = new Map<number, Segment[]>();
-  /** By vehicle: no sealed row of it is newer. Nearly every row is, and so needs no look in the file. */
+  /** By vehicle: no row of it is newer. Nearly every new row is, and so is no repeat. */
+  #newestMs: Float64Array;
+  /** The same for its sealed rows, which spares a look in the file. */
   #sealedUpToMs: Float64Array;
 
   constructor(storage: Storage, layout: Layout, vehicleCount: number) {
@@ -44,6 +48,7 @@ export class Table {
       -Infinity,
     );
     this.#sealedUpToMs = new Float64Array(vehicleCount).fill(newestMs);
+    this.#newestMs = this.#sealedUpToMs.slice();
   }
 
   get isFull(): boolean {
@@ -52,20 +57,34 @@ export class Table {
 
   /** Adds the row unless the table holds it, and says whether it did. */
   add(row: Row, isKnownToBeNew = false): boolean {
-    const hash = identityHash(this.#layout, row.values);
-    if (!isKnownToBeNew && this.holds(row, hash)) return false;
-    this.#freshIndex.add(hash, this.#fresh.rowCount);
+    if (!isKnownToBeNew && this.holds(row)) return false;
     this.#fresh.set(this.#fresh.rowCount, row);
     this.#freshTextLength += row.text.length;
+    const vehicle = row.values[VEHICLE];
+    if (vehicle >= this.#newestMs.length) {
+      const larger = new Float64Array(Math.ceil(1.25 * (vehicle + 1))).fill(-Infinity);
+      larger.set(this.#newestMs);
+      this.#newestMs = larger;
+    }
+    if (row.values[TIME] > this.#newestMs[vehicle]) this.#newestMs[vehicle] = row.values[TIME];
     return true;
   }
 
-  holds(row: Row, hash = identityHash(this.#layout, row.values)): boolean {
+  holds(row: Row): boolean {
+    const timeMs = row.values[TIME];
+    const vehicle = row.values[VEHICLE];
+    if (vehicle >= this.#newestMs.length || timeMs > this.#newestMs[vehicle]) return false;
+    const { values, width, rowCount } = this.#fresh;
+    for (; this.#indexedCount < rowCount; this.#indexedCount++) {
+      this.#freshIndex.add(
+        identityHash(this.#layout, values, this.#indexedCount * width),
+        this.#indexedCount,
+      );
+    }
+    const hash = identityHash(this.#layout, row.values);
     for (let number = this.#freshIndex.first(hash); number >= 0; number = this.#freshIndex.next()) {
       if (isSameRow(this.#layout, row, this.#fresh, number)) return true;
     }
-    const timeMs = row.values[TIME];
-    const vehicle = row.values[VEHICLE];
     if (vehicle >= this.#sealedUpToMs.length || timeMs > this.#sealedUpToMs[vehicle]) return false;
     for (const segment of this.#segmentsAround(timeMs)) {
       if (timeMs >= segment.summary.fromMs && timeMs <= segment.summary.toMs && segment.holds(row, hash))
@@ -158,17 +177,8 @@ export class Table {
   }
 
   #forgetFresh(): void {
-    const { values, width, rowCount } = this.#fresh;
-    for (let start = 0; start < rowCount * width; start += width) {
-      const vehicle = values[start + VEHICLE];
-      if (vehicle >= this.#sealedUpToMs.length) {
-        const larger = new Float64Array(Math.ceil(1.25 * (vehicle + 1))).fill(-Infinity);
-        larger.set(this.#sealedUpToMs);
-        this.#sealedUpToMs = larger;
-      }
-      if (values[start + TIME] > this.#sealedUpToMs[vehicle])
-        this.#sealedUpToMs[vehicle] = values[start + TIME];
-    }
+    this.#sealedUpToMs = this.#newestMs.slice();
+    this.#indexedCount = 0;
     this.#fresh.clear();
     this.#freshIndex.clear();
     this.#freshTextLength = 0;
