@@ -50,8 +50,8 @@ services:
   kafka:
     image: apache/kafka:4.3.1
     restart: unless-stopped
-    ports: ['127.0.0.1:9092:9092']
-    volumes: ['kafka:/var/lib/kafka/data']
+    ports: ["127.0.0.1:9092:9092"]
+    volumes: ["kafka:/var/lib/kafka/data"]
     environment:
       CLUSTER_ID: ZmVuY2VsaW5lLWthZmthLg
       KAFKA_NODE_ID: 1
@@ -62,7 +62,7 @@ services:
       KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka:19092,HOST://127.0.0.1:9092
       KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INTERNAL:PLAINTEXT,HOST:PLAINTEXT,CONTROLLER:PLAINTEXT
       KAFKA_INTER_BROKER_LISTENER_NAME: INTERNAL
-      KAFKA_AUTO_CREATE_TOPICS_ENABLE: 'false'
+      KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
@@ -70,14 +70,15 @@ services:
       KAFKA_LOG_DIRS: /var/lib/kafka/data
     healthcheck:
       <<: *patience
-      test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, 'kafka:19092', --list]
+      test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "kafka:19092", --list]
 
   redis:
     image: redis:8.8.2-alpine
     restart: unless-stopped
-    command: [redis-server, --appendonly, 'yes', --maxmemory-policy, noeviction, --requirepass, *redis-password]
-    ports: ['127.0.0.1:6379:6379']
-    volumes: ['redis:/data']
+    command:
+      [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction, --requirepass, *redis-password]
+    ports: ["127.0.0.1:6379:6379"]
+    volumes: ["redis:/data"]
     environment:
       REDISCLI_AUTH: *redis-password
     healthcheck:
@@ -87,12 +88,12 @@ services:
   elasticsearch:
     image: elasticsearch:8.19.20
     restart: unless-stopped
-    ports: ['127.0.0.1:9200:9200']
-    volumes: ['elasticsearch:/usr/share/elasticsearch/data']
+    ports: ["127.0.0.1:9200:9200"]
+    volumes: ["elasticsearch:/usr/share/elasticsearch/data"]
     environment:
       discovery.type: single-node
-      xpack.security.enabled: 'true'
-      xpack.security.http.ssl.enabled: 'false'
+      xpack.security.enabled: "true"
+      xpack.security.http.ssl.enabled: "false"
       xpack.license.self_generated.type: basic
       ELASTIC_PASSWORD: *elastic-password
       ES_JAVA_OPTS: -Xms1g -Xmx1g
@@ -122,8 +123,8 @@ services:
     restart: unless-stopped
     depends_on:
       kibana-password: { condition: service_completed_successfully }
-    ports: ['127.0.0.1:5601:5601']
-    volumes: ['kibana:/usr/share/kibana/data']
+    ports: ["127.0.0.1:5601:5601"]
+    volumes: ["kibana:/usr/share/kibana/data"]
     environment:
       ELASTICSEARCH_HOSTS: http://elasticsearch:9200
       ELASTICSEARCH_USERNAME: kibana_system
@@ -150,12 +151,12 @@ services:
   api:
     <<: *server
     command: [serve, --roles, api]
-    ports: ['127.0.0.1:4700:4700']
+    ports: ["127.0.0.1:4700:4700"]
 
   # No published port, so that it can be scaled. Each serves /metrics on port 4700 of the Compose network.
   workers:
     <<: *server
-    command: [serve, --roles, 'ingest,geofence,locate,archive,repair,notify,dispatch']
+    command: [serve, --roles, "ingest,geofence,locate,archive,repair,notify,dispatch"]
 
   simulator:
     build: .

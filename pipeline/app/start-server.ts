@@ -1,4 +1,5 @@
 import type { AddressInfo } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Settings } from '../../schemas/settings.ts';
 import type { Api } from '../api/api.ts';
@@ -28,6 +29,9 @@ export interface Server {
 }
 
 export async function startServer(settings: Settings, topologies: readonly Topology[]): Promise<Server> {
+  // After a burst, V8 would go on making each request's objects in the old generation, where they keep the rest of the
+  // request alive. That made the pauses for garbage collection five times as long.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const stages = topologies.filter((topology) => settings.cluster || !topology.clusterOnly);
   const { context, close } = await openContext(settings, stages, createLogger(settings.logLevel));
   // They run last first, on a stop and on a start that fails.

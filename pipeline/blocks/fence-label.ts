@@ -10,6 +10,9 @@ export interface FenceLabel {
   center?: { latitude: number; longitude: number };
 }
 
+const REMEMBERED_LABELS = 8192;
+const recentLabels = new Map<string, FenceLabel>();
+
 /** A label travels as one short string, which serves as a dictionary key without being parsed. */
 export function writeFenceLabel(
   fence: Pick<Fence, 'owner' | 'id' | 'name' | 'geometry' | 'radiusMeters'>,
@@ -25,8 +28,13 @@ export function writeFenceLabel(
   return JSON.stringify(parts);
 }
 
-export function readFenceLabel(text: string): FenceLabel {
+export function readFenceLabel(text: string): Readonly<FenceLabel> {
+  let label = recentLabels.get(text);
+  if (label) return label;
   const [owner, id, name, thresholdMeters, latitude, longitude] = JSON.parse(text);
   const center = latitude === undefined ? undefined : { latitude, longitude };
-  return { owner, id, name: name === 0 ? id : name, thresholdMeters, center };
+  label = { owner, id, name: name === 0 ? id : name, thresholdMeters, center };
+  if (recentLabels.size === REMEMBERED_LABELS) recentLabels.clear();
+  recentLabels.set(text, label);
+  return label;
 }

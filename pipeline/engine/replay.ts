@@ -1,7 +1,8 @@
 import type { Fence } from '../../schemas/fence.ts';
-import type { AlertBlock } from '../blocks/alert-block.ts';
-import { type PositionBlock, PositionRow } from '../blocks/position-block.ts';
-import { rowsByTime } from '../blocks/time-order.ts';
+import { type AlertBlock, AlertBlockWriter, AlertRow } from '../blocks/alert-block.ts';
+import { MAX_BLOCK_ROWS } from '../blocks/partitioning.ts';
+import type { PositionBlock } from '../blocks/position-block.ts';
+import { inTimeOrder, rowsByTime } from '../blocks/time-order.ts';
 import { Catalogue } from './catalogue.ts';
 import { fenceEntry } from './catalogue-records.ts';
 import { Geofencer } from './geofencer.ts';
@@ -13,7 +14,7 @@ export interface ReplayCounts {
   vehicles: number;
 }
 
-const ROWS_PER_YIELD = 16_384;
+const MAX_STRETCH_ROWS = 200_000;
 const TICK_INTERVAL_MS = 1000;
 
 /**
@@ -30,27 +31,39 @@ export function* replay(
   const geofencer = new Geofencer(catalogue);
   geofencer.alerts.nowMs = Date.now();
   const counts: ReplayCounts = { positions: 0, repeats: 0, alerts: 0, vehicles: 0 };
-  function* drain(): Generator<AlertBlock> {
-    for (const block of geofencer.alerts.take()) {
-      counts.alerts += block.rowCount;
-      yield block;
-    }
+  const ordered = inTimeOrder(positions);
+  const { timeMs } = ordered.columns;
+  // Timers need ticks between the positions. Without them, long stretches can be judged a vehicle at a time.
+  const stretchMs = catalogue.hasTimers ? TICK_INTERVAL_MS : Number.POSITIVE_INFINITY;
+  for (let start = 0, end = 0; start < ordered.rowCount; start = end) {
+    const lastRow = Math.min(ordered.rowCount, start + MAX_STRETCH_ROWS);
+    while (end < lastRow && timeMs[end] - timeMs[start] < stretchMs) end++;
+    geofencer.tick({ timeMs: timeMs[start] - 1, upSinceMs: 0 });
+    geofencer.takeAll([stretchOf(ordered, start, end)], () => counts.positions++);
+    if (end === ordered.rowCount) geofencer.tick({ timeMs: timeMs[end - 1], upSinceMs: 0 });
+    const alerts = joinInTimeOrder(geofencer.alerts.take());
+    counts.alerts += alerts.rowCount;
+    yield alerts;
   }
-
-  const rows = rowsByTime(positions.columns.timeMs);
-  const position = new PositionRow();
-  let nextTickMs = 0;
-  for (let place = 0; place < positions.rowCount; place++) {
-    position.read(positions, rows ? rows[place] : place).receivedAtMs = position.timeMs;
-    if (position.timeMs >= nextTickMs) {
-      geofencer.tick({ timeMs: position.timeMs - 1, upSinceMs: 0 });
-      nextTickMs = position.timeMs + TICK_INTERVAL_MS;
-    }
-    counts[geofencer.take(position) === 'repeat' ? 'repeats' : 'positions']++;
-    if (place % ROWS_PER_YIELD === 0) yield* drain();
-  }
-  if (positions.rowCount > 0) geofencer.tick({ timeMs: position.timeMs, upSinceMs: 0 });
-  yield* drain();
+  counts.repeats = ordered.rowCount - counts.positions;
   counts.vehicles = geofencer.fleet.slotsWhere(() => true).length;
   return counts;
+}
+
+function stretchOf(block: PositionBlock, start: number, end: number): PositionBlock {
+  const views = Object.entries(block.columns).map(([name, column]) => [name, column.subarray(start, end)]);
+  const columns = Object.fromEntries(views) as PositionBlock['columns'];
+  columns.receivedAtMs = columns.timeMs;
+  return { ...block, rowCount: end - start, vehicleIds: block.vehicleIds.slice(start, end), columns };
+}
+
+/** Every block but the last is full. */
+function joinInTimeOrder(blocks: readonly AlertBlock[]): AlertBlock {
+  const timeMs = new Float64Array(blocks.reduce((sum, block) => sum + block.rowCount, 0));
+  for (const [number, block] of blocks.entries()) timeMs.set(block.columns.timeMs, number * MAX_BLOCK_ROWS);
+  const [writer, alert] = [new AlertBlockWriter(timeMs.length), new AlertRow()];
+  for (const place of rowsByTime(timeMs) ?? timeMs.keys()) {
+    writer.add(alert.read(blocks[Math.floor(place / MAX_BLOCK_ROWS)], place % MAX_BLOCK_ROWS));
+  }
+  return writer.finish();
 }
