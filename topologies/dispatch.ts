@@ -1,9 +1,9 @@
 import type { Stop } from '../pipeline/ports/log.ts';
 import type { Context } from '../pipeline/runner/context.ts';
+import { commandRecord } from '../pipeline/runner/dispatch/commands.ts';
+import { Dispatcher } from '../pipeline/runner/dispatch/dispatcher.ts';
+import { dropFinishedOrders, isAnyWaiting } from '../pipeline/runner/dispatch/order-rows.ts';
 import { every } from '../pipeline/runner/every.ts';
-import { commandRecord } from '../pipeline/runner/order-commands.ts';
-import { Dispatcher } from '../pipeline/runner/order-dispatcher.ts';
-import { dropFinishedOrders, isAnyWaiting } from '../pipeline/runner/order-rows.ts';
 import type { Machine, StatefulTopology } from '../pipeline/runner/topology.ts';
 
 const TICK_INTERVAL_MS = 500;

@@ -3,7 +3,7 @@ import { applyMapping } from '../pipeline/formats/mapping.ts';
 import { isAnswer, readAnswer, readOrder } from '../pipeline/formats/read-order.ts';
 import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
 import type { Context } from '../pipeline/runner/context.ts';
-import { commandRecord, orderRecords } from '../pipeline/runner/order-commands.ts';
+import { commandRecord, orderRecords } from '../pipeline/runner/dispatch/commands.ts';
 import { kafkaSource, rejectionRecord } from '../pipeline/runner/rejections.ts';
 import type { StatelessTopology } from '../pipeline/runner/topology.ts';
 import { LIMITS } from '../schemas/limits.ts';

@@ -3,7 +3,7 @@ import { ORDER_LIMITS } from '../../schemas/order.ts';
 import { embeddedFixture } from '../../test/contract/log-fixture.ts';
 import { readOrder } from '../formats/read-order.ts';
 import { OrderBook } from '../rules/order-book.ts';
-import { dropFinishedOrders, isAnyWaiting, rowsOf } from '../runner/order-rows.ts';
+import { dropFinishedOrders, isAnyWaiting, rowsOf } from '../runner/dispatch/order-rows.ts';
 import { ADMIN } from './access.ts';
 import { getOrder, listOrders, placeOrders } from './orders.ts';
 

@@ -1,12 +1,12 @@
-import type { Order } from '../../schemas/order.ts';
-import type { Profile } from '../blocks/profile.ts';
-import type { Sighting } from '../blocks/sighting.ts';
-import { type Box, growBox, type Point } from '../geo/box.ts';
-import { quadBox, WORLD } from '../geo/quad.ts';
-import type { Accept } from '../ports/cells.ts';
-import { mayCarry } from '../rules/order-life.ts';
-import type { Context } from './context.ts';
-import { findNearest } from './nearest.ts';
+import type { Order } from '../../../schemas/order.ts';
+import type { Profile } from '../../blocks/profile.ts';
+import type { Sighting } from '../../blocks/sighting.ts';
+import { type Box, growBox, type Point } from '../../geo/box.ts';
+import { quadBox, WORLD } from '../../geo/quad.ts';
+import type { Accept } from '../../ports/cells.ts';
+import { mayCarry } from '../../rules/order-life.ts';
+import type { Context } from '../context.ts';
+import { findNearest } from '../nearest.ts';
 
 /** What a search costs however few it wants, in vehicles read. */
 const VEHICLES_PER_SEARCH = 64;

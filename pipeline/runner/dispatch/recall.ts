@@ -1,10 +1,10 @@
-import { type Order, OrderChange } from '../../schemas/order.ts';
-import { fitsSchema } from '../formats/check-schema.ts';
-import { parseJson } from '../formats/json-text.ts';
-import type { Batch, Following } from '../ports/log.ts';
-import type { OrderBook } from '../rules/order-book.ts';
-import { afterChange, orderKey } from '../rules/order-life.ts';
-import type { Context } from './context.ts';
+import { type Order, OrderChange } from '../../../schemas/order.ts';
+import { fitsSchema } from '../../formats/check-schema.ts';
+import { parseJson } from '../../formats/json-text.ts';
+import type { Batch, Following } from '../../ports/log.ts';
+import type { OrderBook } from '../../rules/order-book.ts';
+import { afterChange, orderKey } from '../../rules/order-life.ts';
+import type { Context } from '../context.ts';
 import { readOrders } from './order-rows.ts';
 
 /** Bounds how much of the topic a restart reads. */

@@ -1,12 +1,12 @@
 import { expect, it } from 'vitest';
-import { blockOf } from '../../test/contract/cells.contract.ts';
-import { randomPlace, seededRandom } from '../../test/contract/cells-brute-force.ts';
-import { Catalogue } from '../engine/catalogue.ts';
-import { readOrder } from '../formats/read-order.ts';
-import { matchOrders } from '../rules/matching.ts';
-import { mayCarry } from '../rules/order-life.ts';
-import { MemoryCells } from '../runtime/embedded/memory-cells.ts';
-import { couriersFor, withAChance } from './order-couriers.ts';
+import { blockOf } from '../../../test/contract/cells.contract.ts';
+import { randomPlace, seededRandom } from '../../../test/contract/cells-brute-force.ts';
+import { Catalogue } from '../../engine/catalogue.ts';
+import { readOrder } from '../../formats/read-order.ts';
+import { matchOrders } from '../../rules/matching.ts';
+import { mayCarry } from '../../rules/order-life.ts';
+import { MemoryCells } from '../../runtime/embedded/memory-cells.ts';
+import { couriersFor, withAChance } from './couriers.ts';
 
 async function score(orders, couriers) {
   const matches = await matchOrders(orders, couriers, (order, { vehicleId, profile }) =>

@@ -1,9 +1,9 @@
-import type { Order, OrderAnswer, OrderCommand } from '../../schemas/order.ts';
-import { type Entries, EntriesWriter, valueAt } from '../blocks/entries.ts';
-import type { LogRecord, OutgoingRecord } from '../ports/log.ts';
-import type { Step } from '../ports/store.ts';
-import { type Match, matchOrders } from '../rules/matching.ts';
-import { OrderBook } from '../rules/order-book.ts';
+import type { Order, OrderAnswer, OrderCommand } from '../../../schemas/order.ts';
+import { type Entries, EntriesWriter, valueAt } from '../../blocks/entries.ts';
+import type { LogRecord, OutgoingRecord } from '../../ports/log.ts';
+import type { Step } from '../../ports/store.ts';
+import { type Match, matchOrders } from '../../rules/matching.ts';
+import { OrderBook } from '../../rules/order-book.ts';
 import {
   changeOf,
   isFinished,
@@ -13,14 +13,14 @@ import {
   reflects,
   whyStale,
   withCourier,
-} from '../rules/order-life.ts';
-import type { Context } from './context.ts';
-import { type Courier, couriersFor, withAChance } from './order-couriers.ts';
-import { OrderRecall } from './order-recall.ts';
+} from '../../rules/order-life.ts';
+import type { Context } from '../context.ts';
+import { rejectionRecord } from '../rejections.ts';
+import { awaitStages } from '../stage-lag.ts';
+import type { Machine } from '../topology.ts';
+import { type Courier, couriersFor, withAChance } from './couriers.ts';
 import { readOrders, rowsOf } from './order-rows.ts';
-import { rejectionRecord } from './rejections.ts';
-import { awaitStages } from './stage-lag.ts';
-import type { Machine } from './topology.ts';
+import { OrderRecall } from './recall.ts';
 
 /** Past this, an order is better matched on positions that are a little old than not at all. */
 const MAX_POSITIONS_WAIT_MS = 2000;

@@ -1,9 +1,9 @@
-import { ORDER_STATUSES, type Order, type OrderStatus } from '../../schemas/order.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
-import { compareIds } from '../blocks/sorted-ids.ts';
-import type { Row, RowChange, RowRange, Store } from '../ports/store.ts';
-import type { OrderBook, Revision } from '../rules/order-book.ts';
-import { orderKey } from '../rules/order-life.ts';
+import { ORDER_STATUSES, type Order, type OrderStatus } from '../../../schemas/order.ts';
+import { KEY_SEPARATOR, NO_OWNER } from '../../../schemas/scalars.ts';
+import { compareIds } from '../../blocks/sorted-ids.ts';
+import type { Row, RowChange, RowRange, Store } from '../../ports/store.ts';
+import type { OrderBook, Revision } from '../../rules/order-book.ts';
+import { orderKey } from '../../rules/order-life.ts';
 
 // Orders as rows of the store, which dispatch commits with each step and any process reads.
 const ORDERS = 'orders';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Order, OrderCommand } from '../../schemas/order.ts';
-import type { OutgoingRecord } from '../ports/log.ts';
+import type { Order, OrderCommand } from '../../../schemas/order.ts';
+import type { OutgoingRecord } from '../../ports/log.ts';
 
 /** At three bytes a character, this stays under the megabyte that Kafka allows a record by default. */
 const MAX_RECORD_LENGTH = 300_000;
