@@ -8,9 +8,9 @@ import { coverRanges } from '../../geo/cover-ranges.ts';
 import { quadKeys } from '../../geo/quad.ts';
 import type { NearQuery, Ranked } from '../../geo/ranking.ts';
 import type { Accept, Cells, ListQuery } from '../../ports/cells.ts';
-import { nearestInCells } from './redis-cells-nearest.ts';
-import { cellStart, placeArguments, readRecord, readRecords } from './redis-cells-record.ts';
-import { CELL_SCRIPTS, type CellCommands } from './redis-cells-scripts.ts';
+import { nearestInCells } from './redis-cells/nearest.ts';
+import { cellStart, placeArguments, readRecord, readRecords } from './redis-cells/record.ts';
+import { CELL_SCRIPTS, type CellCommands } from './redis-cells/scripts.ts';
 import { redisKey } from './redis-connection.ts';
 
 const MAX_IDS_PER_TRIP = 4096;

@@ -8,8 +8,8 @@ import { type Area, areaContains, boxAround, isCircle } from '../../geo/box.ts';
 import { PointTree } from '../../geo/point-tree.ts';
 import { type NearQuery, type Ranked, Ranking } from '../../geo/ranking.ts';
 import type { Accept, Cells, ListQuery } from '../../ports/cells.ts';
-import { VehicleTable } from './memory-cells-table.ts';
-import { SlotView } from './memory-cells-view.ts';
+import { VehicleTable } from './memory-cells/table.ts';
+import { SlotView } from './memory-cells/view.ts';
 
 /** A search by cell cannot pause, since vehicles would change cells under it. Past this, it goes by slot. */
 const MAX_VEHICLES_BY_CELL = 50_000;

@@ -1,6 +1,6 @@
-import type { PositionBlock } from '../../blocks/position-block.ts';
-import { type Sighting, supersedes } from '../../blocks/sighting.ts';
-import { BITS_PER_AXIS, zKey } from '../../geo/z-key.ts';
+import type { PositionBlock } from '../../../blocks/position-block.ts';
+import { type Sighting, supersedes } from '../../../blocks/sighting.ts';
+import { BITS_PER_AXIS, zKey } from '../../../geo/z-key.ts';
 
 // A record's first line holds numbers with spaces between them. Each further line is one attribute: its name
 // and its value as JSON, with a tab between. JSON holds neither tabs nor line ends, so Lua can merge the

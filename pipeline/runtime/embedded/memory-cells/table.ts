@@ -1,8 +1,8 @@
-import { type Entries, EntriesWriter } from '../../blocks/entries.ts';
-import type { PositionBlock } from '../../blocks/position-block.ts';
-import { type Sighting, supersedes } from '../../blocks/sighting.ts';
-import type { Points } from '../../geo/point-tree.ts';
-import { AttributeMerger, type Gathered } from './memory-cells-attributes.ts';
+import { type Entries, EntriesWriter } from '../../../blocks/entries.ts';
+import type { PositionBlock } from '../../../blocks/position-block.ts';
+import { type Sighting, supersedes } from '../../../blocks/sighting.ts';
+import type { Points } from '../../../geo/point-tree.ts';
+import { AttributeMerger, type Gathered } from './attributes.ts';
 
 // A row is four doubles and four integers side by side, so that a position touches one stretch of memory.
 // It is saved as it lies, followed by the attributes' JSON.

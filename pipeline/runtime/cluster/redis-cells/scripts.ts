@@ -1,7 +1,7 @@
-import { MAX_GATHERED_LENGTH } from '../../blocks/sighting.ts';
+import { MAX_GATHERED_LENGTH } from '../../../blocks/sighting.ts';
 
 // Each script takes three keys: a hash of records, the ids scored by cell, and the ids alone, for paging.
-// redis-cells-record.ts says what a record holds.
+// record.ts says what a record holds.
 
 /** How long a worker may stay frozen and still not bring an erased vehicle back. */
 const TOMBSTONE_SECONDS = 86_400;

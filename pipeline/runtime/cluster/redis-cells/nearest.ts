@@ -1,10 +1,10 @@
-import { Pacer } from '../../blocks/pacer.ts';
-import type { Sighting } from '../../blocks/sighting.ts';
-import type { Point } from '../../geo/box.ts';
-import { type Quad, quarterAt, quartersOf, WORLD } from '../../geo/quad.ts';
-import { type NearQuery, type Ranked, Ranking } from '../../geo/ranking.ts';
-import type { Accept } from '../../ports/cells.ts';
-import { FINEST_LEVEL } from './redis-cells-record.ts';
+import { Pacer } from '../../../blocks/pacer.ts';
+import type { Sighting } from '../../../blocks/sighting.ts';
+import type { Point } from '../../../geo/box.ts';
+import { type Quad, quarterAt, quartersOf, WORLD } from '../../../geo/quad.ts';
+import { type NearQuery, type Ranked, Ranking } from '../../../geo/ranking.ts';
+import type { Accept } from '../../../ports/cells.ts';
+import { FINEST_LEVEL } from './record.ts';
 
 const MIN_VEHICLES_PER_TRIP = 64;
 const MAX_VEHICLES_PER_TRIP = 4096;

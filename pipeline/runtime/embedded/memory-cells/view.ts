@@ -1,5 +1,5 @@
-import type { Glimpse } from '../../blocks/sighting.ts';
-import type { VehicleTable } from './memory-cells-table.ts';
+import type { Glimpse } from '../../../blocks/sighting.ts';
+import type { VehicleTable } from './table.ts';
 
 /** Shows a slot to a filter without copying it: among a million vehicles, each field read misses the cache. */
 export class SlotView implements Glimpse {
