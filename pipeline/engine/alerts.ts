@@ -1,7 +1,7 @@
 import type { AlertType, CloseReason } from '../../schemas/alert.ts';
 import { type AlertBlock, AlertBlockWriter, AlertRow } from '../blocks/alert-block.ts';
 import { MAX_BLOCK_ROWS } from '../blocks/partitioning.ts';
-import type { Change, FenceMark, Sighting, Stay, Vehicle } from '../rules/stay.ts';
+import type { Change, FenceMark, Fix, Stay, Vehicle } from '../rules/stay.ts';
 import { LiveFence } from './live-fence.ts';
 
 /** Opens and closes visits, and gathers the alerts that the rules raise. */
@@ -27,7 +27,7 @@ export class Alerts {
   close(
     vehicle: Vehicle<FenceMark>,
     stay: Stay<FenceMark>,
-    at: Sighting,
+    at: Fix,
     timeMs: number,
     reason?: CloseReason,
   ): void {
@@ -48,7 +48,7 @@ export class Alerts {
     type: AlertType,
     vehicle: Vehicle<FenceMark>,
     stay: Stay<FenceMark>,
-    at: Sighting,
+    at: Fix,
     timeMs: number,
     reason?: CloseReason,
   ): void {
@@ -91,7 +91,7 @@ export class Alerts {
   }
 }
 
-function distanceFrom(fence: FenceMark, at: Sighting): number {
+function distanceFrom(fence: FenceMark, at: Fix): number {
   if (!(fence instanceof LiveFence) || fence.radiusMeters === undefined) return Number.NaN;
   return Math.round(10 * fence.shape.distanceMeters(at.latitude, at.longitude)) / 10;
 }

@@ -1,7 +1,7 @@
 import { confirm } from '../rules/confirmation.ts';
 import { isEngaged, showsChange } from '../rules/presence.ts';
 import { alwaysListens } from '../rules/silence.ts';
-import type { Change, Sighting, Stay, Vehicle } from '../rules/stay.ts';
+import type { Change, Fix, Stay, Vehicle } from '../rules/stay.ts';
 import type { Alerts } from './alerts.ts';
 
 /** Opens or closes the stay's visit, if what is shown counts yet. */
@@ -20,7 +20,7 @@ export function checkLastPosition(alerts: Alerts, vehicle: Vehicle, stay: Stay, 
   applyChange(alerts, vehicle, stay, isShown ? change : undefined);
 }
 
-export function changeAt(at: Sighting, initial: boolean, cause: number): Change {
+export function changeAt(at: Fix, initial: boolean, cause: number): Change {
   const { timeMs, latitude, longitude, speedKmh, accuracyMeters } = at;
   return { timeMs, latitude, longitude, speedKmh, accuracyMeters, initial, cause };
 }
@@ -30,12 +30,12 @@ export function judgedAtMs(stay: Stay, vehicle: Vehicle): number {
   return Math.max(vehicle.timeMs, stay.switchedAtMs);
 }
 
-export function isInside(stay: Stay, at: Sighting): boolean {
+export function isInside(stay: Stay, at: Fix): boolean {
   return stay.fence.shape.contains(at.latitude, at.longitude);
 }
 
 /** Whether the stay holds anything, or has a timer to come, with the vehicle at this position. */
-export function isWorthKeeping(stay: Stay, at: Sighting): boolean {
+export function isWorthKeeping(stay: Stay, at: Fix): boolean {
   const { fence } = stay;
   if (stay.isOpen || stay.pending || stay.speedingAtMs > 0 || stay.switchedAtMs > at.timeMs) return true;
   if (alwaysListens(fence)) return true;

@@ -1,6 +1,6 @@
 import { dwellDeadlineMs } from '../rules/dwell.ts';
 import { silenceDeadlineMs } from '../rules/silence.ts';
-import type { Sighting, Stay, Vehicle } from '../rules/stay.ts';
+import type { Fix, Stay, Vehicle } from '../rules/stay.ts';
 import type { TimerKind, Uptime } from '../rules/uptime.ts';
 import type { Alerts } from './alerts.ts';
 import { checkLastPosition, judgedAtMs } from './stay-steps.ts';
@@ -29,7 +29,7 @@ export function fireBefore(
   });
 }
 
-export function fireDwellBy(alerts: Alerts, vehicle: Vehicle, stay: Stay, at: Sighting): void {
+export function fireDwellBy(alerts: Alerts, vehicle: Vehicle, stay: Stay, at: Fix): void {
   const deadlineMs = dwellDeadlineMs(stay);
   if (deadlineMs > at.timeMs) return;
   stay.hasDwelt = true;

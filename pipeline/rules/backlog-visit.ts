@@ -1,8 +1,8 @@
 import { showsChange } from './presence.ts';
-import type { FenceTerms, Sighting } from './stay.ts';
+import type { FenceTerms, Fix } from './stay.ts';
 
 /** A position of a vehicle's history. The geofence worker has judged all but the late ones. */
-export interface Step extends Sighting {
+export interface Step extends Fix {
   late: boolean;
 }
 
@@ -44,6 +44,6 @@ export function surelyClosedPlace(fence: FenceTerms, steps: readonly Step[], fir
   return -1;
 }
 
-function shows(fence: FenceTerms, isOpen: boolean, at: Sighting): boolean {
+function shows(fence: FenceTerms, isOpen: boolean, at: Fix): boolean {
   return showsChange(fence, isOpen, at, fence.shape.contains(at.latitude, at.longitude));
 }

@@ -1,11 +1,11 @@
-import type { Sighting, Stay } from './stay.ts';
+import type { Fix, Stay } from './stay.ts';
 
 // A driver who hovers at the limit is in one episode. It ends well under the limit, or after a while under it.
 const CALM_SHARE_OF_LIMIT = 0.9;
 const CALM_AFTER_MS = 30_000;
 
 /** Whether this position starts an episode of speeding inside the fence. An unknown speed changes nothing. */
-export function startsSpeeding(stay: Stay, at: Sighting, isInside: boolean): boolean {
+export function startsSpeeding(stay: Stay, at: Fix, isInside: boolean): boolean {
   const { speedLimitKmh, rule } = stay.fence;
   if (!isInside) {
     const isWithinMargin = stay.isOpen && rule !== 'keep-in';

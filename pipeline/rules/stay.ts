@@ -22,7 +22,7 @@ export interface FenceTerms extends FenceMark {
   readonly arming: Arming | undefined;
 }
 
-export interface Sighting {
+export interface Fix {
   timeMs: number;
   latitude: number;
   longitude: number;
@@ -31,7 +31,7 @@ export interface Sighting {
 }
 
 /** Where and why a visit begins or ends. */
-export interface Change extends Sighting {
+export interface Change extends Fix {
   initial: boolean;
   /** See `AlertRow.visitCause`. */
   cause: number;
@@ -65,7 +65,7 @@ export class Stay<Fence extends FenceMark = FenceTerms> {
 }
 
 /** A vehicle's last position and all else that the rules remember of it. */
-export class Vehicle<Fence extends FenceMark = FenceTerms> implements Sighting {
+export class Vehicle<Fence extends FenceMark = FenceTerms> implements Fix {
   id = '';
   profile = NO_PROFILE;
   /** NaN until its first position. */
