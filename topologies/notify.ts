@@ -3,7 +3,7 @@ import { unpackErasure } from '../pipeline/blocks/signals.ts';
 import { watchDestinations } from '../pipeline/delivery/destination-watch.ts';
 import { eraseDeliveries } from '../pipeline/delivery/forget.ts';
 import { lastLossMs } from '../pipeline/delivery/former-destinations.ts';
-import { NOTICES_PER_WRITE, type Notice, takeIn } from '../pipeline/delivery/intake.ts';
+import { NOTICES_PER_WRITE, type Notice, recordNotices } from '../pipeline/delivery/intake.ts';
 import { noticesOf } from '../pipeline/delivery/notices.ts';
 import { startSending } from '../pipeline/delivery/sending-worker.ts';
 import { sweep } from '../pipeline/delivery/sweep.ts';
@@ -26,7 +26,7 @@ export const notify: StatelessTopology = {
     await context.syncCatalogue();
     const sources = { catalogue, store, lastLossMs: await lastLossMs(store) };
     const notices: Notice[] = [];
-    const flush = (): Promise<void> => takeIn(context, notices.splice(0), Date.now());
+    const flush = (): Promise<void> => recordNotices(context, notices.splice(0), Date.now());
 
     for (const { value, offset, timeMs } of records) {
       if (value && kindOf(value) === 'erasure') {

@@ -22,7 +22,7 @@ export interface Notice {
   origin: LogPlace;
 }
 
-export interface Intake {
+export interface NoticeIntake {
   runtime: Pick<Runtime, 'store' | 'jobs'>;
   settings: { delivery: DeliverySettings };
   metrics: Registry;
@@ -32,7 +32,11 @@ export interface Intake {
  * Records each notice that is new, in one write with the caps and cooldowns that it uses, and then gives it a job.
  * A repeat finds the records, and only makes sure of their jobs.
  */
-export async function takeIn(intake: Intake, notices: readonly Notice[], nowMs: number): Promise<void> {
+export async function recordNotices(
+  intake: NoticeIntake,
+  notices: readonly Notice[],
+  nowMs: number,
+): Promise<void> {
   if (notices.length === 0) return;
   const { store, jobs } = intake.runtime;
   const byId = new Map(notices.map((notice) => [deliveryId(notice.alert.id, notice.destination), notice]));

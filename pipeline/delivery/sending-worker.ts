@@ -10,7 +10,7 @@ import { channelOf, isSameAddress } from '../rules/notification.ts';
 import { nextAttemptAtMs } from '../rules/notification-retry.ts';
 import { Channels, countDelivery } from './channels.ts';
 import { showAddress } from './delivery-view.ts';
-import type { Intake } from './intake.ts';
+import type { NoticeIntake } from './intake.ts';
 import { ATTEMPTS_AT_ONCE, Lanes } from './lanes.ts';
 import { alertMessage } from './message.ts';
 import { DELIVERY_QUEUE, type Errand } from './queue.ts';
@@ -23,7 +23,7 @@ const SAVE_AGAIN_MS = 500;
 /** How long attempts under way may go on at a shutdown. One that is cut short is made again. */
 const STOP_GRACE_MS = 3000;
 
-export interface Outpost extends Intake {
+export interface Outpost extends NoticeIntake {
   settings: Pick<Settings, 'delivery' | 'timeZone'>;
   logger: Logger;
   catalogue: { fence(owner: string, id: string): { definition: { notify?: Destination[] } } | undefined };

@@ -32,20 +32,25 @@ import { Indices } from './indices.ts';
 import { positionOperations, readPosition } from './position-documents.ts';
 import { readRejection, rejectionOperations } from './rejection-documents.ts';
 import { Remover } from './remover.ts';
-import { type Order, Searcher } from './searcher.ts';
+import { Searcher, type SortFields } from './searcher.ts';
 import { INDEX_KINDS, installTemplate } from './templates.ts';
 
 const CHECK_LIMIT_MS = 3000;
 
-const POSITION_ORDER: Order = {
+const POSITION_ORDER: SortFields = {
   timestamp: 'number',
   vehicle_id: 'string',
   tie: 'number',
   place_hash: 'number',
 };
-const ALERT_ORDER: Order = { timestamp: 'number', vehicle_id: 'string', sequence: 'number', id: 'string' };
-const VISIT_ORDER: Order = { start: 'number', id: 'string' };
-const REJECTION_ORDER: Order = { received_at: 'number', id: 'string' };
+const ALERT_ORDER: SortFields = {
+  timestamp: 'number',
+  vehicle_id: 'string',
+  sequence: 'number',
+  id: 'string',
+};
+const VISIT_ORDER: SortFields = { start: 'number', id: 'string' };
+const REJECTION_ORDER: SortFields = { received_at: 'number', id: 'string' };
 
 /** The history on Elasticsearch. It connects when first used, and needs no set-up before that. */
 export class ElasticHistory implements History {

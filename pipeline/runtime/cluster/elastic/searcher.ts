@@ -9,7 +9,7 @@ import type { Index } from './indices.ts';
 const MAX_HITS_PER_REQUEST = 10_000;
 
 /** Fields that together tell any two documents apart, so paging needs no point in time. */
-export type Order = Readonly<Record<string, 'number' | 'string'>>;
+export type SortFields = Readonly<Record<string, 'number' | 'string'>>;
 
 type Search = Omit<estypes.SearchRequest, 'index' | 'query'>;
 
@@ -24,7 +24,7 @@ export class Searcher {
   async list<Document, Item>(
     index: Index,
     filters: Filter[],
-    order: Order,
+    order: SortFields,
     query: Query,
     read: (document: Document) => Item,
   ): Promise<Shortlist<Item>> {
@@ -94,7 +94,7 @@ export class Searcher {
   }
 }
 
-function checkKey(key: SortKey, order: Order): void {
+function checkKey(key: SortKey, order: SortFields): void {
   const types = Object.values(order);
   const fits = (part: unknown, place: number): boolean =>
     types[place] === 'number' ? Number.isSafeInteger(part) : typeof part === 'string';

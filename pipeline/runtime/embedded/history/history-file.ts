@@ -22,7 +22,7 @@ import { eachPosition, positionView } from './position-rows.ts';
 import { addRejections, removeRejections, searchRejections } from './rejections.ts';
 import { OWNER, Row, type RowSource } from './rows.ts';
 import { Search } from './search.ts';
-import { Storage } from './storage.ts';
+import { HistoryStorage } from './storage.ts';
 import { Subjects } from './subjects.ts';
 import { type OnRemoved, Table } from './table.ts';
 import { Tally } from './tally.ts';
@@ -32,7 +32,7 @@ const SEGMENTS_PER_DROP = 8;
 
 /** The whole history, worked on synchronously. It lives in a thread of its own: see embedded-history.ts. */
 export class HistoryFile {
-  readonly #storage: Storage;
+  readonly #storage: HistoryStorage;
   readonly #subjects: Subjects;
   readonly #tally: Tally;
   readonly #positions: Table;
@@ -42,7 +42,7 @@ export class HistoryFile {
   readonly #visit = new Row(VISITS.scales.length);
 
   constructor(file: string) {
-    this.#storage = new Storage(file);
+    this.#storage = new HistoryStorage(file);
     this.#subjects = new Subjects(this.#storage);
     this.#tally = new Tally(this.#storage);
     const vehicleCount = this.#subjects.vehicles.count;

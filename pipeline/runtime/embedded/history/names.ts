@@ -1,12 +1,12 @@
 import { HashIndex, hashText } from './hash-index.ts';
-import type { Storage } from './storage.ts';
+import type { HistoryStorage } from './storage.ts';
 
 const PAGE_NAMES = 256;
 export const UNKNOWN = -1;
 
 /** Numbers texts for good, so that rows can hold the number. All are in memory, and saved in pages. */
 export class Names {
-  readonly #storage: Storage;
+  readonly #storage: HistoryStorage;
   readonly #kind: string;
   /** Null where one was erased. */
   readonly #names: (string | null)[] = [];
@@ -14,7 +14,7 @@ export class Names {
   readonly #changedPages = new Set<number>();
   #latest = 0;
 
-  constructor(storage: Storage, kind: string) {
+  constructor(storage: HistoryStorage, kind: string) {
     this.#storage = storage;
     this.#kind = kind;
     for (const page of storage.iterate<{ names: string }>(

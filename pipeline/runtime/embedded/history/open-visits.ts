@@ -4,7 +4,7 @@ import { identityHash, isSameRow, TYPE, VISITS } from './layouts.ts';
 import { OWNER, Row, type RowSource, Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';
 import { BLOCK_ROWS } from './segment-writer.ts';
-import type { Storage } from './storage.ts';
+import type { HistoryStorage } from './storage.ts';
 
 /** One more column than a visit has: the slot that a row of the journal belongs in. */
 const SLOT = VISITS.scales.length;
@@ -18,7 +18,7 @@ EMPTY.values.fill(Number.NaN);
 
 /** The visits under way, in reusable slots in memory. Each save adds the slots that changed to a journal. */
 export class OpenVisits {
-  readonly #storage: Storage;
+  readonly #storage: HistoryStorage;
   readonly #slots = new Rows(SLOT + 1);
   readonly #free: number[] = [];
   readonly #byVehicle = new Chains();
@@ -30,7 +30,7 @@ export class OpenVisits {
   #journalRows = 0;
   #mustRewrite = false;
 
-  constructor(storage: Storage) {
+  constructor(storage: HistoryStorage) {
     this.#storage = storage;
     const row = new Row(SLOT + 1);
     for (const { bytes } of storage.iterate<{ bytes: Uint8Array }>(

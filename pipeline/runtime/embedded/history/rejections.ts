@@ -2,13 +2,13 @@ import type { Rejection } from '../../../../schemas/rejection.ts';
 import { NO_OWNER } from '../../../../schemas/scalars.ts';
 import type { Erasure } from '../../../blocks/signals.ts';
 import type { Query, Shortlist } from '../../../ports/history.ts';
-import type { Parameter, Storage } from './storage.ts';
+import type { HistoryStorage, Parameter } from './storage.ts';
 import type { Tally } from './tally.ts';
 
 // Owners and vehicles are stored as JSON, which keeps any string apart from every other. All but the search
 // run within the caller's transaction.
 
-export function addRejections(storage: Storage, tally: Tally, rejections: readonly Rejection[]): void {
+export function addRejections(storage: HistoryStorage, tally: Tally, rejections: readonly Rejection[]): void {
   for (const rejection of rejections) {
     const { id, receivedAt, owner = NO_OWNER, vehicleId } = rejection;
     const vehicle = vehicleId === undefined ? null : JSON.stringify(vehicleId);
@@ -20,7 +20,7 @@ export function addRejections(storage: Storage, tally: Tally, rejections: readon
   }
 }
 
-export function searchRejections(storage: Storage, query: Query): Shortlist<Rejection> {
+export function searchRejections(storage: HistoryStorage, query: Query): Shortlist<Rejection> {
   const { where, values } = conditionsOf(query);
   const direction = query.descending ? 'DESC' : 'ASC';
   const sql = `SELECT id, received_ms, body FROM rejections WHERE ${where}
@@ -31,7 +31,11 @@ export function searchRejections(storage: Storage, query: Query): Shortlist<Reje
 }
 
 /** Returns how many it removed. */
-export function removeRejections(storage: Storage, tally: Tally, which: Erasure | { toMs: number }): number {
+export function removeRejections(
+  storage: HistoryStorage,
+  tally: Tally,
+  which: Erasure | { toMs: number },
+): number {
   const { where, values } = conditionsOf(which);
   const sql = `SELECT owner, count(*) AS count FROM rejections WHERE ${where} GROUP BY +owner`;
   for (const { owner, count } of storage.all<{ owner: string; count: number }>(sql, ...values)) {

@@ -5,7 +5,7 @@ import { PostingsWriter } from './postings.ts';
 import { sortByKey } from './radix-sort.ts';
 import { LATITUDE, LONGITUDE, Row, Rows, TIME } from './rows.ts';
 import { type Bounds, PARTS_PER_RUN, PARTS_PER_SEGMENT, Segment, type Summary } from './segment.ts';
-import type { Storage } from './storage.ts';
+import type { HistoryStorage } from './storage.ts';
 
 /** Enough to overflow a page of the file. SQLite fills overflow pages, but would give a smaller block a page alone. */
 export const BLOCK_ROWS = 1024;
@@ -15,7 +15,7 @@ const BOX_STEPS = 100;
 
 /** Writes the listed rows as a segment, within the caller's transaction. */
 export function writeSegment(
-  storage: Storage,
+  storage: HistoryStorage,
   layout: Layout,
   bucket: number,
   rows: Rows,

@@ -4,7 +4,7 @@ import { identityHash, isSameRow, type Layout } from './layouts.ts';
 import { findPostings } from './postings.ts';
 import { Row, type Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';
-import type { Storage } from './storage.ts';
+import type { HistoryStorage } from './storage.ts';
 
 /** The earliest and latest time of some rows, and their latest end. */
 export interface Span {
@@ -40,10 +40,10 @@ const END = 4;
 export class Segment {
   readonly id: number;
   readonly summary: Summary;
-  readonly #storage: Storage;
+  readonly #storage: HistoryStorage;
   readonly #layout: Layout;
 
-  constructor(storage: Storage, layout: Layout, id: number, summary: Summary) {
+  constructor(storage: HistoryStorage, layout: Layout, id: number, summary: Summary) {
     this.#storage = storage;
     this.#layout = layout;
     this.id = id;

@@ -26,7 +26,7 @@ const TABLES = `
 export type Parameter = string | number | Uint8Array | null;
 
 /** The history's SQLite file. What is in memory changes only after a commit, so a failed one loses nothing. */
-export class Storage {
+export class HistoryStorage {
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
   readonly #cache = new Map<number, { bytes: Uint8Array | undefined; block?: Block }>();

@@ -1,7 +1,7 @@
 import type { Profile } from '../../../blocks/profile.ts';
 import { Names } from './names.ts';
 import { OWNER, type RowSource, TAGS, VEHICLE } from './rows.ts';
-import type { Storage } from './storage.ts';
+import type { HistoryStorage } from './storage.ts';
 
 export interface NumberedProfile {
   owner: number;
@@ -14,7 +14,7 @@ export class Subjects {
   readonly owners: Names;
   readonly #tagLists: Names;
 
-  constructor(storage: Storage) {
+  constructor(storage: HistoryStorage) {
     this.vehicles = new Names(storage, 'vehicles');
     this.owners = new Names(storage, 'owners');
     this.#tagLists = new Names(storage, 'tags');

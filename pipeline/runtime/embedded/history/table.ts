@@ -6,7 +6,7 @@ import { type Row, type RowSource, Rows, rowNumbers, TIME, VEHICLE } from './row
 import type { Search } from './search.ts';
 import { Segment } from './segment.ts';
 import { writeSegment } from './segment-writer.ts';
-import type { Storage } from './storage.ts';
+import type { HistoryStorage } from './storage.ts';
 
 const MAX_FRESH_ROWS = 150_000;
 const MAX_FRESH_TEXT_LENGTH = 32 * 1024 * 1024;
@@ -20,7 +20,7 @@ export type OnRemoved = (source: RowSource, row: number) => void;
 
 /** Positions, alerts or closed visits: fresh rows in memory, and sealed segments in the file. */
 export class Table {
-  readonly #storage: Storage;
+  readonly #storage: HistoryStorage;
   readonly #layout: Layout;
   readonly #fresh: Rows;
   /** Filled only when a row might be a repeat. */
@@ -34,7 +34,7 @@ export class Table {
   /** The same for its sealed rows, which spares a look in the file. */
   #sealedUpToMs: Float64Array;
 
-  constructor(storage: Storage, layout: Layout, vehicleCount: number) {
+  constructor(storage: HistoryStorage, layout: Layout, vehicleCount: number) {
     this.#storage = storage;
     this.#layout = layout;
     this.#fresh = new Rows(layout.scales.length);

@@ -1,5 +1,5 @@
 import type { Counts } from '../../../ports/history.ts';
-import type { Storage } from './storage.ts';
+import type { HistoryStorage } from './storage.ts';
 
 /** Owners are stored as JSON strings, so this is nobody's name. */
 const EVERYBODY = '*';
@@ -9,10 +9,10 @@ const ADD = `INSERT INTO counts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
 
 /** Changes to the stored counts that are not saved yet. */
 export class Tally {
-  readonly #storage: Storage;
+  readonly #storage: HistoryStorage;
   readonly #byOwner = new Map<string, Counts>();
 
-  constructor(storage: Storage) {
+  constructor(storage: HistoryStorage) {
     this.#storage = storage;
   }
 
