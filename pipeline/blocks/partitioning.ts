@@ -1,6 +1,7 @@
 import type { Topic } from '../../schemas/topics.ts';
 import { recycleColumns } from './column-writer.ts';
 import { type PositionBlock, PositionBlockWriter, PositionRow, packPositions } from './position-block.ts';
+import { fnv1a } from './text-hash.ts';
 
 /** A full block packs to about half a megabyte, unless its ids or attributes are long. */
 export const MAX_BLOCK_ROWS = 8192;
@@ -17,12 +18,9 @@ export interface BlockRecord {
   weight: number;
 }
 
-/** FNV-1a. Stored state is filed under its result, so it can never change. */
+/** Stored state is filed under its result, so it can never change. */
 export function partitionOf(vehicleId: string, partitionCount: number): number {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < vehicleId.length; index++) {
-    hash = Math.imul(hash ^ vehicleId.charCodeAt(index), 0x01000193);
-  }
+  let hash = fnv1a(vehicleId, 0, vehicleId.length);
   // Spreads the last character into the high bits, or bus-1 to bus-9 would share a partition.
   hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d);
   return Math.floor(((hash >>> 0) / 2 ** 32) * partitionCount);

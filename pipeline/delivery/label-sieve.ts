@@ -1,6 +1,6 @@
+import { hashText } from '../blocks/text-hash.ts';
+
 const SLOTS = 2 ** 20;
-const FNV_BASIS = 0x811c9dc5;
-const FNV_PRIME = 0x01000193;
 
 /**
  * A set of fences that is asked by label, in a fraction of the time that parsing one takes. It knows every version of
@@ -21,7 +21,5 @@ export class LabelSieve {
 /** A label is a JSON array that starts with the owner and the id, so this hashes no more than those two. */
 function slotOf(label: string): number {
   const end = label.indexOf('",', label.indexOf('",') + 2);
-  let hash = FNV_BASIS;
-  for (let index = 0; index < end; index++) hash = Math.imul(hash ^ label.charCodeAt(index), FNV_PRIME);
-  return (hash ^ (hash >>> 16)) & (SLOTS - 1);
+  return hashText(label, 0, end) & (SLOTS - 1);
 }

@@ -1,7 +1,7 @@
 import { ALERT_TYPES, type Alert, CLOSE_REASONS, type Visit } from '../../../../schemas/alert.ts';
 import { type AlertBlock, AlertRow } from '../../../blocks/alert-block.ts';
 import { closesVisit, showAlert, showVisit } from '../../../blocks/alert-view.ts';
-import { hashText } from './hash-index.ts';
+import { hashText } from '../../../blocks/text-hash.ts';
 import {
   ALERT_SPEED,
   ALERTS,

@@ -52,10 +52,3 @@ export class HashIndex {
     pairs[at + 1] = stored;
   }
 }
-
-/** FNV-1a, with its well-mixed high bits folded into the low ones. Fences' hashes are stored: never change it. */
-export function hashText(text: string, start = 0, end = text.length): number {
-  let hash = 0x811c9dc5 | 0;
-  for (let index = start; index < end; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return hash ^ (hash >>> 16);
-}

@@ -1,4 +1,5 @@
-import { HashIndex, hashText } from './hash-index.ts';
+import { hashText } from '../../../blocks/text-hash.ts';
+import { HashIndex } from './hash-index.ts';
 import type { HistoryStorage } from './storage.ts';
 
 const PAGE_NAMES = 256;
