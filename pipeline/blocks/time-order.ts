@@ -1,4 +1,5 @@
 import { type PositionBlock, PositionBlockWriter, PositionRow } from './position-block.ts';
+import { rowNumbers } from './row-numbers.ts';
 
 /** The same positions by time; those with one time keep their order of arrival. */
 export function inTimeOrder(block: PositionBlock): PositionBlock {
@@ -43,11 +44,5 @@ export function rowsByTime(timeMs: Float64Array): Uint32Array | undefined {
   // Time and row fit one exact number, and a sort with no comparator is several times quicker.
   const keys = timeMs.map((time, row) => (time - earliest) * rowCount + row).sort();
   for (let place = 0; place < rowCount; place++) rows[place] = keys[place] % rowCount;
-  return rows;
-}
-
-function rowNumbers(rowCount: number): Uint32Array {
-  const rows = new Uint32Array(rowCount);
-  for (let row = 0; row < rowCount; row++) rows[row] = row;
   return rows;
 }

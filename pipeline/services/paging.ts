@@ -1,5 +1,5 @@
 import { DEFAULT_PAGE_SIZE, type Page, type PageQuery } from '../../schemas/query.ts';
-import { Refusal } from '../../schemas/refusal.ts';
+import { foreignCursor } from '../blocks/foreign-cursor.ts';
 import type { SortKey } from '../ports/history.ts';
 
 export function pageSize(query: PageQuery): number {
@@ -20,11 +20,7 @@ export function readCursor(
   const isKey =
     Array.isArray(key) && key.every((part) => typeof part === 'string' || typeof part === 'number');
   if (isKey && (!types || types.join() === key.map((part) => typeof part).join())) return key;
-  throw new Refusal(
-    'invalid',
-    'This cursor is not from this list: pass `next` from its last page.',
-    'cursor',
-  );
+  throw foreignCursor();
 }
 
 /** Takes up to one match more than fits, which shows that there is a next page. */

@@ -1,5 +1,5 @@
 import type { estypes } from '@elastic/elasticsearch';
-import { Refusal } from '../../../../schemas/refusal.ts';
+import { foreignCursor } from '../../../blocks/foreign-cursor.ts';
 import type { Query, Shortlist, SortKey } from '../../../ports/history.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
 import type { Filter } from './filters.ts';
@@ -99,9 +99,5 @@ function checkKey(key: SortKey, order: SortFields): void {
   const fits = (part: unknown, place: number): boolean =>
     types[place] === 'number' ? Number.isSafeInteger(part) : typeof part === 'string';
   if (Array.isArray(key) && key.length === types.length && key.every(fits)) return;
-  throw new Refusal(
-    'invalid',
-    'This cursor is not from this list: pass `next` from its last page.',
-    'cursor',
-  );
+  throw foreignCursor();
 }

@@ -1,6 +1,7 @@
 import { KEY_SEPARATOR } from '../../../../schemas/scalars.ts';
 import { Dictionary } from '../../../blocks/dictionary.ts';
-import { type RowSource, type Rows, rowNumbers } from './rows.ts';
+import { rowNumbers } from '../../../blocks/row-numbers.ts';
+import type { RowSource, Rows } from './rows.ts';
 
 const HEADER_BYTES = 5;
 /** A column starts with the bytes that each value takes, then its base and its scale. */

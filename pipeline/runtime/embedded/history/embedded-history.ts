@@ -1,4 +1,4 @@
-import { Refusal } from '../../../../schemas/refusal.ts';
+import { foreignCursor } from '../../../blocks/foreign-cursor.ts';
 import type { History, Query } from '../../../ports/history.ts';
 import { ThreadClient } from '../thread.ts';
 import type { HistoryFile } from './history-file.ts';
@@ -49,9 +49,5 @@ function checked<Asked extends Query>(query: Asked, keyTypes: string[]): Asked {
   ) {
     return query;
   }
-  throw new Refusal(
-    'invalid',
-    'This cursor is not from this list: pass `next` from its last page.',
-    'cursor',
-  );
+  throw foreignCursor();
 }

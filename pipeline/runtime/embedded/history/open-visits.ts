@@ -1,7 +1,8 @@
+import { rowNumbers } from '../../../blocks/row-numbers.ts';
 import { Block, BlockPacker } from './block.ts';
 import { Chains, NONE } from './chains.ts';
 import { identityHash, isSameRow, TYPE, VISITS } from './layouts.ts';
-import { OWNER, Row, type RowSource, Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
+import { OWNER, Row, type RowSource, Rows, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';
 import { BLOCK_ROWS } from './segment-writer.ts';
 import type { HistoryStorage } from './storage.ts';

@@ -81,9 +81,3 @@ export class Row {
     return this;
   }
 }
-
-export function rowNumbers(count: number): Uint32Array {
-  const numbers = new Uint32Array(count);
-  for (let number = 0; number < count; number++) numbers[number] = number;
-  return numbers;
-}

@@ -1,8 +1,9 @@
+import { rowNumbers } from '../../../blocks/row-numbers.ts';
 import type { Box } from '../../../geo/box.ts';
 import { type Block, BlockPacker } from './block.ts';
 import { identityHash, isSameRow, type Layout } from './layouts.ts';
 import { findPostings } from './postings.ts';
-import { Row, type Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
+import { Row, type Rows, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';
 import type { HistoryStorage } from './storage.ts';
 

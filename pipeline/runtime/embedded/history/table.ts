@@ -1,8 +1,9 @@
+import { rowNumbers } from '../../../blocks/row-numbers.ts';
 import { boxesOverlap } from '../../../geo/box.ts';
 import { divideIntoBuckets } from './buckets.ts';
 import { HashIndex } from './hash-index.ts';
 import { identityHash, isSameRow, type Layout } from './layouts.ts';
-import { type Row, type RowSource, Rows, rowNumbers, TIME, VEHICLE } from './rows.ts';
+import { type Row, type RowSource, Rows, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';
 import { Segment } from './segment.ts';
 import { writeSegment } from './segment-writer.ts';
