@@ -1,13 +1,13 @@
 import type { Topic } from '../../schemas/topics.ts';
 import type { Batch, Stop } from '../ports/log.ts';
-import type { Claim } from '../ports/store.ts';
 import type { Context } from './context.ts';
 import { driveBookmarked } from './drive-bookmarked.ts';
-import { type Driver, endOf, type Progress, seekBack } from './driver.ts';
+import { driveStateful } from './drive-stateful.ts';
+import { type Driver, endOf } from './driver.ts';
 import { every } from './every.ts';
 import { retryUntilDone } from './retry.ts';
 import { stageMetrics } from './stage-metrics.ts';
-import type { Machine, StatefulTopology, StatelessTopology, Topology } from './topology.ts';
+import type { StatelessTopology, Topology } from './topology.ts';
 
 /** On a cluster, their readers keep their offsets in Redis. They are stateful, or fed by a stage that is. */
 const OFFSETS_IN_STORE: readonly Topic[] = ['positions', 'tracks', 'events', 'commands'];
@@ -72,48 +72,5 @@ function driveStateless(topology: StatelessTopology, context: Context): Driver {
       return endOf(batch);
     },
     release(): void {},
-  };
-}
-
-interface Held extends Progress {
-  machine: Machine;
-  claim: Claim;
-}
-
-function driveStateful(topology: StatefulTopology, context: Context): Driver {
-  const partitions = new Map<number, Held>();
-
-  async function load(partition: number): Promise<Held> {
-    const machine = topology.open(context, partition);
-    const claim = await context.runtime.store.claim(topology.name, partition, (entries) =>
-      machine.restore(entries),
-    );
-    return { machine, claim, nextOffset: claim.nextOffset, hasSought: false };
-  }
-
-  async function advance(held: Held, batch: Batch): Promise<number> {
-    const nextOffset = held.nextOffset ?? 0;
-    if (seekBack(held, batch)) return nextOffset;
-    const records = batch.records.filter((record) => record.offset >= nextOffset);
-    if (records.length === 0) return endOf(batch);
-    await context.syncCatalogue();
-    await held.machine.prefetch?.(records, Date.now());
-    const isCommitted = await held.claim.commit(held.machine.decide(records, Date.now()), endOf(batch));
-    if (!isCommitted) throw new Error('Another worker took this partition, or the store lost a commit');
-    held.nextOffset = endOf(batch);
-    held.hasSought = false;
-    return held.nextOffset;
-  }
-
-  return {
-    async handle(batch: Batch): Promise<number> {
-      const held = partitions.get(batch.partition) ?? (await load(batch.partition));
-      // After a failure its memory may be ahead of the store, so it is kept only on success.
-      partitions.delete(batch.partition);
-      const nextOffset = await advance(held, batch);
-      partitions.set(batch.partition, held);
-      return nextOffset;
-    },
-    release: (partition: number): void => void partitions.delete(partition),
   };
 }
