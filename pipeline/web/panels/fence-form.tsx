@@ -9,6 +9,7 @@ import { editCorners, hasEditableCorners } from '../map/drawing.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Field, Form, Segments } from '../parts/form.tsx';
 import { Message } from '../parts/message.tsx';
+import { NumberField } from '../parts/parsed-fields.tsx';
 import { Sheet } from '../parts/sheet.tsx';
 import { draft, type Shape } from '../state/draft.ts';
 import { refreshFences } from '../state/in-view.ts';
@@ -16,7 +17,7 @@ import { goBack, open } from '../state/navigation.ts';
 import { announce } from '../state/notice.ts';
 import { RULES, shapeName } from '../text/wording.ts';
 import { Destinations } from './destinations.tsx';
-import { FenceOptions, NumberField } from './fence-options.tsx';
+import { FenceOptions } from './fence-options.tsx';
 
 const RULE_NAMES = Object.fromEntries(Object.entries(RULES).map(([rule, { name }]) => [rule, name]));
 

@@ -9,11 +9,11 @@ import { showBounds } from '../map/camera.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Check, Field, Form, Select } from '../parts/form.tsx';
 import { Message } from '../parts/message.tsx';
+import { NumberField } from '../parts/parsed-fields.tsx';
 import { Sheet } from '../parts/sheet.tsx';
 import { refreshFences } from '../state/in-view.ts';
 import { session } from '../state/session.ts';
 import { counted } from '../text/figures.ts';
-import { NumberField } from './fence-options.tsx';
 
 type Options = FenceFileQuery & { owner?: string };
 
