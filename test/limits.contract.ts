@@ -13,7 +13,7 @@ const nested = (depth) => JSON.parse(`${'{"a":'.repeat(depth)}1${'}'.repeat(dept
 const position = (fields?) => ({ vehicleId: 'van', ...CENTER, ...fields });
 const order = (fields?) => ({ orderId: 'order', ...CENTER, ...fields });
 /** As many copies as the largest body can hold. */
-export const filled = (item: string, separator = ',') =>
+const filled = (item: string, separator = ',') =>
   `${item}${separator}`.repeat(Math.floor((LIMITS.bodyBytes - 200) / (item.length + 1))) + item;
 
 export function ring(vertexCount: number) {

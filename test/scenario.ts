@@ -27,7 +27,7 @@ export function circle(fields = {}) {
 }
 
 /** The engine for one vehicle, on a clock that the steps move. */
-export class Run {
+class Run {
   readonly alerts = [];
   readonly arrivals = [];
   readonly #catalogue = new Catalogue();

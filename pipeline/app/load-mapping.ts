@@ -4,7 +4,7 @@ import type { Mapping } from '../../schemas/mapping.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { readMapping } from '../formats/read-mapping.ts';
 
-export const READY_MAPPINGS = ['traccar'];
+const READY_MAPPINGS = ['traccar'];
 
 /** A ready mapping by its name, or a user's own from a JSON file. */
 export function loadMapping(nameOrFile: string): Mapping {

@@ -32,7 +32,7 @@ export function serveCommand(loadTopologies: LoadTopologies): Command {
 }
 
 /** Stopping at any moment loses nothing, so a stop that hangs on a server that is down is simply cut short. */
-export function stopOnSignal(stop: Stop): void {
+function stopOnSignal(stop: Stop): void {
   let isStopping = false;
   const onSignal = async (): Promise<void> => {
     // npm passes on the Ctrl-C that the terminal has already sent.

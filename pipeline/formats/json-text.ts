@@ -25,7 +25,7 @@ export class Unreadable {
   }
 }
 
-export class NotJson extends Unreadable {}
+class NotJson extends Unreadable {}
 
 /** The one value of a JSON text, or one for each line of NDJSON. */
 export function parseJsonOrLines(untrimmed: string): unknown[] {

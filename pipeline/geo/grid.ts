@@ -11,7 +11,7 @@ export interface GridCell {
 }
 
 /** The most cells that one call returns. */
-export const MAX_CELLS = 1_000_000;
+const MAX_CELLS = 1_000_000;
 const MAX_STEPS = 2 ** 30;
 
 /** The map cut into equal cells of longitude and latitude: n by n/2 unless told otherwise. */

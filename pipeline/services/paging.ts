@@ -6,7 +6,7 @@ export function pageSize(query: PageQuery): number {
   return query.limit ?? DEFAULT_PAGE_SIZE;
 }
 
-export function writeCursor(key: SortKey): string {
+function writeCursor(key: SortKey): string {
   return Buffer.from(JSON.stringify(key)).toString('base64url');
 }
 

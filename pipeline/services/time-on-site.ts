@@ -13,7 +13,7 @@ import { allMatches, visitSearch } from './history.ts';
 import { readCursor, toPage } from './paging.ts';
 import { Days } from './time-on-site-days.ts';
 
-export const MAX_REPORT_ROWS = 500_000;
+const MAX_REPORT_ROWS = 500_000;
 
 type Group = Omit<TimeOnSite, 'visits' | 'durationSeconds'>;
 

@@ -3,7 +3,7 @@ import { createShape } from '../geo/shape.ts';
 import { DAY_FENCES, DAY_INTERVAL_MS, type DrawnFence, type Tracker, type TrueFix } from './noisy-day.ts';
 
 /** A vehicle is clearly on one side of a boundary once it has truly been this far from it for this long. */
-export const CLEARLY = { meters: 50, ms: 60_000 } as const;
+const CLEARLY = { meters: 50, ms: 60_000 } as const;
 
 /** docs/accuracy.md defines each count. */
 export interface Score {

@@ -19,7 +19,7 @@ export function townStreets(): Streets {
 }
 
 /** The road network. Junctions are numbered, and routes are worked out once for each destination. */
-export class Streets {
+class Streets {
   readonly spots: Spot[] = [];
   readonly junctions: number[] = [];
   readonly #links: Link[][] = [];

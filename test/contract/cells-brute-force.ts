@@ -3,7 +3,7 @@ import { distanceMeters } from '../../pipeline/geo/distance.ts';
 import { wrapLongitude } from '../../pipeline/geo/ellipsoid.ts';
 
 /** A town, both poles, both sides of 180°, and the corner where the largest cells meet. */
-export const HUBS = [
+const HUBS = [
   [30.27, -97.74],
   [90, 0],
   [-89.999, 120],

@@ -5,7 +5,7 @@ import { areaContains } from '../../pipeline/geo/box.ts';
 import type { Cells } from '../../pipeline/ports/cells.ts';
 import { byId, idsOf, nearestFirst, randomBox, randomPlace, seededRandom } from './cells-brute-force.ts';
 
-export const START_MS = Date.UTC(2027, 0, 1);
+const START_MS = Date.UTC(2027, 0, 1);
 export const WORLD = { west: -180, south: -90, east: 180, north: 90 };
 const ODD_IDS = ['__proto__', '{a}:b', '🚚', '\ufb01', 'a b', '(', '-'];
 const all = () => true;

@@ -25,7 +25,7 @@ export function magnitudes(min: number, max: number): fc.Arbitrary<number> {
   return between(Math.log(min), Math.log(max)).map(Math.exp);
 }
 
-export const latitudes = fc.oneof(
+const latitudes = fc.oneof(
   { weight: 5, arbitrary: between(-90, 90) },
   { weight: 1, arbitrary: magnitudes(1e-5, 2).chain((gap) => fc.constantFrom(90 - gap, gap - 90)) },
   { weight: 1, arbitrary: fc.constantFrom(-90, 0, 45, 90) },

@@ -6,7 +6,7 @@ import type { Area, Point } from '../../pipeline/geo/box.ts';
 
 export const START_MS = Date.UTC(2026, 0, 31, 12);
 export const HOUR_MS = 3_600_000;
-export const SPAN_MS = 30 * HOUR_MS;
+const SPAN_MS = 30 * HOUR_MS;
 export const VEHICLES = ['bus-1', 'bus-10', '__proto__', 'a:{b}', '🚚', 'Z "quoted"', '7'];
 export const OWNERS = ['', 'acme', 'zeta'];
 export const FENCE_IDS = ['depot', 'tether:bus-1', 'a "b" \\', '🏠'];

@@ -49,7 +49,7 @@ export function placesOf(mapping: Mapping): (string | number)[] {
   return places;
 }
 
-export function columnNamed(name: string, header: string[]): number {
+function columnNamed(name: string, header: string[]): number {
   return header.includes(name) ? header.indexOf(name) : header.map(plainName).indexOf(plainName(name));
 }
 

@@ -4,7 +4,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { Refusal } from '../../../schemas/refusal.ts';
 
 /** Raised whenever a release writes what an earlier one cannot read. */
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 export interface DataFiles {
   format: string;

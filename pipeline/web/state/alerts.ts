@@ -4,7 +4,7 @@ import type { Page } from '../../../schemas/query.ts';
 import { api } from '../client/api.ts';
 import { followEvents } from '../client/event-stream.ts';
 
-export const MAX_ALERTS = 100;
+const MAX_ALERTS = 100;
 const GATHER_MS = 300;
 
 export const alertFilter = signal<'all' | 'breaches' | 'messages'>('all');

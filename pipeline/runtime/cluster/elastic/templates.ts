@@ -39,7 +39,7 @@ export async function installTemplate(
 }
 
 /** A file of elastic-mappings/, moved under the prefix. */
-export function readTemplate(prefix: string, kind: IndexKind): Template {
+function readTemplate(prefix: string, kind: IndexKind): Template {
   const path = createRequire(import.meta.url).resolve(`#root/elastic-mappings/${kind}.json`);
   const template = JSON.parse(readFileSync(path, 'utf8').replaceAll('"fenceline-', `"${prefix}-`));
   // The pattern `a-positions-*` also matches the indices of the prefix `a-positions`: the longer must win.

@@ -30,7 +30,6 @@ export function searchRejections(storage: HistoryStorage, query: Query): Shortli
   return { matches, plan: { store: 'sqlite' } };
 }
 
-/** Returns how many it removed. */
 export function removeRejections(
   storage: HistoryStorage,
   tally: Tally,
@@ -41,7 +40,7 @@ export function removeRejections(
   for (const { owner, count } of storage.all<{ owner: string; count: number }>(sql, ...values)) {
     tally.of(JSON.parse(owner)).rejected -= count;
   }
-  return storage.run(`DELETE FROM rejections WHERE ${where}`, ...values).changes;
+  storage.run(`DELETE FROM rejections WHERE ${where}`, ...values);
 }
 
 function conditionsOf(query: Partial<Query>): { where: string; values: Parameter[] } {
