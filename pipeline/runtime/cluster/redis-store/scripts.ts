@@ -1,8 +1,8 @@
 import type { Redis } from 'ioredis';
 
-// A worker's partition has three keys. `head` is a hash: the claim that holds it, the number of its last commit,
+// A worker's partition has four keys. `head` is a hash: the claim that holds it, the number of its last commit,
 // the input offset and the outbox. `journal` lists each commit's entries, and `snapshot` what came before those.
-// The claim and the number together are the token that a commit must present, and that it swaps.
+// `draft` is the next snapshot. The claim and the number are the token that a commit must present, and that it swaps.
 
 /** Rows come as four arguments each: where the table's keys are in KEYS, the key, the value and what is expected. */
 const CHANGE_ROWS = `
