@@ -34,7 +34,7 @@ export function removeRejections(
   storage: HistoryStorage,
   tally: Tally,
   which: Erasure | { toMs: number },
-): number {
+): void {
   const { where, values } = conditionsOf(which);
   const sql = `SELECT owner, count(*) AS count FROM rejections WHERE ${where} GROUP BY +owner`;
   for (const { owner, count } of storage.all<{ owner: string; count: number }>(sql, ...values)) {
