@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { munkres } from 'munkres';
 import { describe, expect, it } from 'vitest';
-import { metersBetween, seededRandom } from '../../test/contract/cells-brute-force.ts';
+import { metersBetween } from '../../test/contract/cells-brute-force.ts';
+import { seededRandom } from '../../test/seeded-random.ts';
 import { matchOrders } from './matching.ts';
 
 const suits = (order, courier) => (order.needs & courier.has) === order.needs;

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { blockOf, randomFleet } from '../../test/contract/cells.contract.ts';
-import { idsOf, seededRandom } from '../../test/contract/cells-brute-force.ts';
+import { idsOf } from '../../test/contract/cells-brute-force.ts';
+import { seededRandom } from '../../test/seeded-random.ts';
 import { Catalogue } from '../engine/catalogue.ts';
 import { boxContains } from '../geo/box.ts';
 import { MemoryCells } from '../runtime/embedded/memory-cells.ts';

@@ -5,6 +5,7 @@ import type { Runtime } from '../../pipeline/ports/runtime.ts';
 import { openCluster } from '../../pipeline/runtime/cluster/open-cluster.ts';
 import type { ClusterSettings } from '../../schemas/settings.ts';
 import { clusterEnvironment } from '../servers/cluster-environment.ts';
+import { deleteRedisKeys } from './delete-redis-keys.ts';
 
 /** A prefix of its own on the suite's servers, or on those given, with plain clients to look behind the runtime. */
 export class TestCluster {
@@ -61,13 +62,8 @@ export class TestCluster {
     return use(redis).finally(() => redis.disconnect());
   }
 
-  /** Deletes this prefix's keys alone. */
   emptyRedis(): Promise<void> {
-    return this.withRedis(async (redis) => {
-      for await (const keys of redis.scanStream({ match: `${this.settings.prefix}:*`, count: 1000 })) {
-        if (keys.length > 0) await redis.unlink(keys);
-      }
-    });
+    return deleteRedisKeys(this.settings);
   }
 
   /** Deletes this prefix's topics alone, and with them its groups' offsets. */

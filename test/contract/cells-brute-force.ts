@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { distanceMeters } from '../../pipeline/geo/distance.ts';
 import { wrapLongitude } from '../../pipeline/geo/ellipsoid.ts';
 
@@ -11,15 +10,6 @@ const HUBS = [
   [65, -179.999],
   [0.0001, 0.0001],
 ];
-
-export function seededRandom(seed) {
-  const numbers = fc.sample(fc.noBias(fc.nat(2 ** 30 - 1)), { seed, numRuns: 10_007 });
-  let drawn = 0;
-  // Each lap is shifted by the golden ratio, so that none repeats another.
-  return () =>
-    (numbers[drawn % numbers.length] / 2 ** 30 + 0.618033988749895 * Math.floor(drawn++ / numbers.length)) %
-    1;
-}
 
 /** Near a hub, at any scale from a metre to a continent; now and then exactly on it. */
 export function randomPlace(random) {

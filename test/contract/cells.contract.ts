@@ -3,7 +3,8 @@ import { PositionBlockWriter, PositionRow } from '../../pipeline/blocks/position
 import { MAX_GATHERED_LENGTH } from '../../pipeline/blocks/sighting.ts';
 import { areaContains } from '../../pipeline/geo/box.ts';
 import type { Cells } from '../../pipeline/ports/cells.ts';
-import { byId, idsOf, nearestFirst, randomBox, randomPlace, seededRandom } from './cells-brute-force.ts';
+import { seededRandom } from '../seeded-random.ts';
+import { byId, idsOf, nearestFirst, randomBox, randomPlace } from './cells-brute-force.ts';
 
 const START_MS = Date.UTC(2027, 0, 1);
 export const WORLD = { west: -180, south: -90, east: 180, north: 90 };

@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { MemoryCells } from '../../pipeline/runtime/embedded/memory-cells.ts';
+import { seededRandom } from '../seeded-random.ts';
 import { blockOf, cellsContract, randomFleet, WORLD } from './cells.contract.ts';
-import { idsOf, nearestFirst, seededRandom } from './cells-brute-force.ts';
+import { idsOf, nearestFirst } from './cells-brute-force.ts';
 
 describe('cells in memory', () => {
   cellsContract(() => new MemoryCells());

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { type Deploy, eventually, startServer } from '../harness.ts';
-import { seededRandom } from './cells-brute-force.ts';
+import { seededRandom } from '../seeded-random.ts';
 import { auditChanges, openShop } from './dispatch-shop.ts';
 
 export function dispatchContract(deploy: Deploy) {

@@ -12,12 +12,3 @@ export async function temporaryEmbedded() {
   const runtime = await openEmbedded(folder, silent);
   return { ...runtime, close: () => runtime.close().then(() => rm(folder, { recursive: true })) };
 }
-
-export async function deleteRedisKeys({ redisUrl, prefix }) {
-  const { Redis } = await import('ioredis');
-  const redis = new Redis(redisUrl);
-  for await (const keys of redis.scanStream({ match: `${prefix}:*`, count: 1000 })) {
-    if (keys.length > 0) await redis.del(keys);
-  }
-  redis.disconnect();
-}

@@ -4,10 +4,11 @@ import { Redis } from 'ioredis';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BullJobs } from '../../pipeline/runtime/cluster/bull-jobs.ts';
 import type { ClusterSettings } from '../../schemas/settings.ts';
+import { deleteRedisKeys } from '../cluster/delete-redis-keys.ts';
 import { clusterEnvironment, hasCluster } from '../servers/cluster-environment.ts';
 import { startRedis } from '../servers/redis.ts';
 import { jobsContract } from './jobs.contract.ts';
-import { deleteRedisKeys, silent } from './jobs-fixtures.ts';
+import { silent } from './jobs-fixtures.ts';
 
 const PATIENCE = { timeout: 60_000 };
 const due = (id) => [{ id, dueAtMs: Date.now(), payload: '' }];

@@ -2,15 +2,8 @@ import ngeohash from 'ngeohash';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { boxContains } from '../../pipeline/geo/box.ts';
 import { type Deploy, startServer } from '../harness.ts';
-import {
-  byId,
-  idsOf,
-  metersBetween,
-  nearestFirst,
-  randomBox,
-  randomPlace,
-  seededRandom,
-} from './cells-brute-force.ts';
+import { seededRandom } from '../seeded-random.ts';
+import { byId, idsOf, metersBetween, nearestFirst, randomBox, randomPlace } from './cells-brute-force.ts';
 
 const TRIANGLE = [
   [-97.8, 30.2],

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import type { Batch, Log, LogRecord, Stop, Subscription } from '../../pipeline/ports/log.ts';
 import type { Runtime } from '../../pipeline/ports/runtime.ts';
+import { endOf } from '../../pipeline/runner/driver.ts';
 import type { Topic } from '../../schemas/topics.ts';
 
 export const PATIENCE = { timeout: 40_000, interval: 10 };
@@ -27,10 +28,6 @@ export async function embeddedFixture(): Promise<RuntimeFixture> {
 
 export function textOf({ value }: Pick<LogRecord, 'value'>): string | null {
   return value && Buffer.from(value).toString();
-}
-
-export function offsetAfter({ records }: Batch): number {
-  return records[records.length - 1].offset + 1;
 }
 
 export type PlacedRecord = LogRecord & { partition: number };
@@ -59,7 +56,7 @@ export async function joinGroup(
     feedsView: false,
     async handle(batch, signal): Promise<number> {
       for (const record of batch.records) records.push({ ...record, partition: batch.partition });
-      return handle ? handle(batch, signal) : offsetAfter(batch);
+      return handle ? handle(batch, signal) : endOf(batch);
     },
     release: (partition) => void released.push(partition),
     reportGap: (...gap) => void gaps.push(gap),

@@ -1,16 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { endOf } from '../../pipeline/runner/driver.ts';
 import { LIMITS } from '../../schemas/limits.ts';
-import {
-  joinGroup,
-  offsetAfter,
-  PATIENCE,
-  type RuntimeFixture,
-  readAll,
-  textOf,
-  untilAborted,
-} from './log-fixture.ts';
+import { joinGroup, PATIENCE, type RuntimeFixture, readAll, textOf, untilAborted } from './log-fixture.ts';
 
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => String(index));
 
@@ -114,7 +107,7 @@ export function logContract(createFixture: () => Promise<RuntimeFixture>): void 
       seen.push({ running: ++running, isEmpty: batch.records.length === 0 });
       await sleep(2);
       running--;
-      return offsetAfter(batch);
+      return endOf(batch);
     });
     const values = numbered(25_000);
     for (let at = 0; at < values.length; at += 500) await append(...values.slice(at, at + 500));
@@ -131,7 +124,7 @@ export function logContract(createFixture: () => Promise<RuntimeFixture>): void 
     await joinGroup(log, 'reader', 'positions', async (batch) => {
       firsts.push(textOf(batch.records[0]));
       if (moves.length > 0) return base + moves.shift();
-      if (firsts.length > 6) return offsetAfter(batch);
+      if (firsts.length > 6) return endOf(batch);
       await append('7', '8');
       return base + 8;
     });

@@ -3,8 +3,9 @@ import { BullJobs } from '../../pipeline/runtime/cluster/bull-jobs.ts';
 import { connectRedis } from '../../pipeline/runtime/cluster/redis-connection.ts';
 import { RedisStore } from '../../pipeline/runtime/cluster/redis-store.ts';
 import type { ClusterSettings } from '../../schemas/settings.ts';
+import { deleteRedisKeys } from '../cluster/delete-redis-keys.ts';
 import { clusterEnvironment, hasCluster } from '../servers/cluster-environment.ts';
-import { deleteRedisKeys, silent } from './jobs-fixtures.ts';
+import { silent } from './jobs-fixtures.ts';
 import { notifyWorkerContract } from './notify-worker.contract.ts';
 
 describe.skipIf(!hasCluster)('the notify worker, on Redis', () => {

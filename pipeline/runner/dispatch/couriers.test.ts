@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { blockOf } from '../../../test/contract/cells.contract.ts';
-import { randomPlace, seededRandom } from '../../../test/contract/cells-brute-force.ts';
+import { randomPlace } from '../../../test/contract/cells-brute-force.ts';
+import { seededRandom } from '../../../test/seeded-random.ts';
 import { Catalogue } from '../../engine/catalogue.ts';
 import { readOrder } from '../../formats/read-order.ts';
 import { matchOrders } from '../../rules/matching.ts';

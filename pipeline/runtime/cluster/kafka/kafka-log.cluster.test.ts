@@ -4,15 +4,9 @@ import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 
 import { LIMITS } from '../../../../schemas/limits.ts';
 import { CAPTURED_BATCHES, CAPTURED_RECORDS } from '../../../../test/cluster/captured-batches.ts';
 import { TestCluster } from '../../../../test/cluster/test-cluster.ts';
-import {
-  joinGroup,
-  offsetAfter,
-  PATIENCE,
-  readAll,
-  textOf,
-  untilAborted,
-} from '../../../../test/contract/log-fixture.ts';
+import { joinGroup, PATIENCE, readAll, textOf, untilAborted } from '../../../../test/contract/log-fixture.ts';
 import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
+import { endOf } from '../../../runner/driver.ts';
 import { BrokerLink } from './broker-link.ts';
 import { Encoder, exchange } from './protocol.ts';
 import { writeBatch } from './record-batch.ts';
@@ -71,7 +65,7 @@ describe.skipIf(!hasCluster)('the log on Kafka', () => {
       const sizes = [];
       await joinGroup(log, 'reader', 'telemetry', async (batch) => {
         sizes.push(batch.records.length);
-        return offsetAfter(batch);
+        return endOf(batch);
       });
       await settled();
       expect(sizes).toEqual(new Array(15).fill(10_000));
@@ -204,7 +198,7 @@ describe.skipIf(!hasCluster)('the log on Kafka', () => {
   it('keeps a partition through a handler that outlasts the session, and reads the others meanwhile', async () => {
     const member = await joinGroup(log, 'reader', 'telemetry', async (batch) => {
       if (batch.partition === 0) await sleep(cluster.settings.kafka.sessionTimeoutMs + 1500);
-      return offsetAfter(batch);
+      return endOf(batch);
     });
     await appendToEach('a');
     await vi.waitFor(() => expect(member.records).toHaveLength(3), PATIENCE);
@@ -233,7 +227,7 @@ describe.skipIf(!hasCluster)('the log on Kafka', () => {
     await append(0, 'a');
     const member = await joinGroup(log, 'reader', 'telemetry', async (batch) => {
       if (member.records.length === 1) throw new Error('broken');
-      return offsetAfter(batch);
+      return endOf(batch);
     });
     await settled();
     expect(member.texts()).toEqual(['a', 'a']);
