@@ -1,3 +1,4 @@
+import { DAY_MS } from '../pipeline/blocks/day.ts';
 import { timeOfId } from '../pipeline/blocks/ids.ts';
 import { kindOf } from '../pipeline/blocks/packing.ts';
 import { unpackErasure } from '../pipeline/blocks/signals.ts';
@@ -10,7 +11,6 @@ import { rejectionRecord } from '../pipeline/runner/rejections.ts';
 import type { StatelessTopology } from '../pipeline/runner/topology.ts';
 import { Rejection } from '../schemas/rejection.ts';
 
-const DAY_MS = 24 * 60 * 60_000;
 const RETENTION_INTERVAL_MS = 10 * 60_000;
 const MAX_REJECTED_WAIT_MS = 30_000;
 const decoder = new TextDecoder();

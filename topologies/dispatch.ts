@@ -1,3 +1,4 @@
+import { DAY_MS } from '../pipeline/blocks/day.ts';
 import type { Stop } from '../pipeline/ports/log.ts';
 import type { Context } from '../pipeline/runner/context.ts';
 import { commandRecord } from '../pipeline/runner/dispatch/commands.ts';
@@ -8,7 +9,6 @@ import type { Machine, StatefulTopology } from '../pipeline/runner/topology.ts';
 
 const TICK_INTERVAL_MS = 500;
 const RETENTION_INTERVAL_MS = 3_600_000;
-const DAY_MS = 86_400_000;
 
 /** Matches orders to couriers. Its topic has one partition, so one worker alone decides who holds whom. */
 export const dispatch: StatefulTopology = {

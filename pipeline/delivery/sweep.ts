@@ -1,11 +1,10 @@
+import { DAY_MS } from '../blocks/day.ts';
 import type { Runtime } from '../ports/runtime.ts';
 import { dropOldDeliveries } from './forget.ts';
 import { dropFormerDestinations } from './former-destinations.ts';
 import { enqueue } from './queue.ts';
 import { selectRecords } from './records.ts';
 import { dropExpiredTallies } from './tallies.ts';
-
-const DAY_MS = 24 * 3_600_000;
 
 /** Housekeeping, which several processes may do at once. */
 export async function sweep(

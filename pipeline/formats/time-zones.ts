@@ -1,7 +1,7 @@
 import { IANAZone } from 'luxon';
+import { DAY_MS } from '../blocks/day.ts';
 
 const MINUTE_MS = 60_000;
-const DAY_MS = 86_400_000;
 const MAX_REMEMBERED = 10_000;
 
 // Asking Intl takes microseconds, so answers are remembered.

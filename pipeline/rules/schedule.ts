@@ -1,5 +1,6 @@
 import { IANAZone } from 'luxon';
 import { type Fence, type Schedule, WEEKDAYS } from '../../schemas/fence.ts';
+import { DAY_MS } from '../blocks/day.ts';
 
 /** A stretch of time over which a fence stays armed, or stays disarmed. `toMs` is not part of it. */
 export interface Span {
@@ -9,7 +10,6 @@ export interface Span {
 }
 
 const MINUTE_MS = 60_000;
-const DAY_MS = 24 * 60 * MINUTE_MS;
 const WEEK_MS = 7 * DAY_MS;
 const FIRST_MONDAY_MS = Date.UTC(1970, 0, 5);
 const REMEMBERED_SPANS = 4;

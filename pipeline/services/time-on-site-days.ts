@@ -1,7 +1,6 @@
 import { DateTime } from 'luxon';
+import { DAY_MS } from '../blocks/day.ts';
 import { fromWallTime } from '../formats/time-zones.ts';
-
-const DAY_MS = 86_400_000;
 
 export interface Day {
   /** YYYY-MM-DD */

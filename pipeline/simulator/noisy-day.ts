@@ -1,5 +1,6 @@
 import type { Fence } from '../../schemas/fence.ts';
 import type { Position } from '../../schemas/position.ts';
+import { DAY_MS } from '../blocks/day.ts';
 import { Driver } from './driver.ts';
 import { coordinatesOf, lineOf, pointOf, polygonOf, type Spot, stepsBetween } from './ground.ts';
 import { errandItinerary, vanItinerary } from './itineraries.ts';
@@ -26,7 +27,6 @@ export interface Tracker {
 
 export const DAY_INTERVAL_MS = 15_000;
 
-const DAY_MS = 86_400_000;
 const DRIVING_COUNT = 9;
 const ERROR_METERS = { least: 3, most: 8 };
 const BLUR = { factor: 3, startChance: 0.002, endChance: 0.05 };

@@ -1,8 +1,8 @@
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
+import { DAY_MS } from '../../../blocks/day.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
 import { type DatedKind, type IndexKind, installTemplate } from './templates.ts';
 
-const DAY_MS = 86_400_000;
 /** Earlier times come from unset clocks. They share this day's index, as each index costs a shard. */
 const FIRST_DAY = Date.UTC(1999, 11, 31) / DAY_MS;
 const DATE_SUFFIX = /^(\d{4})\.(\d\d)(?:\.(\d\d))?$/;
