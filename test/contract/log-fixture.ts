@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import type { Batch, Log, LogRecord, Stop, Subscription } from '../../pipeline/ports/log.ts';
+import type { Log, LogRecord, Stop, Subscription } from '../../pipeline/ports/log.ts';
 import type { Runtime } from '../../pipeline/ports/runtime.ts';
 import { endOf } from '../../pipeline/runner/driver.ts';
 import type { Topic } from '../../schemas/topics.ts';
