@@ -15,10 +15,7 @@ import { changeAt } from './stay-steps.ts';
 export interface BacklogVisit {
   visit: Visit;
   alerts: AlertRow[];
-  /** The places in the track of the positions that opened and closed it. */
-  firstPlace: number;
-  lastPlace: number;
-  /** The wider stretch in which a position that has yet to arrive could change it. */
+  /** The stretch of the track in which a position that has yet to arrive could change it. */
   evidence: [fromPlace: number, toPlace: number];
 }
 
@@ -69,8 +66,6 @@ export function findBacklogVisits(
     findings.visits.push({
       visit: showVisit(alerts[alerts.length - 1]),
       alerts,
-      firstPlace,
-      lastPlace,
       evidence: [surelyClosedPlace(fence, steps, firstPlace), confirmingPlace(fence, steps, lastPlace)],
     });
   }
