@@ -53,7 +53,9 @@ test("the concepts page's examples are accepted", async () => {
 });
 
 test('every setting is on the configuration page, with its default', () => {
-  const page = read('docs/configuration.md');
+  const page = read('docs/configuration.md')
+    .replace(/\| {2,}\|/g, '|  |')
+    .replace(/` +\|/g, '` |');
   for (const { name, fallback } of ALL_OPTIONS)
     expect(page).toContain(`| \`--${name}\` | ${fallback ? `\`${fallback}\`` : ''} |`);
 });

@@ -5,11 +5,13 @@ import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { AlertBlockWriter, AlertRow, packAlerts } from '../../pipeline/blocks/alert-block.ts';
 import { writeFenceLabel } from '../../pipeline/blocks/fence-label.ts';
 import { packErasure } from '../../pipeline/blocks/signals.ts';
+import { keepFormerDestinations } from '../../pipeline/delivery/former-destinations.ts';
 import { enqueue } from '../../pipeline/delivery/queue.ts';
 import { changeRecord, selectRecords } from '../../pipeline/delivery/records.ts';
 import { sweep } from '../../pipeline/delivery/sweep.ts';
 import { Catalogue } from '../../pipeline/engine/catalogue.ts';
 import type { Runtime } from '../../pipeline/ports/runtime.ts';
+import { editCatalogue } from '../../pipeline/services/edit-catalogue.ts';
 import type { DeliveryRecord } from '../../schemas/delivery.ts';
 import { notify } from '../../topologies/notify.ts';
 import { startTwilioReceiver } from '../receivers/twilio.ts';
@@ -57,11 +59,20 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
   let stop;
   let offset: number;
 
-  const setFence = (id, destinations?) =>
-    context.catalogue.apply(
+  const entryOf = (id, destinations?) =>
+    ({ kind: 'fence', owner: '', id, value: destinations && fenceOf(id, destinations) }) as const;
+  const setFence = (id, destinations?) => context.catalogue.apply(entryOf(id, destinations), offset++);
+  /** As the API and the fences topic make an edit. */
+  const editFence = async (id, destinations?) => {
+    await keepFormerDestinations(context.catalogue, runtime.store, [entryOf(id, destinations)]);
+    setFence(id, destinations);
+  };
+  const editFence = async (id, destinations?) => {
+    await editCatalogue(context, [
       { kind: 'fence', owner: '', id, value: destinations && fenceOf(id, destinations) },
-      offset++,
-    );
+    ]);
+    setFence(id, destinations);
+  };
   const batchOf = (...values) => ({
     partition: 0,
     records: values.map((value) => ({ offset: offset++, key: null, value, timeMs: Date.now() })),
@@ -200,12 +211,10 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
     ['deleted', undefined],
     ['left with no destinations', []],
   ])(
-    'sends an alert whose fence was %s just after, even following a restart',
+    'sends an alert whose fence was %s just after, while the worker was down',
     async (_name, destinations) => {
-      await start();
       const before = batchOf(alerts({ createdAtMs: Date.now() - 1 }));
-      setFence('yard', destinations);
-      await stop();
+      await editFence('yard', destinations);
       context.catalogue = new Catalogue();
       setFence('yard', destinations);
       await start();
@@ -216,7 +225,7 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
 
   it('sends to a replaced destination only what was raised before the edit', async () => {
     await start();
-    setFence('yard', [{ webhook: `${hooks.url}/new` }]);
+    await editFence('yard', [{ webhook: `${hooks.url}/new` }]);
     await handle(batchOf(alerts({ type: 'enter', createdAtMs: Date.now() - 1000 }, { type: 'exit' })));
     await settled();
     expect(hooks.bodies('/yard').map(({ type }) => type)).toEqual(['enter']);
