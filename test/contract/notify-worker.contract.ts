@@ -5,7 +5,6 @@ import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { AlertBlockWriter, AlertRow, packAlerts } from '../../pipeline/blocks/alert-block.ts';
 import { writeFenceLabel } from '../../pipeline/blocks/fence-label.ts';
 import { packErasure } from '../../pipeline/blocks/signals.ts';
-import { keepFormerDestinations } from '../../pipeline/delivery/former-destinations.ts';
 import { enqueue } from '../../pipeline/delivery/queue.ts';
 import { changeRecord, selectRecords } from '../../pipeline/delivery/records.ts';
 import { sweep } from '../../pipeline/delivery/sweep.ts';
@@ -62,15 +61,8 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
   const entryOf = (id, destinations?) =>
     ({ kind: 'fence', owner: '', id, value: destinations && fenceOf(id, destinations) }) as const;
   const setFence = (id, destinations?) => context.catalogue.apply(entryOf(id, destinations), offset++);
-  /** As the API and the fences topic make an edit. */
   const editFence = async (id, destinations?) => {
-    await keepFormerDestinations(context.catalogue, runtime.store, [entryOf(id, destinations)]);
-    setFence(id, destinations);
-  };
-  const editFence = async (id, destinations?) => {
-    await editCatalogue(context, [
-      { kind: 'fence', owner: '', id, value: destinations && fenceOf(id, destinations) },
-    ]);
+    await editCatalogue(context, [entryOf(id, destinations)]);
     setFence(id, destinations);
   };
   const batchOf = (...values) => ({
