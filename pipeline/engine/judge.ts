@@ -1,6 +1,7 @@
 import type { PositionRow } from '../blocks/position-block.ts';
 import { crosses, hopBox } from '../rules/crossing.ts';
 import { showsChange } from '../rules/presence.ts';
+import type { Span } from '../rules/schedule.ts';
 import { startsSpeeding } from '../rules/speeding.ts';
 import { Stay, type Vehicle } from '../rules/stay.ts';
 import type { Uptime } from '../rules/uptime.ts';
@@ -92,9 +93,11 @@ export class Judge {
   /** Whether a fence with a schedule is armed for this position. */
   #counts(vehicle: Vehicle, stay: Stay, position: PositionRow): boolean {
     const beforeSwitchMs = stay.switchedAtMs - position.timeMs;
-    if (beforeSwitchMs > 0 && beforeSwitchMs < IN_FLIGHT_MS) return false;
+    const span = stay.fence.arming?.spanAt(position.timeMs) as Span;
+    // An edit may have done away with the switch.
+    if (beforeSwitchMs > 0 && beforeSwitchMs < IN_FLIGHT_MS && span.toMs <= stay.switchedAtMs) return false;
     stay.switchedAtMs = 0;
-    if (stay.fence.arming?.spanAt(position.timeMs).isArmed) return true;
+    if (span.isArmed) return true;
     this.#alerts.abandon(vehicle, stay, 'disarmed');
     return false;
   }

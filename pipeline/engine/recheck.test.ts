@@ -25,6 +25,16 @@ scenarios([
     ['enter@10', 'exit@10 reshaped', 'breach@10'],
   ],
   ['disarmed', [...inside, tick(50), fence({ endsAt: iso(40) })], ['enter@10', 'exit@40 disarmed']],
+  [
+    'disarmed, and armed again',
+    [...inside, tick(50), fence({ endsAt: iso(40) }), fence({ endsAt: iso(900) })],
+    ['enter@10', 'exit@40 disarmed', 'enter@40 initial'],
+  ],
+  [
+    'disarmed, armed for good, and left by a position that was on its way',
+    [...inside, tick(50), fence({ endsAt: iso(40) }), fence({}), at(30, 5000, { received: 51 })],
+    ['enter@10', 'exit@40 disarmed', 'enter@40 initial', 'exit@40'],
+  ],
   ['deleted', [...inside, remove(), at(20, 5000)], ['enter@10', 'exit@10 deleted']],
   [
     'deleted and drawn again, twice',

@@ -5,7 +5,7 @@ import { type FenceMark, Stay, type Vehicle } from '../rules/stay.ts';
 import type { Alerts } from './alerts.ts';
 import type { Catalogue } from './catalogue.ts';
 import { LiveFence } from './live-fence.ts';
-import { checkLastPosition, isInside, isWorthKeeping } from './stay-steps.ts';
+import { checkLastPosition, isInside, isWorthKeeping, judgedAtMs } from './stay-steps.ts';
 
 /** Positions that arrive this long after they were made are a recording, in which "now" means nothing. */
 const RECORDING_AGE_MS = 24 * 60 * 60_000;
@@ -67,8 +67,10 @@ function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay<LiveFence>): vo
   const { fence } = stay;
   if (fence.speedLimitKmh === Number.POSITIVE_INFINITY) stay.speedingAtMs = 0;
   const isRecording = vehicle.receivedAtMs - vehicle.timeMs > RECORDING_AGE_MS;
-  const span = fence.arming?.spanAt(isRecording ? vehicle.timeMs : Math.max(vehicle.timeMs, alerts.nowMs));
-  stay.switchedAtMs = span && span.fromMs > vehicle.timeMs ? span.fromMs : 0;
+  const span = fence.arming?.spanAt(Math.max(judgedAtMs(stay, vehicle), isRecording ? 0 : alerts.nowMs));
+  // What an edit raises is never dated before what the clock has raised, or the alerts would not alternate in time.
+  const switchedAtMs = Math.max(span?.fromMs ?? 0, stay.switchedAtMs);
+  stay.switchedAtMs = switchedAtMs > vehicle.timeMs ? switchedAtMs : 0;
   if (span && !span.isArmed) alerts.abandon(vehicle, stay, 'disarmed', stay.switchedAtMs);
   else if (!stay.isOpen) checkLastPosition(alerts, vehicle, stay, vehicle.alertCount + 1);
   else if (!showsChange(fence, true, vehicle, isInside(stay, vehicle))) stay.pending = undefined;

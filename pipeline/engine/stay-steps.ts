@@ -8,7 +8,7 @@ import type { Alerts } from './alerts.ts';
 export function applyChange(alerts: Alerts, vehicle: Vehicle, stay: Stay, shown: Change | undefined): void {
   const change = confirm(stay, shown);
   if (!change) return;
-  if (stay.isOpen) alerts.close(vehicle, stay, change, change.timeMs);
+  if (stay.isOpen) alerts.close(vehicle, stay, change, Math.max(change.timeMs, stay.startMs));
   else alerts.open(vehicle, stay, change);
 }
 
