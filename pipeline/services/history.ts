@@ -92,7 +92,9 @@ export async function readPage<Item>(
   // Each round that falls short asks for more, since the exact test is evidently strict.
   for (let limit = size + 1; ; limit = Math.min(4 * limit, LIMITS.pageSize + 1)) {
     const shortlist = await search.read({ ...search.query, after, limit });
-    if (rounds++ === 0) Object.assign(plan, shortlist.plan);
+    // A store's tallies take in every owner's rows, so they would tell one owner where the others' vehicles went.
+    const shown = search.query.owner === undefined ? shortlist.plan : { store: shortlist.plan.store };
+    if (rounds++ === 0) Object.assign(plan, shown);
     candidates += shortlist.matches.length;
     matches.push(...shortlist.matches.filter(({ item }) => search.accepts(item)));
     if (matches.length > size || shortlist.matches.length < limit) break;

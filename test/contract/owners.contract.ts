@@ -150,6 +150,15 @@ export function ownersContract(deploy: Deploy) {
     ).toBe(404);
   });
 
+  test("a search's plan counts nothing of another owner's", async () => {
+    const { plan } = await clients.rival.get(`/v1/positions?vehicleId=${ids.vehicles}&explain=true`);
+    expect(plan).toEqual({ store: expect.any(String), rounds: 1, candidates: 0, matches: 0 });
+  });
+
+  test('a device key takes a numeric vehicle id as its text', async () => {
+    expect((await server.post('/v1/keys', { role: 'device', vehicleId: 77 })).vehicleId).toBe('77');
+  });
+
   test('data stays with the owner at the time, and so does a device key', async () => {
     const { acme, rival, device } = clients;
     await device.post('/v1/positions', place(7000));
