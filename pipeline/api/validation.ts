@@ -4,14 +4,14 @@ import { Problem } from '../../schemas/problem.ts';
 import { OwnerQuery } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { checkSchema } from '../formats/check-schema.ts';
-import { show, toNumber } from '../formats/values.ts';
+import { idFault, isObject, show, toNumber } from '../formats/values.ts';
 import { type Api, ROLES_ALLOWED } from './api.ts';
 
 type Check = (value: unknown) => unknown;
 
 /**
- * Checks requests against their routes' schemas, with messages that name the field. Nothing in a body is coerced:
- * Fastify's own validator would turn a null latitude into 0.
+ * Checks requests against their routes' schemas, with messages that name the field. Nothing in a body is coerced but a
+ * numeric vehicle id: Fastify's own validator would turn a null latitude into 0.
  */
 export function validateRequests(api: Api): void {
   api.addHook('onRoute', (route) => {
@@ -55,7 +55,13 @@ function checkFor(schema: TObject, httpPart: string | undefined, route: RouteOpt
       checkSchema(schema, convertQuery(schema, query as Record<string, string | string[]>), 'this query');
   }
   if (httpPart === 'body' && route.config?.body) return (body) => body;
-  return (value) => checkSchema(schema, value ?? {}, httpPart === 'body' ? 'the body' : 'the request');
+  if (httpPart === 'body') return (body) => checkSchema(schema, withTextId(body ?? {}), 'the body');
+  return (value) => checkSchema(schema, value ?? {}, 'the request');
+}
+
+function withTextId(body: unknown): unknown {
+  if (!isObject(body) || typeof body.vehicleId !== 'number' || idFault(body.vehicleId)) return body;
+  return { ...body, vehicleId: String(body.vehicleId) };
 }
 
 function convertQuery(schema: TObject, query: Record<string, string | string[]>): Record<string, unknown> {
