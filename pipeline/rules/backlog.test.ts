@@ -70,3 +70,11 @@ test('among parts, one missing position is waited for, and a full stretch is not
   expect(settledSeconds(parts, [1, 3])).toBe(211);
   expect(settledSeconds(parts, [2, 7])).toBe(0);
 });
+
+test('positions that come one by one wait for the upload to end, unless they keep to one direction', () => {
+  const oneByOne = (times) => times.map((time, index) => [200 + index, [time]]);
+  expect(settledSeconds(oneByOne([60, 10, 40, 20, 50, 30]), [2, 5])).toBe(215);
+  expect(settledSeconds(oneByOne([10, 20, 30, 40, 50, 60]), [2, 5])).toBe(0);
+  expect(settledSeconds(oneByOne([60, 50, 40, 30, 20, 10]), [2, 5])).toBe(0);
+  expect(settledSeconds(oneByOne([60, 50, 40, 30, 20, 10]), [0, 2])).toBe(215);
+});

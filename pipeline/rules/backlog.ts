@@ -5,6 +5,7 @@ import type { StoredPosition } from '../../schemas/position.ts';
 const HOLE_RATIO = 2.5;
 /** Parts can overtake each other, so between them even one missing position is a hole. */
 const HOLE_RATIO_IN_PARTS = 1.5;
+const PARTS_THAT_SHOW_A_DIRECTION = 6;
 const QUIET_AFTER_ONE_PART_MS = 3000;
 const QUIET_BETWEEN_PARTS_MS = 10_000;
 /** Late positions that arrive further apart than this are separate uploads. */
@@ -34,22 +35,23 @@ export function settledAtMs(
     : QUIET_AFTER_ONE_PART_MS;
   const widestMs = usualMs * (isInParts ? HOLE_RATIO_IN_PARTS : HOLE_RATIO);
   const holes = gapsMs.map((gapMs) => !(gapMs <= widestMs));
-  for (const place of growingEnds(track, receipts, isInParts)) holes[place] = true;
+  holes.fill(true, ...doubtfulGaps(track, receipts));
   return (fromPlace, toPlace) =>
     holes.slice(fromPlace + 1, toPlace + 1).includes(true) ? latestMs + quietMs : 0;
 }
 
 /**
- * The gaps where an upload may go on, however short they are, each by the place that follows it: those at the ends
- * of its latest part, unless the part before adjoins there. A lone position may be the first of many parts.
+ * Positions that arrive one by one do not show the usual gap, so a gap of any length may yet be filled. Once they
+ * keep to one direction, only the gap ahead of them can be. A gap goes by the place that follows it.
  */
-function growingEnds(track: readonly StoredPosition[], receipts: number[], isInParts: boolean): number[] {
+function doubtfulGaps(track: readonly StoredPosition[], receipts: number[]): [from: number, before: number] {
   const receivedMs = track.map(({ receivedAt }) => Date.parse(receivedAt ?? ''));
-  const latestMs = receipts[receipts.length - 1];
-  const [first, last] = [receivedMs.indexOf(latestMs), receivedMs.lastIndexOf(latestMs)];
-  if (first < 0 || (!isInParts && first !== last)) return [];
-  const adjoins = (place: number): boolean => isInParts && receivedMs[place] === receipts.at(-2);
-  return [...(adjoins(first - 1) ? [] : [first]), ...(adjoins(last + 1) ? [] : [last + 1])];
+  const places = receipts.slice(-PARTS_THAT_SHOW_A_DIRECTION).map((atMs) => receivedMs.indexOf(atMs));
+  const latest = places.at(-1);
+  if (latest === undefined || latest !== receivedMs.lastIndexOf(receivedMs[latest])) return [0, 0];
+  const directions = new Set(places.slice(1).map((place, index) => Math.sign(place - places[index])));
+  if (places.length < PARTS_THAT_SHOW_A_DIRECTION || directions.size > 1) return [0, track.length];
+  return directions.has(1) ? [latest + 1, latest + 2] : [latest, latest + 1];
 }
 
 /** Whether a stored visit already tells of this one, so that another pair of alerts would break their alternation. */
