@@ -6,7 +6,5 @@ import { createLogger } from './logger.ts';
 /** Creates the topics, templates and dashboards that are missing, and reports each as it is done. */
 export async function setUp(settings: ClusterSettings, report: (line: string) => void): Promise<void> {
   for (const line of await setUpCluster(settings, createLogger('warn'))) report(line);
-  report(
-    settings.kibanaUrl ? await importDashboards(settings) : 'No dashboards: FENCELINE_KIBANA_URL is not set.',
-  );
+  report(await importDashboards(settings));
 }

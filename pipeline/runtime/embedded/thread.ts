@@ -1,7 +1,10 @@
 import { createRequire } from 'node:module';
-import { type MessagePort, parentPort, type ResourceLimits, Worker, workerData } from 'node:worker_threads';
+import { type MessagePort, parentPort, Worker, workerData } from 'node:worker_threads';
 import { Refusal, type RefusalKind } from '../../../schemas/refusal.ts';
 import { explainStorageError } from './storage-error.ts';
+
+/** The threads keep their data in typed arrays, so a large young generation would only take up memory. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 8 };
 
 type Method = (...parameters: never[]) => unknown;
 type Methods<Api> = { [Name in keyof Api]: Method };
@@ -30,10 +33,10 @@ export class ThreadClient<Api extends Methods<Api>> {
   #isClosed = false;
 
   /** `builtPath` is the thread's entry file below dist/: Node 20 cannot start a thread on TypeScript. */
-  constructor(builtPath: string, startData: unknown, resourceLimits?: ResourceLimits) {
+  constructor(builtPath: string, startData: unknown) {
     const file = createRequire(import.meta.url).resolve(`#built/${builtPath}`);
     // With no 'error' listener, a thread that dies ends the process. A restart recovers; running on would not.
-    this.#worker = new Worker(file, { workerData: startData, resourceLimits });
+    this.#worker = new Worker(file, { workerData: startData, resourceLimits: RESOURCE_LIMITS });
     this.#worker.on('message', (reply: Reply) => this.#settle(reply));
   }
 
