@@ -77,12 +77,14 @@ test('a backup taken under load is whole, and goes on from where it was', async 
   });
 });
 
-test('a crash after checkpoints loses and doubles nothing', async () => {
+test('a crash after checkpoints loses and doubles nothing', { timeout: 180_000 }, async () => {
   const server = await start();
   await server.post('/v1/fences', circle());
-  for (let number = 0; number < 9; number++) await server.post('/v1/positions', round(number, 40_000));
+  // A slow machine answers some of these with 429.
+  const send = (positions) => eventually(() => server.post('/v1/positions', positions));
+  for (let number = 0; number < 9; number++) await send(round(number, 40_000));
   await server.restart('SIGKILL');
-  await server.post('/v1/positions', round(9, 40_000));
+  await send(round(9, 40_000));
   expect(await server.settle()).toMatchObject({
     positions: 400_000,
     alerts: 400_000,

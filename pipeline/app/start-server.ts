@@ -16,6 +16,7 @@ import { createLogger } from './logger.ts';
 import { openContext } from './open-context.ts';
 
 const MAX_DRAIN_MS = 8000;
+const MAX_REFILL_MS = 30_000;
 const MAX_REQUEST_WAIT_MS = 5000;
 
 export interface Server {
@@ -47,7 +48,7 @@ export async function startServer(settings: Settings, topologies: readonly Topol
     const names = settings.cluster ? [] : own.map(({ name }) => name);
     releases.push(async () => void (await awaitStages(context, names, MAX_DRAIN_MS)));
     // After a crash the views are refilled from the log, and would answer with less than was acknowledged.
-    if (!settings.cluster) await awaitStages(context, ['locate', 'archive', 'archive-alerts'], MAX_DRAIN_MS);
+    if (!settings.cluster) await awaitStages(context, ['locate', 'archive', 'archive-alerts'], MAX_REFILL_MS);
 
     const api = await createApi(context);
     if (settings.roles.includes('api') || settings.roles.includes('geofence'))

@@ -62,7 +62,9 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
     ({ kind: 'fence', owner: '', id, value: destinations && fenceOf(id, destinations) }) as const;
   const setFence = (id, destinations?) => context.catalogue.apply(entryOf(id, destinations), offset++);
   const editFence = async (id, destinations?) => {
-    await editCatalogue(context, [entryOf(id, destinations)]);
+    // These tests fill the catalogue by hand, and need no log.
+    const log = { append: async () => {}, partitionCount: () => 1 };
+    await editCatalogue({ ...context, runtime: { ...context.runtime, log } }, [entryOf(id, destinations)]);
     setFence(id, destinations);
   };
   const batchOf = (...values) => ({
