@@ -11,7 +11,7 @@ import type { ThreadClient } from './thread.ts';
 export const CELLS_JOURNAL = 'cells';
 
 /** Whichever comes first. They bound the log's size, and what a restart has to read again. */
-const DUE_AFTER = { positions: 300_000, records: 30_000, bytes: 64 * 1024 * 1024 };
+const DUE_AFTER = { positions: 300_000, records: 30_000, bytes: 64 * 1024 * 1024, ms: 60_000 };
 const SCRUB_DELAY_MS = 2000;
 const RETRY_DELAY_MS = 5000;
 
@@ -37,6 +37,7 @@ export class Checkpoints {
   #scrubs = false;
   #running: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #ageTimer: NodeJS.Timeout | undefined;
 
   constructor(parts: CheckpointParts) {
     this.#parts = parts;
@@ -55,6 +56,7 @@ export class Checkpoints {
       since.records >= DUE_AFTER.records ||
       since.bytes >= DUE_AFTER.bytes;
     if (isDue) this.#schedule(0);
+    this.#ageTimer ??= setTimeout(() => this.#schedule(0), DUE_AFTER.ms).unref();
   }
 
   /** Erased data lingers in the log and the journals until a checkpoint clears it out. */
@@ -67,6 +69,7 @@ export class Checkpoints {
     await this.#running;
     await this.#run();
     clearTimeout(this.#timer);
+    clearTimeout(this.#ageTimer);
   }
 
   #schedule(delayMs: number): void {
@@ -82,6 +85,8 @@ export class Checkpoints {
     const scrubs = this.#scrubs;
     this.#scrubs = false;
     this.#since = { positions: 0, records: 0, bytes: 0 };
+    clearTimeout(this.#ageTimer);
+    this.#ageTimer = undefined;
     // Taken first: a view may be saved ahead of its cursor, since reading a record twice changes nothing.
     const cursors = log.viewCursors();
     try {

@@ -5,7 +5,7 @@ export type Statement = ReturnType<Database['prepare']>;
 
 /** Most of the log's commits are small, and each writes every page that it touches. */
 export const LOG_PAGE_BYTES = 4096;
-const WRITE_AHEAD_PAGES = 1000;
+const WRITE_AHEAD_BYTES = 4 * 1024 * 1024;
 
 /** Opens or creates a file whose commits are on disk when they return. */
 export function openDatabase(file: string, pageBytes = 16_384): Database {
@@ -17,8 +17,8 @@ export function openDatabase(file: string, pageBytes = 16_384): Database {
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA secure_delete = FAST;
-    PRAGMA wal_autocheckpoint = ${WRITE_AHEAD_PAGES};
-    PRAGMA journal_size_limit = ${2 * WRITE_AHEAD_PAGES * pageBytes};
+    PRAGMA wal_autocheckpoint = ${WRITE_AHEAD_BYTES / pageBytes};
+    PRAGMA journal_size_limit = ${2 * WRITE_AHEAD_BYTES};
   `);
   return database;
 }
