@@ -46,7 +46,7 @@ export class Fenceline {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('FENCELINE_'));
     const args = [...profilerFlags(), FENCELINE, 'serve', '--port', String(this.port), '--data', this.folder];
     const environment = { ...Object.fromEntries(inherited), FENCELINE_ADMIN_KEY: KEY, ...this.#variables };
-    this.process = new ServerProcess(process.execPath, args, 'Fenceline is ', environment);
+    this.process = new ServerProcess(process.execPath, args, ['Fenceline is '], environment);
     return this.process.ready;
   }
 

@@ -10,7 +10,7 @@ export class ServerProcess {
   readonly #child: ChildProcess;
   readonly ready: Promise<void>;
 
-  constructor(command: string, args: string[], readyText: string, environment: NodeJS.ProcessEnv) {
+  constructor(command: string, args: string[], readyTexts: string[], environment: NodeJS.ProcessEnv) {
     const child = spawn(command, args, { env: environment });
     this.#child = child;
     const kill = (): void => void child.kill('SIGKILL');
@@ -21,7 +21,7 @@ export class ServerProcess {
       for (const stream of [child.stdout, child.stderr]) {
         stream.on('data', (text: Buffer) => {
           output = (output + text).slice(-4000);
-          if (output.includes(readyText)) resolve();
+          if (readyTexts.every((readyText) => output.includes(readyText))) resolve();
           if (text.includes('"level":"error"')) process.stderr.write(text);
         });
       }

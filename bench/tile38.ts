@@ -18,6 +18,8 @@ export interface Tile38Event {
 }
 
 const END_MARK = 'end-of-the-run';
+/** It says these in either order. */
+const READY_TEXTS = ['AOF loaded', 'Ready to accept'];
 
 /** A Tile38 server with its default settings, under which it syncs its log once a second. */
 export class Tile38 {
@@ -33,7 +35,7 @@ export class Tile38 {
     const folder = mkdtempSync(join(tmpdir(), 'tile38-bench-'));
     const port = await freePort();
     const args = ['-h', '127.0.0.1', '-p', String(port), '-d', folder];
-    const server = new Tile38(port, new ServerProcess(binary, args, 'AOF loaded', process.env));
+    const server = new Tile38(port, new ServerProcess(binary, args, READY_TEXTS, process.env));
     try {
       await server.process.ready;
       return await work(server);
