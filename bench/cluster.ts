@@ -6,7 +6,7 @@ import { benchDispatch } from './dispatch.ts';
 import { Fenceline, type Variables } from './fenceline.ts';
 import { benchHistory } from './history.ts';
 import { STEADY_SCALE, SteadyLoad } from './latency.ts';
-import { benchNearest } from './million.ts';
+import { benchNearest } from './nearest.ts';
 import { type BenchSetup, perSecond, report, spread, timeMs, versus, whole } from './setup.ts';
 import { inParts } from './sockets.ts';
 import { bestOfTile38, comparable, requireSameAlerts } from './throughput.ts';

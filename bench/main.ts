@@ -5,7 +5,8 @@ import { benchCluster, benchClusterLatency, benchClusterSearch, benchScaleOut } 
 import { benchDispatch } from './dispatch.ts';
 import { benchHistory } from './history.ts';
 import { benchEdits, benchLatency } from './latency.ts';
-import { benchMemory, benchMillionTethers, benchNearest } from './million.ts';
+import { benchMemory, benchMillionTethers } from './million.ts';
+import { benchNearest } from './nearest.ts';
 import { benchReplay } from './replay.ts';
 import { benchRoutes } from './routes.ts';
 import type { BenchSetup } from './setup.ts';

@@ -1,19 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Random } from '../pipeline/simulator/random.ts';
-import { Fenceline, httpRequest, positionLanes, type Variables } from './fenceline.ts';
+import { Fenceline, positionLanes } from './fenceline.ts';
 import { type BenchSetup, perSecond, report, timeMs, versus, whole } from './setup.ts';
-import { httpReplyLength, sendLanes, toLanes } from './sockets.ts';
-import { type Command, pipelined, setCommand, Tile38 } from './tile38.ts';
-import { type Fix, plainPosition, Wanderers } from './tracks.ts';
+import { setCommand, Tile38 } from './tile38.ts';
+import { type Fix, Wanderers } from './tracks.ts';
 import { circleWorkload, REGION, startsIn, tetherWorkload } from './workloads.ts';
 
 const MILLION = 1_000_000;
 /** Long enough for both runtimes to give back what loading took. */
 const REST_MS = 30_000;
-const SEARCH_SHAPES = [
-  { lanes: 50, volleySize: 1 },
-  { lanes: 8, volleySize: 100 },
-];
 
 export async function benchMemory(setup: BenchSetup): Promise<void> {
   const { fences } = circleWorkload({ ...setup, scale: 0 });
@@ -64,72 +59,7 @@ export async function benchMillionTethers(setup: BenchSetup): Promise<void> {
   }
 }
 
-/** The nearest ten of a million vehicles, with and without a filter that one in ten pass. */
-export async function benchNearest(setup: BenchSetup, cluster?: Variables): Promise<void> {
-  const fixes = millionVehicles();
-  const points = startsIn(REGION, cluster ? 5000 : 100_000, new Random(6));
-  const isFree = (fix: Fix): boolean => fix.vehicle % 10 === 0;
-  async function bestRates(
-    run: (isFiltered: boolean, shape: (typeof SEARCH_SHAPES)[0]) => Promise<number>,
-  ): Promise<number[]> {
-    const rates = [0, 0];
-    for (const filter of [0, 1]) {
-      for (const shape of SEARCH_SHAPES)
-        rates[filter] = Math.max(rates[filter], perSecond(points.length, await run(filter === 1, shape)));
-    }
-    return rates;
-  }
-
-  const ours = await Fenceline.use(async (server) => {
-    const shape = (fix: Fix): object => ({ ...plainPosition(fix), attributes: { free: isFree(fix) } });
-    await server.ingest(positionLanes(fixes, { shape }));
-    await server.get('/v1/vehicles?near=41,-74&limit=10');
-    return bestRates((isFiltered, shape) => {
-      const requests = points.map(({ latitude, longitude }) =>
-        httpRequest(
-          'GET',
-          `/v1/vehicles?near=${latitude},${longitude}&limit=10${isFiltered ? '&attr.free=true' : ''}`,
-        ),
-      );
-      const lanes = toLanes(
-        requests,
-        shape,
-        (_, index) => index,
-        (part) => ({ bytes: Buffer.from(part.join('')), replyCount: part.length }),
-      );
-      return timeMs(() => sendLanes(server.port, lanes, httpReplyLength));
-    });
-  }, cluster);
-  const theirs =
-    setup.tile38 && !cluster
-      ? await Tile38.use(setup.tile38, async (server) => {
-          await server.run(fixes.map((fix) => setCommand(fix, 'FIELD', 'free', Number(isFree(fix)))));
-          return bestRates((isFiltered, shape) => {
-            const where = isFiltered ? ['WHERE', 'free', 1, 1] : [];
-            const commands = points.map(
-              ({ latitude, longitude }): Command => [
-                'NEARBY',
-                'fleet',
-                ...where,
-                'LIMIT',
-                10,
-                'DISTANCE',
-                'IDS',
-                'POINT',
-                latitude,
-                longitude,
-              ],
-            );
-            const lanes = toLanes(commands, shape, (_, index) => index, pipelined);
-            return timeMs(() => server.send(lanes));
-          });
-        })
-      : undefined;
-  report('Nearest ten of a million', versus(ours[0], theirs?.[0], 'searches/s'));
-  report('The same with a filter that one in ten pass', versus(ours[1], theirs?.[1], 'searches/s'));
-}
-
-function millionVehicles(): Fix[] {
+export function millionVehicles(): Fix[] {
   const random = new Random(5);
   return new Wanderers(startsIn(REGION, MILLION, random), REGION, random).round();
 }

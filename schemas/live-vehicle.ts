@@ -2,7 +2,7 @@ import Type, { type Static } from 'typebox';
 import { LIMITS } from './limits.ts';
 import { Position } from './position.ts';
 import { AreaQuery, PageQuery, withNamed } from './query.ts';
-import { Id, Name, Tags } from './scalars.ts';
+import { Id, Latitude, Longitude, Name, Tags } from './scalars.ts';
 
 /** A vehicle's last position and its registration. One that has not reported yet has no position fields. */
 export const LiveVehicle = Type.Object({
@@ -27,3 +27,28 @@ export const VehicleQuery = Type.Object(
   withNamed('attr'),
 );
 export type VehicleQuery = Static<typeof VehicleQuery>;
+
+export const DEFAULT_NEAREST = 10;
+
+const { near: _near, cursor: _cursor, ...sharedByPoints } = VehicleQuery.properties;
+export const NearEachQuery = Type.Object(
+  {
+    ...sharedByPoints,
+    limit: Type.Optional(Type.Integer({ minimum: 1, maximum: LIMITS.pageSize, default: DEFAULT_NEAREST })),
+  },
+  withNamed('attr'),
+);
+export type NearEachQuery = Static<typeof NearEachQuery>;
+
+export const SearchPoints = Type.Array(Type.Object({ latitude: Latitude, longitude: Longitude }), {
+  minItems: 1,
+  maxItems: LIMITS.nearestPerRequest,
+});
+
+export const NearVehicle = Type.Object({
+  vehicleId: Id,
+  latitude: Latitude,
+  longitude: Longitude,
+  distanceMeters: Type.Number(),
+});
+export type NearVehicle = Static<typeof NearVehicle>;

@@ -1,6 +1,9 @@
 const MINUTE_MS = 60_000;
 const MAX_REMEMBERED_MINUTES = 4096;
 
+const SECONDS = Array.from({ length: 60 }, (_, second) => `${String(second).padStart(2, '0')}.`);
+const MILLISECONDS = Array.from({ length: 1000 }, (_, ms) => `${String(ms).padStart(3, '0')}Z`);
+
 const textsOfMinutes = new Map<number, string>();
 
 /** The same as `toISOString` for a whole number of milliseconds, at a fraction of its cost. */
@@ -12,6 +15,6 @@ export function isoTime(timeMs: number): string {
     start = new Date(minute * MINUTE_MS).toISOString().slice(0, -'00.000Z'.length);
     textsOfMinutes.set(minute, start);
   }
-  const digits = String(100_000 + ((timeMs - minute * MINUTE_MS) | 0));
-  return `${start}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
+  const ms = (timeMs - minute * MINUTE_MS) | 0;
+  return start + (SECONDS[(ms / 1000) | 0] + MILLISECONDS[ms % 1000]);
 }

@@ -1,164 +1,177 @@
+import FlatQueue from 'flatqueue';
 import { type Box, boxesOverlap } from './box.ts';
-import { type Quad, quadBox, quarterAt, quartersOf, WORLD } from './quad.ts';
+import { NONE, PAGE_POINTS, PointPages } from './point-pages.ts';
+import { type Quad, quadBox, quartersOf } from './quad.ts';
 import type { Ranking } from './ranking.ts';
-import { BITS_PER_AXIS } from './z-key.ts';
+import { withRoom } from './with-room.ts';
+import { BITS_PER_AXIS, stepOf } from './z-key.ts';
 
-const SPLIT_ABOVE = 48;
-const JOIN_AT = 16;
+const SPLIT_ABOVE = PAGE_POINTS;
+const JOIN_AT = 12;
+const STEPS = 2 ** BITS_PER_AXIS;
+/** No point is further than this from the middle of its cell in the finest grid. */
+const STEP_REACH_METERS = 0.34;
 
-/** Points are known by their numbers, which count up from 0. */
-export interface Points {
-  latitude(point: number): number;
-  longitude(point: number): number;
-}
+// A cell is a run of integers, and is known by where that starts. Four quarters lie side by side.
+const [COUNT, QUARTERS, LAST_PLACE, PARENT, LEVEL, COLUMN, ROW, CELL_LENGTH] = [0, 1, 2, 3, 4, 5, 6, 7];
+const ROOT = 0;
 
 /** The part of a `Ranking` that steers a search. */
-export type Bounds = Pick<Ranking<unknown>, 'leastMeters' | 'reachMeters'>;
+export type Bounds = Pick<Ranking<unknown>, 'leastMeters' | 'leastMetersTo' | 'reachMeters'>;
 
-class Cell implements Quad {
-  readonly level: number;
-  readonly column: number;
-  readonly row: number;
-  readonly parent: Cell | undefined;
-  count = 0;
-  quarters: Cell[] | undefined;
-  /** Empty if it has quarters. */
-  points: number[] = [];
-
-  constructor({ level, column, row }: Quad, parent?: Cell) {
-    this.level = level;
-    this.column = column;
-    this.row = row;
-    this.parent = parent;
-  }
-}
-
-/** Moving points in geohash cells, which split where they are crowded and join where they are not. */
+/**
+ * Moving points in geohash cells, which split where they are crowded and join where they are not.
+ * Points are known by their numbers, which count up from 0.
+ */
 export class PointTree {
-  readonly #root = new Cell(WORLD);
-  readonly #points: Points;
-  readonly #leaves: (Cell | undefined)[] = [];
-  /** Each point's index in its leaf, since a depot may hold thousands at one spot. */
-  #places = new Int32Array(16);
+  #cells: Int32Array = Int32Array.of(0, NONE, NONE, NONE, 0, 0, 0);
+  #length = CELL_LENGTH;
+  readonly #freeQuarters: number[] = [];
+  readonly #pages = new PointPages();
+  readonly #queue = new FlatQueue<number>();
+  readonly #quad = { level: 0, column: 0, row: 0 };
 
-  constructor(points: Points) {
-    this.#points = points;
-  }
-
-  /** Adds a point, or follows it to where it is now. Every point that moved needs this before a search. */
-  file(point: number): void {
-    const latitude = this.#points.latitude(point);
-    const longitude = this.#points.longitude(point);
-    if (point >= this.#leaves.length) this.#makeRoom(point);
-    const old = this.#leaves[point];
-    let cell = old ?? this.#root;
-    while (cell.parent && !holds(cell, latitude, longitude)) cell = cell.parent;
-    while (cell.quarters) cell = cell.quarters[quarterAt(cell, latitude, longitude)];
-    if (cell === old) return;
-
-    if (old) this.#takeOut(point, old);
-    this.#putIn(point, cell);
-    for (let above = cell.parent; above; above = above.parent) above.count++;
-    this.#splitIfCrowded(cell);
-    if (old) this.#joinIfSparse(old.parent);
+  /** Adds a point, or follows it to where it is now. */
+  file(point: number, latitude: number, longitude: number): void {
+    const column = stepOf(longitude, 180, STEPS);
+    const row = stepOf(latitude, 90, STEPS);
+    const place = this.#pages.placeOf(point);
+    if (place !== NONE && this.#holds(this.#pages.leafAt(place), column, row)) {
+      this.#pages.set(place, point, column, row);
+    } else {
+      this.remove(point);
+      this.#add(ROOT, point, column, row);
+    }
   }
 
   remove(point: number): void {
-    const leaf = this.#leaves[point];
-    if (!leaf) return;
-    this.#takeOut(point, leaf);
-    this.#joinIfSparse(leaf.parent);
+    const place = this.#pages.placeOf(point);
+    if (place === NONE) return;
+    const cells = this.#cells;
+    const leaf = this.#pages.leafAt(place);
+    cells[leaf + LAST_PLACE] = this.#pages.remove(place, cells[leaf + LAST_PLACE]);
+    for (let cell = leaf; cell !== NONE; cell = cells[cell + PARENT]) cells[cell + COUNT]--;
+    this.#joinIfSparse(cells[leaf + PARENT]);
   }
 
-  /** Visits the leaves that are in reach, near ones first. Stops, and returns false, once `visit` does. */
-  walkOutward(bounds: Bounds, visit: (points: readonly number[]) => boolean): boolean {
-    return walkOutward(this.#root, bounds, visit);
+  /**
+   * Visits the points that may be in reach, a leaf at a time and near leaves first.
+   * Gives up, and returns false, rather than look at more than `maxPoints`.
+   */
+  walkOutward(bounds: Bounds, visit: (points: readonly number[]) => void, maxPoints = Infinity): boolean {
+    const cells = this.#cells;
+    const queue = this.#queue;
+    queue.clear();
+    queue.push(ROOT, 0);
+    for (let looks = 0; queue.length > 0 && queue.values[0] <= bounds.reachMeters; ) {
+      const cell = queue.pop() as number;
+      if (cells[cell + QUARTERS] !== NONE) {
+        this.#queueQuarters(cell, bounds);
+        continue;
+      }
+      looks += cells[cell + COUNT];
+      if (looks > maxPoints) return false;
+      visit(this.#pointsInReach(cell, bounds));
+    }
+    return true;
   }
 
   /** The points of the leaves that touch the box, or undefined if they are more than `limit`. */
   around(box: Box, limit: number): number[] | undefined {
+    const cells = this.#cells;
     const found: number[] = [];
-    const cells = [this.#root];
-    for (let cell = cells.pop(); cell; cell = cells.pop()) {
-      if (cell.count === 0 || !boxesOverlap(box, quadBox(cell))) continue;
-      if (found.length + cell.points.length > limit) return undefined;
-      if (cell.quarters) cells.push(...cell.quarters);
-      for (const point of cell.points) found.push(point);
+    const waiting = [ROOT];
+    for (let cell = waiting.pop(); cell !== undefined; cell = waiting.pop()) {
+      if (cells[cell + COUNT] === 0 || !boxesOverlap(box, quadBox(this.#quadOf(cell)))) continue;
+      if (cells[cell + QUARTERS] !== NONE) waiting.push(...this.#quartersOf(cell));
+      else if (found.length + cells[cell + COUNT] > limit) return undefined;
+      for (let place = cells[cell + LAST_PLACE]; place !== NONE; place = this.#pages.before(place))
+        found.push(this.#pages.pointAt(place));
     }
     return found;
   }
 
-  #makeRoom(point: number): void {
-    while (this.#leaves.length <= point) this.#leaves.push(undefined);
-    if (point < this.#places.length) return;
-    const places = new Int32Array(2 * point);
-    places.set(this.#places);
-    this.#places = places;
-  }
-
-  #putIn(point: number, leaf: Cell): void {
-    this.#leaves[point] = leaf;
-    this.#places[point] = leaf.points.length;
-    leaf.count = leaf.points.push(point);
-  }
-
-  #takeOut(point: number, leaf: Cell): void {
-    const last = leaf.points.pop() as number;
-    if (last !== point) {
-      leaf.points[this.#places[point]] = last;
-      this.#places[last] = this.#places[point];
+  #queueQuarters(cell: number, bounds: Bounds): void {
+    const first = this.#cells[cell + QUARTERS];
+    for (let quarter = first; quarter < first + 4 * CELL_LENGTH; quarter += CELL_LENGTH) {
+      if (this.#cells[quarter + COUNT] === 0) continue;
+      const least = bounds.leastMeters(this.#quadOf(quarter));
+      if (least < Infinity && least <= bounds.reachMeters) this.#queue.push(quarter, least);
     }
-    this.#leaves[point] = undefined;
-    for (let cell: Cell | undefined = leaf; cell; cell = cell.parent) cell.count--;
   }
 
-  #splitIfCrowded(leaf: Cell): void {
-    if (leaf.count <= SPLIT_ABOVE || leaf.level === BITS_PER_AXIS) return;
-    const quarters = quartersOf(leaf).map((quad) => new Cell(quad, leaf));
-    for (const point of leaf.points) {
-      const quarter = quarterAt(leaf, this.#points.latitude(point), this.#points.longitude(point));
-      this.#putIn(point, quarters[quarter]);
+  #pointsInReach(leaf: number, bounds: Bounds): number[] {
+    const points: number[] = [];
+    const pages = this.#pages;
+    for (let place = this.#cells[leaf + LAST_PLACE]; place !== NONE; place = pages.before(place)) {
+      const latitude = (pages.rowAt(place) + 0.5) * (180 / STEPS) - 90;
+      const longitude = (pages.columnAt(place) + 0.5) * (360 / STEPS) - 180;
+      const least = bounds.leastMetersTo(latitude, longitude) - STEP_REACH_METERS;
+      if (least < Infinity && least <= bounds.reachMeters) points.push(pages.pointAt(place));
     }
-    leaf.quarters = quarters;
-    leaf.points = [];
-    for (const quarter of quarters) this.#splitIfCrowded(quarter);
+    return points;
   }
 
-  #joinIfSparse(cell: Cell | undefined): void {
-    if (!cell?.quarters || cell.count > JOIN_AT) return;
-    for (const point of pointsUnder(cell)) this.#putIn(point, cell);
-    cell.quarters = undefined;
-    this.#joinIfSparse(cell.parent);
+  /** Counts the point in `top` and the cells below it. */
+  #add(top: number, point: number, column: number, row: number): void {
+    const cells = this.#cells;
+    let cell = top;
+    while (cells[cell + QUARTERS] !== NONE) {
+      cells[cell + COUNT]++;
+      const shift = BITS_PER_AXIS - 1 - cells[cell + LEVEL];
+      cell = cells[cell + QUARTERS] + (2 * ((column >> shift) & 1) + ((row >> shift) & 1)) * CELL_LENGTH;
+    }
+    cells[cell + LAST_PLACE] = this.#pages.extend(cell, cells[cell + LAST_PLACE]);
+    this.#pages.set(cells[cell + LAST_PLACE], point, column, row);
+    if (++cells[cell + COUNT] > SPLIT_ABOVE && cells[cell + LEVEL] < BITS_PER_AXIS) this.#split(cell);
   }
-}
 
-function walkOutward(cell: Cell, bounds: Bounds, visit: (points: readonly number[]) => boolean): boolean {
-  const { quarters } = cell;
-  if (!quarters) return visit(cell.points);
-  const least = [
-    leastMeters(quarters[0], bounds),
-    leastMeters(quarters[1], bounds),
-    leastMeters(quarters[2], bounds),
-    leastMeters(quarters[3], bounds),
-  ];
-  for (;;) {
-    let next = 0;
-    for (let quarter = 1; quarter < 4; quarter++) if (least[quarter] < least[next]) next = quarter;
-    if (least[next] === Infinity || least[next] > bounds.reachMeters) return true;
-    least[next] = Infinity;
-    if (!walkOutward(quarters[next], bounds, visit)) return false;
+  #split(leaf: number): void {
+    const first = this.#freeQuarters.pop() ?? this.#length;
+    this.#length = Math.max(this.#length, first + 4 * CELL_LENGTH);
+    this.#cells = withRoom(this.#cells, this.#length);
+    for (const [index, { level, column, row }] of quartersOf(this.#quadOf(leaf)).entries())
+      this.#cells.set([0, NONE, NONE, leaf, level, column, row], first + index * CELL_LENGTH);
+    this.#cells[leaf + QUARTERS] = first;
+    this.#cells[leaf + COUNT] = 0;
+    this.#movePoints(leaf, leaf);
   }
-}
 
-function leastMeters(cell: Cell, bounds: Bounds): number {
-  return cell.count === 0 ? Infinity : bounds.leastMeters(cell);
-}
+  /** A cell is joined as soon as it is sparse, so its quarters are leaves. */
+  #joinIfSparse(cell: number): void {
+    if (cell === NONE || this.#cells[cell + COUNT] > JOIN_AT) return;
+    const quarters = this.#quartersOf(cell);
+    this.#cells[cell + QUARTERS] = NONE;
+    this.#cells[cell + COUNT] = 0;
+    for (const quarter of quarters) this.#movePoints(quarter, cell);
+    this.#freeQuarters.push(quarters[0]);
+    this.#joinIfSparse(this.#cells[cell + PARENT]);
+  }
 
-function holds(cell: Cell, latitude: number, longitude: number): boolean {
-  const { west, south, east, north } = quadBox(cell);
-  return latitude >= south && latitude <= north && longitude >= west && longitude <= east;
-}
+  #movePoints(from: number, to: number): void {
+    const pages = this.#pages;
+    for (let last = this.#cells[from + LAST_PLACE]; last !== NONE; last = this.#cells[from + LAST_PLACE]) {
+      const [point, column, row] = [pages.pointAt(last), pages.columnAt(last), pages.rowAt(last)];
+      this.#cells[from + LAST_PLACE] = pages.remove(last, last);
+      this.#add(to, point, column, row);
+    }
+  }
 
-function pointsUnder(cell: Cell): number[] {
-  return cell.quarters ? cell.quarters.flatMap(pointsUnder) : cell.points;
+  #holds(cell: number, column: number, row: number): boolean {
+    const shift = BITS_PER_AXIS - this.#cells[cell + LEVEL];
+    return column >> shift === this.#cells[cell + COLUMN] && row >> shift === this.#cells[cell + ROW];
+  }
+
+  #quartersOf(cell: number): number[] {
+    return [0, 1, 2, 3].map((index) => this.#cells[cell + QUARTERS] + index * CELL_LENGTH);
+  }
+
+  /** Always the same object, refilled. */
+  #quadOf(cell: number): Quad {
+    const quad = this.#quad;
+    quad.level = this.#cells[cell + LEVEL];
+    quad.column = this.#cells[cell + COLUMN];
+    quad.row = this.#cells[cell + ROW];
+    return quad;
+  }
 }

@@ -32,7 +32,7 @@ it('never rules out a point that ties with the last of this page and of the one 
     expect(quad.level).toBe(26);
   };
   const anchor = fc.constantFrom('near', 'opposite', 'anywhere');
-  fc.assert(fc.property(point, point, anchor, fc.constantFrom(1e-8, 1e-5, 1e-3, 0.05), check), {
+  fc.assert(fc.property(point, point, anchor, fc.constantFrom(1e-8, 1e-5, 1e-3, 2e-3, 0.05), check), {
     seed: 1,
     numRuns: 5000,
   });

@@ -9,6 +9,8 @@ const SLACK_METERS = 0.01;
 const FAR_CELL_HEIGHTS = 50;
 /** No distance is more than this times its bound: 1% is the ellipsoid's, and the rest the sines' at the antipode. */
 const MAX_STRETCH = 1.03;
+/** This near, and this far from the poles, a flat map does: a sine is within a millionth of its angle. */
+const FLAT = { degrees: 0.25, leastCosine: 0.3, metersPerDegree: MIN_METERS_PER_DEGREE * (1 - 1e-6) };
 
 export interface NearQuery extends Point {
   /** Infinity for no bound. */
@@ -64,11 +66,15 @@ export class Ranking<Item, Id extends string | number = string> {
 
   /** A quick test that passes every point that could get in, and few others. */
   mayTake(latitude: number, longitude: number): boolean {
+    const least = this.leastMetersTo(latitude, longitude);
+    return least < Infinity && least <= this.reachMeters;
+  }
+
+  /** The point is no nearer than this. Infinity if earlier pages have had all that is within half a metre of it. */
+  leastMetersTo(latitude: number, longitude: number): number {
     const gapEast = Math.abs(wrapLongitude(longitude - this.#longitude));
     const least = this.#sphereMeters(Math.abs(latitude - this.#latitude), gapEast, Math.abs(latitude));
-    return (
-      least <= this.reachMeters && (!this.#after || least * MAX_STRETCH + 1 >= this.#after.distanceMeters)
-    );
+    return this.#after && least * MAX_STRETCH + 1 < this.#after.distanceMeters ? Infinity : least;
   }
 
   offer(latitude: number, longitude: number, id: Id, item: Item): void {
@@ -84,8 +90,21 @@ export class Ranking<Item, Id extends string | number = string> {
     if (best.length === this.#limit) this.reachMeters = best[best.length - 1].distanceMeters;
   }
 
-  /** The haversine formula, on a sphere and with sines that can only make the distance shorter. */
+  /** No more than the distance on the smallest sphere. */
   #sphereMeters(gapNorth: number, gapEast: number, highestLatitude: number): number {
+    const poleward = Math.max(0, highestLatitude - Math.abs(this.#latitude));
+    if (gapNorth + gapEast + poleward < FLAT.degrees && this.#cosine > FLAT.leastCosine) {
+      // A cosine falls no faster than its angle grows.
+      const squeeze = this.#cosine * (this.#cosine - poleward * RADIANS_PER_DEGREE);
+      return (
+        FLAT.metersPerDegree * Math.sqrt(gapNorth * gapNorth + squeeze * gapEast * gapEast) - SLACK_METERS
+      );
+    }
+    return this.#haversineMeters(gapNorth, gapEast, highestLatitude);
+  }
+
+  /** With sines that can only make the distance shorter. */
+  #haversineMeters(gapNorth: number, gapEast: number, highestLatitude: number): number {
     const north = sineFromBelow(gapNorth / 2);
     const east = sineFromBelow(gapEast / 2);
     const sine = Math.sqrt(north * north + this.#cosine * sineFromBelow(90 - highestLatitude) * east * east);

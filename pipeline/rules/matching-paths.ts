@@ -1,3 +1,5 @@
+import FlatQueue from 'flatqueue';
+
 /** A row's possible columns, cheapest first. They are found only as far as the search needs them. */
 export interface Choices {
   readonly columns: readonly number[];
@@ -36,7 +38,7 @@ export class Assignment {
   readonly #viaCost: Float64Array;
   readonly #isSettled: Uint8Array;
   readonly #reached: number[] = [];
-  readonly #open = new ColumnHeap();
+  readonly #open = new FlatQueue<number>();
   readonly #end = { label: 0, row: NONE, column: NONE, cost: 0 };
 
   constructor(choices: readonly Choices[], columnCount: number, maxCost: number) {
@@ -59,8 +61,8 @@ export class Assignment {
     const end = this.#end;
     end.label = Infinity;
     yield this.#scan(root, 0);
-    while (this.#open.leastLabel < end.label) {
-      const column = this.#open.pop();
+    while ((this.#open.peekValue() ?? Infinity) < end.label) {
+      const column = this.#open.pop() as number;
       if (this.#isSettled[column]) continue;
       this.#isSettled[column] = 1;
       const row = this.#rowOfColumn[column];
@@ -99,7 +101,7 @@ export class Assignment {
       labels[column] = label;
       this.#viaRow[column] = row;
       this.#viaCost[column] = cost;
-      this.#open.push(label, column);
+      this.#open.push(column, label);
     }
   }
 
@@ -127,49 +129,5 @@ export class Assignment {
       column = vacated;
       cost = this.#viaCost[vacated];
     }
-  }
-}
-
-/** A binary heap of columns, least label first. */
-class ColumnHeap {
-  readonly #labels: number[] = [];
-  readonly #columns: number[] = [];
-
-  get leastLabel(): number {
-    return this.#labels.length > 0 ? this.#labels[0] : Infinity;
-  }
-
-  push(label: number, column: number): void {
-    let place = this.#labels.length;
-    for (; place > 0 && this.#labels[(place - 1) >> 1] > label; place = (place - 1) >> 1) {
-      this.#put(place, this.#labels[(place - 1) >> 1], this.#columns[(place - 1) >> 1]);
-    }
-    this.#put(place, label, column);
-  }
-
-  pop(): number {
-    const labels = this.#labels;
-    const least = this.#columns[0];
-    const label = labels.pop() as number;
-    const column = this.#columns.pop() as number;
-    let place = 0;
-    for (let child = 1; child < labels.length; child = 2 * place + 1) {
-      if (child + 1 < labels.length && labels[child + 1] < labels[child]) child++;
-      if (labels[child] >= label) break;
-      this.#put(place, labels[child], this.#columns[child]);
-      place = child;
-    }
-    if (labels.length > 0) this.#put(place, label, column);
-    return least;
-  }
-
-  clear(): void {
-    this.#labels.length = 0;
-    this.#columns.length = 0;
-  }
-
-  #put(place: number, label: number, column: number): void {
-    this.#labels[place] = label;
-    this.#columns[place] = column;
   }
 }

@@ -70,12 +70,9 @@ async function pairUp<Row extends Point, Column extends Point>(
 ): Promise<[Row, Column, number][]> {
   if (rows.length === 0) return [];
   const pacer = new Pacer();
-  const tree = new PointTree({
-    latitude: (column) => columns[column].latitude,
-    longitude: (column) => columns[column].longitude,
-  });
+  const tree = new PointTree();
   for (let column = 0; column < columns.length; column++) {
-    tree.file(column);
+    tree.file(column, columns[column].latitude, columns[column].longitude);
     if (pacer.isDue()) await pacer.pause();
   }
 
@@ -126,15 +123,14 @@ class Neighbours<Row extends Point, Column extends Point> implements Choices {
     const { tree, points, terms } = field;
     const row = this.#row;
     const ranking = new Ranking<Column, number>(row, terms.radiusMeters(row), this.#wanted, this.#last);
-    tree.walkOutward(ranking, (leaf) => {
-      field.looks += leaf.length;
-      for (const column of leaf) {
+    tree.walkOutward(ranking, (near) => {
+      field.looks += near.length;
+      for (const column of near) {
         const point = points[column];
-        if (ranking.mayTake(point.latitude, point.longitude) && terms.allows(row, point)) {
+        if (terms.allows(row, point)) {
           ranking.offer(point.latitude, point.longitude, column, point);
         }
       }
-      return true;
     });
     const { best } = ranking;
     for (const { id, item, distanceMeters } of best) {

@@ -20,8 +20,12 @@ export interface SearchArea {
 
 const BOUNDS = ['radiusMeters', 'bbox', 'geohash', 'inFence'] as const;
 
-export function readArea(context: Context, access: Access, query: AreaQuery): SearchArea {
-  const center = query.near === undefined ? undefined : readPoint(query.near);
+export function readArea(
+  context: Context,
+  access: Access,
+  query: AreaQuery,
+  center = query.near === undefined ? undefined : readPoint(query.near),
+): SearchArea {
   const [first, second] = BOUNDS.filter((name) => query[name] !== undefined);
   if (second) throw new Refusal('invalid', `Give one area: ${first} or ${second}, not both.`, second);
   if (query.inFence !== undefined) {

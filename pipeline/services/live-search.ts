@@ -1,25 +1,19 @@
 import type { LiveVehicle, VehicleQuery } from '../../schemas/live-vehicle.ts';
-import type { Position } from '../../schemas/position.ts';
 import type { Page } from '../../schemas/query.ts';
-import { hasAttributes } from '../blocks/attribute-match.ts';
-import { ageMs, firstById, type Glimpse, type Sighting, showSighting } from '../blocks/sighting.ts';
+import { firstById, type Sighting, showSighting } from '../blocks/sighting.ts';
 import { compareIds } from '../blocks/sorted-ids.ts';
 import type { Catalogue } from '../engine/catalogue.ts';
-import { type Box, boxCenter, boxContains, boxReachMeters, isCircle, type Point } from '../geo/box.ts';
-import { distanceMeters } from '../geo/distance.ts';
-import type { Rank, Ranked } from '../geo/ranking.ts';
+import { type Box, boxContains } from '../geo/box.ts';
 import type { Accept } from '../ports/cells.ts';
 import type { Context } from '../runner/context.ts';
-import { findNearest, ownedBy, rankVehicles, smallFleet } from '../runner/nearest.ts';
+import { ownedBy, smallFleet } from '../runner/nearest.ts';
 import type { Access } from './access.ts';
 import { readArea, type SearchArea } from './area.ts';
-import { namedFilters } from './filters.ts';
-import { hasTags, registeredAfter } from './live-search-registered.ts';
+import { passesAll, positionTests } from './live-search-filters.ts';
+import { nearestPage } from './live-search-nearest.ts';
+import { registeredAfter } from './live-search-registered.ts';
 import { pageSize, readCursor, toPage } from './paging.ts';
-
-/** An area with no more vehicles than this is ranked whole, however much lies between it and `near`. */
-const SMALL_AREA_VEHICLES = 1000;
-const REMEMBERED_VERDICTS = 64;
+import { showVehicle } from './show-vehicle.ts';
 
 /** By id or, with `near`, by distance. */
 export async function searchVehicles(
@@ -33,25 +27,13 @@ export async function searchVehicles(
   const tags = query.tag ?? [];
   const tests = positionTests(query, area);
   const limit = pageSize(query);
-  const needsPosition = tests.length > 0 || area.center !== undefined;
-  if (tags.length > 0) tests.push((vehicle) => hasTags(catalogue, vehicle.vehicleId, tags));
-  const accept: Accept = tests.length === 1 ? tests[0] : (vehicle) => tests.every((test) => test(vehicle));
-
-  if (area.center) {
-    const key = readCursor(query.cursor, ['number', 'string']) as [number, string] | undefined;
-    const after = key && { distanceMeters: key[0], id: key[1] };
-    const nearest = await nearestIn(context, access, area, { after, limit: limit + 1 }, accept);
-    const matches = nearest.map(({ item, id, distanceMeters }) => {
-      const vehicle = showVehicle(catalogue, id, showSighting(item));
-      vehicle.distanceMeters = Math.round(distanceMeters * 100) / 100;
-      return { item: vehicle, key: [distanceMeters, id] };
-    });
-    return toPage(matches, limit);
-  }
+  const accept = passesAll(catalogue, tests, tags);
+  if (area.center) return nearestPage(context, access, area, accept, limit, query.cursor);
   const afterId = readCursor(query.cursor, ['string'])?.[0] as string | undefined;
-  const found = needsPosition
-    ? showAll(catalogue, await listReported(context, access, area, afterId, limit + 1, accept))
-    : await listKnown(context, access, tags, afterId, limit + 1);
+  const found =
+    tests.length > 0
+      ? showAll(catalogue, await listReported(context, access, area, afterId, limit + 1, accept))
+      : await listKnown(context, access, tags, afterId, limit + 1);
   return toPage(
     found.map((item) => ({ item, key: [item.vehicleId] })),
     limit,
@@ -75,68 +57,8 @@ export async function vehiclesInBox(
   );
 }
 
-/** Adds a vehicle's registration, as it is now, to its last position, and returns that same object. */
-export function showVehicle(
-  catalogue: Catalogue,
-  vehicleId: string,
-  position: Position | undefined,
-): LiveVehicle {
-  const registration = catalogue.registration(vehicleId);
-  const vehicle = (position ?? { vehicleId }) as LiveVehicle;
-  if (registration?.name !== undefined) vehicle.name = registration.name;
-  vehicle.tags = registration?.tags ?? [];
-  if (registration?.owner !== undefined) vehicle.owner = registration.owner;
-  return vehicle;
-}
-
 function showAll(catalogue: Catalogue, vehicles: readonly Sighting[]): LiveVehicle[] {
   return vehicles.map((vehicle) => showVehicle(catalogue, vehicle.vehicleId, showSighting(vehicle)));
-}
-
-/** The filters that only a vehicle with a position can pass, cheapest first. */
-function positionTests(query: VehicleQuery, area: SearchArea): Accept[] {
-  const tests: Accept[] = [];
-  const { maxAgeSeconds } = query;
-  const nowMs = Date.now();
-  if (maxAgeSeconds !== undefined) tests.push((vehicle) => ageMs(vehicle, nowMs) <= maxAgeSeconds * 1000);
-  const attributes = namedFilters(query, 'attr');
-  if (attributes.size > 0) tests.push(attributesTest(attributes));
-  // A radius is already the bound of the search outward.
-  if (area.shortlist && !isCircle(area.shortlist))
-    tests.push((vehicle) => area.contains(vehicle.latitude, vehicle.longitude));
-  return tests;
-}
-
-/** Vehicles that say the same share one object, so a few verdicts often serve a whole fleet. */
-function attributesTest(wanted: ReadonlyMap<string, string>): Accept {
-  const verdicts = new Map<Glimpse['attributes'], boolean>();
-  return ({ attributes }) => {
-    const known = verdicts.get(attributes);
-    if (known !== undefined) return known;
-    const verdict = hasAttributes(attributes, wanted);
-    if (verdicts.size < REMEMBERED_VERDICTS) verdicts.set(attributes, verdict);
-    return verdict;
-  };
-}
-
-async function nearestIn(
-  context: Context,
-  { owner }: Access,
-  { center, shortlist }: SearchArea,
-  { after, limit }: { after?: Rank; limit: number },
-  accept: Accept,
-): Promise<Ranked<Sighting>[]> {
-  const { latitude, longitude } = center as Point;
-  const query = { latitude, longitude, radiusMeters: Infinity, limit, after };
-  if (shortlist && isCircle(shortlist)) query.radiusMeters = shortlist.radiusMeters;
-  else if (shortlist) {
-    const few = await context.runtime.cells.within(shortlist, SMALL_AREA_VEHICLES + 1, () => true);
-    if (few.length <= SMALL_AREA_VEHICLES) return rankVehicles(few, query, ownedBy(context, owner, accept));
-    const middle = boxCenter(shortlist);
-    query.radiusMeters =
-      distanceMeters(latitude, longitude, middle.latitude, middle.longitude) + boxReachMeters(shortlist) + 1;
-  }
-  return findNearest(context, owner, query, accept);
 }
 
 async function listReported(

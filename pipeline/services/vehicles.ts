@@ -16,7 +16,7 @@ import { awaitStages } from '../runner/stage-lag.ts';
 import { type Access, maySee } from './access.ts';
 import { awaitJudged, editCatalogue } from './edit-catalogue.ts';
 import { readItems } from './items.ts';
-import { showVehicle } from './live-search.ts';
+import { showVehicle } from './show-vehicle.ts';
 
 const MAX_ERASURE_WAIT_MS = 5000;
 

@@ -109,6 +109,48 @@ export function liveSearchContract(deploy: Deploy) {
     }
   });
 
+  it.each([undefined, 'small', 'large'])(
+    'searches from many points as from each, for the owner %s',
+    async (owner) => {
+      const random = seededRandom(3);
+      const client = clients.get(owner);
+      const points = Array.from({ length: 8 }, () => randomPlace(random));
+      for (const query of [
+        'limit=3',
+        'limit=10&radiusMeters=900000&tag=bike',
+        'limit=4&inFence=triangle&attr.free=false',
+      ]) {
+        const alone = points.map(({ latitude, longitude }) =>
+          client.get(`/v1/vehicles?near=${latitude},${longitude}&${query}`),
+        );
+        expect(await client.post(`/v1/vehicles/nearest?${query}`, points)).toEqual(
+          (await Promise.all(alone)).map(({ items }) =>
+            items.map(({ vehicleId, latitude, longitude, distanceMeters }) => ({
+              vehicleId,
+              latitude,
+              longitude,
+              distanceMeters,
+            })),
+          ),
+        );
+      }
+    },
+  );
+
+  it('finds ten for each point unless told otherwise, and refuses what is too much or no point', async () => {
+    const point = { latitude: 30, longitude: -97 };
+    const lists = await server.post('/v1/vehicles/nearest', Array(100).fill(point));
+    expect(lists.map((list) => list.length)).toEqual(Array(100).fill(10));
+    const refusals = [Array(1001).fill(point), [], [point, { latitude: 91, longitude: 0 }]].map((points) =>
+      server.request('POST', '/v1/vehicles/nearest', points),
+    );
+    expect(await Promise.all(refusals)).toMatchObject([
+      { status: 413, body: { field: 'limit' } },
+      { status: 400 },
+      { status: 400, body: { field: '1.latitude' } },
+    ]);
+  });
+
   it('lists vehicles that have not reported, unless a filter needs a position', async () => {
     const known = [...fleet, ...silent].sort(byId);
     for (const [owner, client] of clients) {

@@ -61,13 +61,16 @@ export function ownersContract(deploy: Deploy) {
           const wantsBox = operation.parameters?.some(({ name }) => name === 'bbox');
           const path = template.replace(/\{\w+\}/, id) + (wantsBox ? '?bbox=-180,-90,180,90' : '');
           const isStream = JSON.stringify(operation.responses).includes('text/event-stream');
-          const body = /\/orders\/.*(accept|decline)/.test(template) ? { vehicleId: ids.vehicles } : {};
+          const isSearch = template === '/v1/vehicles/nearest';
+          const answer = /\/orders\/.*(accept|decline)/.test(template) ? { vehicleId: ids.vehicles } : {};
+          const body = isSearch ? [CENTER] : answer;
           return {
             method: method.toUpperCase(),
             template,
             path,
             namesOne,
             isStream,
+            onlyReads: method === 'get' || isSearch,
             body: method === 'get' ? undefined : body,
           };
         }),
@@ -77,13 +80,13 @@ export function ownersContract(deploy: Deploy) {
   test('every route needs a key, and a role that may call it', async () => {
     const all = await routes();
     expect(all.length).toBeGreaterThan(25);
-    for (const { method, template, path, body } of all) {
+    for (const { method, template, path, onlyReads, body } of all) {
       const statusAs = async (client) =>
         `${method} ${template} ${(await client.request(method, path, body)).status}`;
       const isReport = DEVICE_PATHS.test(template) && (method === 'POST' || template !== '/v1/positions');
       for (const key of ['', 'wrong']) expect(await statusAs(new Client(server.url, key))).toMatch(/ 401$/);
       if (!isReport) expect(await statusAs(clients.device)).toMatch(/ 403$/);
-      if (method !== 'GET' || isReport) expect(await statusAs(clients.viewer)).toMatch(/ 403$/);
+      if (!onlyReads || isReport) expect(await statusAs(clients.viewer)).toMatch(/ 403$/);
     }
   });
 
@@ -91,9 +94,9 @@ export function ownersContract(deploy: Deploy) {
     const snapshot = () =>
       Promise.all(['fences', 'vehicles', 'orders', 'keys'].map((list) => clients.acme.all(`/v1/${list}`)));
     const before = await snapshot();
-    for (const { method, template, path, namesOne, isStream, body } of await routes()) {
+    for (const { method, template, path, namesOne, isStream, onlyReads, body } of await routes()) {
       if (isStream) continue;
-      for (const client of method === 'GET' ? [clients.rival, clients.viewer] : [clients.rival]) {
+      for (const client of onlyReads ? [clients.rival, clients.viewer] : [clients.rival]) {
         const answer = await client.request(method, path, body);
         // Fence ids are each owner's own, so this PUT is about a fence of the rival's.
         const isOwnName = method === 'PUT' && template.includes('fences');

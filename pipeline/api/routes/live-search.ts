@@ -1,7 +1,15 @@
-import { LiveVehicle, VehicleQuery } from '../../../schemas/live-vehicle.ts';
+import Type from 'typebox';
+import {
+  LiveVehicle,
+  NearEachQuery,
+  NearVehicle,
+  SearchPoints,
+  VehicleQuery,
+} from '../../../schemas/live-vehicle.ts';
 import { PageOf } from '../../../schemas/query.ts';
 import type { Context } from '../../runner/context.ts';
 import { searchVehicles } from '../../services/live-search.ts';
+import { searchNearEach } from '../../services/live-search-nearest.ts';
 import type { Api } from '../api.ts';
 
 export function liveSearchRoutes(api: Api, context: Context): void {
@@ -20,5 +28,22 @@ export function liveSearchRoutes(api: Api, context: Context): void {
       },
     },
     ({ access, query }) => searchVehicles(context, access, query),
+  );
+
+  api.post(
+    '/v1/vehicles/nearest',
+    {
+      config: { allow: 'readers' },
+      schema: {
+        tags: ['Vehicles'],
+        summary: 'Find the nearest vehicles to each of many points',
+        description:
+          'Answers with a list for each point, in their order. The filters are those of `GET /v1/vehicles`.',
+        querystring: NearEachQuery,
+        body: SearchPoints,
+        response: { 200: Type.Array(Type.Array(NearVehicle)) },
+      },
+    },
+    ({ access, body, query }) => searchNearEach(context, access, body, query),
   );
 }

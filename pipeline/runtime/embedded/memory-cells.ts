@@ -21,7 +21,7 @@ const IDS_PER_STEP = 1024;
  */
 export class MemoryCells implements Cells {
   readonly #table = new VehicleTable((vehicleId) => this.#sortedIds?.touch(vehicleId));
-  readonly #tree = new PointTree(this.#table);
+  readonly #tree = new PointTree();
   readonly #view = new SlotView(this.#table);
   #sortedIds: SortedIds | undefined;
 
@@ -105,23 +105,15 @@ export class MemoryCells implements Cells {
 
   #nearestByCell(query: NearQuery, accept: Accept): Ranked<Sighting>[] | undefined {
     const table = this.#table;
-    const view = this.#view;
     const ranking = new Ranking<number>(query, query.radiusMeters, query.limit, query.after);
-    let visited = 0;
-    const isComplete = this.#tree.walkOutward(ranking, (slots) => {
-      visited += slots.length;
-      if (visited > MAX_VEHICLES_BY_CELL) return false;
-      table.warm(slots);
-      for (const slot of slots) {
-        const latitude = table.latitude(slot);
-        const longitude = table.longitude(slot);
-        if (ranking.mayTake(latitude, longitude) && accept(view.of(slot))) {
-          ranking.offer(latitude, longitude, table.ids[slot], slot);
-        }
-      }
-      return true;
-    });
-    if (!isComplete) return undefined;
+    const visit = (slots: readonly number[]): void => {
+      table.warmAttributes(slots);
+      const accepted = slots.filter((slot) => accept(this.#view.of(slot)));
+      table.warmRows(accepted);
+      for (const slot of accepted)
+        ranking.offer(table.latitude(slot), table.longitude(slot), table.ids[slot], slot);
+    };
+    if (!this.#tree.walkOutward(ranking, visit, MAX_VEHICLES_BY_CELL)) return undefined;
     return ranking.best.map(({ distanceMeters, id, item }) => ({
       distanceMeters,
       id,
@@ -169,7 +161,7 @@ export class MemoryCells implements Cells {
     for (let left = Math.min(count, table.movedCount); left > 0; left--) {
       const slot = table.takeMoved();
       if (table.ids[slot] === '') this.#tree.remove(slot);
-      else this.#tree.file(slot);
+      else this.#tree.file(slot, table.latitude(slot), table.longitude(slot));
     }
     return table.movedCount === 0;
   }

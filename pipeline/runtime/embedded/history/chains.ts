@@ -1,3 +1,5 @@
+import { withRoom } from '../../../geo/with-room.ts';
+
 export const NONE = -1;
 
 /** Files slots under small whole keys, as linked lists in flat arrays. Adding and removing take constant time. */
@@ -22,9 +24,9 @@ export class Chains {
   }
 
   add(key: number, slot: number): void {
-    this.#first = withRoom(this.#first, key);
-    this.#next = withRoom(this.#next, slot);
-    this.#previous = withRoom(this.#previous, slot);
+    this.#first = withRoom(this.#first, key + 1);
+    this.#next = withRoom(this.#next, slot + 1);
+    this.#previous = withRoom(this.#previous, slot + 1);
     const first = this.#first[key];
     this.#next[slot] = first;
     this.#previous[slot] = 0;
@@ -39,11 +41,4 @@ export class Chains {
     else this.#next[previous - 1] = next;
     if (next !== 0) this.#previous[next - 1] = previous;
   }
-}
-
-function withRoom(values: Int32Array, index: number): Int32Array {
-  if (index < values.length) return values;
-  const larger = new Int32Array(Math.ceil(1.25 * (index + 1)));
-  larger.set(values);
-  return larger;
 }

@@ -1,7 +1,6 @@
 import { type Entries, EntriesWriter } from '../../../blocks/entries.ts';
 import type { PositionBlock } from '../../../blocks/position-block.ts';
 import { type Sighting, supersedes } from '../../../blocks/sighting.ts';
-import type { Points } from '../../../geo/point-tree.ts';
 import { AttributeMerger, type Gathered } from './attributes.ts';
 
 // A row is four doubles and four integers side by side, so that a position touches one stretch of memory.
@@ -19,7 +18,7 @@ const FIRST_CAPACITY = 1024;
 const CHUNK_VEHICLES = 4096;
 
 /** Each vehicle's last position, in a numbered slot that it keeps until it is removed. */
-export class VehicleTable implements Points {
+export class VehicleTable {
   readonly slots = new Map<string, number>();
   /** '' for a free slot. */
   readonly ids: string[] = [];
@@ -58,11 +57,17 @@ export class VehicleTable implements Points {
    * Brings slots into the processor's cache. In a loop this short their misses overlap, where a search would
    * wait for each in turn. The sum is kept only so that the compiler cannot drop the reads.
    */
-  warm(slots: readonly number[]): void {
-    const { gathered } = this;
+  warmRows(slots: readonly number[]): void {
     const integers = this.#integers;
     let sum = 0;
-    for (const slot of slots) sum ^= integers[slot * INTEGERS] ^ (gathered[slot] === undefined ? 0 : 1);
+    for (const slot of slots)
+      sum ^= integers[slot * INTEGERS] ^ integers[slot * INTEGERS + TIE] ^ this.ids[slot].length;
+    this.warmedSum = sum;
+  }
+
+  warmAttributes(slots: readonly number[]): void {
+    let sum = 0;
+    for (const slot of slots) sum += Number(this.gathered[slot] === undefined);
     this.warmedSum = sum;
   }
 
