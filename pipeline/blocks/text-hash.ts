@@ -1,6 +1,6 @@
 /** FNV-1a. Partitions and stored hashes of fences follow from it, so it can never change. */
-export function fnv1a(text: string, start: number, end: number): number {
-  let hash = 0x811c9dc5 | 0;
+export function fnv1a(text: string, start: number, end: number, basis = 0x811c9dc5 | 0): number {
+  let hash = basis;
   for (let index = start; index < end; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
   return hash;
 }

@@ -1,4 +1,5 @@
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import { IdMap } from '../blocks/id-map.ts';
 import type { Profile } from '../blocks/profile.ts';
 import type { Box } from '../geo/box.ts';
 import { FenceGroup } from './fence-group.ts';
@@ -10,9 +11,9 @@ export class FenceScopes {
   readonly found: LiveFence[] = [];
   /** The `stamp` of those fences. Callers may use the next number for a mark of their own. */
   stamp = 0;
-  readonly #byVehicle = new Map<string, FenceGroup>();
+  readonly #byVehicle = new IdMap<FenceGroup>();
   /** Keyed by owner, or by owner and tag. */
-  readonly #byProfile = new Map<string, FenceGroup>();
+  readonly #byProfile = new IdMap<FenceGroup>();
   #groupsOfProfiles = new WeakMap<Profile, FenceGroup[]>();
   #lastProfile: Profile | undefined;
   #lastGroups: FenceGroup[] = [];
@@ -94,7 +95,7 @@ export class FenceScopes {
     this.#lastProfile = undefined;
   }
 
-  *#placesOf({ owner, definition }: LiveFence): Generator<[Map<string, FenceGroup>, string]> {
+  *#placesOf({ owner, definition }: LiveFence): Generator<[IdMap<FenceGroup>, string]> {
     const { vehicles, tags } = definition;
     if (!vehicles && !tags) yield [this.#byProfile, owner];
     if (vehicles) for (const vehicleId of new Set(vehicles)) yield [this.#byVehicle, vehicleId];

@@ -1,4 +1,5 @@
 import { Dictionary } from '../blocks/dictionary.ts';
+import { IdNumbers } from '../blocks/id-numbers.ts';
 import { type FenceMark, type Stay, Vehicle } from '../rules/stay.ts';
 import type { LiveFence } from './live-fence.ts';
 
@@ -18,9 +19,8 @@ const STRIDE = 10;
 /** The vehicles of one partition. Objects for a million of them would take three times the memory. */
 export class Fleet {
   readonly owners = new Dictionary<string>();
-  readonly #slots = new Map<string, number>();
-  readonly #ids: string[] = [];
-  readonly #freeSlots: number[] = [];
+  readonly #slots = new IdNumbers();
+  readonly #ids = this.#slots.ids;
   readonly #stays: (Stay<FenceMark>[] | undefined)[] = [];
   readonly #recent = new Map<number, number[]>();
   #numbers = new Float64Array(64 * STRIDE);
@@ -34,26 +34,21 @@ export class Fleet {
   }
 
   slotOf(vehicleId: string): number | undefined {
-    return this.#slots.get(vehicleId);
+    return this.#slots.find(vehicleId);
   }
 
   add(vehicleId: string): number {
-    const slot = this.#freeSlots.pop() ?? this.#ids.length;
+    const slot = this.#slots.add(vehicleId);
     if (slot === this.#isChanged.length) this.#grow();
-    this.#slots.set(vehicleId, slot);
-    this.#ids[slot] = vehicleId;
     this.#put(slot, new Vehicle(), 0, Number.POSITIVE_INFINITY);
     return slot;
   }
 
   remove(vehicleId: string): void {
-    const slot = this.#slots.get(vehicleId);
+    const slot = this.#slots.remove(vehicleId);
     if (slot === undefined) return;
     this.#put(slot, new Vehicle(), 0, Number.POSITIVE_INFINITY);
-    this.#slots.delete(vehicleId);
-    this.#ids[slot] = '';
     this.#isChanged[slot] = 0;
-    this.#freeSlots.push(slot);
   }
 
   /** Always the same object, refilled, and with its profile left for the caller to set. */

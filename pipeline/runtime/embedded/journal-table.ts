@@ -1,5 +1,6 @@
 import { setImmediate as yieldToWrites } from 'node:timers/promises';
 import { EntriesWriter, packEntryKeys, unpackEntries, valueAt } from '../../blocks/entries.ts';
+import { IdNumbers } from '../../blocks/id-numbers.ts';
 import { type Database, inTransaction, type Statement } from './database.ts';
 
 const MIN_BYTES_BETWEEN_CLEANINGS = 8 * 1024 * 1024;
@@ -93,7 +94,7 @@ export class JournalTable {
 
   /** Goes from the newest chunk back, keeping each key the first time that it is met. */
   async #clean(name: string, usage: Usage): Promise<void> {
-    const seenKeys = new Set<string>();
+    const seenKeys = new IdNumbers();
     const newestId: number = this.#previous.get(name, Number.MAX_SAFE_INTEGER)?.id ?? 0;
     usage.addedBytes = 0;
     usage.liveBytes = 0;
@@ -105,7 +106,7 @@ export class JournalTable {
   }
 
   /** Merges some chunks into the place of their oldest, and returns that id; 0 when there are none left. */
-  #cleanSlice(name: string, beforeId: number, seenKeys: Set<string>, usage: Usage): number {
+  #cleanSlice(name: string, beforeId: number, seenKeys: IdNumbers, usage: Usage): number {
     const kept = new EntriesWriter();
     let oldestId = beforeId;
     for (let readBytes = 0; readBytes < SLICE_BYTES; ) {
@@ -115,7 +116,7 @@ export class JournalTable {
       readBytes += chunk.size + chunk.packedKeys.length + ROW_OVERHEAD_BYTES;
       const entries = unpackEntries(chunk.packedKeys, NO_BYTES);
       for (let index = entries.keys.length - 1; index >= 0; index--) {
-        if (seenKeys.has(entries.keys[index])) continue;
+        if (seenKeys.find(entries.keys[index]) !== undefined) continue;
         seenKeys.add(entries.keys[index]);
         if (entries.bytes === NO_BYTES && chunk.size > 0) entries.bytes = this.#bytesOf(chunk.id);
         const value = valueAt(entries, index);

@@ -49,7 +49,7 @@ export class MemoryCells implements Cells {
 
   async sightings(vehicleIds: readonly string[]): Promise<(Sighting | undefined)[]> {
     return vehicleIds.map((vehicleId) => {
-      const slot = this.#table.slots.get(vehicleId);
+      const slot = this.#table.slots.find(vehicleId);
       return slot === undefined ? undefined : this.#table.sighting(slot);
     });
   }
@@ -76,13 +76,16 @@ export class MemoryCells implements Cells {
           limit,
         );
     }
-    this.#sortedIds ??= new SortedIds(table.slots.keys(), (vehicleId) => table.slots.has(vehicleId));
+    this.#sortedIds ??= new SortedIds(
+      table.ids.filter((id) => id !== ''),
+      (vehicleId) => table.slots.find(vehicleId) !== undefined,
+    );
     const found: Sighting[] = [];
     const pacer = new Pacer();
     for (let lastId = afterId; ; ) {
       const ids = await this.#sortedIds.after(lastId, IDS_PER_STEP);
       for (const vehicleId of ids) {
-        const slot = table.slots.get(vehicleId);
+        const slot = table.slots.find(vehicleId);
         if (slot === undefined || !this.#passes(slot, area, accept)) continue;
         if (found.push(table.sighting(slot)) === limit) return found;
       }

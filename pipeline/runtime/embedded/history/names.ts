@@ -1,5 +1,5 @@
+import { HashIndex } from '../../../blocks/hash-index.ts';
 import { hashText } from '../../../blocks/text-hash.ts';
-import { HashIndex } from './hash-index.ts';
 import type { HistoryStorage } from './storage.ts';
 
 const PAGE_NAMES = 256;

@@ -1,7 +1,7 @@
+import { HashIndex } from '../../../blocks/hash-index.ts';
 import { rowNumbers } from '../../../blocks/row-numbers.ts';
 import { boxesOverlap } from '../../../geo/box.ts';
 import { divideIntoBuckets } from './buckets.ts';
-import { HashIndex } from './hash-index.ts';
 import { identityHash, isSameRow, type Layout } from './layouts.ts';
 import { type Row, type RowSource, Rows, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';

@@ -1,4 +1,5 @@
 import { type Entries, EntriesWriter } from '../../../blocks/entries.ts';
+import { IdNumbers } from '../../../blocks/id-numbers.ts';
 import type { PositionBlock } from '../../../blocks/position-block.ts';
 import { type Sighting, supersedes } from '../../../blocks/sighting.ts';
 import { AttributeMerger, type Gathered } from './attributes.ts';
@@ -19,16 +20,15 @@ const CHUNK_VEHICLES = 4096;
 
 /** Each vehicle's last position, in a numbered slot that it keeps until it is removed. */
 export class VehicleTable {
-  readonly slots = new Map<string, number>();
+  readonly slots = new IdNumbers();
   /** '' for a free slot. */
-  readonly ids: string[] = [];
+  readonly ids = this.slots.ids;
   readonly gathered: (Gathered | undefined)[] = [];
   warmedSum = 0;
   doubles = new Float64Array(FIRST_CAPACITY * DOUBLES);
   #integers = new Int32Array(this.doubles.buffer);
   #flags = new Uint8Array(FIRST_CAPACITY);
   readonly #moved: number[] = [];
-  readonly #free: number[] = [];
   #unsavedRemovals: string[] = [];
   readonly #merger = new AttributeMerger();
   readonly #onArrival: (vehicleId: string) => void;
@@ -92,7 +92,7 @@ export class VehicleTable {
     let slotId = '';
     for (let row = 0; row < rowCount; row++) {
       if (late[row] === 1) continue;
-      const known: number | undefined = vehicleIds[row] === slotId ? slot : this.slots.get(vehicleIds[row]);
+      const known: number | undefined = vehicleIds[row] === slotId ? slot : this.slots.find(vehicleIds[row]);
       slotId = vehicleIds[row];
       slot = known ?? this.#add(slotId);
       const { doubles } = this;
@@ -153,7 +153,7 @@ export class VehicleTable {
         this.#release(vehicleId);
         continue;
       }
-      const slot = this.slots.get(vehicleId) ?? this.#add(vehicleId);
+      const slot = this.slots.find(vehicleId) ?? this.#add(vehicleId);
       source.copy(this.#rowBytes(slot), 0, start, start + ROW_BYTES);
       const text = source.toString('utf8', start + ROW_BYTES, ends[index]);
       this.gathered[slot] = text === '' ? undefined : this.#merger.merge(undefined, text);
@@ -163,7 +163,7 @@ export class VehicleTable {
 
   /** Each chunk is read when it is asked for: what changes after that is in the next call's. */
   *takeChanges(): Iterable<Entries> {
-    const removals = this.#unsavedRemovals.filter((vehicleId) => !this.slots.has(vehicleId));
+    const removals = this.#unsavedRemovals.filter((vehicleId) => this.slots.find(vehicleId) === undefined);
     this.#unsavedRemovals = [];
     if (removals.length > 0) yield { keys: removals, ends: removals.map(() => 0), bytes: new Uint8Array() };
     for (let slot = 0; slot < this.ids.length; ) {
@@ -197,24 +197,19 @@ export class VehicleTable {
   }
 
   #add(vehicleId: string): number {
-    const slot = this.#free.pop() ?? this.ids.length;
+    const slot = this.slots.add(vehicleId);
     if (slot === this.#flags.length) this.#grow();
-    this.ids[slot] = vehicleId;
     this.gathered[slot] = undefined;
-    this.slots.set(vehicleId, slot);
     this.#onArrival(vehicleId);
     return slot;
   }
 
   #release(vehicleId: string): boolean {
-    const slot = this.slots.get(vehicleId);
+    const slot = this.slots.remove(vehicleId);
     if (slot === undefined) return false;
-    this.slots.delete(vehicleId);
-    this.ids[slot] = '';
     this.gathered[slot] = undefined;
     this.#mark(slot, MOVED);
     this.#flags[slot] &= ~UNSAVED;
-    this.#free.push(slot);
     return true;
   }
 

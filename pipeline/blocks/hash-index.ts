@@ -38,6 +38,20 @@ export class HashIndex {
     this.#put(hash, number + 1);
   }
 
+  /** Removes what `first` or `next` has just given. Pairs that had to step over it move up, or they would be lost. */
+  removeFound(): void {
+    const pairs = this.#pairs;
+    const mask = pairs.length - 1;
+    let gap = this.#at;
+    for (let at = (gap + 2) & mask; pairs[at + 1] !== 0; at = (at + 2) & mask) {
+      if (((at - (pairs[at] << 1)) & mask) < ((at - gap) & mask)) continue;
+      pairs.copyWithin(gap, at, at + 2);
+      gap = at;
+    }
+    pairs[gap + 1] = 0;
+    this.#count--;
+  }
+
   clear(): void {
     this.#pairs.fill(0);
     this.#count = 0;

@@ -1,0 +1,25 @@
+import { IdNumbers } from './id-numbers.ts';
+
+/** The part of a Map that a lookup by id needs, for where there may be a million. */
+export class IdMap<Value> {
+  readonly #numbers = new IdNumbers();
+  readonly #values: (Value | undefined)[] = [];
+
+  get size(): number {
+    return this.#numbers.size;
+  }
+
+  get(id: string): Value | undefined {
+    const number = this.#numbers.find(id);
+    return number === undefined ? undefined : this.#values[number];
+  }
+
+  set(id: string, value: Value): void {
+    this.#values[this.#numbers.find(id) ?? this.#numbers.add(id)] = value;
+  }
+
+  delete(id: string): void {
+    const number = this.#numbers.remove(id);
+    if (number !== undefined) this.#values[number] = undefined;
+  }
+}

@@ -1,0 +1,49 @@
+import { HashIndex } from './hash-index.ts';
+import { fnv1a } from './text-hash.ts';
+
+/** So that nobody can choose ids that collide. */
+const SEED = (Math.random() * 2 ** 32) | 0;
+
+/**
+ * Gives each id a number, counting up from 0 and reusing those of removed ids. Among a million, a Map follows a
+ * chain of keys and misses the cache at each, which takes three times as long.
+ */
+export class IdNumbers {
+  /** By number; '' where that is free. */
+  readonly ids: string[] = [];
+  readonly #index = new HashIndex();
+  readonly #free: number[] = [];
+
+  get size(): number {
+    return this.ids.length - this.#free.length;
+  }
+
+  find(id: string): number | undefined {
+    let number = this.#index.first(hashOf(id));
+    while (number >= 0 && this.ids[number] !== id) number = this.#index.next();
+    return number < 0 ? undefined : number;
+  }
+
+  /** Only for an id that has no number. */
+  add(id: string): number {
+    const number = this.#free.pop() ?? this.ids.length;
+    this.ids[number] = id;
+    this.#index.add(hashOf(id), number);
+    return number;
+  }
+
+  /** Returns the number that it had, if any. */
+  remove(id: string): number | undefined {
+    const number = this.find(id);
+    if (number === undefined) return undefined;
+    this.#index.removeFound();
+    this.ids[number] = '';
+    this.#free.push(number);
+    return number;
+  }
+}
+
+function hashOf(id: string): number {
+  const hash = fnv1a(id, 0, id.length, SEED);
+  return hash ^ (hash >>> 16);
+}
