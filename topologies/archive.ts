@@ -21,6 +21,7 @@ export const archive: StatelessTopology = {
   role: 'archive',
   source: 'tracks',
   feedsView: true,
+  canWait: true,
   handle: (batch: Batch, context: Context): Promise<void> => writeBlocks('positions', batch, context),
 
   async alongside({ settings: { retentionDays }, runtime, logger }: Context): Promise<Stop> {
@@ -38,6 +39,7 @@ export const archiveAlerts: StatelessTopology = {
   role: 'archive',
   source: 'events',
   feedsView: true,
+  canWait: true,
   handle: (batch: Batch, context: Context): Promise<void> => writeBlocks('alerts', batch, context),
 };
 
@@ -46,6 +48,7 @@ export const archiveRejected: StatelessTopology = {
   role: 'archive',
   source: 'rejected',
   feedsView: true,
+  canWait: true,
 
   async handle({ records }: Batch, { runtime, logger }: Context): Promise<void> {
     const rejections = records

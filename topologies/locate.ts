@@ -11,6 +11,7 @@ export const locate: StatelessTopology = {
   role: 'locate',
   source: 'tracks',
   feedsView: true,
+  canWait: true,
 
   async handle({ records }: Batch, { runtime: { cells } }: Context): Promise<void> {
     let blocks: PositionBlock[] = [];

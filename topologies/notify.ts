@@ -19,6 +19,7 @@ export const notify: StatelessTopology = {
   name: 'notify',
   role: 'notify',
   source: 'events',
+  canWait: true,
 
   async handle({ records }: Batch, context: Context): Promise<void> {
     const { catalogue } = context;

@@ -27,6 +27,7 @@ export const repair: StatelessTopology = {
   name: 'repair',
   role: 'repair',
   source: 'tracks',
+  canWait: true,
 
   async handle({ partition, records }: Batch, context: Context): Promise<void> {
     const { store, history } = context.runtime;

@@ -39,7 +39,7 @@ export interface LogRecord {
   timeMs: number;
 }
 
-/** Never empty. It holds what was waiting, up to a limit: no log waits to fill one. */
+/** Never empty. It holds what was waiting, up to a limit: only a busy log waits for more. */
 export interface Batch {
   partition: number;
   records: LogRecord[];
@@ -50,6 +50,8 @@ export interface Subscription {
   topic: Topic;
   /** Set when the handler writes to history or cells, which a runtime may save later and refill from the log. */
   feedsView: boolean;
+  /** Set when a busy log may hold records back for a tenth of a second, to hand them over together. */
+  canWait?: boolean;
   /**
    * Called for one batch of a partition at a time, and may take as long as an outage lasts. It resolves to the
    * offset to read next, which becomes the group's progress and may lie before or after the batch. It rejects only

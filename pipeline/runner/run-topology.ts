@@ -24,6 +24,7 @@ export async function runTopology(topology: Topology, context: Context): Promise
     group: topology.name,
     topic: topology.source,
     feedsView: 'feedsView' in topology && topology.feedsView === true,
+    canWait: topology.canWait,
     async handle(batch: Batch, signal: AbortSignal): Promise<number> {
       const stopTimer = metrics.batchSeconds.startTimer();
       const nextOffset = await retryUntilDone(() => driver.handle(batch), {

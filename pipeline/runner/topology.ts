@@ -11,6 +11,8 @@ interface Stage extends StageOutline {
   readonly role: Role;
   /** Set when it only serves Kafka's users or Kibana's, and has nothing to do in one process. */
   readonly clusterOnly?: boolean;
+  /** Set when it is off the way from a position to its alert, and so may take fewer and larger batches under load. */
+  readonly canWait?: boolean;
   /** Starts timers or job workers that run for as long as the stage does. */
   alongside?(context: Context): Promise<Stop>;
 }

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { Refusal } from '../../../schemas/refusal.ts';
 import type { Topic } from '../../../schemas/topics.ts';
 import type { Batch, Follower, Following, Log, OutgoingRecord, Stop, Subscription } from '../../ports/log.ts';
+import { Ration } from '../ration.ts';
 import type { GroupCommit } from './group-commit.ts';
 import type { Storage } from './storage.ts';
 import type { Cursor } from './storage-writes.ts';
@@ -74,6 +75,7 @@ export class EmbeddedLog implements Log {
       logger,
       nextOffset: savedOffset ?? 0,
       gathers: topic === 'positions',
+      ration: subscription.canWait ? new Ration() : undefined,
       handle: subscription.handle,
       onAdvance(): void {
         if (!feedsView) timer ??= setTimeout(saveNow, CURSOR_DELAY_MS);

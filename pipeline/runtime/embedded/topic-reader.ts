@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Batch } from '../../ports/log.ts';
+import type { Ration } from '../ration.ts';
 import { BATCH_LIMITS } from './log-tables.ts';
 import type { Storage } from './storage.ts';
 import type { ThreadClient } from './thread.ts';
@@ -19,6 +20,7 @@ export interface ReaderOptions {
   nextOffset: number;
   /** Set when a large batch costs much less for each record than a small one. */
   gathers?: boolean;
+  ration?: Ration;
   /** Resolves to the offset to read next. */
   handle(batch: Batch, signal: AbortSignal): Promise<number>;
   onAdvance?(nextOffset: number): void;
@@ -88,8 +90,9 @@ export class TopicReader implements TailReader {
   }
 
   /**
-   * Under a flood, lets a batch build up, for as long as more keeps coming and nobody waits for it. A worker saves each vehicle once for a
-   * batch, and would otherwise spend the time that it gains on ever smaller ones. A light load never waits.
+   * Under a flood, lets a batch build up, for as long as more keeps coming and nobody waits for it. A worker saves each
+   * vehicle once for a batch, and would otherwise spend the time that it gains on ever smaller ones. A light load
+   * never waits.
    */
   async #gather(): Promise<void> {
     let [seenWeight, grewAtMs] = [0, 0];
@@ -102,8 +105,9 @@ export class TopicReader implements TailReader {
   }
 
   async #readBatch(signal: AbortSignal): Promise<void> {
-    const { tail, storage, handle, onAdvance } = this.#options;
+    const { tail, storage, handle, onAdvance, ration } = this.#options;
     const { endOffset } = tail;
+    if (ration) this.#gatherUntilMs = ration.take();
     const records =
       tail.batchFrom(this.nextOffset) ??
       (await storage.call('readLog', tail.topic, this.nextOffset, endOffset));

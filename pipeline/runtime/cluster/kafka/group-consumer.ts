@@ -1,4 +1,5 @@
 import type { Subscription } from '../../../ports/log.ts';
+import { Ration } from '../../ration.ts';
 import type { Brokers } from './brokers.ts';
 import { Fetcher } from './fetcher.ts';
 import { Membership } from './membership.ts';
@@ -41,7 +42,7 @@ export class GroupConsumer {
     this.#reading = {
       brokers,
       topic,
-      fetcher: new Fetcher(brokers, topic),
+      fetcher: new Fetcher(brokers, topic, subscription.canWait ? new Ration() : undefined),
       handle: (batch, signal) => subscription.handle(batch, signal),
       onProgress: () => this.#progress.wake(),
       onLoss: (partition, { fromOffset, toOffset }) =>
