@@ -105,7 +105,7 @@ function calls(fences: Workload['fences']): Call[] {
     `/v1/visits?${area}`,
     '/v1/visits?open=true',
     `/v1/reports/time-on-site?groupBy=vehicle`,
-    `/v1/reports/time-on-site?format=csv`,
+    `/v1/reports/time-on-site?format=csv&groupBy=fence`,
     '/v1/rejected',
     '/v1/orders',
     '/v1/deliveries',

@@ -1,3 +1,5 @@
+import { Pacer } from '../blocks/pacer.ts';
+
 export type Cell = string | number | undefined;
 
 /**
@@ -7,12 +9,17 @@ export type Cell = string | number | undefined;
 const FORMULA_START = /(^|[;\t\r\n])([ "\u00a0\u3000]*[=+\-@＝＋－＠])/g;
 
 /** CSV as in RFC 4180, in which no text runs as a formula: an apostrophe goes before any that could. */
-export function writeCsv<Name extends string>(
+export async function writeCsv<Name extends string>(
   columns: readonly Name[],
   records: readonly Partial<Record<Name, Cell>>[],
-): string {
-  const rows = [columns, ...records.map((record) => columns.map((name) => record[name]))];
-  return rows.map((cells) => `${cells.map(writeCell).join(',')}\r\n`).join('');
+): Promise<string> {
+  const lines = [columns.map(writeCell).join(',')];
+  const pacer = new Pacer();
+  for (const record of records) {
+    lines.push(columns.map((name) => writeCell(record[name])).join(','));
+    if (pacer.isDue(columns.length)) await pacer.pause();
+  }
+  return `${lines.join('\r\n')}\r\n`;
 }
 
 function writeCell(cell: Cell): string {

@@ -107,11 +107,14 @@ export async function readPage<Item>(
 /** Every match, in order, holding one page at a time. */
 export async function* allMatches<Item>(search: HistorySearch<Item>): AsyncGenerator<Item> {
   const limit = LIMITS.pageSize;
-  for (let { after } = search.query; ; ) {
-    const { matches } = await search.read({ ...search.query, after, limit });
+  for (let reading = search.read({ ...search.query, limit }); ; ) {
+    const { matches } = await reading;
+    const isLast = matches.length < limit;
+    // The store finds the next page while the caller works on this one, and may never come to ask for it.
+    if (!isLast) reading = search.read({ ...search.query, after: matches[limit - 1].key, limit });
+    reading.catch(() => {});
     for (const { item } of matches) if (search.accepts(item)) yield item;
-    if (matches.length < limit) return;
-    after = matches[limit - 1].key;
+    if (isLast) return;
   }
 }
 

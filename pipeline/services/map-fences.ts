@@ -7,7 +7,7 @@ import { type Box, boxesOverlap, widthDegrees } from '../geo/box.ts';
 import type { Context } from '../runner/context.ts';
 import type { Access } from './access.ts';
 
-const FENCES_PER_TURN = 10_000;
+const FENCES_PER_TURN = 5000;
 /** Detail finer than this share of the view is under a pixel. */
 const STEPS_ACROSS_VIEW = 4000;
 
@@ -20,12 +20,15 @@ export async function fencesInView(
 ): Promise<MapFences> {
   await context.syncCatalogue();
   const found: LiveFence[] = [];
+  const sizes: number[] = [];
   let newestVersion = -1;
   let seenCount = 0;
   for (const fence of context.catalogue.fences(access.owner)) {
     if (++seenCount % FENCES_PER_TURN === 0) await yieldToOthers();
-    if (!boxesOverlap(box, fence.shape.box)) continue;
+    const bounds = fence.shape.box;
+    if (!boxesOverlap(box, bounds)) continue;
     found.push(fence);
+    sizes.push(widthDegrees(bounds) + bounds.north - bounds.south);
     newestVersion = Math.max(newestVersion, fence.version);
   }
   // An edit in view raises the newest version, and a deletion lowers the count.
@@ -35,7 +38,7 @@ export async function fencesInView(
   const step = Math.min(widthDegrees(box), box.north - box.south) / STEPS_ACROSS_VIEW;
   const items: MapFence[] = [];
   let vertexCount = 0;
-  for (const { definition } of largest(found, MAP_LIMITS.fences)) {
+  for (const { definition } of largest(found, sizes, MAP_LIMITS.fences)) {
     if (vertexCount > MAP_LIMITS.vertices) break;
     const { id, owner, name, rule, radiusMeters } = definition;
     const geometry = mapLines(definition.geometry, (line) => {
@@ -48,13 +51,13 @@ export async function fencesInView(
   return { stamp, items, isPartial: items.length < found.length };
 }
 
-function largest(fences: readonly LiveFence[], count: number): LiveFence[] {
-  const sizeOf = ({ shape: { box } }: LiveFence): number => widthDegrees(box) + box.north - box.south;
-  const least = new Float64Array(fences.map(sizeOf)).sort().at(-count) ?? 0;
-  return fences
-    .filter((fence) => sizeOf(fence) >= least)
-    .sort((a, b) => sizeOf(b) - sizeOf(a))
-    .slice(0, count);
+function largest(fences: readonly LiveFence[], sizes: readonly number[], count: number): LiveFence[] {
+  const least = new Float64Array(sizes).sort().at(-count) ?? 0;
+  return [...sizes.keys()]
+    .filter((place) => sizes[place] >= least)
+    .sort((a, b) => sizes[b] - sizes[a])
+    .slice(0, count)
+    .map((place) => fences[place]);
 }
 
 function mapLines(geometry: FenceGeometry, change: (line: number[][]) => number[][]): FenceGeometry {

@@ -4,6 +4,7 @@ import { Refusal } from '../../schemas/refusal.ts';
 import type { Grouping, TimeOnSite, TimeOnSiteQuery } from '../../schemas/report.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import { Pacer } from '../blocks/pacer.ts';
+import { compareIds, SortedIds } from '../blocks/sorted-ids.ts';
 import { checkTimeZone } from '../formats/time.ts';
 import { writeCsv } from '../formats/write-csv.ts';
 import type { Context } from '../runner/context.ts';
@@ -23,6 +24,13 @@ const FIELDS: Record<Grouping, (keyof Group)[]> = {
   day: ['day'],
 };
 
+interface Sum {
+  visit: Visit;
+  day: string | undefined;
+  visits: number;
+  durationMs: number;
+}
+
 interface Total {
   /** Sorts the rows by their groupings, in the order given. */
   key: string;
@@ -36,7 +44,7 @@ export async function timeOnSite(
 ): Promise<Page<TimeOnSite>> {
   const timeZone = query.timeZone ?? context.settings.timeZone;
   checkTimeZone(timeZone, 'timeZone');
-  const after = readCursor(query.cursor, ['string'])?.[0];
+  const after = readCursor(query.cursor, ['string'])?.[0] as string | undefined;
   const search = visitSearch(context, access, { ...query, type: query.type ?? 'visit' }, timeZone);
   const totals = await addUp(allMatches(search), groupingsOf(query), {
     ...search.query,
@@ -44,7 +52,7 @@ export async function timeOnSite(
     nowMs: Date.now(),
   });
   const matches = totals
-    .filter(({ key }) => after === undefined || key > after)
+    .filter(({ key }) => after === undefined || compareIds(key, after) > 0)
     .map(({ key, row }) => ({ item: row, key: [key] }));
   return toPage(matches, query.limit ?? Infinity);
 }
@@ -68,10 +76,7 @@ export async function addUp(
   { fromMs = -Infinity, toMs = Infinity, timeZone, nowMs }: TimeRange & { timeZone: string; nowMs: number },
 ): Promise<Total[]> {
   const days = groupings.includes('day') ? new Days(timeZone) : undefined;
-  const sums = new Map<
-    string,
-    { visit: Visit; day: string | undefined; visits: number; durationMs: number }
-  >();
+  const sums = new Map<string, Sum>();
   const pacer = new Pacer();
   for await (const visit of visits) {
     const visitStartMs = Date.parse(visit.start);
@@ -94,14 +99,21 @@ export async function addUp(
       startMs = partEndMs;
     } while (startMs < endMs);
   }
+  return inOrder(sums, groupings);
+}
+
+async function inOrder(sums: ReadonlyMap<string, Sum>, groupings: readonly Grouping[]): Promise<Total[]> {
   const fields = groupings.flatMap((grouping) => FIELDS[grouping]);
-  return [...sums]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([key, { visit, day, visits, durationMs }]) => {
-      const group: Group = {};
-      for (const field of fields) group[field] = field === 'day' ? day : visit[field];
-      return { key, row: { ...group, visits, durationSeconds: durationMs / 1000 } };
-    });
+  const totals: Total[] = [];
+  const pacer = new Pacer();
+  for (const key of await new SortedIds(sums.keys(), () => true).after(undefined, sums.size)) {
+    const { visit, day, visits, durationMs } = sums.get(key) as Sum;
+    const group: Group = {};
+    for (const field of fields) group[field] = field === 'day' ? day : visit[field];
+    totals.push({ key, row: Object.assign(group, { visits, durationSeconds: durationMs / 1000 }) });
+    if (pacer.isDue()) await pacer.pause();
+  }
+  return totals;
 }
 
 function groupingsOf({ groupBy }: TimeOnSiteQuery): Grouping[] {

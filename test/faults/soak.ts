@@ -1,7 +1,9 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished, test } from 'vitest';
+import { KEPT_BYTES } from '../../pipeline/runtime/embedded/log-tables.ts';
 import { startServer } from '../harness.ts';
 import { startWebhookReceiver } from '../receivers/webhook.ts';
 import { CENTER, circle, place } from '../scenario.ts';
@@ -112,11 +114,26 @@ async function watchStreams(server) {
 
 async function sample(server) {
   const heapBytes = Number(/^nodejs_heap_size_used_bytes (\d+)/m.exec(await server.get('/metrics'))[1]);
-  const folder = server.environment.FENCELINE_DATA;
-  // History is meant to grow. The log of work in hand is not, nor are SQLite's write-ahead logs.
-  const logFiles = readdirSync(folder).filter((name) => /^log\.|-wal$/.test(name));
-  const logBytes = logFiles.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+  const logBytes = cluster ? 0 : workingBytes(server.environment.FENCELINE_DATA);
   return { ...usageOf(server), heapMebibytes: heapBytes / 2 ** 20, logFileMebibytes: logBytes / 2 ** 20 };
+}
+
+/**
+ * The log's file and the write-ahead logs, less what is meant to pile up: the records of orders and deliveries, and
+ * the latest events, which streams resume from, up to their limit.
+ */
+function workingBytes(folder: string) {
+  const files = readdirSync(folder).filter((name) => /^log\.|-wal$/.test(name));
+  const fileBytes = files.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+  const database = new DatabaseSync(join(folder, 'log.sqlite'), { readOnly: true });
+  const bytesOf = (table) =>
+    database.prepare('SELECT total(pgsize) AS bytes FROM dbstat WHERE name = ?').get(table).bytes;
+  const keptBytes = Object.entries(KEPT_BYTES).map(([topic, limit]) =>
+    Math.min(limit, bytesOf(`log_${topic}`)),
+  );
+  const pileBytes = keptBytes.reduce((sum, bytes) => sum + bytes, bytesOf('rows'));
+  database.close();
+  return fileBytes - pileBytes;
 }
 
 /** The median of each figure, which garbage that awaits collection hardly moves. */

@@ -3,7 +3,10 @@ import type { Database, Statement } from './database.ts';
 import type { Cursor, StoredRecord } from './storage-writes.ts';
 
 /** Streams resume from these topics, so their latest records stay after every worker has read them. */
-const KEPT_BYTES: Partial<Record<Topic, number>> = { events: 8 * 1024 * 1024, assignments: 8 * 1024 * 1024 };
+export const KEPT_BYTES: Partial<Record<Topic, number>> = {
+  events: 8 * 1024 * 1024,
+  assignments: 8 * 1024 * 1024,
+};
 
 export const BATCH_LIMITS = { weight: 100_000, bytes: 8 * 1024 * 1024, records: 8192 };
 
