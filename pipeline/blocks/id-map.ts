@@ -1,6 +1,6 @@
 import { IdNumbers } from './id-numbers.ts';
 
-/** The part of a Map that a lookup by id needs, for where there may be a million. */
+/** A Map for where there may be a million ids. It keeps no order. */
 export class IdMap<Value> {
   readonly #numbers = new IdNumbers();
   readonly #values: (Value | undefined)[] = [];
@@ -12,6 +12,10 @@ export class IdMap<Value> {
   get(id: string): Value | undefined {
     const number = this.#numbers.find(id);
     return number === undefined ? undefined : this.#values[number];
+  }
+
+  *values(): Generator<Value> {
+    for (const value of this.#values) if (value !== undefined) yield value;
   }
 
   set(id: string, value: Value): void {

@@ -1,5 +1,6 @@
 import type { StoredKey } from '../../schemas/key.ts';
 import type { Registration } from '../../schemas/vehicle.ts';
+import { IdMap } from '../blocks/id-map.ts';
 import { NO_PROFILE, type Profile } from '../blocks/profile.ts';
 import type { CatalogueEntry } from './catalogue-records.ts';
 import { FenceScopes } from './fence-scopes.ts';
@@ -21,7 +22,7 @@ export class Catalogue {
   readonly scopes = new FenceScopes();
   /** That of the last edit to a fence or vehicle. */
   version = -1;
-  readonly #fences = new Map<string, Map<string, LiveFence>>();
+  readonly #fences = new Map<string, IdMap<LiveFence>>();
   readonly #vehicles = new VehicleRegister();
   readonly #keys = new Map<string, StoredKey>();
   readonly #keysByHash = new Map<string, StoredKey>();
@@ -112,12 +113,12 @@ export class Catalogue {
     return this.#keysByHash.get(hash);
   }
 
-  #fenceMaps(owner: string | undefined): Map<string, LiveFence>[] {
-    return owner === undefined ? [...this.#fences.values()] : [this.#fences.get(owner) ?? new Map()];
+  #fenceMaps(owner: string | undefined): IdMap<LiveFence>[] {
+    return owner === undefined ? [...this.#fences.values()] : [this.#fences.get(owner) ?? new IdMap()];
   }
 
   #setFence({ owner, id, value, text }: CatalogueEntry & { kind: 'fence' }, version: number): void {
-    const owned = this.#fences.get(owner) ?? new Map<string, LiveFence>();
+    const owned = this.#fences.get(owner) ?? new IdMap<LiveFence>();
     const before = owned.get(id);
     if (before) {
       this.scopes.remove(before);

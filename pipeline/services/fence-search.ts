@@ -38,7 +38,7 @@ export async function searchFences(
   let worstKept: Key | undefined;
   const trim = (): void => {
     best.sort((a, b) => compare(a.key, b.key));
-    // A fence that is edited during the search is met twice.
+    // A fence that is edited during the search can be met twice.
     best = best.filter(({ key }, place) => key[1] !== best[place + 1]?.key[1]).slice(0, limit + 1);
     worstKept = best[limit]?.key;
   };

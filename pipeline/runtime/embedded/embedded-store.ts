@@ -51,11 +51,13 @@ export class EmbeddedStore implements Store {
   }
 
   async readJournal(name: string, restore: (entries: Entries) => void): Promise<void> {
-    for (let afterId = 0; ; ) {
-      const chunks = await this.#storage.call('readJournal', name, afterId);
+    for (let reading = this.#storage.call('readJournal', name, 0); ; ) {
+      const chunks = await reading;
       if (chunks.length === 0) return;
+      // The thread reads on meanwhile. If `restore` throws, nobody waits for that.
+      reading = this.#storage.call('readJournal', name, chunks[chunks.length - 1].id);
+      reading.catch(() => {});
       for (const { packedKeys, bytes } of chunks) restore(unpackEntries(packedKeys, bytes));
-      afterId = chunks[chunks.length - 1].id;
     }
   }
 }

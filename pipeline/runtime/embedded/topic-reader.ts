@@ -4,6 +4,7 @@ import type { Batch } from '../../ports/log.ts';
 import type { Ration } from '../ration.ts';
 import { BATCH_LIMITS } from './log-tables.ts';
 import type { Storage } from './storage.ts';
+import type { StoredRecord } from './storage-writes.ts';
 import type { ThreadClient } from './thread.ts';
 import type { TailReader, TopicTail } from './topic-tail.ts';
 
@@ -36,6 +37,7 @@ export class TopicReader implements TailReader {
   readonly #waiters = new Set<{ offset: number; resolve(): void }>();
   #reading: Promise<void> | undefined;
   #gatherUntilMs = 0;
+  #ahead: { offset: number; records: Promise<StoredRecord[]> } | undefined;
 
   constructor(options: ReaderOptions) {
     this.#options = options;
@@ -104,13 +106,24 @@ export class TopicReader implements TailReader {
     }
   }
 
+  /** Has the thread read the next batch while this one is handled, which shortens a start on a large catalogue. */
+  async #readFile(endOffset: number): Promise<StoredRecord[]> {
+    const { tail, storage } = this.#options;
+    const read = (offset: number): Promise<StoredRecord[]> =>
+      storage.call('readLog', tail.topic, offset, endOffset);
+    const ahead = this.#ahead?.offset === this.nextOffset ? await this.#ahead.records : [];
+    const records = ahead.length > 0 ? ahead : await read(this.nextOffset);
+    const offset = (records.at(-1)?.offset ?? endOffset) + 1;
+    const isMore = offset < endOffset && !tail.batchFrom(offset);
+    this.#ahead = isMore ? { offset, records: read(offset).catch(() => []) } : undefined;
+    return records;
+  }
+
   async #readBatch(signal: AbortSignal): Promise<void> {
-    const { tail, storage, handle, onAdvance, ration } = this.#options;
+    const { tail, handle, onAdvance, ration } = this.#options;
     const { endOffset } = tail;
     if (ration) this.#gatherUntilMs = ration.take();
-    const records =
-      tail.batchFrom(this.nextOffset) ??
-      (await storage.call('readLog', tail.topic, this.nextOffset, endOffset));
+    const records = tail.batchFrom(this.nextOffset) ?? (await this.#readFile(endOffset));
     // There are none when all that was left has been compacted or trimmed away.
     const nextOffset = records.length > 0 ? await handle({ partition: 0, records }, signal) : endOffset;
     const weight = records.reduce((sum, record) => sum + (record.offset < nextOffset ? record.weight : 0), 0);
