@@ -17,6 +17,7 @@ export const LIMITS = {
   propertiesBytes: 64 * 1024,
   nestingDepth: 16,
   pageSize: 1000,
+  pointsPerSearch: 1000,
   nearestPerRequest: 10_000,
   clockAheadMs: 10 * 60_000,
   rejectedInputBytes: 4096,

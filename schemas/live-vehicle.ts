@@ -42,7 +42,7 @@ export type NearEachQuery = Static<typeof NearEachQuery>;
 
 export const SearchPoints = Type.Array(Type.Object({ latitude: Latitude, longitude: Longitude }), {
   minItems: 1,
-  maxItems: LIMITS.nearestPerRequest,
+  maxItems: LIMITS.pointsPerSearch,
 });
 
 export const NearVehicle = Type.Object({

@@ -27,6 +27,16 @@ export function ring(vertexCount: number) {
 
 /** For each limit: a route, a body that goes one past it, and what the refusal must say. */
 const PAST_LIMITS = {
+  pointsPerSearch: [
+    ['vehicles/nearest', (limit) => many(limit + 1, () => ({ latitude: 1, longitude: 1 })), /1000/],
+  ],
+  nearestPerRequest: [
+    [
+      'vehicles/nearest?limit=100',
+      (limit) => many(limit / 100 + 1, () => ({ latitude: 1, longitude: 1 })),
+      /10000/,
+    ],
+  ],
   bodyBytes: [['positions', (limit) => ' '.repeat(limit + 1), /32 MiB/]],
   positionsPerRequest: [['positions', (limit) => many(limit + 1, () => position()), /100000 positions/]],
   itemsPerRequest: [

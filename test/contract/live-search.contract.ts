@@ -137,15 +137,14 @@ export function liveSearchContract(deploy: Deploy) {
     },
   );
 
-  it('finds ten for each point unless told otherwise, and refuses what is too much or no point', async () => {
+  it('finds ten for each point unless told otherwise, and refuses what is no list of points', async () => {
     const point = { latitude: 30, longitude: -97 };
     const lists = await server.post('/v1/vehicles/nearest', Array(100).fill(point));
     expect(lists.map((list) => list.length)).toEqual(Array(100).fill(10));
-    const refusals = [Array(1001).fill(point), [], [point, { latitude: 91, longitude: 0 }]].map((points) =>
+    const refusals = [[], [point, { latitude: 91, longitude: 0 }]].map((points) =>
       server.request('POST', '/v1/vehicles/nearest', points),
     );
     expect(await Promise.all(refusals)).toMatchObject([
-      { status: 413, body: { field: 'limit' } },
       { status: 400 },
       { status: 400, body: { field: '1.latitude' } },
     ]);
