@@ -43,6 +43,7 @@ await new Command('npm run bench --')
   .addOption(new Option('--tile38 <file>', 'a tile38-server binary').env('TILE38_SERVER'))
   .option('--polygons <files...>', 'GeoJSON polygons in New York, gzipped or not', [])
   .option('--scale <factor>', 'multiplies the number of positions', Number, 1)
+  .option('--chart <file>', 'where to draw the throughput beside that of Tile38, as SVG')
   .action(async (names: string[], setup: BenchSetup): Promise<void> => {
     const machine = `${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
     console.log(`${machine}, Node ${process.version}`);

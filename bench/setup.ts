@@ -5,6 +5,8 @@ export interface BenchSetup {
   polygons: string[];
   /** Multiplies the number of positions in the throughput runs. */
   scale: number;
+  /** Where to write the comparison of throughput, as SVG. */
+  chart?: string;
 }
 
 /** A figure is printed as soon as it is known, as a row of a Markdown table. */

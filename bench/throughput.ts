@@ -1,4 +1,6 @@
+import { writeFileSync } from 'node:fs';
 import type { Alert } from '../schemas/alert.ts';
+import { type Comparison, drawChart } from './chart.ts';
 import { Fenceline, httpRequest, positionLanes } from './fenceline.ts';
 import { type BenchSetup, perSecond, report, timeMs, versus, whole } from './setup.ts';
 import { httpReplyLength, sendLanes, toLanes } from './sockets.ts';
@@ -18,11 +20,13 @@ export interface Outcome {
 
 /** Batches over HTTP on the embedded runtime, beside Tile38 pipelined. Each is given its best number of connections. */
 export async function benchThroughput(setup: BenchSetup): Promise<void> {
+  const comparisons: Comparison[] = [];
   for (const makeWorkload of [polygonWorkload, circleWorkload, tetherWorkload]) {
     const workload = makeWorkload(setup);
     const theirs = setup.tile38 ? await bestOfTile38(setup.tile38, workload) : undefined;
     const ours = await bestOf((lanes) => runFenceline(workload, lanes));
     if (theirs) requireSameAlerts(ours.alerts, theirs.alerts);
+    if (theirs) comparisons.push({ name: workload.name, ours: ours.rate, theirs: theirs.rate });
     const connections = `${[ours.lanes, theirs?.lanes ?? []].flat().join(' and ')} connections`;
     const alerts = `${whole(ours.alerts.length)} alerts${theirs ? ', the same from both' : ''}`;
     report(workload.name, versus(ours.rate, theirs?.rate, 'positions/s'), `${alerts}; ${connections}`);
@@ -36,6 +40,7 @@ export async function benchThroughput(setup: BenchSetup): Promise<void> {
     const share = `${Math.round((100 * rate) / ours.rate)}% of the plain rate`;
     report('The same with margins, ISO times, attributes and UUIDs', `${whole(rate)} positions/s`, share);
   }
+  if (setup.chart && comparisons.length > 0) writeFileSync(setup.chart, drawChart(comparisons));
 }
 
 /** One position a request on 50 connections, with no fences. */
