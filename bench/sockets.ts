@@ -3,6 +3,9 @@ import { connect } from 'node:net';
 // The load comes from the same two cores as the server under test, so requests are built beforehand, and replies are
 // only counted. An HTTP client library would cost more than either server does.
 
+/** The server has held the request for as long as it will. It is sent again, as a client would. */
+const BUSY = 'HTTP/1.1 429';
+
 /** Some requests in one write. The next is sent once all of their replies are in. */
 export interface Volley {
   bytes: Buffer;
@@ -46,10 +49,12 @@ function sendOnOneConnection(
         replyCount++;
       }
       const isClosing = start > 0 && text.includes('Connection: close');
+      const isBusy = text.startsWith(BUSY);
       text = text.slice(start);
       if (replyCount < volleys[current].replyCount) return;
       replyCount = 0;
-      if (++current < volleys.length && !isClosing) return void socket.write(volleys[current].bytes);
+      if (!isBusy) current++;
+      if (current < volleys.length && !isClosing) return void socket.write(volleys[current].bytes);
       socket.resetAndDestroy();
       resolve(current);
     });
@@ -61,7 +66,8 @@ export function httpReplyLength(text: string, start: number): number {
   if (headEnd < 0) return 0;
   const end = headEnd + 4 + Number(/content-length: (\d+)/i.exec(text.slice(start, headEnd))?.[1]);
   if (end > text.length) return 0;
-  if (text[start + 9] !== '2') throw new Error(`A request was refused: ${text.slice(start, end)}`);
+  if (text[start + 9] !== '2' && !text.startsWith(BUSY, start))
+    throw new Error(`A request was refused: ${text.slice(start, end)}`);
   return end - start;
 }
 
