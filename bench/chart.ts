@@ -6,7 +6,7 @@ export interface Comparison {
   theirs: number;
 }
 
-const WIDTH = 760;
+const WIDTH = 800;
 const BARS_LEFT = 170;
 const LONGEST_BAR = 400;
 const BAR_HEIGHT = 20;
