@@ -1,5 +1,4 @@
 import { Dictionary } from '../../blocks/dictionary.ts';
-import { IdNumbers } from '../../blocks/id-numbers.ts';
 import type { PositionBlock } from '../../blocks/position-block.ts';
 import { NO_PROFILE } from '../../blocks/profile.ts';
 import { rowsByTime } from '../../blocks/time-order.ts';
@@ -12,7 +11,7 @@ const KEPT = ['timeMs', 'latitude', 'longitude', 'speedKmh', 'heading', 'accurac
 /** A whole file's positions, gathered a block at a time. Each id is held once, however many rows name it. */
 export class PositionPile {
   rowCount = 0;
-  readonly #vehicleIds = new IdNumbers();
+  readonly #vehicleIds = new Dictionary<string>();
   readonly #attributes = new Dictionary<string>();
   readonly #pieces = new Map<Column | 'vehicle', Float64Array[]>();
   #receivedAtMs = Number.NaN;
@@ -24,9 +23,7 @@ export class PositionPile {
     this.#receivedAtMs = columns.receivedAtMs[0];
     for (const name of KEPT) this.#keep(name, columns[name].slice());
     const vehicles = new Float64Array(block.rowCount);
-    for (let row = 0; row < block.rowCount; row++)
-      vehicles[row] =
-        this.#vehicleIds.find(vehicleIds[row]) ?? this.#vehicleIds.add(unsliced(vehicleIds[row]));
+    for (let row = 0; row < block.rowCount; row++) vehicles[row] = this.#vehicleIds.numberOf(vehicleIds[row]);
     this.#keep('vehicle', vehicles);
     if (!keepsAttributes) return;
     const numbers = block.attributes.map((text) => this.#attributes.numberOf(text));
@@ -51,7 +48,7 @@ export class PositionPile {
     };
     const numbers = sorted('vehicle');
     const vehicleIds = new Array<string>(rowCount);
-    for (let row = 0; row < rowCount; row++) vehicleIds[row] = this.#vehicleIds.ids[numbers[row]];
+    for (let row = 0; row < rowCount; row++) vehicleIds[row] = this.#vehicleIds.values[numbers[row]];
     const names = [...KEPT, 'attributesNumber', 'late', 'tie', 'profileNumber'] as const;
     const columns = Object.fromEntries(names.map((name) => [name, sorted(name)])) as PositionBlock['columns'];
     columns.receivedAtMs = scratch.fill(this.#receivedAtMs);
@@ -73,9 +70,4 @@ export class PositionPile {
     }
     return column;
   }
-}
-
-/** A cell is a view of its whole chunk of the file, which it would keep in memory. */
-function unsliced(cell: string): string {
-  return structuredClone(cell);
 }
