@@ -1,12 +1,12 @@
 import { HashIndex } from './hash-index.ts';
-import { fnv1a } from './text-hash.ts';
+import { hashText } from './text-hash.ts';
 
 /** So that nobody can choose ids that collide. */
 const SEED = (Math.random() * 2 ** 32) | 0;
 
 /**
  * Gives each id a number, counting up from 0 and reusing those of removed ids. Among a million, a Map follows a
- * chain of keys and misses the cache at each, which takes three times as long.
+ * chain of keys and misses the cache at each.
  */
 export class IdNumbers {
   /** By number; '' where that is free. */
@@ -44,6 +44,5 @@ export class IdNumbers {
 }
 
 function hashOf(id: string): number {
-  const hash = fnv1a(id, 0, id.length, SEED);
-  return hash ^ (hash >>> 16);
+  return hashText(id, 0, id.length, SEED);
 }

@@ -4,11 +4,10 @@ import { NONE, PAGE_POINTS, PointPages } from './point-pages.ts';
 import { type Quad, quadBox, quartersOf } from './quad.ts';
 import type { Ranking } from './ranking.ts';
 import { withRoom } from './with-room.ts';
-import { BITS_PER_AXIS, stepOf } from './z-key.ts';
+import { BITS_PER_AXIS, STEPS, stepOf } from './z-key.ts';
 
 const SPLIT_ABOVE = PAGE_POINTS;
 const JOIN_AT = 12;
-const STEPS = 2 ** BITS_PER_AXIS;
 /** No point is further than this from the middle of its cell in the finest grid. */
 const STEP_REACH_METERS = 0.34;
 

@@ -1,5 +1,5 @@
 export const BITS_PER_AXIS = 26;
-const STEPS = 2 ** BITS_PER_AXIS;
+export const STEPS = 2 ** BITS_PER_AXIS;
 
 /** The 52-bit geohash of a point. Points that are close together mostly have close keys. */
 export function zKey(latitude: number, longitude: number): number {

@@ -89,8 +89,9 @@ export class Fetcher {
   }
 
   async #keepToRation(partitions: readonly FetchedPartition[]): Promise<void> {
+    if (!this.#ration) return;
     const byteCount = partitions.reduce((sum, { bytes }) => sum + bytes.length, 0);
-    if (!this.#ration || byteCount === 0 || byteCount >= BACKLOG_BYTES) return;
+    if (byteCount === 0 || byteCount >= BACKLOG_BYTES) return;
     const waitMs = this.#ration.take() - performance.now();
     if (waitMs > 0) await sleep(waitMs);
   }
