@@ -36,10 +36,17 @@ export class IdNumbers {
   remove(id: string): number | undefined {
     const number = this.find(id);
     if (number === undefined) return undefined;
-    this.#index.removeFound();
-    this.ids[number] = '';
+    this.retire(number);
     this.#free.push(number);
     return number;
+  }
+
+  /** Forgets the id that has this number, and does not give the number out again. */
+  retire(number: number): void {
+    for (let found = this.#index.first(hashOf(this.ids[number])); found !== number; )
+      found = this.#index.next();
+    this.#index.removeFound();
+    this.ids[number] = '';
   }
 }
 

@@ -1,8 +1,8 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Fence } from '../../schemas/fence.ts';
 import type { AreaQuery, Page, PageQuery, TimeQuery } from '../../schemas/query.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import { hasAttributes } from '../blocks/attribute-match.ts';
+import { Pacer } from '../blocks/pacer.ts';
 import { fencesMeet, metersToFence } from '../engine/fence-reach.ts';
 import type { LiveFence } from '../engine/live-fence.ts';
 import { boxAround, boxesOverlap, isCircle } from '../geo/box.ts';
@@ -13,7 +13,7 @@ import { showFence } from './fences.ts';
 import { namedFilters, readTimeRange } from './filters.ts';
 import { pageSize, readCursor, toPage } from './paging.ts';
 
-const TURN_MS = 5;
+const STEPS_PER_FENCE = 4;
 
 type Key = [distanceMeters: number, name: string];
 type FoundFence = Fence & { distanceMeters?: number };
@@ -42,13 +42,9 @@ export async function searchFences(
     best = best.filter(({ key }, place) => key[1] !== best[place + 1]?.key[1]).slice(0, limit + 1);
     worstKept = best[limit]?.key;
   };
-  let turnEndsMs = performance.now() + TURN_MS;
-  let seenCount = 0;
+  const pacer = new Pacer();
   for (const fence of context.catalogue.fences(access.owner)) {
-    if (++seenCount % 64 === 0 && performance.now() > turnEndsMs) {
-      await yieldToOthers();
-      turnEndsMs = performance.now() + TURN_MS;
-    }
+    if (pacer.isDue(STEPS_PER_FENCE)) await pacer.pause();
     if (!hasAttributes(fence.properties, properties) || !reaches(fence)) continue;
     const distance = center ? metersToFence(fence, center.latitude, center.longitude) : 0;
     const key: Key = [distance, fence.owner ? fence.id + KEY_SEPARATOR + fence.owner : fence.id];

@@ -7,6 +7,7 @@ import { Refusal } from '../../schemas/refusal.ts';
 import type { Rejection } from '../../schemas/rejection.ts';
 import { hasAttributes } from '../blocks/attribute-match.ts';
 import { timeOfId } from '../blocks/ids.ts';
+import { ReadAhead } from '../blocks/read-ahead.ts';
 import { show } from '../formats/values.ts';
 import type { Area, Point } from '../geo/box.ts';
 import type { Query, Shortlist, SortKey } from '../ports/history.ts';
@@ -107,14 +108,13 @@ export async function readPage<Item>(
 /** Every match, in order, holding one page at a time. */
 export async function* allMatches<Item>(search: HistorySearch<Item>): AsyncGenerator<Item> {
   const limit = LIMITS.pageSize;
-  for (let reading = search.read({ ...search.query, limit }); ; ) {
-    const { matches } = await reading;
-    const isLast = matches.length < limit;
-    // The store finds the next page while the caller works on this one, and may never come to ask for it.
-    if (!isLast) reading = search.read({ ...search.query, after: matches[limit - 1].key, limit });
-    reading.catch(() => {});
+  const pages = new ReadAhead((after?: SortKey) => search.read({ ...search.query, after, limit }));
+  for (let after: SortKey | undefined; ; ) {
+    const { matches } = await pages.take(after);
+    after = matches[limit - 1]?.key;
+    if (after) pages.expect(after);
     for (const { item } of matches) if (search.accepts(item)) yield item;
-    if (isLast) return;
+    if (!after) return;
   }
 }
 

@@ -1,13 +1,12 @@
 import { hash } from 'node:crypto';
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { FenceGeometry } from '../../schemas/fence.ts';
 import { MAP_LIMITS, type MapFence, type MapFences } from '../../schemas/map.ts';
+import { Pacer } from '../blocks/pacer.ts';
 import type { LiveFence } from '../engine/live-fence.ts';
 import { type Box, boxesOverlap, widthDegrees } from '../geo/box.ts';
 import type { Context } from '../runner/context.ts';
 import type { Access } from './access.ts';
 
-const FENCES_PER_TURN = 5000;
 /** Detail finer than this share of the view is under a pixel. */
 const STEPS_ACROSS_VIEW = 4000;
 
@@ -22,9 +21,9 @@ export async function fencesInView(
   const found: LiveFence[] = [];
   const sizes: number[] = [];
   let newestVersion = -1;
-  let seenCount = 0;
+  const pacer = new Pacer();
   for (const fence of context.catalogue.fences(access.owner)) {
-    if (++seenCount % FENCES_PER_TURN === 0) await yieldToOthers();
+    if (pacer.isDue()) await pacer.pause();
     const bounds = fence.shape.box;
     if (!boxesOverlap(box, bounds)) continue;
     found.push(fence);

@@ -3,7 +3,8 @@ import { afterAll, describe } from 'vitest';
 import { ElasticHistory } from '../../pipeline/runtime/cluster/elastic/elastic-history.ts';
 import { removeIndices, suiteSettings } from '../elastic/open-history.ts';
 import { hasCluster } from '../servers/cluster-environment.ts';
-import { historyPortContract } from './history-port.contract.ts';
+import { historyPortChanges } from './history-port-changes.contract.ts';
+import { historyPortSearches } from './history-port-searches.contract.ts';
 
 describe.skipIf(!hasCluster)('the history on Elasticsearch', () => {
   const prefixes: string[] = [];
@@ -11,9 +12,12 @@ describe.skipIf(!hasCluster)('the history on Elasticsearch', () => {
     for (const prefix of prefixes) await removeIndices(prefix);
   });
 
-  historyPortContract(async () => {
+  const open = async () => {
     const settings = suiteSettings();
     prefixes.push(settings.prefix);
     return new ElasticHistory(settings, pino({ level: 'silent' }));
-  });
+  };
+
+  describe('searches', () => historyPortSearches(open));
+  describe('changes', () => historyPortChanges(open));
 });

@@ -2,8 +2,8 @@ import type { Logger } from 'pino';
 import { Refusal } from '../../../schemas/refusal.ts';
 import type { Topic } from '../../../schemas/topics.ts';
 import type { Batch, Follower, Following, Log, OutgoingRecord, Stop, Subscription } from '../../ports/log.ts';
-import { Ration } from '../ration.ts';
 import type { GroupCommit } from './group-commit.ts';
+import { paceOf } from './pace.ts';
 import type { Storage } from './storage.ts';
 import type { Cursor } from './storage-writes.ts';
 import type { ThreadClient } from './thread.ts';
@@ -74,8 +74,7 @@ export class EmbeddedLog implements Log {
       storage,
       logger,
       nextOffset: savedOffset ?? 0,
-      gathers: topic === 'positions',
-      ration: subscription.canWait ? new Ration() : undefined,
+      pace: paceOf(subscription),
       handle: subscription.handle,
       onAdvance(): void {
         if (!feedsView) timer ??= setTimeout(saveNow, CURSOR_DELAY_MS);

@@ -1,4 +1,5 @@
 import { type Entries, packEntryKeys, unpackEntries } from '../../blocks/entries.ts';
+import { ReadAhead } from '../../blocks/read-ahead.ts';
 import type { Claim, Row, RowChange, RowRange, Step, Store } from '../../ports/store.ts';
 import type { GroupCommit } from './group-commit.ts';
 import type { Storage } from './storage.ts';
@@ -51,12 +52,12 @@ export class EmbeddedStore implements Store {
   }
 
   async readJournal(name: string, restore: (entries: Entries) => void): Promise<void> {
-    for (let reading = this.#storage.call('readJournal', name, 0); ; ) {
-      const chunks = await reading;
+    const journal = new ReadAhead((afterId: number) => this.#storage.call('readJournal', name, afterId));
+    for (let afterId = 0; ; ) {
+      const chunks = await journal.take(afterId);
       if (chunks.length === 0) return;
-      // The thread reads on meanwhile. If `restore` throws, nobody waits for that.
-      reading = this.#storage.call('readJournal', name, chunks[chunks.length - 1].id);
-      reading.catch(() => {});
+      afterId = chunks[chunks.length - 1].id;
+      journal.expect(afterId);
       for (const { packedKeys, bytes } of chunks) restore(unpackEntries(packedKeys, bytes));
     }
   }

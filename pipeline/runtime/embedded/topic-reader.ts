@@ -1,17 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { ReadAhead } from '../../blocks/read-ahead.ts';
 import type { Batch } from '../../ports/log.ts';
-import type { Ration } from '../ration.ts';
 import { BATCH_LIMITS } from './log-tables.ts';
+import { GATHER_STEP_MS, type Pace } from './pace.ts';
 import type { Storage } from './storage.ts';
 import type { StoredRecord } from './storage-writes.ts';
 import type { ThreadClient } from './thread.ts';
 import type { TailReader, TopicTail } from './topic-tail.ts';
 
 const RETRY_DELAY_MS = 1000;
-/** Batches grow while positions come quicker than one in this time, and shrink otherwise. */
-const GATHER_MS_PER_POSITION = 0.01;
-const GATHER_STEP_MS = 3;
 const FLOOD_OVER_AFTER_MS = 100;
 
 export interface ReaderOptions {
@@ -19,12 +17,16 @@ export interface ReaderOptions {
   storage: ThreadClient<Storage>;
   logger: Logger;
   nextOffset: number;
-  /** Set when a large batch costs much less for each record than a small one. */
-  gathers?: boolean;
-  ration?: Ration;
+  pace?: Pace;
   /** Resolves to the offset to read next. */
   handle(batch: Batch, signal: AbortSignal): Promise<number>;
   onAdvance?(nextOffset: number): void;
+}
+
+interface FilePage {
+  records: StoredRecord[];
+  /** Where the topic ended when they were read. */
+  endOffset: number;
 }
 
 /** Hands one topic's records to a handler as they become durable, from memory or else from the file. */
@@ -37,7 +39,10 @@ export class TopicReader implements TailReader {
   readonly #waiters = new Set<{ offset: number; resolve(): void }>();
   #reading: Promise<void> | undefined;
   #gatherUntilMs = 0;
-  #ahead: { offset: number; records: Promise<StoredRecord[]> } | undefined;
+  readonly #file = new ReadAhead(async (offset: number): Promise<FilePage> => {
+    const { topic, endOffset } = this.#options.tail;
+    return { records: await this.#options.storage.call('readLog', topic, offset, endOffset), endOffset };
+  });
 
   constructor(options: ReaderOptions) {
     this.#options = options;
@@ -106,33 +111,25 @@ export class TopicReader implements TailReader {
     }
   }
 
-  /** Has the thread read the next batch while this one is handled, which shortens a start on a large catalogue. */
-  async #readFile(endOffset: number): Promise<StoredRecord[]> {
-    const { tail, storage } = this.#options;
-    const read = (offset: number): Promise<StoredRecord[]> =>
-      storage.call('readLog', tail.topic, offset, endOffset);
-    const ahead = this.#ahead?.offset === this.nextOffset ? await this.#ahead.records : [];
-    const records = ahead.length > 0 ? ahead : await read(this.nextOffset);
-    const offset = (records.at(-1)?.offset ?? endOffset) + 1;
-    const isMore = offset < endOffset && !tail.batchFrom(offset);
-    this.#ahead = isMore ? { offset, records: read(offset).catch(() => []) } : undefined;
-    return records;
+  /** Reading ahead shortens a start on a large catalogue. */
+  async #readFile(): Promise<FilePage> {
+    const page = await this.#file.take(this.nextOffset);
+    const offset = (page.records.at(-1)?.offset ?? page.endOffset) + 1;
+    if (offset < page.endOffset && !this.#options.tail.batchFrom(offset)) this.#file.expect(offset);
+    return page;
   }
 
   async #readBatch(signal: AbortSignal): Promise<void> {
-    const { tail, handle, onAdvance, ration } = this.#options;
-    const { endOffset } = tail;
-    if (ration) this.#gatherUntilMs = ration.take();
-    const records = tail.batchFrom(this.nextOffset) ?? (await this.#readFile(endOffset));
+    const { tail, handle, onAdvance, pace } = this.#options;
+    const cached = tail.batchFrom(this.nextOffset);
+    const { records, endOffset } = cached
+      ? { records: cached, endOffset: tail.endOffset }
+      : await this.#readFile();
     // There are none when all that was left has been compacted or trimmed away.
     const nextOffset = records.length > 0 ? await handle({ partition: 0, records }, signal) : endOffset;
     const weight = records.reduce((sum, record) => sum + (record.offset < nextOffset ? record.weight : 0), 0);
     this.pendingWeight -= weight;
-    if (this.#options.gathers) {
-      // More came while it worked, so a step's wait will spread the fixed cost of a batch over more records.
-      const leastMs = this.pendingWeight > 0 ? GATHER_STEP_MS + 1 : 0;
-      this.#gatherUntilMs = performance.now() + Math.max(leastMs, weight * GATHER_MS_PER_POSITION);
-    }
+    this.#gatherUntilMs = pace?.(weight, this.pendingWeight) ?? 0;
     this.nextOffset = nextOffset;
     if (nextOffset >= tail.endOffset) this.pendingWeight = 0;
     tail.release();

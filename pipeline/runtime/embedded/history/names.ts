@@ -1,5 +1,4 @@
-import { HashIndex } from '../../../blocks/hash-index.ts';
-import { hashText } from '../../../blocks/text-hash.ts';
+import { IdNumbers } from '../../../blocks/id-numbers.ts';
 import type { HistoryStorage } from './storage.ts';
 
 const PAGE_NAMES = 256;
@@ -9,9 +8,8 @@ export const UNKNOWN = -1;
 export class Names {
   readonly #storage: HistoryStorage;
   readonly #kind: string;
-  /** Null where one was erased. */
-  readonly #names: (string | null)[] = [];
-  readonly #index = new HashIndex();
+  readonly #numbers = new IdNumbers();
+  readonly #names = this.#numbers.ids;
   readonly #changedPages = new Set<number>();
   #latest = 0;
 
@@ -23,8 +21,8 @@ export class Names {
       kind,
     )) {
       for (const name of JSON.parse(page.names) as (string | null)[]) {
-        if (name !== null) this.#index.add(hashText(name), this.#names.length);
-        this.#names.push(name);
+        const number = this.#numbers.add(name ?? '');
+        if (name === null) this.#numbers.retire(number);
       }
     }
   }
@@ -34,13 +32,11 @@ export class Names {
   }
 
   nameOf(number: number): string {
-    return this.#names[number] as string;
+    return this.#names[number];
   }
 
   find(name: string): number {
-    let number = this.#index.first(hashText(name));
-    while (number !== UNKNOWN && this.#names[number] !== name) number = this.#index.next();
-    return number;
+    return this.#numbers.find(name) ?? UNKNOWN;
   }
 
   /** Gives a new name the next number. */
@@ -48,8 +44,7 @@ export class Names {
     if (this.#names[this.#latest] === name) return this.#latest;
     let number = this.find(name);
     if (number === UNKNOWN) {
-      number = this.#names.push(name) - 1;
-      this.#index.add(hashText(name), number);
+      number = this.#numbers.add(name);
       this.#changedPages.add(Math.floor(number / PAGE_NAMES));
     }
     this.#latest = number;
@@ -58,13 +53,17 @@ export class Names {
 
   /** Only for a number that no row holds any more. */
   erase(number: number): void {
-    this.#names[number] = null;
+    this.#numbers.retire(number);
     this.#changedPages.add(Math.floor(number / PAGE_NAMES));
   }
 
   save(): void {
     for (const page of this.#changedPages) {
-      const names = JSON.stringify(this.#names.slice(page * PAGE_NAMES, (page + 1) * PAGE_NAMES));
+      const first = page * PAGE_NAMES;
+      // An erased name is saved as null. The empty name, which stands for no owner, looks the same in memory.
+      const saved = (name: string, place: number): string | null =>
+        name !== '' || this.find('') === first + place ? name : null;
+      const names = JSON.stringify(this.#names.slice(first, first + PAGE_NAMES).map(saved));
       this.#storage.run('INSERT OR REPLACE INTO names VALUES (?, ?, ?)', this.#kind, page, names);
     }
     this.#storage.afterCommit(() => this.#changedPages.clear());

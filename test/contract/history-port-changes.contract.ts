@@ -1,0 +1,185 @@
+import { afterEach, beforeEach, expect, it } from 'vitest';
+import { showAlert, showVisit } from '../../pipeline/blocks/alert-view.ts';
+import { derivedId } from '../../pipeline/blocks/ids.ts';
+import { showPosition } from '../../pipeline/blocks/position-view.ts';
+import {
+  alert,
+  alertBlock,
+  distinct,
+  HOUR_MS,
+  label,
+  position,
+  positionBlock,
+  START_MS,
+} from '../history/samples.ts';
+import { expectSame, type Opened, type OpenHistory, readAll } from './history-port-fixture.ts';
+
+const DAY_MS = 24 * HOUR_MS;
+
+/** What repeats, closings, erasures and retention leave in the history. */
+export function historyPortChanges(open: OpenHistory): void {
+  let history: Opened;
+  beforeEach(async () => {
+    history = await open();
+  });
+  afterEach(() => history.close());
+  const list = async (name: 'positions' | 'alerts' | 'visits' | 'rejections', query = {}) => {
+    await history.refresh();
+    return readAll<Record<string, unknown>>((page) => history[name](page), { limit: 3, ...query });
+  };
+
+  it('orders one time by vehicle and then by arrival, and keeps the first copy of a repeat', async () => {
+    const rows = [
+      position({ vehicleId: 'a', latitude: 3 }),
+      position({ vehicleId: 'a', latitude: 1, tie: 1 }),
+      position({ vehicleId: 'a', latitude: 2, tie: 2 }),
+      position({ vehicleId: 'b', latitude: 0.1 + 0.2 }),
+    ];
+    await history.writePositions([positionBlock(rows.toReversed())]);
+    await history.checkpoint?.();
+    await history.writePositions([
+      positionBlock(rows.map((row) => position({ ...row, speedKmh: 9, late: true }))),
+    ]);
+    expect(await list('positions')).toEqual(rows.map(showPosition));
+    expect(await list('positions', { descending: true })).toEqual(rows.map(showPosition).reverse());
+  });
+
+  it('pages through what was there, once each, while writes go on', async () => {
+    const at = (step: number, vehicleId: string) =>
+      position({ vehicleId, timeMs: START_MS + Math.floor(step / 4), latitude: step / 8 });
+    const rows = Array.from({ length: 60 }, (_, step) => at(step, 'first'));
+    await history.writePositions([positionBlock(rows)]);
+    await history.refresh();
+    let pages = 0;
+    const found = await readAll(
+      async (page) => {
+        await history.writePositions([positionBlock([at(++pages * 5, 'early'), at(pages, 'later')])]);
+        await history.refresh();
+        if (pages % 2 === 0) await history.checkpoint?.();
+        return history.positions(page);
+      },
+      { limit: 7 },
+    );
+    expectSame(
+      found.filter(({ vehicleId }) => vehicleId === 'first'),
+      rows.map(showPosition),
+    );
+    expect(distinct(found, (item) => JSON.stringify(item))).toHaveLength(found.length);
+  });
+
+  it('closes a visit under the same key, though its fence was renamed, and never opens it again', async () => {
+    const exit = alert({
+      type: 'exit',
+      timeMs: START_MS + 5000,
+      sequence: 1,
+      fenceLabel: label('depot', '', 'Yard'),
+    });
+    await history.writeAlerts([alertBlock([alert({})])]);
+    expect(await list('visits')).toEqual([showVisit(alert({}))]);
+    const [{ key }] = (await history.visits({ limit: 1 })).matches;
+    await history.checkpoint?.();
+    await history.writeAlerts([alertBlock([exit, alert({ fenceLabel: exit.fenceLabel })])]);
+    expect(await list('alerts')).toEqual([alert({}), exit].map(showAlert));
+    expect((await history.visits({ limit: 9 })).matches).toEqual([{ item: showVisit(exit), key }]);
+  });
+
+  it('keeps a visit closed when its exit came first', async () => {
+    const exit = alert({ type: 'exit', timeMs: START_MS + 5000 });
+    await history.writeAlerts([alertBlock([exit])]);
+    await history.checkpoint?.();
+    await history.writeAlerts([alertBlock([alert({})])]);
+    expect(await list('visits')).toEqual([showVisit(exit)]);
+  });
+
+  it('tells apart alerts that differ only in their cause, or in the owner of their fence', async () => {
+    const rows = [alert({}), alert({ visitCause: 1 }), alert({ fenceLabel: label('depot', 'acme') })];
+    await history.writeAlerts([alertBlock(rows), alertBlock(rows)]);
+    expectSame(await list('alerts'), rows.map(showAlert));
+    expectSame(await list('visits'), rows.map(showVisit));
+  });
+
+  it('lists rejections once each, by time, owner and vehicle', async () => {
+    const rejections = [0, 1, 2, 3, 4, 5, 6].map((step) =>
+      rejection(step, step % 2 ? { owner: 'acme', vehicleId: '🚚' } : {}),
+    );
+    await history.writeRejections(rejections.toReversed());
+    await history.writeRejections(rejections);
+    expect(await list('rejections')).toEqual(rejections);
+    expect(await list('rejections', { owner: 'acme', descending: true })).toEqual(
+      [5, 3, 1].map((step) => rejections[step]),
+    );
+    expect(await list('rejections', { vehicleId: '🚚', fromMs: START_MS + 3, toMs: START_MS + 5 })).toEqual([
+      rejections[3],
+    ]);
+    expect(await list('rejections', { owner: '' })).toHaveLength(4);
+    expect([(await history.count('acme')).rejected, (await history.count(undefined)).rejected]).toEqual([
+      3, 7,
+    ]);
+  });
+
+  it('erases a vehicle for one owner, then for all, and takes its data again', async () => {
+    const subjects = [
+      ['gone', 'acme'],
+      ['gone', 'zeta'],
+      ['kept', 'acme'],
+    ];
+    const write = async () => {
+      for (const [step, [vehicleId, owner]] of subjects.entries()) {
+        const fields = { vehicleId, profile: { owner, tags: [] }, timeMs: START_MS + step };
+        const opened = { ...fields, visitStartMs: fields.timeMs };
+        await history.writePositions([positionBlock([position({ ...fields, late: true })])]);
+        await history.writeAlerts([
+          alertBlock([alert(opened), alert({ ...opened, type: 'exit', visitCause: 1 })]),
+        ]);
+        await history.writeRejections([rejection(step, { vehicleId, owner })]);
+        if (step === 0) await history.checkpoint?.();
+      }
+    };
+    const expectLeft = async (left: string[][]) => {
+      for (const name of ['positions', 'alerts', 'visits', 'rejections'] as const) {
+        const expected = name === 'alerts' || name === 'visits' ? left.flatMap((pair) => [pair, pair]) : left;
+        expect((await list(name)).map(({ vehicleId, owner }) => [vehicleId, owner])).toEqual(expected);
+      }
+      const { length } = left;
+      expect(await history.count(undefined)).toEqual({
+        positions: length,
+        late: length,
+        alerts: 2 * length,
+        rejected: length,
+      });
+    };
+    await write();
+    for (const [step, owner] of ['acme', undefined].entries()) {
+      await history.erase('positions', { vehicleId: 'gone', owner });
+      await history.erase('alerts', { vehicleId: 'gone', owner });
+      await expectLeft(subjects.slice(step + 1));
+    }
+    await write();
+    await expectLeft(subjects);
+  });
+
+  it('drops what is old, and keeps what is new or still open', async () => {
+    const laterMs = START_MS + 100 * DAY_MS;
+    const stillOpen = alert({ visitCause: 1 });
+    await history.writePositions([positionBlock([position({}), position({ timeMs: laterMs })])]);
+    await history.writeAlerts([alertBlock([alert({}), alert({ type: 'exit' }), stillOpen])]);
+    await history.writeRejections([rejection(0, {}), rejection(laterMs - START_MS, {})]);
+    await history.refresh();
+    await history.dropBefore(laterMs);
+    expect(await list('positions')).toEqual([showPosition(position({ timeMs: laterMs }))]);
+    expect(await list('visits')).toEqual([showVisit(stillOpen)]);
+    expect(await history.count(undefined)).toEqual({ positions: 1, late: 0, alerts: 0, rejected: 1 });
+  });
+}
+
+function rejection(offsetMs: number, fields: { owner?: string; vehicleId?: string }) {
+  const receivedAt = new Date(START_MS + offsetMs).toISOString();
+  return {
+    id: derivedId(START_MS + offsetMs, 'http'),
+    reason: 'No latitude',
+    origin: 'http',
+    input: '{}',
+    receivedAt,
+    ...fields,
+  };
+}
