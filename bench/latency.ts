@@ -3,9 +3,9 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Alert } from '../schemas/alert.ts';
 import { Fenceline, KEY } from './fenceline.ts';
-import { type BenchSetup, report, spread, timeMs } from './setup.ts';
+import { type BenchSetup, report, spread } from './setup.ts';
 import { type Fix, plainPosition } from './tracks.ts';
-import { circleWorkload, polygonWorkload } from './workloads.ts';
+import { polygonWorkload } from './workloads.ts';
 
 const POSITIONS_PER_MS = 10;
 const WARM_UP_MS = 5000;
@@ -55,29 +55,7 @@ export async function benchLatency(setup: BenchSetup): Promise<void> {
   report('From position to alert at 10,000 a second, embedded', spread(load.latenciesMs));
 }
 
-/** Any pause that an edit causes shows in the alerts' latency, and in the time that a bare request takes. */
-export async function benchEdits(setup: BenchSetup): Promise<void> {
-  const { fences, fixes } = circleWorkload({ ...setup, scale: 0.2 });
-  const load = new SteadyLoad(fixes);
-  const editsMs: number[] = [];
-  await Fenceline.use(async (server) => {
-    await server.addFences(fences);
-    let isRunning = true;
-    const running = runOverHttp(server, load).finally(() => {
-      isRunning = false;
-    });
-    for (let edit = 0; isRunning; await sleep(50)) {
-      const fence = { ...fences[edit++], radiusMeters: 250 };
-      const elapsedMs = await timeMs(() => server.client.request('PUT', `/v1/fences/${fence.id}`, fence));
-      if (load.isWarm) editsMs.push(elapsedMs);
-    }
-    await running;
-  });
-  report(`${editsMs.length} edits among 100,000 fences, under that load`, spread(editsMs));
-  report('From position to alert meanwhile', spread(load.latenciesMs));
-}
-
-async function runOverHttp(server: Fenceline, load: SteadyLoad): Promise<void> {
+export async function runOverHttp(server: Fenceline, load: SteadyLoad): Promise<void> {
   const agent = new Agent({ keepAlive: true });
   const options = {
     host: '127.0.0.1',
