@@ -1,5 +1,5 @@
 import FlatQueue from 'flatqueue';
-import { type Box, boxesOverlap } from './box.ts';
+import { type Box, boxesOverlap, type Point } from './box.ts';
 import { NONE, PAGE_POINTS, PointPages } from './point-pages.ts';
 import { type Quad, quadBox, quartersOf } from './quad.ts';
 import type { Ranking } from './ranking.ts';
@@ -16,7 +16,7 @@ const [COUNT, QUARTERS, LAST_PLACE, PARENT, LEVEL, COLUMN, ROW, CELL_LENGTH] = [
 const ROOT = 0;
 
 /** The part of a `Ranking` that steers a search. */
-export type Bounds = Pick<Ranking<unknown>, 'leastMeters' | 'leastMetersTo' | 'reachMeters'>;
+export type Bounds = Omit<Ranking<unknown>, 'best' | 'offer'>;
 
 /**
  * Moving points in geohash cells, which split where they are crowded and join where they are not.
@@ -61,16 +61,22 @@ export class PointTree {
     const cells = this.#cells;
     const queue = this.#queue;
     queue.clear();
-    queue.push(ROOT, 0);
+    // It starts at the centre's own leaf, since most searches never need the cells far above that.
+    const home = this.#leafAt(bounds);
+    queue.push(home, 0);
+    this.#queueBeyond(home, bounds);
     for (let looks = 0; queue.length > 0 && queue.values[0] <= bounds.reachMeters; ) {
       const cell = queue.pop() as number;
-      if (cells[cell + QUARTERS] !== NONE) {
-        this.#queueQuarters(cell, bounds);
-        continue;
+      if (cell < 0) {
+        const parent = cells[~cell + PARENT];
+        this.#queueQuarters(parent, bounds, ~cell);
+        this.#queueBeyond(parent, bounds);
+      } else if (cells[cell + QUARTERS] !== NONE) this.#queueQuarters(cell, bounds, NONE);
+      else {
+        looks += cells[cell + COUNT];
+        if (looks > maxPoints) return false;
+        visit(this.#pointsInReach(cell, bounds));
       }
-      looks += cells[cell + COUNT];
-      if (looks > maxPoints) return false;
-      visit(this.#pointsInReach(cell, bounds));
     }
     return true;
   }
@@ -90,10 +96,28 @@ export class PointTree {
     return found;
   }
 
-  #queueQuarters(cell: number, bounds: Bounds): void {
+  #leafAt({ latitude, longitude }: Point): number {
+    const column = stepOf(longitude, 180, STEPS);
+    const row = stepOf(latitude, 90, STEPS);
+    let cell = ROOT;
+    while (this.#cells[cell + QUARTERS] !== NONE) cell = this.#quarterAt(cell, column, row);
+    return cell;
+  }
+
+  #quarterAt(cell: number, column: number, row: number): number {
+    const shift = BITS_PER_AXIS - 1 - this.#cells[cell + LEVEL];
+    return this.#cells[cell + QUARTERS] + (2 * ((column >> shift) & 1) + ((row >> shift) & 1)) * CELL_LENGTH;
+  }
+
+  /** In the queue, a cell's complement stands for all that lies outside it. */
+  #queueBeyond(cell: number, bounds: Bounds): void {
+    if (cell !== ROOT) this.#queue.push(~cell, bounds.leastMetersBeyond(this.#quadOf(cell)));
+  }
+
+  #queueQuarters(cell: number, bounds: Bounds, except: number): void {
     const first = this.#cells[cell + QUARTERS];
     for (let quarter = first; quarter < first + 4 * CELL_LENGTH; quarter += CELL_LENGTH) {
-      if (this.#cells[quarter + COUNT] === 0) continue;
+      if (quarter === except || this.#cells[quarter + COUNT] === 0) continue;
       const least = bounds.leastMeters(this.#quadOf(quarter));
       if (least < Infinity && least <= bounds.reachMeters) this.#queue.push(quarter, least);
     }
@@ -117,8 +141,7 @@ export class PointTree {
     let cell = top;
     while (cells[cell + QUARTERS] !== NONE) {
       cells[cell + COUNT]++;
-      const shift = BITS_PER_AXIS - 1 - cells[cell + LEVEL];
-      cell = cells[cell + QUARTERS] + (2 * ((column >> shift) & 1) + ((row >> shift) & 1)) * CELL_LENGTH;
+      cell = this.#quarterAt(cell, column, row);
     }
     cells[cell + LAST_PLACE] = this.#pages.extend(cell, cells[cell + LAST_PLACE]);
     this.#pages.set(cells[cell + LAST_PLACE], point, column, row);

@@ -30,6 +30,13 @@ it('never rules out a point that ties with the last of this page and of the one 
       if (ranking.leastMeters(quad) > meters) break;
     }
     expect(quad.level).toBe(26);
+    let home = WORLD;
+    for (let isInside = true; isInside && home.level < 26; ) {
+      const quarter = quarterAt(home, center.latitude, center.longitude);
+      isInside = quarter === quarterAt(home, latitude, longitude);
+      home = quartersOf(home)[quarter];
+      if (!isInside) expect(ranking.leastMetersBeyond(home)).toBeLessThanOrEqual(meters);
+    }
   };
   const anchor = fc.constantFrom('near', 'opposite', 'anywhere');
   fc.assert(fc.property(point, point, anchor, fc.constantFrom(1e-8, 1e-5, 1e-3, 2e-3, 0.05), check), {

@@ -34,15 +34,15 @@ export class Ranking<Item, Id extends string | number = string> {
   readonly best: Ranked<Item, Id>[] = [];
   /** Nothing further than this can get in. */
   reachMeters: number;
-  readonly #latitude: number;
-  readonly #longitude: number;
+  readonly latitude: number;
+  readonly longitude: number;
   readonly #cosine: number;
   readonly #limit: number;
   readonly #after: Rank<Id> | undefined;
 
   constructor(center: Point, radiusMeters: number, limit: number, after?: Rank<Id>) {
-    this.#latitude = center.latitude;
-    this.#longitude = center.longitude;
+    this.latitude = center.latitude;
+    this.longitude = center.longitude;
     this.#cosine = Math.cos(center.latitude * RADIANS_PER_DEGREE);
     this.#limit = limit;
     this.#after = after;
@@ -55,13 +55,25 @@ export class Ranking<Item, Id extends string | number = string> {
     const latitude = (2 * quad.row + 1) * half - 90;
     const longitude = (4 * quad.column + 2) * half - 180;
     const least = this.#sphereMeters(
-      Math.max(0, Math.abs(latitude - this.#latitude) - half),
-      Math.max(0, Math.abs(wrapLongitude(longitude - this.#longitude)) - 2 * half),
+      Math.max(0, Math.abs(latitude - this.latitude) - half),
+      Math.max(0, Math.abs(wrapLongitude(longitude - this.longitude)) - 2 * half),
       Math.abs(latitude) + half,
     );
     if (least > this.reachMeters) return least;
     const isFar = least > FAR_CELL_HEIGHTS * 2 * half * MIN_METERS_PER_DEGREE;
     return isFar || this.#after ? Math.max(least, this.#ellipsoidMeters(quad)) : least;
+  }
+
+  /** No point outside a cell that holds the centre is nearer than this. */
+  leastMetersBeyond(quad: Quad): number {
+    const half = 90 / (1 << quad.level);
+    const latitude = (2 * quad.row + 1) * half - 90;
+    const longitude = (4 * quad.column + 2) * half - 180;
+    const highest = Math.abs(latitude) + half;
+    return Math.min(
+      this.#sphereMeters(Math.max(0, half - Math.abs(latitude - this.latitude)), 0, highest),
+      this.#sphereMeters(0, Math.max(0, 2 * half - Math.abs(longitude - this.longitude)), highest),
+    );
   }
 
   /** A quick test that passes every point that could get in, and few others. */
@@ -72,13 +84,13 @@ export class Ranking<Item, Id extends string | number = string> {
 
   /** The point is no nearer than this. Infinity if earlier pages have had all that is within half a metre of it. */
   leastMetersTo(latitude: number, longitude: number): number {
-    const gapEast = Math.abs(wrapLongitude(longitude - this.#longitude));
-    const least = this.#sphereMeters(Math.abs(latitude - this.#latitude), gapEast, Math.abs(latitude));
+    const gapEast = Math.abs(wrapLongitude(longitude - this.longitude));
+    const least = this.#sphereMeters(Math.abs(latitude - this.latitude), gapEast, Math.abs(latitude));
     return this.#after && least * MAX_STRETCH + 1 < this.#after.distanceMeters ? Infinity : least;
   }
 
   offer(latitude: number, longitude: number, id: Id, item: Item): void {
-    const meters = distanceMeters(this.#latitude, this.#longitude, latitude, longitude);
+    const meters = distanceMeters(this.latitude, this.longitude, latitude, longitude);
     if (meters > this.reachMeters) return;
     const entry = { distanceMeters: meters, id, item };
     if (this.#after && !isBefore(this.#after, entry)) return;
@@ -92,7 +104,7 @@ export class Ranking<Item, Id extends string | number = string> {
 
   /** No more than the distance on the smallest sphere. */
   #sphereMeters(gapNorth: number, gapEast: number, highestLatitude: number): number {
-    const poleward = Math.max(0, highestLatitude - Math.abs(this.#latitude));
+    const poleward = Math.max(0, highestLatitude - Math.abs(this.latitude));
     if (gapNorth + gapEast + poleward < FLAT.degrees && this.#cosine > FLAT.leastCosine) {
       // A cosine falls no faster than its angle grows.
       const squeeze = this.#cosine * (this.#cosine - poleward * RADIANS_PER_DEGREE);
@@ -114,7 +126,7 @@ export class Ranking<Item, Id extends string | number = string> {
   #ellipsoidMeters(quad: Quad): number {
     const box = quadBox(quad);
     const center = boxCenter(box);
-    const meters = distanceMeters(this.#latitude, this.#longitude, center.latitude, center.longitude);
+    const meters = distanceMeters(this.latitude, this.longitude, center.latitude, center.longitude);
     const spread = boxReachMeters(box) + SLACK_METERS;
     return this.#after && meters + spread < this.#after.distanceMeters ? Infinity : meters - spread;
   }
