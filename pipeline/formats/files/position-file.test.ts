@@ -32,6 +32,16 @@ const POSITIONS = [
 ];
 
 describe('a file of positions', () => {
+  it('keeps a speed on its row, though whole stretches of the file have none', async () => {
+    const speedOf = (row) => (row % 5000 === 4000 ? row / 100 : undefined);
+    const rows = Array.from(
+      { length: 12_000 },
+      (_, row) => `7,${1_780_000_000 - row},30.5,-97.5,${speedOf(row) ?? ''}`,
+    );
+    const { positions } = await read(['vehicleId,timestamp,latitude,longitude,speed', ...rows].join('\n'));
+    expect(positions.map(({ speed }) => speed).reverse()).toEqual(rows.map((_, row) => speedOf(row)));
+  });
+
   it.each(
     Object.entries({
       clean: CLEAN,

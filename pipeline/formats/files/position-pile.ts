@@ -1,3 +1,4 @@
+import { recycleColumns } from '../../blocks/column-writer.ts';
 import { Dictionary } from '../../blocks/dictionary.ts';
 import type { PositionBlock } from '../../blocks/position-block.ts';
 import { NO_PROFILE } from '../../blocks/profile.ts';
@@ -8,29 +9,37 @@ type Column = keyof PositionBlock['columns'];
 /** The columns that differ from row to row in a file. The rest are made at the end. */
 const KEPT = ['timeMs', 'latitude', 'longitude', 'speedKmh', 'heading', 'accuracyMeters'] as const;
 
+interface Piece {
+  firstRow: number;
+  values: Float64Array;
+}
+
 /** A whole file's positions, gathered a block at a time. Each id is held once, however many rows name it. */
 export class PositionPile {
   rowCount = 0;
   readonly #vehicleIds = new Dictionary<string>();
   readonly #attributes = new Dictionary<string>();
-  readonly #pieces = new Map<Column | 'vehicle', Float64Array[]>();
+  readonly #pieces = new Map<Column | 'vehicle', Piece[]>();
   #receivedAtMs = Number.NaN;
 
+  /** It uses the block up. */
   add(block: PositionBlock, keepsAttributes: boolean): void {
     if (block.rowCount === 0) return;
     const { columns, vehicleIds } = block;
-    this.rowCount += block.rowCount;
     this.#receivedAtMs = columns.receivedAtMs[0];
-    for (const name of KEPT) this.#keep(name, columns[name].slice());
+    for (const name of KEPT) if (!isUnknown(columns[name])) this.#keep(name, columns[name].slice());
     const vehicles = new Float64Array(block.rowCount);
     for (let row = 0; row < block.rowCount; row++) vehicles[row] = this.#vehicleIds.numberOf(vehicleIds[row]);
     this.#keep('vehicle', vehicles);
-    if (!keepsAttributes) return;
-    const numbers = block.attributes.map((text) => this.#attributes.numberOf(text));
-    this.#keep(
-      'attributesNumber',
-      columns.attributesNumber.map((number) => numbers[number]),
-    );
+    if (keepsAttributes) {
+      const numbers = block.attributes.map((text) => this.#attributes.numberOf(text));
+      this.#keep(
+        'attributesNumber',
+        columns.attributesNumber.map((number) => numbers[number]),
+      );
+    }
+    this.rowCount += block.rowCount;
+    recycleColumns(columns.timeMs);
   }
 
   /** Empties the pile. It goes column by column, so that memory never holds two copies of everything. */
@@ -38,7 +47,13 @@ export class PositionPile {
     const { rowCount } = this;
     const scratch = new Float64Array(rowCount);
     const rows = rowsByTime(this.#join('timeMs', scratch));
+    // Most files have no speed, heading or accuracy, and those then share one column.
+    let unknown: Float64Array | undefined;
     const sorted = (name: Column | 'vehicle'): Float64Array => {
+      if (!this.#pieces.has(name) && KEPT.some((kept) => kept === name)) {
+        unknown ??= new Float64Array(rowCount).fill(Number.NaN);
+        return unknown;
+      }
       const column = new Float64Array(rowCount);
       if (!this.#pieces.has(name)) return column;
       this.#join(name, rows ? scratch : column);
@@ -56,18 +71,21 @@ export class PositionPile {
     return { rowCount, vehicleIds, attributes, profiles: [NO_PROFILE], columns };
   }
 
-  #keep(name: Column | 'vehicle', piece: Float64Array): void {
+  #keep(name: Column | 'vehicle', values: Float64Array): void {
+    const piece = { firstRow: this.rowCount, values };
     const pieces = this.#pieces.get(name);
     if (pieces) pieces.push(piece);
     else this.#pieces.set(name, [piece]);
   }
 
   #join(name: Column | 'vehicle', column: Float64Array): Float64Array {
-    let row = 0;
-    for (const piece of this.#pieces.get(name) ?? []) {
-      column.set(piece, row);
-      row += piece.length;
-    }
+    column.fill(Number.NaN);
+    for (const { firstRow, values } of this.#pieces.get(name) ?? []) column.set(values, firstRow);
     return column;
   }
+}
+
+function isUnknown(column: Float64Array): boolean {
+  for (let row = 0; row < column.length; row++) if (!Number.isNaN(column[row])) return false;
+  return true;
 }
