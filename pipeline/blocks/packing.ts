@@ -9,6 +9,10 @@ const SHARED_COLUMNS = new Map([0, Number.NaN].map((value) => [value, new Float6
 
 /** A column of one repeated value is kept as that value (null for NaN); `false` marks one kept in full. */
 type Layout = (number | null | false)[];
+type Head<Header> = [rowCount: number, layout: Layout, header: Header];
+
+/** On the embedded runtime the next stage gets the very same bytes, and need not parse their ids again. */
+const headsPackedHere = new WeakMap<Uint8Array, Head<unknown>>();
 
 /**
  * Packs a JSON header and columns of numbers: the kind, the header's length, the header, then each column
@@ -21,7 +25,8 @@ export function pack(
   columns: readonly ArrayLike<number>[] = [],
 ): Uint8Array {
   const layout = columns.map((column) => constantOf(column, rowCount));
-  const text = JSON.stringify([rowCount, layout, header]);
+  const head: Head<unknown> = [rowCount, layout, header];
+  const text = JSON.stringify(head);
   const textBytes = Buffer.byteLength(text);
   const start = columnsStart(textBytes);
   const varying = columns.filter((_, index) => layout[index] === false);
@@ -32,6 +37,7 @@ export function pack(
   bytes.fill(0, PREAMBLE_BYTES + textBytes, start);
   const numbers = new Float64Array(bytes.buffer, start);
   for (const [index, column] of varying.entries()) numbers.set(column, index * rowCount);
+  if (rowCount > 0) headsPackedHere.set(bytes, head);
   return bytes;
 }
 
@@ -45,12 +51,16 @@ export interface Unpacked<Header> {
   columns: Float64Array[];
 }
 
-/** The columns are views, of `packed` or of what all blocks share: never write to them, nor keep them. */
+/**
+ * The columns are views, of `packed` or of what all blocks share: never write to them, nor keep them.
+ * The header may be shared too.
+ */
 export function unpack<Header>(packed: Uint8Array): Unpacked<Header> {
   const bytes = Buffer.from(packed.buffer, packed.byteOffset, packed.byteLength);
   const textBytes = bytes.readUInt32LE(1);
-  const text = bytes.toString('utf8', PREAMBLE_BYTES, PREAMBLE_BYTES + textBytes);
-  const [rowCount, layout, header] = JSON.parse(text) as [number, Layout, Header];
+  const [rowCount, layout, header]: Head<Header> =
+    headsPackedHere.get(packed) ??
+    JSON.parse(bytes.toString('utf8', PREAMBLE_BYTES, PREAMBLE_BYTES + textBytes));
   const body = bytes.subarray(columnsStart(textBytes));
   // A Kafka record lies anywhere in its fetch, and doubles must be aligned.
   const { buffer, byteOffset } = body.byteOffset % NUMBER_BYTES === 0 ? body : new Uint8Array(body);
@@ -81,5 +91,5 @@ function constantOf(column: ArrayLike<number>, rowCount: number): number | null 
     return null;
   }
   for (let row = 1; row < rowCount; row++) if (column[row] !== first) return false;
-  return Number.isFinite(first) ? first : false;
+  return Number.isFinite(first) ? first + 0 : false;
 }

@@ -40,7 +40,7 @@ export class ByVehicle {
       if (firstPlaces[slot] !== first) continue;
       firstPlaces[slot] = NONE;
       // One string for all of its rows, which later comparisons then settle at a glance.
-      const vehicleId = blocks[blockNumbers[first]].vehicleIds[rows[first]];
+      const vehicleId = this.#fleet.idAt(slot);
       for (place = first; place !== NONE; place = nextPlaces[place]) {
         take(this.#position.read(blocks[blockNumbers[place]], rows[place], vehicleId), slot);
       }

@@ -16,6 +16,8 @@ const OWNER_NUMBER = 8;
 const DUE_AT = 9;
 const STRIDE = 10;
 
+const UNSEEN = new Vehicle();
+
 /** The vehicles of one partition. Objects for a million of them would take three times the memory. */
 export class Fleet {
   readonly owners = new Dictionary<string>();
@@ -37,17 +39,21 @@ export class Fleet {
     return this.#slots.find(vehicleId);
   }
 
+  idAt(slot: number): string {
+    return this.#ids[slot];
+  }
+
   add(vehicleId: string): number {
     const slot = this.#slots.add(vehicleId);
     if (slot === this.#isChanged.length) this.#grow();
-    this.#put(slot, new Vehicle(), 0, Number.POSITIVE_INFINITY);
+    this.#put(slot, UNSEEN, 0, Number.POSITIVE_INFINITY);
     return slot;
   }
 
   remove(vehicleId: string): void {
     const slot = this.#slots.remove(vehicleId);
     if (slot === undefined) return;
-    this.#put(slot, new Vehicle(), 0, Number.POSITIVE_INFINITY);
+    this.#put(slot, UNSEEN, 0, Number.POSITIVE_INFINITY);
     this.#isChanged[slot] = 0;
   }
 
