@@ -29,6 +29,12 @@ export class EntriesWriter {
     this.#length += 8;
   }
 
+  integers(source: Int32Array, start: number, count: number): void {
+    this.#grow(4 * count);
+    for (let at = start; at < start + count; at++, this.#length += 4)
+      this.#view.setInt32(this.#length, source[at], true);
+  }
+
   text(value: string): void {
     this.#grow(value.length * 3);
     this.#length += this.#bytes.write(value, this.#length);

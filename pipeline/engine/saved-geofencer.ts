@@ -4,13 +4,14 @@ import type { FenceMark, Stay } from '../rules/stay.ts';
 import type { Catalogue } from './catalogue.ts';
 import { Geofencer } from './geofencer.ts';
 import { currentVersionOf } from './recheck.ts';
-import { readVehicle, writeVehicle } from './vehicle-codec.ts';
+import { VehicleReader, writeVehicle } from './vehicle-codec.ts';
 
 // A vehicle's key is its id, which cannot start as these do.
 const PROGRESS_KEY = `${KEY_SEPARATOR}progress`;
 const MARK_PREFIX = `${KEY_SEPARATOR}fence:`;
 const OWNER_PREFIX = `${KEY_SEPARATOR}owner:`;
-const USUAL_VEHICLE_BYTES = 160;
+const FIRST_VEHICLE_BYTES = 160;
+const LEAST_SAMPLE = 1000;
 
 /** A geofencer, and the entries that bring it back after a restart. */
 export class SavedGeofencer {
@@ -19,6 +20,7 @@ export class SavedGeofencer {
   /** The fence versions that saved stays name. They let a visit close though its fence went while we were down. */
   readonly #marks = new Map<number, FenceMark>();
   readonly #restoredOwners: string[] = [];
+  #usualVehicleBytes = FIRST_VEHICLE_BYTES;
   #savedOwnerCount = 0;
   #savedProgress = '';
   #deletedKeys: string[] = [];
@@ -30,14 +32,22 @@ export class SavedGeofencer {
   }
 
   restore(entries: Entries): void {
-    for (const [index, key] of entries.keys.entries()) {
-      const value = valueAt(entries, index);
-      if (key.startsWith(KEY_SEPARATOR)) this.#restoreNote(key, value.toString());
-      else if (value.length === 0) this.geofencer.fleet.remove(key);
+    const { fleet } = this.geofencer;
+    const { keys, ends, bytes } = entries;
+    const reader = new VehicleReader(bytes, (version) => this.#markOf(version));
+    for (let index = 0; index < keys.length; index++) {
+      const key = keys[index];
+      const start = index === 0 ? 0 : ends[index - 1];
+      if (key.startsWith(KEY_SEPARATOR)) this.#restoreNote(key, valueAt(entries, index).toString());
+      else if (start === ends[index]) fleet.remove(key);
       else {
-        const { fleet } = this.geofencer;
-        const { vehicle, ownerNumber } = readVehicle(value, (version) => this.#markOf(version));
-        fleet.restore(fleet.slotOf(key) ?? fleet.add(key), vehicle, ownerNumber, Number.POSITIVE_INFINITY);
+        reader.read(start, ends[index]);
+        fleet.restore(
+          fleet.slotOf(key) ?? fleet.add(key),
+          reader.vehicle,
+          reader.ownerNumber,
+          Number.POSITIVE_INFINITY,
+        );
       }
     }
   }
@@ -62,7 +72,7 @@ export class SavedGeofencer {
   takeEntries(): Entries {
     const { fleet } = this.geofencer;
     const slots = fleet.takeChangedSlots();
-    const out = new EntriesWriter((slots.length + 2) * USUAL_VEHICLE_BYTES);
+    const out = new EntriesWriter(Math.ceil((1.1 * slots.length + 8) * this.#usualVehicleBytes));
     for (const key of this.#deletedKeys) out.end(key);
     this.#deletedKeys = [];
     for (const slot of slots) {
@@ -81,7 +91,10 @@ export class SavedGeofencer {
       out.text(progress);
       out.end(PROGRESS_KEY);
     }
-    return out.finish();
+    const entries = out.finish();
+    // Spare room is copied to the storage thread too.
+    if (slots.length >= LEAST_SAMPLE) this.#usualVehicleBytes = entries.bytes.length / slots.length;
+    return entries;
   }
 
   #restoreNote(key: string, text: string): void {

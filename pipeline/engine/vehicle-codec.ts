@@ -26,29 +26,45 @@ export function writeVehicle(out: EntriesWriter, vehicle: Vehicle<FenceMark>, ow
   out.end(vehicle.id);
 }
 
-export function readVehicle(
-  bytes: Buffer,
-  markOf: (version: number) => FenceMark,
-): { vehicle: Vehicle<FenceMark>; ownerNumber: number } {
-  let at = 0;
-  const next = (): number => bytes.readDoubleLE(8 * at++);
-  const vehicle = new Vehicle<FenceMark>();
-  vehicle.timeMs = next();
-  vehicle.latitude = next();
-  vehicle.longitude = next();
-  vehicle.speedKmh = next();
-  vehicle.accuracyMeters = next();
-  vehicle.receivedAtMs = next();
-  vehicle.watermarkMs = next();
-  vehicle.alertCount = next();
-  const ownerAndRecent = next();
-  const recentLength = ownerAndRecent % RECENT_RANGE;
-  if (recentLength > 0) vehicle.recent = Array.from({ length: recentLength }, next);
-  while (8 * at < bytes.length) {
-    vehicle.stays ??= [];
-    vehicle.stays.push(readStay(next, markOf));
+/** Reads saved vehicles into one object, since a restart may go through millions. */
+export class VehicleReader {
+  readonly vehicle = new Vehicle<FenceMark>();
+  ownerNumber = 0;
+  readonly #view: DataView;
+  readonly #markOf: (version: number) => FenceMark;
+  #at = 0;
+
+  constructor({ buffer, byteOffset, byteLength }: Uint8Array, markOf: (version: number) => FenceMark) {
+    this.#view = new DataView(buffer, byteOffset, byteLength);
+    this.#markOf = markOf;
   }
-  return { vehicle, ownerNumber: Math.floor(ownerAndRecent / RECENT_RANGE) };
+
+  read(start: number, end: number): void {
+    const { vehicle } = this;
+    this.#at = start;
+    vehicle.timeMs = this.#next();
+    vehicle.latitude = this.#next();
+    vehicle.longitude = this.#next();
+    vehicle.speedKmh = this.#next();
+    vehicle.accuracyMeters = this.#next();
+    vehicle.receivedAtMs = this.#next();
+    vehicle.watermarkMs = this.#next();
+    vehicle.alertCount = this.#next();
+    const ownerAndRecent = this.#next();
+    this.ownerNumber = Math.floor(ownerAndRecent / RECENT_RANGE);
+    const length = ownerAndRecent % RECENT_RANGE;
+    vehicle.recent = length > 0 ? Array.from({ length }, () => this.#next()) : undefined;
+    vehicle.stays = undefined;
+    while (this.#at < end) {
+      vehicle.stays ??= [];
+      vehicle.stays.push(readStay(() => this.#next(), this.#markOf));
+    }
+  }
+
+  #next(): number {
+    this.#at += 8;
+    return this.#view.getFloat64(this.#at - 8, true);
+  }
 }
 
 function writeStay(out: EntriesWriter, stay: Stay<FenceMark>): void {

@@ -147,6 +147,7 @@ export class VehicleTable {
 
   restore({ keys, ends, bytes }: Entries): void {
     const source = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     for (const [index, vehicleId] of keys.entries()) {
       const start = index === 0 ? 0 : ends[index - 1];
       if (start === ends[index]) {
@@ -154,8 +155,10 @@ export class VehicleTable {
         continue;
       }
       const slot = this.slots.find(vehicleId) ?? this.#add(vehicleId);
-      source.copy(this.#rowBytes(slot), 0, start, start + ROW_BYTES);
-      const text = source.toString('utf8', start + ROW_BYTES, ends[index]);
+      for (let at = 0; at < INTEGERS; at++)
+        this.#integers[slot * INTEGERS + at] = view.getInt32(start + 4 * at, true);
+      const text =
+        start + ROW_BYTES < ends[index] ? source.toString('utf8', start + ROW_BYTES, ends[index]) : '';
       this.gathered[slot] = text === '' ? undefined : this.#merger.merge(undefined, text);
       this.#mark(slot, MOVED);
     }
@@ -179,16 +182,12 @@ export class VehicleTable {
     const writer = new EntriesWriter(slots.length * ROW_BYTES);
     for (const slot of slots) {
       this.#flags[slot] &= ~UNSAVED;
-      writer.bytes(this.#rowBytes(slot));
+      writer.integers(this.#integers, slot * INTEGERS, INTEGERS);
       const gathered = this.gathered[slot];
       if (gathered?.values) writer.text(gathered.text);
       writer.end(this.ids[slot]);
     }
     return writer.finish();
-  }
-
-  #rowBytes(slot: number): Uint8Array {
-    return new Uint8Array(this.doubles.buffer, slot * ROW_BYTES, ROW_BYTES);
   }
 
   #mark(slot: number, flags: number): void {
