@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
 import type { Topic } from '../../../schemas/topics.ts';
 import type { Entries } from '../../blocks/entries.ts';
+import type { ThreadClient } from '../../blocks/thread.ts';
 import type { EmbeddedLog } from './embedded-log.ts';
 import { journalWrite } from './embedded-store.ts';
 import type { GroupCommit } from './group-commit.ts';
 import type { Storage } from './storage.ts';
 import type { StoredRecord } from './storage-writes.ts';
-import type { ThreadClient } from './thread.ts';
 
 export const CELLS_JOURNAL = 'cells';
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
 
 export type Database = DatabaseSyncInstance;
@@ -6,6 +7,7 @@ export type Statement = ReturnType<Database['prepare']>;
 /** Most of the log's commits are small, and each writes every page that it touches. */
 export const LOG_PAGE_BYTES = 4096;
 const WRITE_AHEAD_BYTES = 4 * 1024 * 1024;
+const HOUSEKEEPING_INTERVAL_MS = 4;
 
 /** Opens or creates a file whose commits are on disk when they return. */
 export function openDatabase(file: string, pageBytes = 16_384): Database {
@@ -34,6 +36,11 @@ export function inTransaction<Result>(database: Database, work: () => Result): R
     if (database.isTransaction) database.exec('ROLLBACK');
     throw error;
   }
+}
+
+/** A commit waits for the step of housekeeping that is under way, and an alert takes two commits. So steps leave room. */
+export function makeWayForCommits(): Promise<void> {
+  return sleep(HOUSEKEEPING_INTERVAL_MS);
 }
 
 /** Gives freed pages, and what was once written on them, back to the file system. */

@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
 import { Refusal } from '../../../schemas/refusal.ts';
 import type { Topic } from '../../../schemas/topics.ts';
+import type { ThreadClient } from '../../blocks/thread.ts';
 import type { Batch, Follower, Following, Log, OutgoingRecord, Stop, Subscription } from '../../ports/log.ts';
 import type { GroupCommit } from './group-commit.ts';
 import { paceOf } from './pace.ts';
 import type { Storage } from './storage.ts';
 import type { Cursor } from './storage-writes.ts';
-import type { ThreadClient } from './thread.ts';
 import { TopicReader } from './topic-reader.ts';
 import type { TopicTail } from './topic-tail.ts';
 

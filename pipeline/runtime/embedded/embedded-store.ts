@@ -1,10 +1,10 @@
 import { type Entries, packEntryKeys, unpackEntries } from '../../blocks/entries.ts';
 import { ReadAhead } from '../../blocks/read-ahead.ts';
+import type { ThreadClient } from '../../blocks/thread.ts';
 import type { Claim, Row, RowChange, RowRange, Step, Store } from '../../ports/store.ts';
 import type { GroupCommit } from './group-commit.ts';
 import type { Storage } from './storage.ts';
 import type { Write } from './storage-writes.ts';
-import type { ThreadClient } from './thread.ts';
 
 const OFFSETS_TABLE = 'worker-offsets';
 
@@ -25,7 +25,7 @@ export class EmbeddedStore implements Store {
     this.#claims.set(name, token);
     // Lets a commit that the last holder has under way land first.
     await this.#commits.write({});
-    await this.readJournal(name, restore);
+    await readJournal(this.#storage, name, restore);
     const [savedOffset] = await this.get(OFFSETS_TABLE, [name]);
     return {
       nextOffset: savedOffset === undefined ? undefined : Number(savedOffset),
@@ -50,21 +50,25 @@ export class EmbeddedStore implements Store {
   write(changes: readonly RowChange[]): Promise<boolean> {
     return this.#commits.write({ rows: changes });
   }
-
-  async readJournal(name: string, restore: (entries: Entries) => void): Promise<void> {
-    const journal = new ReadAhead((afterId: number) => this.#storage.call('readJournal', name, afterId));
-    for (let afterId = 0; ; ) {
-      const chunks = await journal.take(afterId);
-      if (chunks.length === 0) return;
-      afterId = chunks[chunks.length - 1].id;
-      journal.expect(afterId);
-      for (const { packedKeys, bytes } of chunks) restore(unpackEntries(packedKeys, bytes));
-    }
-  }
 }
 
 export function journalWrite(name: string, entries: Entries): Write['journal'] {
   return entries.keys.length > 0
     ? { name, packedKeys: packEntryKeys(entries), bytes: entries.bytes }
     : undefined;
+}
+
+export async function readJournal(
+  storage: ThreadClient<Storage>,
+  name: string,
+  restore: (entries: Entries) => void,
+): Promise<void> {
+  const journal = new ReadAhead((afterId: number) => storage.call('readJournal', name, afterId));
+  for (let afterId = 0; ; ) {
+    const chunks = await journal.take(afterId);
+    if (chunks.length === 0) return;
+    afterId = chunks[chunks.length - 1].id;
+    journal.expect(afterId);
+    for (const { packedKeys, bytes } of chunks) restore(unpackEntries(packedKeys, bytes));
+  }
 }

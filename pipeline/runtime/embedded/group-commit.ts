@@ -1,8 +1,8 @@
 import type { Topic } from '../../../schemas/topics.ts';
+import type { ThreadClient } from '../../blocks/thread.ts';
 import type { OutgoingRecord } from '../../ports/log.ts';
 import type { Storage } from './storage.ts';
 import type { StoredRecord, Write } from './storage-writes.ts';
-import type { ThreadClient } from './thread.ts';
 import type { TopicTail } from './topic-tail.ts';
 
 /** A write whose records have no offsets yet. One with records has no row that can fail its `expected`. */
@@ -39,15 +39,16 @@ export class GroupCommit {
   write(write: PendingWrite): Promise<boolean> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ write, resolve, reject });
-      if (this.#isWriting) return;
-      this.#isWriting = true;
-      // Lets the other requests that are ready in this turn of the event loop join in.
-      setImmediate(() => this.#flush());
+      // Positions come already gathered. Other writes let those that are ready in this turn of the event loop join in.
+      if (write.outputs?.[0]?.topic === 'positions') this.#flush();
+      else if (this.#waiting.length === 1) setImmediate(() => this.#flush());
     });
   }
 
   async #flush(): Promise<void> {
     const group = this.#waiting;
+    if (this.#isWriting || group.length === 0) return;
+    this.#isWriting = true;
     this.#waiting = [];
     try {
       const appended = new Map<Topic, StoredRecord[]>();
@@ -66,8 +67,8 @@ export class GroupCommit {
       this.problem = (error as Error).message;
       for (const { reject } of group) reject(error);
     }
-    if (this.#waiting.length > 0) setImmediate(() => this.#flush());
-    else this.#isWriting = false;
+    this.#isWriting = false;
+    this.#flush();
   }
 
   /** Offsets are given out here, so that a failed transaction uses none up. */

@@ -1,12 +1,15 @@
-import { setImmediate as yieldToWrites } from 'node:timers/promises';
-import { EntriesWriter, packEntryKeys, unpackEntries, valueAt } from '../../blocks/entries.ts';
+import { type Entries, EntriesWriter, packEntryKeys, unpackEntries, valueAt } from '../../blocks/entries.ts';
 import { IdNumbers } from '../../blocks/id-numbers.ts';
-import { type Database, inTransaction, type Statement } from './database.ts';
+import { type Database, inTransaction, makeWayForCommits, type Statement } from './database.ts';
 
 const MIN_BYTES_BETWEEN_CLEANINGS = 8 * 1024 * 1024;
 /** What a row costs beyond its contents, so that many small commits get cleaned too. */
 const ROW_OVERHEAD_BYTES = 1024;
-const SLICE_BYTES = 1024 * 1024;
+/** About a millisecond's work. */
+const SLICE_BYTES = 128 * 1024;
+/** A chunk this large, with nothing in it replaced, stays as it is. */
+const WORTH_ITS_ROW_BYTES = 64 * 1024;
+const PAGE_BYTES = 8 * 1024 * 1024;
 const NO_BYTES = new Uint8Array(0);
 
 export interface JournalChunk {
@@ -31,7 +34,9 @@ export class JournalTable {
   readonly #database: Database;
   readonly #usage = new Map<string, Usage>();
   readonly #insert: Statement;
+  readonly #delete: Statement;
   readonly #previous: Statement;
+  readonly #following: Statement;
 
   constructor(database: Database) {
     this.#database = database;
@@ -39,6 +44,10 @@ export class JournalTable {
       CREATE TABLE IF NOT EXISTS journal (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, keys BLOB, bytes BLOB);
       CREATE INDEX IF NOT EXISTS journal_by_name ON journal (name, id)`);
     this.#insert = database.prepare('INSERT INTO journal VALUES (?, ?, ?, ?)');
+    this.#delete = database.prepare('DELETE FROM journal WHERE id = ?');
+    this.#following = database.prepare(
+      'SELECT id, keys AS packedKeys, bytes FROM journal WHERE name = ? AND id > ? ORDER BY id',
+    );
     this.#previous =
       database.prepare(`SELECT id, keys AS packedKeys, coalesce(length(bytes), 0) AS size FROM journal
       WHERE name = ? AND id < ? ORDER BY id DESC LIMIT 1`);
@@ -57,12 +66,14 @@ export class JournalTable {
   /** Oldest first. Cleaning moves values to older chunks, so a reader lets it finish, and appends nothing meanwhile. */
   async read(name: string, afterId: number): Promise<JournalChunk[]> {
     await this.#usageOf(name).cleaning;
-    return this.#database
-      .prepare(
-        'SELECT id, keys AS packedKeys, bytes FROM journal WHERE name = ? AND id > ? ORDER BY id LIMIT 64',
-      )
-      .all(name, afterId)
-      .map((chunk) => ({ ...chunk, bytes: chunk.bytes ?? NO_BYTES }));
+    const chunks: JournalChunk[] = [];
+    let readBytes = 0;
+    for (const chunk of this.#following.iterate(name, afterId)) {
+      chunks.push({ ...chunk, bytes: chunk.bytes ?? NO_BYTES });
+      readBytes += chunk.packedKeys.length + (chunk.bytes?.length ?? 0) + ROW_OVERHEAD_BYTES;
+      if (readBytes >= PAGE_BYTES) break;
+    }
+    return chunks;
   }
 
   /** Starts cleaning if the journal has grown to several times what it needs to hold. */
@@ -99,42 +110,45 @@ export class JournalTable {
     usage.addedBytes = 0;
     usage.liveBytes = 0;
     for (let beforeId = newestId + 1; beforeId > 0; ) {
-      await yieldToWrites();
+      await makeWayForCommits();
       beforeId = inTransaction(this.#database, () => this.#cleanSlice(name, beforeId, seenKeys, usage));
     }
     usage.cleanThroughId = newestId;
   }
 
-  /** Merges some chunks into the place of their oldest, and returns that id; 0 when there are none left. */
+  /** Merges some chunks into the place of their oldest, and returns the id that it got to; 0 when there are none left. */
   #cleanSlice(name: string, beforeId: number, seenKeys: IdNumbers, usage: Usage): number {
     const kept = new EntriesWriter();
-    let oldestId = beforeId;
+    let reachedId = beforeId;
+    let mergedId = 0;
     for (let readBytes = 0; readBytes < SLICE_BYTES; ) {
-      const chunk = this.#previous.get(name, oldestId);
+      const chunk = this.#previous.get(name, reachedId);
       if (!chunk) break;
-      oldestId = chunk.id;
-      readBytes += chunk.size + chunk.packedKeys.length + ROW_OVERHEAD_BYTES;
+      reachedId = chunk.id;
+      const chunkBytes = chunk.size + chunk.packedKeys.length;
+      readBytes += chunkBytes + ROW_OVERHEAD_BYTES;
       const entries = unpackEntries(chunk.packedKeys, NO_BYTES);
-      for (let index = entries.keys.length - 1; index >= 0; index--) {
-        if (seenKeys.find(entries.keys[index]) !== undefined) continue;
-        seenKeys.add(entries.keys[index]);
-        if (entries.bytes === NO_BYTES && chunk.size > 0) entries.bytes = this.#bytesOf(chunk.id);
-        const value = valueAt(entries, index);
-        // A deletion can go once a whole pass has removed the values that it hides.
-        if (value.length === 0 && chunk.id <= usage.cleanThroughId) continue;
-        kept.bytes(value);
+      // A deletion can go once a whole pass has removed the values that it hides.
+      const live = liveEntries(entries, seenKeys, chunk.id > usage.cleanThroughId);
+      if (live.length === entries.keys.length && chunkBytes >= WORTH_ITS_ROW_BYTES) {
+        usage.liveBytes += chunkBytes;
+        continue;
+      }
+      if (live.length > 0 && chunk.size > 0) entries.bytes = this.#bytesOf(chunk.id);
+      for (const index of live) {
+        kept.bytes(valueAt(entries, index));
         kept.end(entries.keys[index]);
       }
+      this.#delete.run(chunk.id);
+      mergedId = chunk.id;
     }
-    if (oldestId === beforeId) return 0;
-    this.#database
-      .prepare('DELETE FROM journal WHERE name = ? AND id >= ? AND id < ?')
-      .run(name, oldestId, beforeId);
     const merged = kept.finish();
-    const packedKeys = packEntryKeys(merged);
-    if (merged.keys.length > 0) this.#insert.run(oldestId, name, packedKeys, merged.bytes);
-    usage.liveBytes += packedKeys.length + merged.bytes.length;
-    return oldestId;
+    if (merged.keys.length > 0) {
+      const packedKeys = packEntryKeys(merged);
+      this.#insert.run(mergedId, name, packedKeys, merged.bytes);
+      usage.liveBytes += packedKeys.length + merged.bytes.length;
+    }
+    return reachedId === beforeId ? 0 : reachedId;
   }
 
   #bytesOf(id: number): Uint8Array {
@@ -146,4 +160,15 @@ export class JournalTable {
     this.#usage.set(name, usage);
     return usage;
   }
+}
+
+/** The places of the entries whose keys have not been seen, newest first. Those keys are then seen. */
+function liveEntries({ keys, ends }: Entries, seenKeys: IdNumbers, keepsDeletions: boolean): number[] {
+  const live: number[] = [];
+  for (let index = keys.length - 1; index >= 0; index--) {
+    if (seenKeys.find(keys[index]) !== undefined) continue;
+    seenKeys.add(keys[index]);
+    if (keepsDeletions || ends[index] > (index === 0 ? 0 : ends[index - 1])) live.push(index);
+  }
+  return live;
 }

@@ -1,5 +1,6 @@
 import { TOPICS, type Topic } from '../../../schemas/topics.ts';
 import type { Database, Statement } from './database.ts';
+import type { JoinedRecords, RecordOutline } from './joined-records.ts';
 import type { Cursor, StoredRecord } from './storage-writes.ts';
 
 /** Streams resume from these topics, so their latest records stay after every worker has read them. */
@@ -9,6 +10,8 @@ export const KEPT_BYTES: Partial<Record<Topic, number>> = {
 };
 
 export const BATCH_LIMITS = { weight: 100_000, bytes: 8 * 1024 * 1024, records: 8192 };
+
+const RECORDS_PER_TRIM = 500;
 
 export interface TopicBounds {
   topic: Topic;
@@ -37,7 +40,11 @@ export class LogTables {
         topic,
         database.prepare(`INSERT OR REPLACE INTO log_${topic} VALUES (?, ?, ?, ?, ?)`),
       );
-      this.#trims.set(topic, database.prepare(`DELETE FROM log_${topic} WHERE offset < ?`));
+      this.#trims.set(
+        topic,
+        database.prepare(`DELETE FROM log_${topic} WHERE offset IN
+        (SELECT offset FROM log_${topic} WHERE offset < ? ORDER BY offset LIMIT ${RECORDS_PER_TRIM})`),
+      );
     }
     this.#saveCursor = database.prepare('INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)');
     this.#slowestCursor = database.prepare('SELECT min(next_offset) AS offset FROM cursors WHERE topic = ?');
@@ -66,38 +73,51 @@ export class LogTables {
       .get(fromOffset, toOffset).weight;
   }
 
-  read(topic: Topic, fromOffset: number, toOffset: number): StoredRecord[] {
-    const sizes = this.#database
-      .prepare(`SELECT offset, weight, length(value) AS bytes FROM log_${topic}
-        WHERE offset >= ? AND offset < ? ORDER BY offset LIMIT ${BATCH_LIMITS.records}`)
-      .all(fromOffset, toOffset);
-    const lastOffset = sizes[batchLength(sizes, 0, (size) => size.bytes ?? 0) - 1]?.offset ?? -1;
-    return this.#database
-      .prepare(`SELECT '${topic}' AS topic, offset, weight, time_ms AS timeMs, key, value FROM log_${topic}
-        WHERE offset BETWEEN ? AND ? ORDER BY offset`)
-      .all(fromOffset, lastOffset);
+  read(topic: Topic, fromOffset: number, toOffset: number): JoinedRecords {
+    const { text } = this.#database
+      .prepare(`SELECT json_group_array(json_array(offset, weight, time_ms, key, size) ORDER BY offset) AS text
+        FROM (SELECT offset, weight, time_ms, key, length(value) AS size FROM log_${topic}
+          WHERE offset >= ? AND offset < ? ORDER BY offset LIMIT ${BATCH_LIMITS.records})`)
+      .get(fromOffset, toOffset);
+    const all: RecordOutline[] = JSON.parse(text);
+    const sizes = all.map(([, weight, , , size]) => ({ weight, size }));
+    const outlines = all.slice(
+      0,
+      batchLength(sizes, 0, ({ size }) => size ?? 0),
+    );
+    const { joined } = this.#database
+      .prepare(`SELECT CAST(group_concat(value, '' ORDER BY offset) AS BLOB) AS joined FROM log_${topic}
+        WHERE offset BETWEEN ? AND ?`)
+      .get(fromOffset, outlines.at(-1)?.[0] ?? -1);
+    return { outlines: JSON.stringify(outlines), values: joined ?? new Uint8Array() };
   }
 
   insert({ topic, offset, weight, timeMs, key, value }: StoredRecord): void {
     this.#inserts.get(topic)?.run(offset, weight, timeMs, key, value);
   }
 
-  /** Also deletes what every reader has now passed. */
+  /** Also deletes some of what every reader has now passed. */
   saveCursor({ group, topic, nextOffset }: Cursor): void {
     this.#saveCursor.run(topic, group, nextOffset);
-    if (TOPICS[topic].compacted || KEPT_BYTES[topic] !== undefined) return;
-    this.#trims.get(topic)?.run(this.#slowestCursor.get(topic).offset);
+    if (KEPT_BYTES[topic] === undefined) this.trimSome(topic, this.firstNeeded(topic, false));
   }
 
-  /** Cuts the topics that streams resume from down to their latest records, or with `keepsNone` to the unread. */
-  trimKept(keepsNone: boolean): void {
-    for (const [topic, keptBytes] of Object.entries(KEPT_BYTES) as [Topic, number][]) {
-      const { offset } = this.#database
-        .prepare(`SELECT coalesce(max(offset) + 1, 0) AS offset FROM
-          (SELECT offset, sum(length(value)) OVER (ORDER BY offset DESC) AS bytes FROM log_${topic}) WHERE bytes > ?`)
-        .get(keepsNone && topic === 'events' ? 0 : keptBytes);
-      this.#trims.get(topic)?.run(Math.min(offset, this.#slowestCursor.get(topic).offset ?? offset));
-    }
+  /** The topics that streams resume from keep their latest records too, unless alerts are to be scrubbed. */
+  firstNeeded(topic: Topic, scrubs: boolean): number {
+    if (TOPICS[topic].compacted) return 0;
+    const firstUnread: number | null = this.#slowestCursor.get(topic).offset;
+    const keptBytes = KEPT_BYTES[topic];
+    if (keptBytes === undefined) return firstUnread ?? 0;
+    const { offset } = this.#database
+      .prepare(`SELECT coalesce(max(offset) + 1, 0) AS offset FROM
+        (SELECT offset, sum(length(value)) OVER (ORDER BY offset DESC) AS bytes FROM log_${topic}) WHERE bytes > ?`)
+      .get(scrubs && topic === 'events' ? 0 : keptBytes);
+    return Math.min(offset, firstUnread ?? offset);
+  }
+
+  /** Deletes the oldest few of the records before an offset, and says whether there may be more. */
+  trimSome(topic: Topic, beforeOffset: number): boolean {
+    return this.#trims.get(topic)?.run(beforeOffset).changes === RECORDS_PER_TRIM;
   }
 
   /** Only readers that are running need to hear of a delete: a worker that resumes checks its visits by itself. */
@@ -121,6 +141,6 @@ export function batchLength<Item extends { weight: number }>(
   return end - start;
 }
 
-function topics(): Topic[] {
+export function topics(): Topic[] {
   return Object.keys(TOPICS) as Topic[];
 }

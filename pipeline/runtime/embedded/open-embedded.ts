@@ -1,16 +1,16 @@
 import type { Logger } from 'pino';
 import type { Erasure } from '../../blocks/signals.ts';
+import { ThreadClient } from '../../blocks/thread.ts';
 import type { Health, Runtime } from '../../ports/runtime.ts';
 import { CELLS_JOURNAL, Checkpoints } from './checkpoints.ts';
 import { dataFiles, lockDataFolder } from './data-folder.ts';
 import { EmbeddedLog } from './embedded-log.ts';
-import { EmbeddedStore } from './embedded-store.ts';
+import { EmbeddedStore, readJournal } from './embedded-store.ts';
 import { GroupCommit } from './group-commit.ts';
 import { openEmbeddedHistory } from './history/embedded-history.ts';
 import { MemoryCells } from './memory-cells.ts';
 import type { Storage } from './storage.ts';
 import { TableJobs } from './table-jobs.ts';
-import { ThreadClient } from './thread.ts';
 import { TopicTail } from './topic-tail.ts';
 
 /** Everything in one folder, for one process. */
@@ -18,15 +18,18 @@ export async function openEmbedded(directory: string, logger: Logger): Promise<R
   const unlock = lockDataFolder(directory);
   const files = dataFiles(directory);
   const storage = new ThreadClient<Storage>('pipeline/runtime/embedded/storage-thread.js', files.log);
-  const [bounds, history] = await Promise.all([storage.call('bounds'), openEmbeddedHistory(files.history)]);
+  const cells = new MemoryCells();
+  const [bounds, history] = await Promise.all([
+    storage.call('bounds'),
+    openEmbeddedHistory(files.history),
+    readJournal(storage, CELLS_JOURNAL, (entries) => cells.restore(entries)),
+  ]);
   const tails = new Map(bounds.map(({ topic, endOffset }) => [topic, new TopicTail(topic, endOffset)]));
   const commits = new GroupCommit(storage, tails, (topic, records) =>
     checkpoints.noteAppended(topic, records),
   );
   const log = new EmbeddedLog({ storage, commits, tails, logger });
   const store = new EmbeddedStore(storage, commits);
-  const cells = new MemoryCells();
-  await store.readJournal(CELLS_JOURNAL, (entries) => cells.restore(entries));
   const jobs = new TableJobs(store, logger);
   const checkpoints = new Checkpoints({ storage, commits, log, history, cells, logger });
 

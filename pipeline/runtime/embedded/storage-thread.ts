@@ -1,4 +1,5 @@
+import { serveThread } from '../../blocks/thread.ts';
 import { Storage } from './storage.ts';
-import { serveThread } from './thread.ts';
+import { explainStorageError } from './storage-error.ts';
 
-serveThread((file: string) => new Storage(file));
+serveThread((file: string) => new Storage(file), explainStorageError);

@@ -1,10 +1,18 @@
 import type { Topic } from '../../../schemas/topics.ts';
 import type { Row, RowRange } from '../../ports/store.ts';
-import { type Database, inTransaction, LOG_PAGE_BYTES, openDatabase, releaseFreePages } from './database.ts';
+import {
+  type Database,
+  inTransaction,
+  LOG_PAGE_BYTES,
+  makeWayForCommits,
+  openDatabase,
+  releaseFreePages,
+} from './database.ts';
+import type { JoinedRecords } from './joined-records.ts';
 import { type JournalChunk, JournalTable } from './journal-table.ts';
-import { LogTables, type TopicBounds } from './log-tables.ts';
+import { LogTables, type TopicBounds, topics } from './log-tables.ts';
 import { RowTable } from './row-table.ts';
-import type { StoredRecord, Write } from './storage-writes.ts';
+import type { Write } from './storage-writes.ts';
 
 /** The file that holds the log and the store, so that one transaction can change both. It lives in a thread. */
 export class Storage {
@@ -41,7 +49,7 @@ export class Storage {
     return this.#log.weightBetween(topic, fromOffset, toOffset);
   }
 
-  readLog(topic: Topic, fromOffset: number, toOffset: number): StoredRecord[] {
+  readLog(topic: Topic, fromOffset: number, toOffset: number): JoinedRecords {
     return this.#log.read(topic, fromOffset, toOffset);
   }
 
@@ -57,16 +65,18 @@ export class Storage {
     return this.#rows.scan(table, range);
   }
 
-  trim(): void {
-    inTransaction(this.#database, () => this.#log.trimKept(false));
+  /** Deletes the records that nobody needs any more. */
+  async trim(scrubs = false): Promise<void> {
+    for (const topic of topics()) {
+      const firstNeeded = this.#log.firstNeeded(topic, scrubs);
+      while (this.#log.trimSome(topic, firstNeeded)) await makeWayForCommits();
+    }
   }
 
   /** Removes every trace of what was deleted or replaced. Every reader of the catalogue is past `catalogueOffset`. */
   async scrub(catalogueOffset: number): Promise<void> {
-    inTransaction(this.#database, () => {
-      this.#log.trimKept(true);
-      this.#log.dropDeletedKeys(catalogueOffset);
-    });
+    await this.trim(true);
+    this.#log.dropDeletedKeys(catalogueOffset);
     // The first pass removes deleted values, and the second the keys that marked them.
     await this.#journal.cleanAll();
     await this.#journal.cleanAll();

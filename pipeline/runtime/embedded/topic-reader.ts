@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { ReadAhead } from '../../blocks/read-ahead.ts';
+import type { ThreadClient } from '../../blocks/thread.ts';
 import type { Batch } from '../../ports/log.ts';
+import { splitRecords } from './joined-records.ts';
 import { BATCH_LIMITS } from './log-tables.ts';
 import { GATHER_STEP_MS, type Pace } from './pace.ts';
 import type { Storage } from './storage.ts';
 import type { StoredRecord } from './storage-writes.ts';
-import type { ThreadClient } from './thread.ts';
 import type { TailReader, TopicTail } from './topic-tail.ts';
 
 const RETRY_DELAY_MS = 1000;
@@ -41,7 +42,8 @@ export class TopicReader implements TailReader {
   #gatherUntilMs = 0;
   readonly #file = new ReadAhead(async (offset: number): Promise<FilePage> => {
     const { topic, endOffset } = this.#options.tail;
-    return { records: await this.#options.storage.call('readLog', topic, offset, endOffset), endOffset };
+    const joined = await this.#options.storage.call('readLog', topic, offset, endOffset);
+    return { records: splitRecords(topic, joined), endOffset };
   });
 
   constructor(options: ReaderOptions) {

@@ -1,6 +1,6 @@
 import { foreignCursor } from '../../../blocks/foreign-cursor.ts';
+import { ThreadClient } from '../../../blocks/thread.ts';
 import type { History, Query } from '../../../ports/history.ts';
-import { ThreadClient } from '../thread.ts';
 import type { HistoryFile } from './history-file.ts';
 
 export interface EmbeddedHistory extends History {

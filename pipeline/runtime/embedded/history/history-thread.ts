@@ -1,4 +1,5 @@
-import { serveThread } from '../thread.ts';
+import { serveThread } from '../../../blocks/thread.ts';
+import { explainStorageError } from '../storage-error.ts';
 import { HistoryFile } from './history-file.ts';
 
-serveThread((file: string) => new HistoryFile(file));
+serveThread((file: string) => new HistoryFile(file), explainStorageError);

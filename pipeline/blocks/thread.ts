@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
 import { type MessagePort, parentPort, Worker, workerData } from 'node:worker_threads';
-import { Refusal, type RefusalKind } from '../../../schemas/refusal.ts';
-import { explainStorageError } from './storage-error.ts';
+import { Refusal, type RefusalKind } from '../../schemas/refusal.ts';
 
 /** The threads keep their data in typed arrays, so a large young generation would only take up memory. */
 const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 8 };
@@ -21,7 +20,10 @@ interface Reply {
   error?: { message: string; stack?: string; kind?: RefusalKind; field?: string };
 }
 
-/** Calls the methods of an object that `serveThread` runs in a worker thread. Arguments and results are copied. */
+/**
+ * Calls the methods of an object that `serveThread` runs in a worker thread. Arguments and results are copied,
+ * but for a result that is bytes: its whole buffer is handed over.
+ */
 export class ThreadClient<Api extends Methods<Api>> {
   readonly #worker: Worker;
   /**
@@ -33,7 +35,7 @@ export class ThreadClient<Api extends Methods<Api>> {
   #isClosed = false;
 
   /** `builtPath` is the thread's entry file below dist/: Node 20 cannot start a thread on TypeScript. */
-  constructor(builtPath: string, startData: unknown) {
+  constructor(builtPath: string, startData?: unknown) {
     const file = createRequire(import.meta.url).resolve(`#built/${builtPath}`);
     // With no 'error' listener, a thread that dies ends the process. A restart recovers; running on would not.
     this.#worker = new Worker(file, { workerData: startData, resourceLimits: RESOURCE_LIMITS });
@@ -70,15 +72,22 @@ export class ThreadClient<Api extends Methods<Api>> {
 }
 
 /** The body of a thread's entry file. The object is made at the first call, which also gets any error in that. */
-export function serveThread<StartData, Api extends Methods<Api>>(open: (startData: StartData) => Api): void {
+export function serveThread<StartData, Api extends Methods<Api>>(
+  open: (startData: StartData) => Api,
+  explain = (error: Error): Error => error,
+): void {
   const port = parentPort as MessagePort;
   let api: Record<string, (...parameters: unknown[]) => unknown> | undefined;
   port.on('message', async ({ id, method, parameters }: Request) => {
     try {
       api ??= open(workerData) as NonNullable<typeof api>;
-      port.postMessage({ id, result: await api[method](...parameters) } satisfies Reply);
+      const result = await api[method](...parameters);
+      port.postMessage(
+        { id, result } satisfies Reply,
+        result instanceof Uint8Array ? [result.buffer as ArrayBuffer] : [],
+      );
     } catch (thrown) {
-      const error = explainStorageError(thrown);
+      const error = explain(thrown as Error);
       const { kind, field } = error as Partial<Refusal>;
       port.postMessage({
         id,
