@@ -56,6 +56,25 @@ describe('replay', () => {
     );
   });
 
+  it('prints every one of a great many alerts, in time order', async () => {
+    const circle = { geometry: { type: 'Point', coordinates: [13, 52] }, radiusMeters: 100 };
+    const fences = Array.from({ length: 50 }, (_, id) => ({ ...circle, id: `yard-${id}` }));
+    // Three vans go in and out by turns, so each position raises an alert for each fence.
+    const rows = Array.from(
+      { length: 3000 },
+      (_, row) => `van-${row % 3},${1_780_000_000 + row},${52 + (Math.floor(row / 3) % 2)},13`,
+    );
+    const { alerts, stderr } = await replay(
+      scratch('yards.json', JSON.stringify(fences)),
+      scratch('shuttle.csv', ['vehicleId,timestamp,latitude,longitude', ...rows].join('\n')),
+    );
+    expect(stderr).toContain('150,000 alerts');
+    expect(new Set(alerts.map(({ id }) => id)).size).toBe(150_000);
+    const isAt = ({ timestamp }, place) =>
+      Date.parse(timestamp) === (1_780_000_000 + Math.floor(place / 50)) * 1000;
+    expect(alerts.every(isAt)).toBe(true);
+  });
+
   it('settles projected and swapped coordinates by its options', async () => {
     // The depot, in UTM zone 14N.
     const fences = scratch('utm.csv', 'id,easting,northing,radius\ndepot,620907,3349062,100');

@@ -1,13 +1,12 @@
 import { Command } from 'commander';
-import type { Fence } from '../../schemas/fence.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { AlertRow } from '../blocks/alert-block.ts';
-import { showAlert } from '../blocks/alert-view.ts';
+import type { AlertBlock } from '../blocks/alert-block.ts';
 import type { PositionBlock } from '../blocks/position-block.ts';
 import { type ReplayCounts, replay } from '../engine/replay.ts';
 import { type FenceFile, readFenceFile } from '../formats/files/fence-file.ts';
 import { readRecordsFile } from '../formats/files/records-file.ts';
 import type { Placing } from '../formats/read-tether.ts';
+import { alertLines } from './alert-lines.ts';
 import { previewPositions, previewRecords } from './dry-run.ts';
 import {
   addFenceOptions,
@@ -28,8 +27,6 @@ interface ReplayOptions extends PositionOptions, FenceOptions {
   fenceSwapAxes?: boolean;
   fenceProjection?: string;
 }
-
-const OUTPUT_CHUNK_LENGTH = 64 * 1024;
 
 export function replayCommand(): Command {
   const command = new Command('replay')
@@ -61,9 +58,12 @@ async function runReplay(options: ReplayOptions): Promise<void> {
     await previewPositions(positions);
     return;
   }
-  await writeOutput(
-    alertLines(fences, positions, (counts) => summarize(counts, fences.length, rejected.count)),
-  );
+  let counts: ReplayCounts | undefined;
+  const blocks = showingProgress(replay(fences, positions), (final) => {
+    counts = final;
+  });
+  await writeOutput(alertLines(blocks));
+  if (counts) summarize(counts, fences.length, rejected.count);
 }
 
 async function loadFences(options: ReplayOptions, positions: PositionBlock): Promise<FenceFile> {
@@ -98,28 +98,17 @@ function firstPositions({ vehicleIds, columns }: PositionBlock): Placing['lastPo
   };
 }
 
-function* alertLines(
-  fences: Fence[],
-  positions: PositionBlock,
+function* showingProgress(
+  blocks: Generator<AlertBlock, ReplayCounts>,
   onEnd: (counts: ReplayCounts) => void,
-): Generator<string> {
+): Generator<AlertBlock> {
   const progress = startProgress();
-  const blocks = replay(fences, positions);
-  const alert = new AlertRow();
   let step = blocks.next();
   for (; !step.done; step = blocks.next()) {
-    let text = '';
-    for (let row = 0; row < step.value.rowCount; row++) {
-      text += `${JSON.stringify(showAlert(alert.read(step.value, row)))}\n`;
-      if (text.length < OUTPUT_CHUNK_LENGTH) continue;
-      yield text;
-      text = '';
-    }
-    if (text === '') continue;
-    yield text;
+    const { timeMs } = step.value.columns;
     // Alerts that scroll past on a terminal are progress enough.
-    if (!process.stdout.isTTY)
-      progress.update(() => `Replayed up to ${new Date(alert.timeMs).toISOString()}`);
+    if (!process.stdout.isTTY) progress.update(() => `Replayed up to ${new Date(timeMs[0]).toISOString()}`);
+    yield step.value;
   }
   progress.finish();
   onEnd(step.value);

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 
 /** Writes to standard output no faster than it is read. The reader may leave early, as `head` does. */
-export async function writeOutput(texts: Iterable<string>): Promise<void> {
+export async function writeOutput(texts: Iterable<string> | AsyncIterable<Uint8Array>): Promise<void> {
   try {
     await pipeline(texts, process.stdout, { end: false });
   } catch (error) {

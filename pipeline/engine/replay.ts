@@ -1,5 +1,6 @@
 import type { Fence } from '../../schemas/fence.ts';
 import { type AlertBlock, AlertBlockWriter, AlertRow } from '../blocks/alert-block.ts';
+import { recycleColumns } from '../blocks/column-writer.ts';
 import { MAX_BLOCK_ROWS } from '../blocks/partitioning.ts';
 import type { PositionBlock } from '../blocks/position-block.ts';
 import { inTimeOrder, rowsByTime } from '../blocks/time-order.ts';
@@ -35,15 +36,27 @@ export function* replay(
   const { timeMs } = ordered.columns;
   // Timers need ticks between the positions. Without them, long stretches can be judged a vehicle at a time.
   const stretchMs = catalogue.hasTimers ? TICK_INTERVAL_MS : Number.POSITIVE_INFINITY;
+  let writer = new AlertBlockWriter(MAX_BLOCK_ROWS);
+  let yieldedAtRow = 0;
+  const finishBlock = (row: number): AlertBlock => {
+    const block = writer.finish();
+    counts.alerts += block.rowCount;
+    writer = new AlertBlockWriter(MAX_BLOCK_ROWS);
+    yieldedAtRow = row;
+    return block;
+  };
   for (let start = 0, end = 0; start < ordered.rowCount; start = end) {
     const lastRow = Math.min(ordered.rowCount, start + MAX_STRETCH_ROWS);
     while (end < lastRow && timeMs[end] - timeMs[start] < stretchMs) end++;
     geofencer.tick({ timeMs: timeMs[start] - 1, upSinceMs: 0 });
     geofencer.takeAll([stretchOf(ordered, start, end)], () => counts.positions++);
     if (end === ordered.rowCount) geofencer.tick({ timeMs: timeMs[end - 1], upSinceMs: 0 });
-    const alerts = joinInTimeOrder(geofencer.alerts.take());
-    counts.alerts += alerts.rowCount;
-    yield alerts;
+    for (const alert of inOrder(geofencer.alerts.take())) {
+      writer.add(alert);
+      if (writer.rowCount === MAX_BLOCK_ROWS) yield finishBlock(end);
+    }
+    const isDue = end === ordered.rowCount || end >= yieldedAtRow + MAX_STRETCH_ROWS;
+    if (isDue && writer.rowCount > 0) yield finishBlock(end);
   }
   counts.repeats = ordered.rowCount - counts.positions;
   counts.vehicles = geofencer.fleet.slotsWhere(() => true).length;
@@ -58,12 +71,12 @@ function stretchOf(block: PositionBlock, start: number, end: number): PositionBl
 }
 
 /** Every block but the last is full. */
-function joinInTimeOrder(blocks: readonly AlertBlock[]): AlertBlock {
+function* inOrder(blocks: readonly AlertBlock[]): Generator<AlertRow> {
   const timeMs = new Float64Array(blocks.reduce((sum, block) => sum + block.rowCount, 0));
   for (const [number, block] of blocks.entries()) timeMs.set(block.columns.timeMs, number * MAX_BLOCK_ROWS);
-  const [writer, alert] = [new AlertBlockWriter(timeMs.length), new AlertRow()];
+  const alert = new AlertRow();
   for (const place of rowsByTime(timeMs) ?? timeMs.keys()) {
-    writer.add(alert.read(blocks[Math.floor(place / MAX_BLOCK_ROWS)], place % MAX_BLOCK_ROWS));
+    yield alert.read(blocks[Math.floor(place / MAX_BLOCK_ROWS)], place % MAX_BLOCK_ROWS);
   }
-  return writer.finish();
+  for (const block of blocks) recycleColumns(block.columns.timeMs);
 }
