@@ -2,7 +2,7 @@ import type { Point } from '../pipeline/geo/box.ts';
 import { Random } from '../pipeline/simulator/random.ts';
 import { Fenceline, httpRequest, positionLanes, type Variables } from './fenceline.ts';
 import { millionVehicles } from './million.ts';
-import { type BenchSetup, perSecond, report, timeMs, versus } from './setup.ts';
+import { type BenchSetup, percentile, perSecond, report, timeMs, versus } from './setup.ts';
 import { httpReplyLength, sendLanes, toLanes, type Volley } from './sockets.ts';
 import { pipelined, setCommand, Tile38 } from './tile38.ts';
 import { type Fix, plainPosition } from './tracks.ts';
@@ -13,43 +13,52 @@ const CASES = [
   { name: '100 at a time on 8 connections', lanes: 8, volleySize: 100 },
 ].flatMap((sending) => [false, true].map((isFiltered) => ({ ...sending, isFiltered })));
 
+const ROUNDS = 7;
+
+interface Contender {
+  pack(points: Point[], isFiltered: boolean): Volley;
+  send(lanes: Volley[][]): Promise<void>;
+}
+
 /** The nearest ten of a million vehicles, with and without a filter that one in ten pass. */
 export async function benchNearest({ tile38 }: BenchSetup, cluster?: Variables): Promise<void> {
   const fixes = millionVehicles();
-  const points = startsIn(REGION, cluster ? 5000 : 100_000, new Random(6));
-  async function rates(
-    pack: (points: Point[], isFiltered: boolean) => Volley,
-    send: (lanes: Volley[][]) => Promise<void>,
-  ): Promise<number[]> {
-    const measured: number[] = [];
-    for (const sending of CASES) {
-      const lanes = toLanes(
-        points,
-        sending,
-        (_, index) => index,
-        (part) => pack(part, sending.isFiltered),
-      );
-      measured.push(perSecond(points.length, await timeMs(() => send(lanes))));
-    }
-    return measured;
-  }
-
-  const ours = await Fenceline.use(async (server) => {
+  await Fenceline.use(async (server) => {
     const shape = (fix: Fix): object => ({ ...plainPosition(fix), attributes: { free: isFree(fix) } });
     await server.ingest(positionLanes(fixes, { shape }));
     await server.get('/v1/vehicles?near=41,-74&limit=10');
-    return rates(ourSearch, (lanes) => sendLanes(server.port, lanes, httpReplyLength));
+    const ours: Contender = {
+      pack: ourSearch,
+      send: (lanes) => sendLanes(server.port, lanes, httpReplyLength),
+    };
+    if (!tile38 || cluster) return compare([ours], cluster ? 800 : 20_000);
+    await Tile38.use(tile38, async (peer) => {
+      await peer.run(fixes.map((fix) => setCommand(fix, 'FIELD', 'free', Number(isFree(fix)))));
+      await compare([ours, { pack: theirSearch, send: (lanes) => peer.send(lanes) }], 20_000);
+    });
   }, cluster);
-  const theirs =
-    tile38 && !cluster
-      ? await Tile38.use(tile38, async (server) => {
-          await server.run(fixes.map((fix) => setCommand(fix, 'FIELD', 'free', Number(isFree(fix)))));
-          return rates(theirSearch, (lanes) => server.send(lanes));
-        })
-      : undefined;
-  for (const [index, { name, isFiltered }] of CASES.entries()) {
-    const work = `Nearest ten of a million, ${name}${isFiltered ? ', filtered' : ''}`;
-    report(work, versus(ours[index], theirs?.[index], 'searches/s'));
+}
+
+/** They take turns, since a shared machine's speed drifts by more than the servers differ. Each rate is a median. */
+async function compare(contenders: Contender[], searchesPerRound: number): Promise<void> {
+  const random = new Random(6);
+  for (const sending of CASES) {
+    const rates: number[][] = contenders.map(() => []);
+    for (let round = 0; round < ROUNDS; round++) {
+      const points = startsIn(REGION, searchesPerRound, random);
+      for (const [place, { pack, send }] of contenders.entries()) {
+        const lanes = toLanes(
+          points,
+          sending,
+          (_, index) => index,
+          (part) => pack(part, sending.isFiltered),
+        );
+        rates[place].push(perSecond(points.length, await timeMs(() => send(lanes))));
+      }
+    }
+    const [ours, theirs] = rates.map((measured) => percentile(measured, 0.5));
+    const work = `Nearest ten of a million, ${sending.name}${sending.isFiltered ? ', filtered' : ''}`;
+    report(work, versus(ours, theirs, 'searches/s'));
   }
 }
 

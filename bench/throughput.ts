@@ -36,7 +36,7 @@ export async function benchThroughput(setup: BenchSetup): Promise<void> {
       const rich = vehicles && (richPosition({ ...workload.fixes[0], vehicle }) as { vehicleId: string });
       return rich ? { ...fence, id: `tether:${rich.vehicleId}`, vehicles: [rich.vehicleId] } : fence;
     });
-    const { rate } = await runFenceline({ ...workload, fences }, ours.lanes, richPosition);
+    const { rate } = await bestOf((lanes) => runFenceline({ ...workload, fences }, lanes, richPosition));
     const share = `${Math.round((100 * rate) / ours.rate)}% of the plain rate`;
     report('The same with margins, ISO times, attributes and UUIDs', `${whole(rate)} positions/s`, share);
   }
