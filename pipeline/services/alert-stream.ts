@@ -1,14 +1,14 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Alert, AlertType } from '../../schemas/alert.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { AlertRow, unpackAlerts } from '../blocks/alert-block.ts';
 import { showAlert } from '../blocks/alert-view.ts';
+import { Pacer } from '../blocks/pacer.ts';
 import { kindOf } from '../blocks/packing.ts';
 import type { Batch, Stop } from '../ports/log.ts';
 import type { Context } from '../runner/context.ts';
 import { type Access, maySee } from './access.ts';
 
-const ALERTS_PER_TURN = 512;
+const STEPS_PER_ALERT = 5;
 
 export interface AlertFilter {
   vehicleId?: string;
@@ -39,12 +39,13 @@ export async function streamAlerts(
 
   async function handle({ partition, records }: Batch): Promise<void> {
     const place = await started;
+    const pacer = new Pacer();
     for (const { offset, value } of records) {
       if (offset > place[partition].offset) await listener.onGap();
       const firstRow = offset === place[partition].offset ? place[partition].sentRows : 0;
       const block = value && kindOf(value) === 'alerts' ? unpackAlerts(value) : undefined;
       for (let index = firstRow; block && index < block.rowCount; index++) {
-        if (index % ALERTS_PER_TURN === ALERTS_PER_TURN - 1) await yieldToOthers();
+        if (pacer.isDue(STEPS_PER_ALERT)) await pacer.pause();
         if (!passes(row.read(block, index), access, filter)) continue;
         const alert = showAlert(row);
         if (filter.fenceId !== undefined && alert.fenceId !== filter.fenceId) continue;

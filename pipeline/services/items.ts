@@ -1,8 +1,8 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { LIMITS } from '../../schemas/limits.ts';
 import { Refusal } from '../../schemas/refusal.ts';
+import { Pacer } from '../blocks/pacer.ts';
 
-const ITEMS_PER_TURN = 1000;
+const STEPS_PER_ITEM = 20;
 
 /** Reads all of a request's items or none: a refusal names the item at fault by its place. */
 export async function readItems<Item>(
@@ -18,8 +18,9 @@ export async function readItems<Item>(
     );
   }
   const items: Item[] = [];
+  const pacer = new Pacer();
   for (const [index, value] of values.entries()) {
-    if (index % ITEMS_PER_TURN === ITEMS_PER_TURN - 1) await yieldToOthers();
+    if (pacer.isDue(STEPS_PER_ITEM)) await pacer.pause();
     try {
       items.push(read(value));
     } catch (error) {

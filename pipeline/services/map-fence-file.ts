@@ -10,7 +10,7 @@ import { readRecordsFile } from '../formats/files/records-file.ts';
 import type { Context } from '../runner/context.ts';
 import type { Access } from './access.ts';
 import { saveFences } from './fences.ts';
-import { boundsOf } from './map-start.ts';
+import { Extent } from './map-extent.ts';
 
 let isReading = false;
 
@@ -45,15 +45,17 @@ export async function saveFenceFile(
       );
     }
     const saved = await saveFences(context, access, [...unplacedTethers, ...fences]);
-    const boxes = saved.fences.flatMap(
-      ({ owner = NO_OWNER, id }) => context.catalogue.fence(owner, id)?.shape.box ?? [],
-    );
+    const extent = new Extent();
+    for (const { owner = NO_OWNER, id } of saved.fences) {
+      const box = context.catalogue.fence(owner, id)?.shape.box;
+      if (box) extent.add(box);
+    }
     return {
       saved: saved.fences.length,
       skipped: skipped.count,
       reasons: skipped.examples,
       warnings: saved.warnings,
-      bounds: boundsOf(boxes),
+      bounds: extent.bounds,
     };
   } finally {
     isReading = false;

@@ -1,6 +1,6 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Fence } from '../../../schemas/fence.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
+import { Pacer } from '../../blocks/pacer.ts';
 import { plainName } from '../field-names.ts';
 import { Unreadable } from '../json-text.ts';
 import { featureField } from '../read-feature.ts';
@@ -36,7 +36,7 @@ export interface FenceFile {
   skipped: SetAside;
 }
 
-const FENCES_PER_TURN = 1000;
+const STEPS_PER_FENCE = 20;
 const NAME_LIKE = /name$|^(title|label|zone)$/;
 const ANY_PLACE = { latitude: 1, longitude: 1 };
 
@@ -48,9 +48,10 @@ export async function readFenceFile(file: RecordsFile, options: FenceFileOptions
   const nameField = options.nameField ?? likeliestNameField(candidates);
   const hasPolygons = candidates.some((candidate) => /Polygon|Collection/.test(geometryType(candidate)));
   const firstById = new Map<string, number>();
+  const pacer = new Pacer();
   for (const [index, candidate] of candidates.entries()) {
     // A server reads uploaded files, and must go on taking positions.
-    if (index % FENCES_PER_TURN === FENCES_PER_TURN - 1) await yieldToOthers();
+    if (pacer.isDue(STEPS_PER_FENCE)) await pacer.pause();
     try {
       if (candidate instanceof Unreadable) throw new Refusal('invalid', candidate.reason);
       const value = isObject(candidate) ? completed(candidate, nameField, options) : candidate;
