@@ -7,6 +7,7 @@ export type Statement = ReturnType<Database['prepare']>;
 /** Most of the log's commits are small, and each writes every page that it touches. */
 export const LOG_PAGE_BYTES = 4096;
 const WRITE_AHEAD_BYTES = 4 * 1024 * 1024;
+const PAGES_PER_RELEASE = 1024;
 const HOUSEKEEPING_INTERVAL_MS = 4;
 
 /** Opens or creates a file whose commits are on disk when they return. */
@@ -43,7 +44,13 @@ export function makeWayForCommits(): Promise<void> {
   return sleep(HOUSEKEEPING_INTERVAL_MS);
 }
 
-/** Gives freed pages, and what was once written on them, back to the file system. */
+/** Gives some freed pages back to the file system, and says whether more are left. */
+export function releaseSomePages(database: Database): boolean {
+  database.exec(`PRAGMA incremental_vacuum(${PAGES_PER_RELEASE})`);
+  return database.prepare('PRAGMA freelist_count').get().freelist_count > 0;
+}
+
+/** Gives all freed pages, and what was once written on them, back to the file system. */
 export function releaseFreePages(database: Database): void {
   database.exec('PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);');
 }

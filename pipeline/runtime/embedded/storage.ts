@@ -7,6 +7,7 @@ import {
   makeWayForCommits,
   openDatabase,
   releaseFreePages,
+  releaseSomePages,
 } from './database.ts';
 import type { JoinedRecords } from './joined-records.ts';
 import { type JournalChunk, JournalTable } from './journal-table.ts';
@@ -80,6 +81,7 @@ export class Storage {
     // The first pass removes deleted values, and the second the keys that marked them.
     await this.#journal.cleanAll();
     await this.#journal.cleanAll();
+    while (releaseSomePages(this.#database)) await makeWayForCommits();
     releaseFreePages(this.#database);
   }
 

@@ -1,10 +1,9 @@
-import { type Database, inTransaction, openDatabase, type Statement } from '../database.ts';
+import { type Database, inTransaction, openDatabase, releaseSomePages, type Statement } from '../database.ts';
 import { Block } from './block.ts';
 
 const MAX_CACHED_BYTES = 16 * 1024 * 1024;
 /** What a cached part takes beside its bytes, roughly. */
 const CACHE_ENTRY_BYTES = 2048;
-const PAGES_PER_SHRINK = 1024;
 
 // docs/storage.md describes these.
 const TABLES = `
@@ -90,8 +89,7 @@ export class HistoryStorage {
 
   /** Gives some free pages back to the file system, and says whether more are left. */
   shrink(): boolean {
-    this.#database.exec(`PRAGMA incremental_vacuum(${PAGES_PER_SHRINK})`);
-    return this.all<{ freelist_count: number }>('PRAGMA freelist_count')[0].freelist_count > 0;
+    return releaseSomePages(this.#database);
   }
 
   close(): void {
