@@ -96,7 +96,10 @@ export class JournalTable {
     const usage = this.#usageOf(name);
     // Each slice is whole, and a disk that is too full for one shows itself at the next commit.
     usage.cleaning ??= this.#clean(name, usage)
-      .catch(() => {})
+      .catch(() => {
+        // It may have moved a deletion among the clean chunks, and not have reached the values that this hides.
+        usage.cleanThroughId = 0;
+      })
       .finally(() => {
         usage.cleaning = undefined;
       });
