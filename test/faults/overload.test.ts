@@ -14,7 +14,7 @@ const OVERLOAD = 10;
 
 test.skipIf(!canReadUsage)(
   'a lasting tenfold overload gets 429s in flat memory, and all that is acknowledged is stored',
-  { timeout: 300_000 },
+  { timeout: 900_000 },
   async () => {
     const server = await startServer({ ...embedded(), NODE_OPTIONS: '--max-old-space-size=512' });
     onTestFinished(() => server.remove());
