@@ -65,8 +65,12 @@ export class EntriesWriter {
   }
 }
 
+export function startAt(ends: Entries['ends'], index: number): number {
+  return index === 0 ? 0 : ends[index - 1];
+}
+
 export function valueAt({ ends, bytes }: Entries, index: number): Buffer {
-  const start = index === 0 ? 0 : ends[index - 1];
+  const start = startAt(ends, index);
   return Buffer.from(bytes.buffer, bytes.byteOffset + start, ends[index] - start);
 }
 

@@ -6,7 +6,7 @@ import type { LineWriter } from './alert-lines-thread.ts';
 /** Enough to keep the thread busy while the next alerts are found, and about 50 MB as text. */
 const MAX_BLOCKS_UNDER_WAY = 16;
 
-/** Uses the blocks up. Writing NDJSON costs as much as finding the alerts does, so a second thread does it meanwhile. */
+/** Uses the blocks up. Writing NDJSON costs over half as much as finding the alerts, so a second thread does it meanwhile. */
 export async function* alertLines(blocks: Iterable<AlertBlock>): AsyncGenerator<Uint8Array> {
   const thread = new ThreadClient<LineWriter>('pipeline/cli/alert-lines-thread.js');
   const underWay: Promise<Uint8Array>[] = [];

@@ -95,14 +95,11 @@ export class FenceScopes {
     this.#lastProfile = undefined;
   }
 
-  #placesOf({ owner, definition: { vehicles, tags } }: LiveFence): [IdMap<FenceGroup>, string][] {
-    if (!vehicles && !tags) return [[this.#byProfile, owner]];
-    // Most of a very large catalogue is tethers.
-    if (!tags && vehicles?.length === 1) return [[this.#byVehicle, vehicles[0]]];
-    const places: [IdMap<FenceGroup>, string][] = [];
-    for (const vehicleId of new Set(vehicles)) places.push([this.#byVehicle, vehicleId]);
-    for (const tag of new Set(tags)) places.push([this.#byProfile, tagKey(owner, tag)]);
-    return places;
+  *#placesOf({ owner, definition }: LiveFence): Generator<[IdMap<FenceGroup>, string]> {
+    const { vehicles, tags } = definition;
+    if (!vehicles && !tags) yield [this.#byProfile, owner];
+    if (vehicles) for (const vehicleId of new Set(vehicles)) yield [this.#byVehicle, vehicleId];
+    if (tags) for (const tag of new Set(tags)) yield [this.#byProfile, tagKey(owner, tag)];
   }
 }
 

@@ -1,5 +1,5 @@
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
-import { type Entries, EntriesWriter, valueAt } from '../blocks/entries.ts';
+import { type Entries, EntriesWriter, startAt, valueAt } from '../blocks/entries.ts';
 import type { FenceMark, Stay } from '../rules/stay.ts';
 import type { Catalogue } from './catalogue.ts';
 import { Geofencer } from './geofencer.ts';
@@ -37,7 +37,7 @@ export class SavedGeofencer {
     const reader = new VehicleReader(bytes, (version) => this.#markOf(version));
     for (let index = 0; index < keys.length; index++) {
       const key = keys[index];
-      const start = index === 0 ? 0 : ends[index - 1];
+      const start = startAt(ends, index);
       if (key.startsWith(KEY_SEPARATOR)) this.#restoreNote(key, valueAt(entries, index).toString());
       else if (start === ends[index]) fleet.remove(key);
       else {

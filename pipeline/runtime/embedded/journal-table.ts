@@ -1,4 +1,11 @@
-import { type Entries, EntriesWriter, packEntryKeys, unpackEntries, valueAt } from '../../blocks/entries.ts';
+import {
+  type Entries,
+  EntriesWriter,
+  packEntryKeys,
+  startAt,
+  unpackEntries,
+  valueAt,
+} from '../../blocks/entries.ts';
 import { IdNumbers } from '../../blocks/id-numbers.ts';
 import { type Database, inTransaction, makeWayForCommits, type Statement } from './database.ts';
 
@@ -171,7 +178,7 @@ function liveEntries({ keys, ends }: Entries, seenKeys: IdNumbers, keepsDeletion
   for (let index = keys.length - 1; index >= 0; index--) {
     if (seenKeys.find(keys[index]) !== undefined) continue;
     seenKeys.add(keys[index]);
-    if (keepsDeletions || ends[index] > (index === 0 ? 0 : ends[index - 1])) live.push(index);
+    if (keepsDeletions || ends[index] > startAt(ends, index)) live.push(index);
   }
   return live;
 }

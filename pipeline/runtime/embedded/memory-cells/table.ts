@@ -1,4 +1,4 @@
-import { type Entries, EntriesWriter } from '../../../blocks/entries.ts';
+import { type Entries, EntriesWriter, startAt } from '../../../blocks/entries.ts';
 import { IdNumbers } from '../../../blocks/id-numbers.ts';
 import type { PositionBlock } from '../../../blocks/position-block.ts';
 import { type Sighting, supersedes } from '../../../blocks/sighting.ts';
@@ -149,7 +149,7 @@ export class VehicleTable {
     const source = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     for (const [index, vehicleId] of keys.entries()) {
-      const start = index === 0 ? 0 : ends[index - 1];
+      const start = startAt(ends, index);
       if (start === ends[index]) {
         this.#release(vehicleId);
         continue;
@@ -157,9 +157,11 @@ export class VehicleTable {
       const slot = this.slots.find(vehicleId) ?? this.#add(vehicleId);
       for (let at = 0; at < INTEGERS; at++)
         this.#integers[slot * INTEGERS + at] = view.getInt32(start + 4 * at, true);
-      const text =
-        start + ROW_BYTES < ends[index] ? source.toString('utf8', start + ROW_BYTES, ends[index]) : '';
-      this.gathered[slot] = text === '' ? undefined : this.#merger.merge(undefined, text);
+      const textStart = start + ROW_BYTES;
+      this.gathered[slot] =
+        textStart === ends[index]
+          ? undefined
+          : this.#merger.merge(undefined, source.toString('utf8', textStart, ends[index]));
       this.#mark(slot, MOVED);
     }
   }
