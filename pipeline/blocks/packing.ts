@@ -1,3 +1,5 @@
+import { isUniform } from './uniform.ts';
+
 // The first byte of a packed message is its place in this list: add to the end only.
 const KINDS = ['positions', 'alerts', 'tick', 'erasure', 'entries'] as const;
 export type MessageKind = (typeof KINDS)[number];
@@ -86,10 +88,7 @@ function columnsStart(textBytes: number): number {
 
 function constantOf(column: ArrayLike<number>, rowCount: number): number | null | false {
   const first = rowCount > 0 ? column[0] : 0;
-  if (Number.isNaN(first)) {
-    for (let row = 1; row < rowCount; row++) if (!Number.isNaN(column[row])) return false;
-    return null;
-  }
-  for (let row = 1; row < rowCount; row++) if (column[row] !== first) return false;
+  if (!isUniform(column, rowCount)) return false;
+  if (Number.isNaN(first)) return null;
   return Number.isFinite(first) ? first + 0 : false;
 }

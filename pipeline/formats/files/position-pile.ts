@@ -3,6 +3,7 @@ import { Dictionary } from '../../blocks/dictionary.ts';
 import type { PositionBlock } from '../../blocks/position-block.ts';
 import { NO_PROFILE } from '../../blocks/profile.ts';
 import { rowsByTime } from '../../blocks/time-order.ts';
+import { isUniform } from '../../blocks/uniform.ts';
 
 type Column = keyof PositionBlock['columns'];
 
@@ -86,6 +87,5 @@ export class PositionPile {
 }
 
 function isUnknown(column: Float64Array): boolean {
-  for (let row = 0; row < column.length; row++) if (!Number.isNaN(column[row])) return false;
-  return true;
+  return Number.isNaN(column[0]) && isUniform(column);
 }

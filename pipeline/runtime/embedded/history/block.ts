@@ -1,6 +1,7 @@
 import { KEY_SEPARATOR } from '../../../../schemas/scalars.ts';
 import { Dictionary } from '../../../blocks/dictionary.ts';
 import { rowNumbers } from '../../../blocks/row-numbers.ts';
+import { isUniform } from '../../../blocks/uniform.ts';
 import type { RowSource, Rows } from './rows.ts';
 
 const HEADER_BYTES = 5;
@@ -110,7 +111,7 @@ function packColumn(view: DataView, at: number, column: Float64Array, scale: num
   const start = at + COLUMN_HEADER_BYTES;
   let size = 0;
   let base = column[0];
-  if (!isConstant(column)) {
+  if (!isUniform(column)) {
     let lowest = Infinity;
     let highest = -Infinity;
     for (let row = 0; row < count && size === 0; row++) {
@@ -136,15 +137,6 @@ function packColumn(view: DataView, at: number, column: Float64Array, scale: num
     else view.setFloat64(start + row * DOUBLE_BYTES, column[row], true);
   }
   return start + size * count;
-}
-
-function isConstant(column: Float64Array): boolean {
-  const first = column[0];
-  const isUnknown = Number.isNaN(first);
-  for (let row = 1; row < column.length; row++) {
-    if (isUnknown ? !Number.isNaN(column[row]) : column[row] !== first) return false;
-  }
-  return true;
 }
 
 function sizeOf(highestCode: number): number {
