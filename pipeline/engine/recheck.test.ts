@@ -41,6 +41,34 @@ scenarios([
     [...inside, remove(), fence({}), remove(), fence({})],
     ['enter@10', 'exit@10 deleted', 'enter@10 initial', 'exit@10 deleted', 'enter@10 initial'],
   ],
+  [
+    'deleted once the clock has disarmed it, and drawn again',
+    [fence({ endsAt: iso(40) }), at(10, 0), tick(50), remove(), fence({}), fence({ id: 'g' }), at(60, 5000)],
+    [
+      'enter@10 initial',
+      'exit@40 disarmed',
+      'enter@40 initial',
+      'enter@10 g initial',
+      'exit@60',
+      'exit@60 g',
+    ],
+  ],
+  [
+    'armed by the clock, and given another rule and no start',
+    [fence({ startsAt: iso(40) }), at(10, 0), tick(50), fence({ rule: 'keep-out' })],
+    ['enter@40 initial', 'exit@40 reshaped', 'breach@40'],
+  ],
+  [
+    'armed by the clock, taken from the vehicle, and given back with no start',
+    [
+      fence({ startsAt: iso(40) }),
+      at(10, 0),
+      tick(50),
+      fence({ tags: ['night'] }),
+      register({ tags: ['night'] }),
+    ],
+    ['enter@40 initial', 'exit@40 reassigned', 'enter@40 initial'],
+  ],
   ['given a dwell', [...inside, fence({ dwellSeconds: 30 }), tick(40)], ['enter@10', 'dwell@40']],
   [
     'a tag added and taken away',
@@ -89,7 +117,8 @@ test("each owner gets their own part of a visit to an admin's fence", () => {
   ]);
 });
 
-test('whatever happens, visits alternate, ids are unique, restarts change nothing, and none stays open', () => {
+/** Runs of steps that end with no fence left. A position's time is off by one of the skews, in seconds. */
+function anyRun(skews: number[], moveWeight: number) {
   const fields = fc.record(
     {
       id: fc.constantFrom('f', 'g'),
@@ -110,14 +139,10 @@ test('whatever happens, visits alternate, ids are unique, restarts change nothin
     },
     { requiredKeys: ['id'] },
   );
-  const move = fc.tuple(
-    fc.constantFrom(0, 310, 990, 1010, 3000),
-    fc.constantFrom(0, 0, 0, -90, 200),
-    fc.nat(90),
-  );
+  const move = fc.tuple(fc.constantFrom(0, 310, 990, 1010, 3000), fc.constantFrom(...skews), fc.nat(90));
   const step = fc.oneof(
     {
-      weight: 6,
+      weight: moveWeight,
       arbitrary: move.map(
         ([meters, skew, speed]) =>
           (now) =>
@@ -134,9 +159,27 @@ test('whatever happens, visits alternate, ids are unique, restarts change nothin
         .map((given) => () => register(given)),
     },
   );
+  return fc
+    .array(step, { minLength: 20, maxLength: 60 })
+    .map((makers) => [...makers.map((make, place) => make(50 * place)), remove('f'), remove('g')]);
+}
+
+test("with a true clock, no edit makes a fence's visits overlap", () => {
   fc.assert(
-    fc.property(fc.array(step, { minLength: 20, maxLength: 60 }), (makers) => {
-      const steps = [...makers.map((make, place) => make(50 * place)), remove('f'), remove('g')];
+    fc.property(anyRun([0], 1), (steps) => {
+      const changes = play(steps).alerts.filter(({ type }) => /enter|exit|breach|clear/.test(type));
+      for (const id of ['f', 'g']) {
+        const times = changes.filter(({ fenceId }) => fenceId === id).map(({ timestamp }) => timestamp);
+        expect(times).toEqual(times.toSorted());
+      }
+    }),
+    { seed: 12, numRuns: 1000 },
+  );
+});
+
+test('whatever happens, visits alternate, ids are unique, restarts change nothing, and none stays open', () => {
+  fc.assert(
+    fc.property(anyRun([0, 0, 0, -90, 200], 6), (steps) => {
       const { alerts } = play(steps);
       const open = new Map();
       for (const { type, fenceId, visitId } of alerts) {

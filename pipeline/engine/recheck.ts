@@ -1,5 +1,7 @@
+import type { CloseReason } from '../../schemas/alert.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import { readFenceLabel } from '../blocks/fence-label.ts';
+import { formerSwitchMs, keepSwitch } from '../rules/former-switch.ts';
 import { showsChange } from '../rules/presence.ts';
 import { type FenceMark, Stay, type Vehicle } from '../rules/stay.ts';
 import type { Alerts } from './alerts.ts';
@@ -31,10 +33,10 @@ export function recheck(
   for (const stay of vehicle.stays ?? []) {
     const fence = currentVersionOf(stay.fence, catalogue);
     const isEdited = fence?.version !== stay.fence.version;
-    if (!fence) alerts.abandon(vehicle, stay, 'deleted');
+    if (!fence) drop(alerts, vehicle, stay, 'deleted');
     else if (hasChangedHands || ((isEdited || wasReassigned) && !fence.appliesTo(vehicle.id, profile))) {
-      alerts.abandon(vehicle, stay, 'reassigned');
-    } else if (fence.rule !== stay.fence.rule) alerts.abandon(vehicle, stay, 'reshaped');
+      drop(alerts, vehicle, stay, 'reassigned');
+    } else if (fence.rule !== stay.fence.rule) drop(alerts, vehicle, stay, 'reshaped');
     else {
       const carried = Object.assign(stay, { fence });
       stays.set(fence, carried);
@@ -48,6 +50,7 @@ export function recheck(
   for (const fence of catalogue.scopes.found.slice(0, foundCount)) {
     if (stays.has(fence) || !(wasReassigned || fence.version > sinceVersion)) continue;
     const stay = new Stay(fence);
+    stay.switchedAtMs = formerSwitchMs(vehicle, fence);
     stays.set(fence, stay);
     edited.push(stay);
   }
@@ -61,6 +64,11 @@ export function recheck(
 export function currentVersionOf(mark: FenceMark, catalogue: Catalogue): LiveFence | undefined {
   const { owner, id } = mark instanceof LiveFence ? mark : readFenceLabel(mark.label);
   return catalogue.fence(owner, id);
+}
+
+function drop(alerts: Alerts, vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>, reason: CloseReason): void {
+  alerts.abandon(vehicle, stay, reason);
+  keepSwitch(vehicle, stay);
 }
 
 function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay<LiveFence>): void {

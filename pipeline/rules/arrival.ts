@@ -1,5 +1,5 @@
 import type { PositionRow } from '../blocks/position-block.ts';
-import type { Vehicle } from './stay.ts';
+import type { FenceMark, Vehicle } from './stay.ts';
 
 export type Arrival = 'new' | 'late' | 'repeat';
 
@@ -23,7 +23,7 @@ export function arrivalOf(vehicle: Vehicle, position: PositionRow): Arrival {
 export function moveTo(vehicle: Vehicle, position: PositionRow): void {
   vehicle.watermarkMs = Math.max(vehicle.watermarkMs, trustedTimeMs(position));
   if (vehicle.recent || vehicle.timeMs >= vehicle.watermarkMs) {
-    vehicle.recent = stillRecent(vehicle);
+    vehicle.recent = withRecent(vehicle, vehicle.timeMs, vehicle.latitude, vehicle.longitude);
     position.tie =
       vehicle.recent?.filter((value, at) => at % 3 === 0 && value === position.timeMs).length ?? 0;
   }
@@ -44,8 +44,12 @@ function trustedTimeMs({ timeMs, receivedAtMs }: PositionRow): number {
   return aheadMs > 0 ? receivedAtMs - Math.min(aheadMs, MAX_DISTRUST_MS) : timeMs;
 }
 
-function stillRecent(vehicle: Vehicle): number[] | undefined {
-  const all = [...(vehicle.recent ?? []), vehicle.timeMs, vehicle.latitude, vehicle.longitude];
+/** The vehicle's recent positions with one more, less those that the watermark has passed. */
+export function withRecent(
+  vehicle: Vehicle<FenceMark>,
+  ...added: [timeMs: number, latitude: number, longitude: number]
+): number[] | undefined {
+  const all = [...(vehicle.recent ?? []), ...added];
   const kept = all.filter((_, at) => all[at - (at % 3)] >= vehicle.watermarkMs);
   return kept.length > 0 ? kept.slice(-3 * MAX_RECENT_POSITIONS) : undefined;
 }

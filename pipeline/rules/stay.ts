@@ -77,7 +77,7 @@ export class Vehicle<Fence extends FenceMark = FenceTerms> implements Fix {
   receivedAtMs = Number.NaN;
   /** A position before this is late. */
   watermarkMs = Number.NEGATIVE_INFINITY;
-  /** Time, latitude and longitude of earlier positions that are not before the watermark. */
+  /** Time, latitude and longitude of earlier positions that are not before the watermark. See also `keepSwitch`. */
   recent: number[] | undefined = undefined;
   alertCount = 0;
   stays: Stay<Fence>[] | undefined = undefined;
