@@ -44,7 +44,9 @@ export class Checkpoints {
   }
 
   noteAppended(topic: Topic, records: readonly StoredRecord[]): void {
-    if (topic === 'positions' || topic === 'catalogue') return;
+    if (topic === 'positions') return;
+    this.#ageTimer ??= setTimeout(() => this.#schedule(0), DUE_AFTER.ms).unref();
+    if (topic === 'catalogue') return;
     const since = this.#since;
     for (const { weight, value } of records) {
       if (topic === 'tracks') since.positions += weight;
@@ -56,7 +58,6 @@ export class Checkpoints {
       since.records >= DUE_AFTER.records ||
       since.bytes >= DUE_AFTER.bytes;
     if (isDue) this.#schedule(0);
-    this.#ageTimer ??= setTimeout(() => this.#schedule(0), DUE_AFTER.ms).unref();
   }
 
   /** Erased data lingers in the log and the journals until a checkpoint clears it out. */
@@ -97,7 +98,7 @@ export class Checkpoints {
         await this.#saveCells();
       }
       await commits.write({ cursors });
-      await (scrubs ? storage.call('scrub', log.slowestOffset('catalogue')) : storage.call('trim'));
+      await storage.call(scrubs ? 'scrub' : 'trim', log.slowestOffset('catalogue'));
       this.problem = undefined;
     } catch (error) {
       if (!this.problem)

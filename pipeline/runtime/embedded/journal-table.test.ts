@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { EntriesWriter, packEntryKeys, unpackEntries, valueAt } from '../../blocks/entries.ts';
 import { openDatabase } from './database.ts';
 import { JournalTable } from './journal-table.ts';
@@ -45,4 +45,23 @@ test('cleaning, with commits going on, never changes what is read back', async (
     }),
     { seed: 5, numRuns: 40 },
   );
+});
+
+test('a quiet journal is cleaned after a minute, long before it is large', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  const database = openDatabase(':memory:');
+  const journal = new JournalTable(database);
+  const writer = new EntriesWriter();
+  writer.text('value');
+  writer.end('key');
+  const chunkCounts = [];
+  for (let second = 0; second < 300; second++) {
+    journal.append('worker', packEntryKeys(writer.finish()), writer.finish().bytes);
+    journal.cleanIfDue('worker');
+    chunkCounts.push((await journal.read('worker', 0)).length);
+    vi.setSystemTime(Date.now() + 1000);
+  }
+  expect(Math.max(...chunkCounts)).toBe(61);
+  database.close();
 });

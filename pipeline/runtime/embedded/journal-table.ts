@@ -9,7 +9,8 @@ import {
 import { IdNumbers } from '../../blocks/id-numbers.ts';
 import { type Database, inTransaction, makeWayForCommits, type Statement } from './database.ts';
 
-const MIN_BYTES_BETWEEN_CLEANINGS = 8 * 1024 * 1024;
+/** Whichever comes first. The time keeps a quiet journal from creeping up to the size over hours. */
+const CLEANINGS_APART = { bytes: 8 * 1024 * 1024, ms: 60_000 };
 /** What a row costs beyond its contents, so that many small commits get cleaned too. */
 const ROW_OVERHEAD_BYTES = 1024;
 /** About a millisecond's work. */
@@ -28,6 +29,7 @@ export interface JournalChunk {
 interface Usage {
   liveBytes: number;
   addedBytes: number;
+  cleanedAtMs: number;
   /** Chunks up to this one hold no value that a later chunk among them replaces. */
   cleanThroughId: number;
   cleaning?: Promise<void>;
@@ -86,8 +88,9 @@ export class JournalTable {
   /** Starts cleaning if the journal has grown to several times what it needs to hold. */
   cleanIfDue(name: string): void {
     const usage = this.#usageOf(name);
-    if (usage.addedBytes > Math.max(MIN_BYTES_BETWEEN_CLEANINGS, 3 * usage.liveBytes))
-      this.#startCleaning(name);
+    const hasRested =
+      usage.addedBytes > CLEANINGS_APART.bytes || Date.now() - usage.cleanedAtMs > CLEANINGS_APART.ms;
+    if (hasRested && usage.addedBytes > 3 * usage.liveBytes) this.#startCleaning(name);
   }
 
   async cleanAll(): Promise<void> {
@@ -119,6 +122,7 @@ export class JournalTable {
     const newestId: number = this.#previous.get(name, Number.MAX_SAFE_INTEGER)?.id ?? 0;
     usage.addedBytes = 0;
     usage.liveBytes = 0;
+    usage.cleanedAtMs = Date.now();
     for (let beforeId = newestId + 1; beforeId > 0; ) {
       await makeWayForCommits();
       beforeId = inTransaction(this.#database, () => this.#cleanSlice(name, beforeId, seenKeys, usage));
@@ -166,7 +170,12 @@ export class JournalTable {
   }
 
   #usageOf(name: string): Usage {
-    const usage = this.#usage.get(name) ?? { liveBytes: 0, addedBytes: 0, cleanThroughId: 0 };
+    const usage = this.#usage.get(name) ?? {
+      liveBytes: 0,
+      addedBytes: 0,
+      cleanedAtMs: Date.now(),
+      cleanThroughId: 0,
+    };
     this.#usage.set(name, usage);
     return usage;
   }

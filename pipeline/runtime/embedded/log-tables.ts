@@ -32,18 +32,23 @@ export class LogTables {
     database.exec(`CREATE TABLE IF NOT EXISTS cursors (
       topic TEXT, reader TEXT, next_offset INTEGER NOT NULL, PRIMARY KEY (topic, reader)) WITHOUT ROWID`);
     for (const topic of topics()) {
+      const { compacted } = TOPICS[topic];
       // AUTOINCREMENT remembers the end of a topic that has been emptied.
       database.exec(`CREATE TABLE IF NOT EXISTS log_${topic} (
         offset INTEGER PRIMARY KEY AUTOINCREMENT, weight INTEGER, time_ms INTEGER,
-        key TEXT ${TOPICS[topic].compacted ? 'UNIQUE' : ''}, value BLOB)`);
+        key TEXT ${compacted ? 'UNIQUE' : ''}, value BLOB)`);
       this.#inserts.set(
         topic,
         database.prepare(`INSERT OR REPLACE INTO log_${topic} VALUES (?, ?, ?, ?, ?)`),
       );
+      if (compacted)
+        database.exec(
+          `CREATE INDEX IF NOT EXISTS deletions_${topic} ON log_${topic} (offset) WHERE value IS NULL`,
+        );
       this.#trims.set(
         topic,
-        database.prepare(`DELETE FROM log_${topic} WHERE offset IN
-        (SELECT offset FROM log_${topic} WHERE offset < ? ORDER BY offset LIMIT ${RECORDS_PER_TRIM})`),
+        database.prepare(`DELETE FROM log_${topic} WHERE offset IN (SELECT offset FROM log_${topic}
+          WHERE offset < ? ${compacted ? 'AND value IS NULL' : ''} ORDER BY offset LIMIT ${RECORDS_PER_TRIM})`),
       );
     }
     this.#saveCursor = database.prepare('INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)');
@@ -115,14 +120,12 @@ export class LogTables {
     return Math.min(offset, firstUnread ?? offset);
   }
 
-  /** Deletes the oldest few of the records before an offset, and says whether there may be more. */
+  /**
+   * Deletes the oldest few of the records before an offset, and says whether there may be more. A compacted topic
+   * loses only those that mark a deleted key.
+   */
   trimSome(topic: Topic, beforeOffset: number): boolean {
     return this.#trims.get(topic)?.run(beforeOffset).changes === RECORDS_PER_TRIM;
-  }
-
-  /** Only readers that are running need to hear of a delete: a worker that resumes checks its visits by itself. */
-  dropDeletedKeys(beforeOffset: number): void {
-    this.#database.prepare('DELETE FROM log_catalogue WHERE value IS NULL AND offset < ?').run(beforeOffset);
   }
 }
 

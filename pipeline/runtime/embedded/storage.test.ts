@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { splitRecords } from './joined-records.ts';
+import { KEPT_BYTES } from './log-tables.ts';
 import { Storage } from './storage.ts';
 
 const anyRecord = fc.record({
@@ -10,10 +11,10 @@ const anyRecord = fc.record({
   weight: fc.constantFrom(0, 1, 60_000),
 });
 
-function readAll(storage, endOffset) {
+function readAll(storage, endOffset, topic = 'tracks') {
   const records = [];
   for (let offset = 0; ; offset = records.at(-1).offset + 1) {
-    const batch = splitRecords('tracks', storage.readLog('tracks', offset, endOffset));
+    const batch = splitRecords(topic, storage.readLog(topic, offset, endOffset));
     if (batch.length === 0) return records;
     records.push(...batch);
   }
@@ -39,9 +40,32 @@ test('trimming deletes all that the slowest reader has passed, however much that
   const cursor = (group, nextOffset) => ({ group, topic: 'tracks', nextOffset });
   const records = Array.from({ length: 5000 }, (_, offset) => ({ ...record, offset }));
   storage.write([{ records, cursors: [cursor('slow', 4990), cursor('quick', 5000)] }]);
-  await storage.trim();
+  await storage.trim(0);
   expect(readAll(storage, 5000).map(({ offset }) => offset)).toEqual(
     records.slice(4990).map(({ offset }) => offset),
   );
+  await storage.close();
+});
+
+test('trimming drops the deletions that running readers have passed, and keeps every live key', async () => {
+  const storage = new Storage(':memory:');
+  const records = Array.from({ length: 3000 }, (_, offset) => {
+    const value = offset % 2 === 0 ? Uint8Array.of(1) : null;
+    return { topic: 'catalogue', offset, key: `fence-${offset}`, value, timeMs: 0, weight: 1 };
+  });
+  storage.write([{ records }]);
+  await storage.trim(2900);
+  expect(readAll(storage, 3000, 'catalogue').map(({ key }) => key)).toEqual(
+    records.filter(({ offset, value }) => value || offset >= 2900).map(({ key }) => key),
+  );
+  await storage.close();
+});
+
+test.for(Object.entries(KEPT_BYTES))('trimming leaves %s its latest %i bytes', async ([topic, keptBytes]) => {
+  const storage = new Storage(':memory:');
+  const record = { topic, key: null, value: new Uint8Array(keptBytes / 10), timeMs: 0, weight: 1 };
+  storage.write([{ records: Array.from({ length: 15 }, (_, offset) => ({ ...record, offset })) }]);
+  await storage.trim(0);
+  expect(storage.bounds()).toContainEqual({ topic, firstOffset: 5, endOffset: 15 });
   await storage.close();
 });

@@ -66,18 +66,20 @@ export class Storage {
     return this.#rows.scan(table, range);
   }
 
-  /** Deletes the records that nobody needs any more. */
-  async trim(scrubs = false): Promise<void> {
+  /**
+   * Deletes the records that nobody needs any more. Every running reader of the catalogue is past `catalogueOffset`,
+   * and only those need to hear of a delete: a worker that resumes checks its visits by itself.
+   */
+  async trim(catalogueOffset: number, scrubs = false): Promise<void> {
     for (const topic of topics()) {
-      const firstNeeded = this.#log.firstNeeded(topic, scrubs);
+      const firstNeeded = topic === 'catalogue' ? catalogueOffset : this.#log.firstNeeded(topic, scrubs);
       while (this.#log.trimSome(topic, firstNeeded)) await makeWayForCommits();
     }
   }
 
-  /** Removes every trace of what was deleted or replaced. Every reader of the catalogue is past `catalogueOffset`. */
+  /** Removes every trace of what was deleted or replaced. */
   async scrub(catalogueOffset: number): Promise<void> {
-    await this.trim(true);
-    this.#log.dropDeletedKeys(catalogueOffset);
+    await this.trim(catalogueOffset, true);
     // The first pass removes deleted values, and the second the keys that marked them.
     await this.#journal.cleanAll();
     await this.#journal.cleanAll();
