@@ -1,26 +1,26 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, onTestFinished, test } from 'vitest';
-import { KEPT_BYTES } from '../../pipeline/runtime/embedded/log-tables.ts';
 import { startServer } from '../harness.ts';
 import { startWebhookReceiver } from '../receivers/webhook.ts';
 import { CENTER, circle, place } from '../scenario.ts';
 import { useOwnCluster } from './own-cluster.ts';
 import { usageOf } from './process-usage.ts';
+import { workingBytes } from './working-bytes.ts';
 
 const MINUTES = Number(process.env.SOAK_MINUTES ?? 30);
 const cluster = process.env.SOAK_RUNTIME === 'cluster' ? useOwnCluster() : undefined;
 
 const VEHICLE_COUNT = 200;
-const SAMPLE_COUNT = 60;
+/** No multiple of the minutes, so that the samples fall all over the cycle of housekeeping. */
+const SAMPLE_COUNT = 136;
 /** How far the last quarter of the run may stand above the second: a factor, and then an amount. */
 const ALLOWED_GROWTH = {
   residentMebibytes: [1.15, 24],
   heapMebibytes: [1.15, 8],
   handles: [1, 8],
-  logFileMebibytes: [1.15, 8],
+  storeMebibytes: [1, 1],
+  // A large commit overshoots the 4 MiB at which these are reused. They are cut back at 8.
+  writeAheadMebibytes: [1, 4],
 };
 
 test(`${MINUTES} minutes of steady work leave no growth`, { timeout: (MINUTES + 5) * 60_000 }, async () => {
@@ -114,31 +114,20 @@ async function watchStreams(server) {
 
 async function sample(server) {
   const heapBytes = Number(/^nodejs_heap_size_used_bytes (\d+)/m.exec(await server.get('/metrics'))[1]);
-  const logBytes = cluster ? 0 : workingBytes(server.environment.FENCELINE_DATA);
-  return { ...usageOf(server), heapMebibytes: heapBytes / 2 ** 20, logFileMebibytes: logBytes / 2 ** 20 };
-}
-
-/**
- * The log's file and the write-ahead logs, less what is meant to pile up: the records of orders and deliveries, and
- * the latest events, which streams resume from, up to their limit.
- */
-function workingBytes(folder: string) {
-  const files = readdirSync(folder).filter((name) => /^log\.|-wal$/.test(name));
-  const fileBytes = files.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
-  const database = new DatabaseSync(join(folder, 'log.sqlite'), { readOnly: true });
-  const bytesOf = (table) =>
-    database.prepare('SELECT total(pgsize) AS bytes FROM dbstat WHERE name = ?').get(table).bytes;
-  const keptBytes = Object.entries(KEPT_BYTES).map(([topic, limit]) =>
-    Math.min(limit, bytesOf(`log_${topic}`)),
-  );
-  const pileBytes = keptBytes.reduce((sum, bytes) => sum + bytes, bytesOf('rows'));
-  database.close();
-  return fileBytes - pileBytes;
+  const { store, writeAhead } = await workingBytes(server.environment);
+  return {
+    ...usageOf(server),
+    heapMebibytes: heapBytes / 2 ** 20,
+    storeMebibytes: store / 2 ** 20,
+    writeAheadMebibytes: writeAhead / 2 ** 20,
+  };
 }
 
 /** The median of each figure, which garbage that awaits collection hardly moves. */
 function levelsOf(samples, quarter: number) {
   const some = samples.slice((quarter * samples.length) / 4, ((quarter + 1) * samples.length) / 4);
   const median = (name) => some.map((one) => one[name]).sort((a, b) => a - b)[some.length >> 1];
-  return Object.fromEntries(Object.keys(ALLOWED_GROWTH).map((name) => [name, Math.round(median(name))]));
+  return Object.fromEntries(
+    Object.keys(ALLOWED_GROWTH).map((name) => [name, Number(median(name).toFixed(1))]),
+  );
 }
