@@ -54,8 +54,8 @@ export class Client {
   }
 
   /** Waits until `lag` is 0, and gives the status. */
-  async settle() {
-    for (const deadlineMs = Date.now() + SETTLE_LIMIT_MS; ; await sleep(25)) {
+  async settle(limitMs = SETTLE_LIMIT_MS) {
+    for (const deadlineMs = Date.now() + limitMs; ; await sleep(25)) {
       const status = await this.get('/v1/status');
       if (status.lag === 0) return status;
       if (Date.now() > deadlineMs) throw new Error(`The pipeline never settled: ${JSON.stringify(status)}`);

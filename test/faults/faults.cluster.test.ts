@@ -1,6 +1,7 @@
 import { describe } from 'vitest';
 import { erasureFaults } from './erasure.contract.ts';
 import { IS_LONG_FORM } from './kills.ts';
+import { overloadContract } from './overload.contract.ts';
 import { canStartCluster, useOwnCluster } from './own-cluster.ts';
 import { pressureContract } from './pressure.contract.ts';
 import { serverFaults } from './servers.contract.ts';
@@ -11,5 +12,8 @@ describe.skipIf(!canStartCluster)('on a cluster', () => {
   workerFaults(cluster);
   erasureFaults(cluster);
   serverFaults(cluster);
-  if (IS_LONG_FORM) pressureContract(cluster.deploy);
+  if (!IS_LONG_FORM) return;
+  pressureContract(cluster.deploy);
+  // Fewer than embedded, since Elasticsearch has to index them all.
+  overloadContract(cluster.deploy, 400);
 });

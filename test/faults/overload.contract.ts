@@ -1,75 +1,139 @@
+import { once } from 'node:events';
 import { Agent, request as httpRequest } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
-import { embedded, startServer } from '../harness.ts';
-import { CENTER, circle } from '../scenario.ts';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { LIMITS } from '../../schemas/limits.ts';
+import { type Deploy, eventually, startServer } from '../harness.ts';
+import { CENTER, circle, iso, place } from '../scenario.ts';
 import { IS_LONG_FORM } from './kills.ts';
 import { canReadUsage, usageOf } from './process-usage.ts';
 
-const VEHICLE_COUNT = 20_000;
-/** Several times the backlog that the server allows itself. */
-const ACCEPTED_REQUESTS = IS_LONG_FORM ? 1200 : 400;
-const CONNECTION_COUNT = 300;
 const OVERLOAD = 10;
+const ANSWERS = new Set(['202', '429, retry after 1']);
+const MOST_MEBIBYTES = 1024;
+/** What garbage that awaits collection can add to a level memory. */
+const ALLOWED_RISE = 1.25;
+const WAVE_COUNT = IS_LONG_FORM ? 5 : 3;
+/** What a process holds of the requests under way. */
+const HELD_BYTES = 4 * LIMITS.bodyBytes;
+const VEHICLE_COUNT = 20_000;
+const CONNECTION_COUNT = 300;
+const LASTING_LIMIT_MS = 1_500_000;
 
-test.skipIf(!canReadUsage)(
-  'a lasting tenfold overload gets 429s in flat memory, and all that is acknowledged is stored',
-  { timeout: 900_000 },
-  async () => {
-    const server = await startServer({ ...embedded(), NODE_OPTIONS: '--max-old-space-size=512' });
+/** Clients that send ten times what is taken. The lasting overload ends after `acceptedRequests`. */
+export function overloadContract(deploy: Deploy, acceptedRequests: number) {
+  async function start() {
+    const server = await startServer({ ...deploy(), NODE_OPTIONS: '--max-old-space-size=512' });
     onTestFinished(() => server.remove());
-    // Each position is inside them all, so that judging is the limit, and not this test's own sending.
-    const fences = Array.from({ length: 10 }, (_, index) => circle({ id: `ring-${index}` }));
-    await server.post('/v1/fences', fences);
-    const positions = Array.from({ length: VEHICLE_COUNT }, (_, index) => {
-      return { vehicleId: `van-${index}`, ...CENTER };
-    });
-    const body = Buffer.from(JSON.stringify(positions));
+    return server;
+  }
 
-    // Opened first: a busy server accepts connections slowly, which would leave the load waiting in the kernel.
-    const agent = new Agent({ keepAlive: true, maxFreeSockets: CONNECTION_COUNT });
-    onTestFinished(() => agent.destroy());
-    const connections = Array.from({ length: CONNECTION_COUNT });
-    await Promise.all(connections.map(() => send(server, agent, Buffer.from('[]'))));
-
-    const answers = new Map();
-    const residents = [];
-    let [offered, underWay] = [0, 0];
-    async function keepSending() {
-      while (residents.length < ACCEPTED_REQUESTS) {
-        if (underWay > 0 && offered >= OVERLOAD * (residents.length + CONNECTION_COUNT / 2)) {
-          await sleep(50);
-          continue;
-        }
-        offered++;
-        underWay++;
-        const answer = await send(server, agent, body);
-        underWay--;
-        answers.set(answer, (answers.get(answer) ?? 0) + 1);
-        if (answer === '202') residents.push(usageOf(server).residentMebibytes);
+  describe.skipIf(!canReadUsage)('a tenfold overload gets 429s, and memory stays flat', () => {
+    test('in bursts', { timeout: 240_000 }, async () => {
+      const server = await start();
+      await server.post('/v1/fences', circle());
+      const point = place(2000);
+      // The same few positions over and over: each is read and logged, and no history grows to blur the measure.
+      const positions = Array.from({ length: 40_000 }, (_, index) => {
+        return { vehicleId: `van-${index % 1000}`, ...point, timestamp: iso(0) };
+      });
+      const body = Buffer.from(JSON.stringify(positions));
+      const peaks = [];
+      for (let wave = 0; wave < WAVE_COUNT; wave++) {
+        const answers = await sendTogether(server, body, Math.ceil((OVERLOAD * HELD_BYTES) / body.length));
+        expect(new Set(answers)).toEqual(ANSWERS);
+        await server.settle();
+        peaks.push(usageOf(server).peakMebibytes);
       }
-    }
-    await Promise.all(connections.map(keepSending));
-
-    expect(offered).toBeGreaterThanOrEqual(OVERLOAD * ACCEPTED_REQUESTS);
-    expect([...answers.keys()].sort()).toEqual(['202', '429, retry after 1']);
-    const peakOf = (quarter) =>
-      Math.max(...residents.slice((quarter * residents.length) / 4, ((quarter + 1) * residents.length) / 4));
-    expect(peakOf(3)).toBeLessThan(Math.min(1024, 1.25 * peakOf(1)));
-    expect(await server.settle()).toMatchObject({
-      positions: answers.get('202') * VEHICLE_COUNT,
-      alerts: fences.length * VEHICLE_COUNT,
+      expect(peaks.at(-1)).toBeLessThan(Math.min(MOST_MEBIBYTES, ALLOWED_RISE * peaks[1]));
+      await server.post('/v1/positions', { vehicleId: 'after', ...CENTER });
+      expect(await server.settle()).toMatchObject({ positions: 1001, alerts: 1 });
     });
-  },
-);
 
-function send({ url, key }, agent: Agent, body: Buffer): Promise<string> {
-  const options = { method: 'POST', agent, headers: { authorization: `Bearer ${key}` } };
-  return new Promise((resolve, reject) => {
-    const request = httpRequest(`${url}/v1/positions`, options, (response) => {
-      const retryAfter = response.resume().headers['retry-after'];
-      resolve(`${response.statusCode}${retryAfter ? `, retry after ${retryAfter}` : ''}`);
+    test('when it lasts, and all that is acknowledged is stored', { timeout: LASTING_LIMIT_MS }, async () => {
+      const server = await start();
+      // Each position is inside them all, so that judging is the limit, and not this test's own sending.
+      const fences = Array.from({ length: 10 }, (_, index) => circle({ id: `ring-${index}` }));
+      await server.post('/v1/fences', fences);
+      const positions = Array.from({ length: VEHICLE_COUNT }, (_, index) => {
+        return { vehicleId: `van-${index}`, ...CENTER };
+      });
+      const body = Buffer.from(JSON.stringify(positions));
+
+      const { answers, residents } = await sendUntilAccepted(server, body, acceptedRequests);
+      expect(answers.length).toBeGreaterThanOrEqual(OVERLOAD * acceptedRequests);
+      expect(new Set(answers)).toEqual(ANSWERS);
+      const peaks = peakOfEachQuarter(residents);
+      expect(peaks[3]).toBeLessThan(ALLOWED_RISE * Math.max(peaks[0], peaks[1]));
+      // A cluster has most of the work still to do when the sending ends, so the peak is read after that.
+      const status = await server.settle(LASTING_LIMIT_MS);
+      expect(usageOf(server).peakMebibytes).toBeLessThan(MOST_MEBIBYTES);
+      expect(status).toMatchObject({
+        positions: residents.length * VEHICLE_COUNT,
+        alerts: fences.length * VEHICLE_COUNT,
+      });
     });
-    request.on('error', reject).end(body);
   });
+}
+
+/** The bodies follow once most requests have been refused, so all are under way at once however fast the server is. */
+async function sendTogether(server, body: Buffer, count: number) {
+  const answers = [];
+  const requests = Array.from({ length: count }, () => {
+    const { request, answer } = openRequest(server, body);
+    answer.then((text) => answers.push(text));
+    request.flushHeaders();
+    return request;
+  });
+  await eventually(() => answers.length >= 0.9 * count - 1);
+  await Promise.all(requests.map((request) => once(request.end(body), 'finish')));
+  await eventually(() => answers.length === count, 120_000);
+  return answers;
+}
+
+/** `residents` has the server's memory at each acceptance. */
+async function sendUntilAccepted(server, body: Buffer, acceptedCount: number) {
+  const agent = new Agent({ keepAlive: true, maxFreeSockets: CONNECTION_COUNT });
+  onTestFinished(() => agent.destroy());
+  function send(bytes: Buffer) {
+    const { request, answer } = openRequest(server, bytes, agent);
+    request.end(bytes);
+    return answer;
+  }
+  // Opened first: a busy server accepts connections slowly, which would leave the load waiting in the kernel.
+  const connections = Array.from({ length: CONNECTION_COUNT });
+  await Promise.all(connections.map(() => send(Buffer.from('[]'))));
+
+  const [answers, residents] = [[], []];
+  let offered = 0;
+  async function keepSending() {
+    while (residents.length < acceptedCount) {
+      if (offered > answers.length && offered >= OVERLOAD * (residents.length + CONNECTION_COUNT / 2)) {
+        await sleep(50);
+        continue;
+      }
+      offered++;
+      const answer = await send(body);
+      answers.push(answer);
+      if (answer === '202') residents.push(usageOf(server).residentMebibytes);
+    }
+  }
+  await Promise.all(connections.map(keepSending));
+  return { answers, residents };
+}
+
+/** It does without `fetch`, which would copy the body for each request. */
+function openRequest({ url, key }, body: Buffer, agent?: Agent) {
+  const headers = { authorization: `Bearer ${key}`, 'content-length': body.length };
+  const request = httpRequest(`${url}/v1/positions`, { method: 'POST', agent, headers });
+  const answer = once(request, 'response').then(([response]) => {
+    const retryAfter = response.resume().headers['retry-after'];
+    return `${response.statusCode}${retryAfter ? `, retry after ${retryAfter}` : ''}`;
+  });
+  return { request, answer };
+}
+
+function peakOfEachQuarter(values: number[]) {
+  const quarter = values.length / 4;
+  return [0, 1, 2, 3].map((index) => Math.max(...values.slice(index * quarter, (index + 1) * quarter)));
 }
