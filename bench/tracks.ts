@@ -8,7 +8,7 @@ export interface Fix extends Point {
 
 export const START_MS = Date.UTC(2026, 5, 1);
 export const INTERVAL_MS = 5000;
-export const METERS_PER_DEGREE = 111_000;
+const METERS_PER_DEGREE = 111_000;
 export const NEW_YORK: Box = { west: -74.03, south: 40.58, east: -73.75, north: 40.88 };
 
 export function pointIn(box: Box, random: Random): Point {

@@ -4,11 +4,13 @@ import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import {
   existsSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -20,7 +22,7 @@ const STAMP = 'dist/.sources';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 checkNode();
-refuseDoomedLink();
+removeDoomedLink();
 if (!isInstalled()) install();
 const sources = fingerprintOfSources();
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== sources) {
@@ -37,18 +39,17 @@ function checkNode() {
 }
 
 /**
- * On `npm install --global git+…`, npm links the global package to a temporary clone, unpacks the
- * dependencies through that link while we run, and then deletes the clone. No build can survive that.
+ * On `npm install --global git+…`, npm prepares a temporary clone with a second npm, which inherits `--global` and so
+ * puts a link to the clone where the package is about to be unpacked. The clone is then deleted. This puts the folder
+ * back. It relies on `bundleDependencies` naming a package, any one: npm then waits for us before it unpacks the others.
  */
-function refuseDoomedLink() {
+function removeDoomedLink() {
   const { _PACOTE_NO_PREPARE_: gitSource, npm_config_global_prefix: prefix } = process.env;
   if (!gitSource || !prefix) return;
   const link = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'fenceline');
-  if (existsSync(link) && realpathSync(link) === realpathSync('.')) {
-    fail(
-      'npm would link Fenceline to a clone that it then deletes. Run the same command with --install-links.',
-    );
-  }
+  if (!existsSync(link) || realpathSync(link) !== realpathSync('.')) return;
+  unlinkSync(link);
+  mkdirSync(link);
 }
 
 function isInstalled() {

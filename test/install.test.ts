@@ -8,42 +8,65 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { eventually } from './harness.ts';
 
 const ROOT = join(import.meta.dirname, '..');
+const INSTALL = ['install', '--prefer-offline', '--no-audit', '--no-fund'];
 
-describe.skipIf(process.platform === 'win32')('installed from the tarball, outside the checkout', () => {
-  const folder = mkdtempSync(join(tmpdir(), 'fenceline-install-'));
-  const fenceline = join(folder, 'node_modules/.bin/fenceline');
-  const run = async (command, args, cwd = folder) =>
-    (await promisify(execFile)(command, args, { cwd })).stdout;
-
-  beforeAll(async () => {
+/** Each installs into the folder, and gives the command and the folder whose `node_modules` has the package. */
+const WAYS = {
+  async 'locally, from the tarball'(folder) {
     // The build is already there, and other tests are running from it.
     const packed = await run(
       'npm',
       ['pack', '--ignore-scripts', '--silent', '--pack-destination', folder],
       ROOT,
     );
-    writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
-    await run('npm', [
-      'install',
-      '--prefer-offline',
-      '--no-audit',
-      '--no-fund',
-      `./${packed.trim().split('\n').at(-1)}`,
-    ]);
-  }, 300_000);
+    writeFileSync(join(folder, 'package.json'), '{}');
+    await run('npm', [...INSTALL, '--engine-strict', `./${packed.trim().split('\n').at(-1)}`], folder);
+    return [join(folder, 'node_modules/.bin/fenceline'), folder];
+  },
+
+  async 'globally, from a git URL'(folder) {
+    // A repository of the files as they are, committed or not.
+    const git = (...args) =>
+      run('git', [`--git-dir=${folder}/source.git`, `--work-tree=${ROOT}`, ...args], ROOT);
+    await run('git', ['init', '--bare', 'source.git'], folder);
+    await git('add', '--all');
+    await git(
+      '-c',
+      'user.name=Test',
+      '-c',
+      'user.email=test@example.com',
+      'commit',
+      '--no-gpg-sign',
+      '--message=All',
+    );
+    await run(
+      'npm',
+      [...INSTALL, '--global', `--prefix=${folder}`, `git+file://${folder}/source.git`],
+      folder,
+    );
+    return [join(folder, 'bin/fenceline'), join(folder, 'lib')];
+  },
+};
+
+describe.skipIf(process.platform === 'win32').for(Object.keys(WAYS))('installed %s', (way) => {
+  const folder = mkdtempSync(join(tmpdir(), 'fenceline-install-'));
+  let [fenceline, home] = [];
+  beforeAll(async () => {
+    [fenceline, home] = await WAYS[way](folder);
+  }, 600_000);
   afterAll(() => rmSync(folder, { recursive: true }));
 
   test('replay works', async () => {
     const [fences, positions] = ['fences.geojson', 'positions.csv'].map(
       (name) => `node_modules/fenceline/examples/files/${name}`,
     );
-    expect(await run(fenceline, ['replay', '--fences', fences, '--positions', positions])).toContain(
+    expect(await run(fenceline, ['replay', '--fences', fences, '--positions', positions], home)).toContain(
       '"type":"enter"',
     );
   });
 
   test('the demo runs, and serves the map', async () => {
-    const demo = spawn(fenceline, ['demo', '--port', '0'], { cwd: folder });
+    const demo = spawn(fenceline, ['demo', '--port', '0'], { cwd: home });
     onTestFinished(async () => void (demo.kill() && (await once(demo, 'exit'))));
     let output = '';
     demo.stdout.on('data', (text) => {
@@ -61,8 +84,12 @@ describe.skipIf(process.platform === 'win32')('installed from the tarball, outsi
       // @ts-expect-error
       export const wrong = (): unknown => zKey('north', 0);
       console.log(ranges.some(({ from, to }) => from <= key && key <= to));`;
-    writeFileSync(join(folder, 'use.ts'), source);
-    await run(join(ROOT, 'node_modules/.bin/tsc'), ['--strict', '--module', 'nodenext', 'use.ts']);
-    expect(await run(process.execPath, ['use.js'])).toBe('true\n');
+    writeFileSync(join(home, 'use.mts'), source);
+    await run(join(ROOT, 'node_modules/.bin/tsc'), ['--strict', '--module', 'nodenext', 'use.mts'], home);
+    expect(await run(process.execPath, ['use.mjs'], home)).toBe('true\n');
   });
 });
+
+async function run(command, args, cwd) {
+  return (await promisify(execFile)(command, args, { cwd })).stdout;
+}
