@@ -1,9 +1,11 @@
+import { errorMonitor } from 'node:events';
 import { createRequire } from 'node:module';
 import { type MessagePort, parentPort, Worker, workerData } from 'node:worker_threads';
 import { Refusal, type RefusalKind } from '../../schemas/refusal.ts';
 
 /** The threads keep their data in typed arrays, so a large young generation would only take up memory. */
 const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 8 };
+const MAX_HALT_WAIT_MS = 5000;
 
 type Method = (...parameters: never[]) => unknown;
 type Methods<Api> = { [Name in keyof Api]: Method };
@@ -40,6 +42,11 @@ export class ThreadClient<Api extends Methods<Api>> {
     // With no 'error' listener, a thread that dies ends the process. A restart recovers; running on would not.
     this.#worker = new Worker(file, { workerData: startData, resourceLimits: RESOURCE_LIMITS });
     this.#worker.on('message', (reply: Reply) => this.#settle(reply));
+    const haltThread = (): void => halt(this.#worker);
+    // First, since another listener may delete the thread's files.
+    process.prependListener('exit', haltThread);
+    for (const event of ['exit', errorMonitor])
+      this.#worker.once(event, () => process.off('exit', haltThread));
   }
 
   call<Name extends keyof Api & string>(
@@ -54,8 +61,9 @@ export class ThreadClient<Api extends Methods<Api>> {
     });
   }
 
-  /** Ends the thread at once: have it close its database first. */
+  /** Ends the thread, whatever it has put off: have it close its database first. */
   async close(): Promise<void> {
+    if (!this.#isClosed) halt(this.#worker);
     this.#isClosed = true;
     await this.#worker.terminate();
     for (const call of this.#waiting.splice(0)) call?.reject(stopping());
@@ -78,7 +86,9 @@ export function serveThread<StartData, Api extends Methods<Api>>(
 ): void {
   const port = parentPort as MessagePort;
   let api: Record<string, (...parameters: unknown[]) => unknown> | undefined;
-  port.on('message', async ({ id, method, parameters }: Request) => {
+  port.on('message', async (message: Request | Int32Array) => {
+    if (message instanceof Int32Array) return stayHalted(message);
+    const { id, method, parameters } = message;
     try {
       api ??= open(workerData) as NonNullable<typeof api>;
       const result = await api[method](...parameters);
@@ -95,6 +105,20 @@ export function serveThread<StartData, Api extends Methods<Api>>(
       } satisfies Reply);
     }
   });
+}
+
+/** Brings a thread to rest between two calls. One that Node ends inside SQLite's binding aborts the whole process. */
+function halt(worker: Worker): void {
+  const isHalted = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+  worker.postMessage(isHalted);
+  Atomics.wait(isHalted, 0, 0, MAX_HALT_WAIT_MS);
+}
+
+function stayHalted(isHalted: Int32Array): void {
+  Atomics.store(isHalted, 0, 1);
+  Atomics.notify(isHalted, 0);
+  // For good, so that none of its timers runs either.
+  Atomics.wait(isHalted, 0, 1);
 }
 
 function stopping(): Refusal {
