@@ -93,7 +93,8 @@ async function sendTogether(server, body: Buffer, count: number) {
 
 /** `residents` has the server's memory at each acceptance. */
 async function sendUntilAccepted(server, body: Buffer, acceptedCount: number) {
-  const agent = new Agent({ keepAlive: true, maxFreeSockets: CONNECTION_COUNT });
+  // It drops an idle connection well before the server's 72 s, so that none is reused just as the server closes it.
+  const agent = new Agent({ keepAlive: true, maxFreeSockets: CONNECTION_COUNT, timeout: 40_000 });
   onTestFinished(() => agent.destroy());
   function send(bytes: Buffer) {
     const { request, answer } = openRequest(server, bytes, agent);

@@ -28,6 +28,8 @@ export class Traffic {
   /** The trucks' acknowledged batches, in order. */
   readonly batches = [];
   readonly orderIds = [];
+  longestCourierPauseMs = 0;
+  #couriersSentAtMs = Date.now();
   readonly #apis;
   readonly #random = seeded('traffic');
   readonly #deadlineMs = Date.now() + RUN_LIMIT_MS;
@@ -76,6 +78,8 @@ export class Traffic {
   }
 
   #sendCouriers() {
+    this.longestCourierPauseMs = Math.max(this.longestCourierPauseMs, Date.now() - this.#couriersSentAtMs);
+    this.#couriersSentAtMs = Date.now();
     const timestamp = new Date().toISOString();
     const positions = COURIERS.map((vehicleId) => {
       return {
