@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
-import { type Entries, EntriesWriter, valueAt } from '../../../blocks/entries.ts';
+import { type Entries, EntriesWriter, startAt, valueAt } from '../../../blocks/entries.ts';
 import type { RunScript } from './scripts.ts';
 import { packChunk, unpackChunk } from './stored-forms.ts';
 
@@ -147,7 +147,7 @@ export class Journal {
   }
 
   #noteDeletions({ ends }: Entries): void {
-    if (ends.some((end, index) => end === (index === 0 ? 0 : ends[index - 1]))) {
+    if (ends.some((end, index) => end === startAt(ends, index))) {
       this.#deletedAtMs = Math.min(this.#deletedAtMs, Date.now());
     }
   }
