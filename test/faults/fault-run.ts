@@ -73,11 +73,6 @@ export async function expectUndisturbed(run: FaultRun) {
   await expectFlow(run);
   await run.traffic.stop('trucks', 'orders');
   const [stored, expected] = await Promise.all([storedOn(run.api), undisturbedRun(run.traffic.batches)]);
-  // Before the comparing, which on a busy machine can hold up this process, and so its couriers, for seconds.
-  const pause = `silent alerts, with the couriers' own longest pause at ${run.traffic.longestCourierPauseMs} ms`;
-  expect(await run.api.all('/v1/alerts?type=silent'), pause).toEqual([]);
-  expect(expected.positions).toHaveLength(run.traffic.batches.flat().length);
-  for (const name of ['positions', 'alerts', 'visits']) expectSame(name, stored[name], expected[name]);
   await expectNotified(run, expected.alerts);
   await expectAtLeastOnce(
     'streamed alerts',
@@ -85,6 +80,11 @@ export async function expectUndisturbed(run: FaultRun) {
     expected.alerts,
   );
   await expectOrdersSound(run);
+  // Before the positions are compared, which can hold up this process, and so its couriers, for seconds.
+  const pause = `silent alerts, with the couriers' own longest pause at ${run.traffic.longestCourierPauseMs} ms`;
+  expect(await run.api.all('/v1/alerts?type=silent'), pause).toEqual([]);
+  expect(expected.positions).toHaveLength(run.traffic.batches.flat().length);
+  for (const name of ['positions', 'alerts', 'visits']) expectSame(name, stored[name], expected[name]);
 }
 
 /** Shows that the timers were alive, and so that their keeping quiet meant something. */

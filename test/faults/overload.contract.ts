@@ -64,7 +64,7 @@ export function overloadContract(deploy: Deploy, acceptedRequests: number) {
       expect(answers.length).toBeGreaterThanOrEqual(OVERLOAD * acceptedRequests);
       expect(new Set(answers)).toEqual(ANSWERS);
       const peaks = peakOfEachQuarter(residents);
-      expect(peaks[3]).toBeLessThan(ALLOWED_RISE * Math.max(peaks[0], peaks[1]));
+      expect(peaks[3]).toBeLessThan(ALLOWED_RISE * peaks[1]);
       // A cluster has most of the work still to do when the sending ends, so the peak is read after that.
       const status = await server.settle(LASTING_LIMIT_MS);
       expect(usageOf(server).peakMebibytes).toBeLessThan(MOST_MEBIBYTES);

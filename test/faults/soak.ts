@@ -19,6 +19,7 @@ const ALLOWED_GROWTH = {
   heapMebibytes: [1.15, 8],
   handles: [1, 8],
   storeMebibytes: [1, 1],
+  streamExcessMebibytes: [1, 1],
   // A large commit overshoots the 4 MiB at which these are reused. They are cut back at 8.
   writeAheadMebibytes: [1, 4],
 };
@@ -114,11 +115,12 @@ async function watchStreams(server) {
 
 async function sample(server) {
   const heapBytes = Number(/^nodejs_heap_size_used_bytes (\d+)/m.exec(await server.get('/metrics'))[1]);
-  const { store, writeAhead } = await workingBytes(server.environment);
+  const { store, writeAhead, streamExcess } = await workingBytes(server.environment);
   return {
     ...usageOf(server),
     heapMebibytes: heapBytes / 2 ** 20,
     storeMebibytes: store / 2 ** 20,
+    streamExcessMebibytes: streamExcess / 2 ** 20,
     writeAheadMebibytes: writeAhead / 2 ** 20,
   };
 }
