@@ -1,12 +1,12 @@
 import geodesic from 'geographiclib-geodesic';
 import { expect, test } from 'vitest';
-import { AlertRow } from '../pipeline/blocks/alert-block.ts';
-import { showAlert } from '../pipeline/blocks/alert-view.ts';
-import { PositionRow } from '../pipeline/blocks/position-block.ts';
-import { Catalogue } from '../pipeline/engine/catalogue.ts';
-import { fenceEntry } from '../pipeline/engine/catalogue-records.ts';
-import { SavedGeofencer } from '../pipeline/engine/saved-geofencer.ts';
-import { readFence } from '../pipeline/formats/read-fence.ts';
+import { Catalogue } from '../pipeline/fences/catalogue.ts';
+import { fenceEntry } from '../pipeline/fences/catalogue-records.ts';
+import { readFence } from '../pipeline/fences/read-fence.ts';
+import { SavedGeofencer } from '../pipeline/geofence/saved-geofencer.ts';
+import { AlertRow } from '../pipeline/stream/blocks/alert-block.ts';
+import { showAlert } from '../pipeline/stream/blocks/alert-view.ts';
+import { PositionRow } from '../pipeline/stream/blocks/position-block.ts';
 
 /** A Monday. Scenarios count seconds from here. */
 export const START_MS = Date.parse('2026-06-01T00:00:00Z');

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { partitionOf } from '../pipeline/blocks/partitioning.ts';
+import { partitionOf } from '../pipeline/stream/blocks/partitioning.ts';
 import { Client } from './client.ts';
 import { prepareServer } from './harness.ts';
 import { iso } from './scenario.ts';

@@ -1,4 +1,4 @@
-import type { Topology } from '../pipeline/runner/topology.ts';
+import type { Topology } from '../pipeline/stream/topology.ts';
 import { announce } from './announce.ts';
 import { archive, archiveAlerts, archiveRejected } from './archive.ts';
 import { dispatch } from './dispatch.ts';

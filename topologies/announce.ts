@@ -1,9 +1,9 @@
-import { AlertRow, unpackAlerts } from '../pipeline/blocks/alert-block.ts';
-import { showAlert } from '../pipeline/blocks/alert-view.ts';
-import { kindOf } from '../pipeline/blocks/packing.ts';
 import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import { AlertRow, unpackAlerts } from '../pipeline/stream/blocks/alert-block.ts';
+import { showAlert } from '../pipeline/stream/blocks/alert-view.ts';
+import { kindOf } from '../pipeline/stream/blocks/packing.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 
 const ALERTS_PER_APPEND = 8192;
 

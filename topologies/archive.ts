@@ -1,14 +1,14 @@
-import { DAY_MS } from '../pipeline/blocks/day.ts';
-import { timeOfId } from '../pipeline/blocks/ids.ts';
-import { kindOf } from '../pipeline/blocks/packing.ts';
-import { unpackErasure } from '../pipeline/blocks/signals.ts';
-import { fitsSchema } from '../pipeline/formats/check-schema.ts';
-import { parseJson } from '../pipeline/formats/json-text.ts';
+import { every } from '../pipeline/concurrency/every.ts';
 import type { Batch, Stop } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import { every } from '../pipeline/runner/every.ts';
-import { rejectionRecord } from '../pipeline/runner/rejections.ts';
-import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import { timeOfId } from '../pipeline/stream/blocks/ids.ts';
+import { kindOf } from '../pipeline/stream/blocks/packing.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import { rejectionRecord } from '../pipeline/stream/rejections.ts';
+import { unpackErasure } from '../pipeline/stream/signals.ts';
+import type { StatelessTopology } from '../pipeline/stream/topology.ts';
+import { fitsSchema } from '../pipeline/text/check-schema.ts';
+import { DAY_MS } from '../pipeline/text/day.ts';
+import { parseJson } from '../pipeline/text/json-text.ts';
 import { Rejection } from '../schemas/rejection.ts';
 
 const RETENTION_INTERVAL_MS = 10 * 60_000;

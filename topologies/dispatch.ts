@@ -1,11 +1,11 @@
-import { DAY_MS } from '../pipeline/blocks/day.ts';
+import { every } from '../pipeline/concurrency/every.ts';
+import { commandRecord } from '../pipeline/dispatch/commands.ts';
+import { Dispatcher } from '../pipeline/dispatch/dispatcher.ts';
+import { dropFinishedOrders, isAnyWaiting } from '../pipeline/dispatch/order-rows.ts';
 import type { Stop } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import { commandRecord } from '../pipeline/runner/dispatch/commands.ts';
-import { Dispatcher } from '../pipeline/runner/dispatch/dispatcher.ts';
-import { dropFinishedOrders, isAnyWaiting } from '../pipeline/runner/dispatch/order-rows.ts';
-import { every } from '../pipeline/runner/every.ts';
-import type { Machine, StatefulTopology } from '../pipeline/runner/topology.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import type { Machine, StatefulTopology } from '../pipeline/stream/topology.ts';
+import { DAY_MS } from '../pipeline/text/day.ts';
 
 const TICK_INTERVAL_MS = 500;
 const RETENTION_INTERVAL_MS = 3_600_000;

@@ -1,15 +1,15 @@
-import { keepFormerDestinations } from '../pipeline/delivery/former-destinations.ts';
-import type { Catalogue } from '../pipeline/engine/catalogue.ts';
-import { type CatalogueEntry, fenceEntry, writeEntry } from '../pipeline/engine/catalogue-records.ts';
-import { parseJson, Unreadable } from '../pipeline/formats/json-text.ts';
-import { type FenceOptions, readFence } from '../pipeline/formats/read-fence.ts';
-import { idFault, show } from '../pipeline/formats/values.ts';
+import type { Catalogue } from '../pipeline/fences/catalogue.ts';
+import { type CatalogueEntry, fenceEntry, writeEntry } from '../pipeline/fences/catalogue-records.ts';
+import { type FenceOptions, readFence } from '../pipeline/fences/read-fence.ts';
+import { tetherCenters } from '../pipeline/fences/tethers.ts';
+import { keepFormerDestinations } from '../pipeline/notify/former-destinations.ts';
 import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import { kafkaSource, rejectionRecord } from '../pipeline/runner/rejections.ts';
-import { tetherCenters } from '../pipeline/runner/tethers.ts';
-import { wakeGeofence } from '../pipeline/runner/ticker.ts';
-import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import { kafkaSource, rejectionRecord } from '../pipeline/stream/rejections.ts';
+import { wakeGeofence } from '../pipeline/stream/ticker.ts';
+import type { StatelessTopology } from '../pipeline/stream/topology.ts';
+import { parseJson, Unreadable } from '../pipeline/text/json-text.ts';
+import { idFault, show } from '../pipeline/text/values.ts';
 import { Refusal } from '../schemas/refusal.ts';
 import { NO_OWNER } from '../schemas/scalars.ts';
 

@@ -1,14 +1,14 @@
-import { packAlerts } from '../pipeline/blocks/alert-block.ts';
-import { recycleColumns } from '../pipeline/blocks/column-writer.ts';
-import { kindOf } from '../pipeline/blocks/packing.ts';
-import { PositionRecords } from '../pipeline/blocks/partitioning.ts';
-import { type PositionBlock, unpackPositions } from '../pipeline/blocks/position-block.ts';
-import { unpackErasure, unpackTick } from '../pipeline/blocks/signals.ts';
-import { SavedGeofencer } from '../pipeline/engine/saved-geofencer.ts';
+import { SavedGeofencer } from '../pipeline/geofence/saved-geofencer.ts';
 import type { LogRecord, OutgoingRecord } from '../pipeline/ports/log.ts';
 import type { Step } from '../pipeline/ports/store.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import type { Machine, StatefulTopology } from '../pipeline/runner/topology.ts';
+import { packAlerts } from '../pipeline/stream/blocks/alert-block.ts';
+import { recycleColumns } from '../pipeline/stream/blocks/column-writer.ts';
+import { kindOf } from '../pipeline/stream/blocks/packing.ts';
+import { PositionRecords } from '../pipeline/stream/blocks/partitioning.ts';
+import { type PositionBlock, unpackPositions } from '../pipeline/stream/blocks/position-block.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import { unpackErasure, unpackTick } from '../pipeline/stream/signals.ts';
+import type { Machine, StatefulTopology } from '../pipeline/stream/topology.ts';
 
 /** No position packs smaller, so this overestimates a batch's rows. */
 const MIN_ROW_BYTES = 28;

@@ -1,11 +1,11 @@
-import { eachInTimeOrder } from '../pipeline/blocks/time-order.ts';
-import { PositionReader } from '../pipeline/formats/position-reader.ts';
 import type { Batch } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import { takeIn } from '../pipeline/runner/intake.ts';
-import { kafkaSource, type RefusedInput } from '../pipeline/runner/rejections.ts';
-import { stageLag } from '../pipeline/runner/stage-lag.ts';
-import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import { takeIn } from '../pipeline/positions/intake.ts';
+import { PositionReader } from '../pipeline/positions/position-reader.ts';
+import { eachInTimeOrder } from '../pipeline/stream/blocks/time-order.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import { kafkaSource, type RefusedInput } from '../pipeline/stream/rejections.ts';
+import { stageLag } from '../pipeline/stream/stage-lag.ts';
+import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 
 const MAX_FENCE_WAIT_MS = 30_000;
 const decoder = new TextDecoder();

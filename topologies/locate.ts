@@ -1,9 +1,9 @@
-import { kindOf } from '../pipeline/blocks/packing.ts';
-import { type PositionBlock, unpackPositions } from '../pipeline/blocks/position-block.ts';
-import { unpackErasure } from '../pipeline/blocks/signals.ts';
 import type { Batch } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import { kindOf } from '../pipeline/stream/blocks/packing.ts';
+import { type PositionBlock, unpackPositions } from '../pipeline/stream/blocks/position-block.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import { unpackErasure } from '../pipeline/stream/signals.ts';
+import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 
 /** Keeps each vehicle's last position, for live search, dispatch and the map. */
 export const locate: StatelessTopology = {

@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from 'vitest';
-import { fenceEntry, writeEntry } from '../pipeline/engine/catalogue-records.ts';
+import { fenceEntry, writeEntry } from '../pipeline/fences/catalogue-records.ts';
 import { openHistory } from '../test/elastic/open-history.ts';
 import { hasCluster } from '../test/servers/cluster-environment.ts';
 import { mirrorFences, mirrorOrders } from './mirror.ts';

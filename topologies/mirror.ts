@@ -1,8 +1,8 @@
-import { readEntry } from '../pipeline/engine/catalogue-records.ts';
-import { fitsSchema } from '../pipeline/formats/check-schema.ts';
+import { readEntry } from '../pipeline/fences/catalogue-records.ts';
 import type { Batch } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import type { StatelessTopology } from '../pipeline/stream/topology.ts';
+import { fitsSchema } from '../pipeline/text/check-schema.ts';
 import { OrderChange } from '../schemas/order.ts';
 
 const decoder = new TextDecoder();

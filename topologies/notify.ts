@@ -1,16 +1,16 @@
-import { kindOf } from '../pipeline/blocks/packing.ts';
-import { unpackErasure } from '../pipeline/blocks/signals.ts';
-import { watchDestinations } from '../pipeline/delivery/destination-watch.ts';
-import { eraseDeliveries } from '../pipeline/delivery/forget.ts';
-import { lastLossMs } from '../pipeline/delivery/former-destinations.ts';
-import { NOTICES_PER_WRITE, type Notice, recordNotices } from '../pipeline/delivery/intake.ts';
-import { noticesOf } from '../pipeline/delivery/notices.ts';
-import { startSending } from '../pipeline/delivery/sending-worker.ts';
-import { sweep } from '../pipeline/delivery/sweep.ts';
+import { every } from '../pipeline/concurrency/every.ts';
+import { watchDestinations } from '../pipeline/notify/destination-watch.ts';
+import { eraseDeliveries } from '../pipeline/notify/forget.ts';
+import { lastLossMs } from '../pipeline/notify/former-destinations.ts';
+import { NOTICES_PER_WRITE, type Notice, recordNotices } from '../pipeline/notify/intake.ts';
+import { noticesOf } from '../pipeline/notify/notices.ts';
+import { startSending } from '../pipeline/notify/sending-worker.ts';
+import { sweep } from '../pipeline/notify/sweep.ts';
 import type { Batch, Stop } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import { every } from '../pipeline/runner/every.ts';
-import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import { kindOf } from '../pipeline/stream/blocks/packing.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import { unpackErasure } from '../pipeline/stream/signals.ts';
+import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 
 const SWEEP_INTERVAL_MS = 15 * 60_000;
 

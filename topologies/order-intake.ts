@@ -1,11 +1,11 @@
-import { inputText, parseJson, Unreadable } from '../pipeline/formats/json-text.ts';
-import { applyMapping } from '../pipeline/formats/mapping.ts';
-import { isAnswer, readAnswer, readOrder } from '../pipeline/formats/read-order.ts';
+import { commandRecord, orderRecords } from '../pipeline/dispatch/commands.ts';
+import { isAnswer, readAnswer, readOrder } from '../pipeline/dispatch/read-order.ts';
 import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import { commandRecord, orderRecords } from '../pipeline/runner/dispatch/commands.ts';
-import { kafkaSource, rejectionRecord } from '../pipeline/runner/rejections.ts';
-import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import { applyMapping } from '../pipeline/positions/mapping.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import { kafkaSource, rejectionRecord } from '../pipeline/stream/rejections.ts';
+import type { StatelessTopology } from '../pipeline/stream/topology.ts';
+import { inputText, parseJson, Unreadable } from '../pipeline/text/json-text.ts';
 import { LIMITS } from '../schemas/limits.ts';
 import type { Order } from '../schemas/order.ts';
 import { Refusal } from '../schemas/refusal.ts';

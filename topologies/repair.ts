@@ -1,14 +1,14 @@
-import { kindOf } from '../pipeline/blocks/packing.ts';
-import { HAS_LATE_KEY } from '../pipeline/blocks/partitioning.ts';
-import { unpackPositions } from '../pipeline/blocks/position-block.ts';
-import { packTick, unpackErasure } from '../pipeline/blocks/signals.ts';
+import { every } from '../pipeline/concurrency/every.ts';
+import { type Backlog, repairVehicle } from '../pipeline/geofence/repair/repair-vehicle.ts';
 import type { Batch, LogRecord, Stop } from '../pipeline/ports/log.ts';
 import type { Row } from '../pipeline/ports/store.ts';
-import type { Context } from '../pipeline/runner/context.ts';
-import { every } from '../pipeline/runner/every.ts';
-import { type Backlog, repairVehicle } from '../pipeline/runner/repair-vehicle.ts';
-import { awaitStages } from '../pipeline/runner/stage-lag.ts';
-import type { StatelessTopology } from '../pipeline/runner/topology.ts';
+import { kindOf } from '../pipeline/stream/blocks/packing.ts';
+import { HAS_LATE_KEY } from '../pipeline/stream/blocks/partitioning.ts';
+import { unpackPositions } from '../pipeline/stream/blocks/position-block.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import { packTick, unpackErasure } from '../pipeline/stream/signals.ts';
+import { awaitStages } from '../pipeline/stream/stage-lag.ts';
+import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 import { KEY_SEPARATOR } from '../schemas/scalars.ts';
 
 /** Backlogs that wait for their upload to go quiet, by partition and vehicle. */

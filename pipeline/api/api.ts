@@ -6,7 +6,7 @@ import type {
   RawRequestDefaultExpression,
   RawServerDefault,
 } from 'fastify';
-import type { Access } from '../services/access.ts';
+import type { Access } from '../access/access.ts';
 
 export type Api = FastifyInstance<
   RawServerDefault,

@@ -4,7 +4,7 @@ import { gunzip } from 'node:zlib';
 import type { FastifyRequest } from 'fastify';
 import { LIMITS } from '../../schemas/limits.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { parseJson, Unreadable } from '../formats/json-text.ts';
+import { parseJson, Unreadable } from '../text/json-text.ts';
 import type { Api } from './api.ts';
 
 /** What all the requests under way may hold between them. Each also counts for the memory of a request itself. */

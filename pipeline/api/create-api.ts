@@ -1,7 +1,7 @@
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import Fastify from 'fastify';
 import { LIMITS } from '../../schemas/limits.ts';
-import type { Context } from '../runner/context.ts';
+import type { Context } from '../stream/context.ts';
 import type { Api } from './api.ts';
 import { readBodies } from './bodies.ts';
 import { endEventStreams } from './event-stream.ts';

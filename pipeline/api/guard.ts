@@ -1,8 +1,8 @@
 import type { FastifyRequest } from 'fastify';
 import { Refusal } from '../../schemas/refusal.ts';
-import { idFault } from '../formats/values.ts';
-import type { Context } from '../runner/context.ts';
-import { type Access, accessFor, actingAs, authenticate } from '../services/access.ts';
+import { type Access, accessFor, actingAs, authenticate } from '../access/access.ts';
+import type { Context } from '../stream/context.ts';
+import { idFault } from '../text/values.ts';
 import { type Api, ROLES_ALLOWED } from './api.ts';
 
 /** Checks each request's key before its body is read. A route that does not say who may call it stops the start. */

@@ -3,7 +3,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { LIMITS } from '../../schemas/limits.ts';
 import type { Problem } from '../../schemas/problem.ts';
 import { Refusal, type RefusalKind } from '../../schemas/refusal.ts';
-import type { Context } from '../runner/context.ts';
+import type { Context } from '../stream/context.ts';
 import type { Api } from './api.ts';
 
 const STATUS_OF: Record<RefusalKind, number> = {

@@ -3,8 +3,8 @@ import Type, { type TObject, type TSchema } from 'typebox';
 import { Problem } from '../../schemas/problem.ts';
 import { OwnerQuery } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { checkSchema } from '../formats/check-schema.ts';
-import { idFault, isObject, show, toNumber } from '../formats/values.ts';
+import { checkSchema } from '../text/check-schema.ts';
+import { idFault, isObject, show, toNumber } from '../text/values.ts';
 import { type Api, ROLES_ALLOWED } from './api.ts';
 
 type Check = (value: unknown) => unknown;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Mapping } from '../../schemas/mapping.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { readMapping } from '../formats/read-mapping.ts';
+import { readMapping } from '../positions/read-mapping.ts';
 
 const READY_MAPPINGS = ['traccar'];
 

@@ -1,11 +1,11 @@
 import type { Logger } from 'pino';
 import { Registry } from 'prom-client';
 import type { Settings } from '../../schemas/settings.ts';
-import { Catalogue } from '../engine/catalogue.ts';
-import { readEntry } from '../engine/catalogue-records.ts';
+import { Catalogue } from '../fences/catalogue.ts';
+import { readEntry } from '../fences/catalogue-records.ts';
 import type { Batch, Stop } from '../ports/log.ts';
 import type { Runtime } from '../ports/runtime.ts';
-import type { Context, StageOutline } from '../runner/context.ts';
+import type { Context, StageOutline } from '../stream/context.ts';
 
 /** Opens the runtime that the settings select, and resolves once the whole catalogue is in memory. */
 export async function openContext(

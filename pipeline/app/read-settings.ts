@@ -7,8 +7,8 @@ import {
   type Settings,
 } from '../../schemas/settings.ts';
 import { PUBLIC_TOPICS } from '../../schemas/topics.ts';
-import { addressRule } from '../delivery/address-rule.ts';
-import { checkTimeZone } from '../formats/time.ts';
+import { addressRule } from '../notify/address-rule.ts';
+import { checkTimeZone } from '../text/time.ts';
 import { GivenOptions, type OptionValues, refuse } from './given-options.ts';
 import { loadMapping } from './load-mapping.ts';
 

@@ -1,7 +1,7 @@
-import { AlertRow, unpackAlerts } from '../blocks/alert-block.ts';
-import { showAlert } from '../blocks/alert-view.ts';
-import { EntriesWriter } from '../blocks/entries.ts';
-import { serveThread } from '../blocks/thread.ts';
+import { serveThread } from '../concurrency/thread.ts';
+import { AlertRow, unpackAlerts } from '../stream/blocks/alert-block.ts';
+import { showAlert } from '../stream/blocks/alert-view.ts';
+import { EntriesWriter } from '../stream/entries.ts';
 
 const USUAL_LINE_BYTES = 400;
 

@@ -1,6 +1,6 @@
-import { type AlertBlock, packAlerts } from '../blocks/alert-block.ts';
-import { recycleColumns } from '../blocks/column-writer.ts';
-import { ThreadClient } from '../blocks/thread.ts';
+import { ThreadClient } from '../concurrency/thread.ts';
+import { type AlertBlock, packAlerts } from '../stream/blocks/alert-block.ts';
+import { recycleColumns } from '../stream/blocks/column-writer.ts';
 import type { LineWriter } from './alert-lines-thread.ts';
 
 /** Enough to keep the thread busy while the next alerts are found, and about 50 MB as text. */

@@ -1,12 +1,12 @@
 import { styleText } from 'node:util';
+import { ADMIN } from '../access/access.ts';
 import { startDemoServer } from '../app/demo-server.ts';
 import type { OptionValues } from '../app/given-options.ts';
-import type { Context } from '../runner/context.ts';
-import type { Topology } from '../runner/topology.ts';
-import { ADMIN } from '../services/access.ts';
-import { streamAlerts } from '../services/alert-stream.ts';
+import { streamAlerts } from '../history/alert-stream.ts';
 import { Fleet } from '../simulator/fleet.ts';
 import { SIM_PREFIX } from '../simulator/town-fences.ts';
+import type { Context } from '../stream/context.ts';
+import type { Topology } from '../stream/topology.ts';
 import { ApiClient } from './api-client.ts';
 import { AlertFeed } from './demo-feed.ts';
 import { openPositionSink } from './position-sink.ts';

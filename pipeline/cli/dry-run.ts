@@ -1,7 +1,7 @@
 import type { Fence } from '../../schemas/fence.ts';
-import { type PositionBlock, PositionRow } from '../blocks/position-block.ts';
-import { showPosition } from '../blocks/position-view.ts';
-import { showFence } from '../services/fences.ts';
+import { showFence } from '../fences/fences.ts';
+import { type PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
+import { showPosition } from '../stream/blocks/position-view.ts';
 import { counted, note } from './read-files.ts';
 import { jsonLines, writeOutput } from './write-output.ts';
 

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { KMH_PER, type SpeedUnit } from '../formats/field-names.ts';
-import type { DateOrder } from '../formats/spelled-time.ts';
-import { isTimeZone } from '../formats/time-zones.ts';
-import { toNumber } from '../formats/values.ts';
+import { KMH_PER, type SpeedUnit } from '../text/field-names.ts';
+import type { DateOrder } from '../text/spelled-time.ts';
+import { isTimeZone } from '../text/time-zones.ts';
+import { toNumber } from '../text/values.ts';
 
 export interface FileOptions {
   timeZone: string;

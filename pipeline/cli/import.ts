@@ -1,10 +1,10 @@
 import { Command, Option } from 'commander';
 import type { Fence } from '../../schemas/fence.ts';
-import { readFenceFile } from '../formats/files/fence-file.ts';
-import { checkNoIdClash } from '../formats/files/id-clashes.ts';
-import { readRecordsFile } from '../formats/files/records-file.ts';
-import type { SetAside } from '../formats/files/set-aside.ts';
-import { holdsVehicles, readVehicleFile } from '../formats/files/vehicle-file.ts';
+import { readFenceFile } from '../files/fence-file.ts';
+import { checkNoIdClash } from '../files/id-clashes.ts';
+import { readRecordsFile } from '../files/records-file.ts';
+import type { SetAside } from '../files/set-aside.ts';
+import { holdsVehicles, readVehicleFile } from '../files/vehicle-file.ts';
 import { ApiClient, ApiError, addClientOptions, type ClientOptions } from './api-client.ts';
 import { previewRecords } from './dry-run.ts';
 import { addFenceOptions, addFileOptions, addPlaceOptions, type FenceOptions } from './file-options.ts';

@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from 'node:fs';
 import { Refusal } from '../../schemas/refusal.ts';
-import { CHUNK_BYTES, fileText } from '../formats/files/file-text.ts';
-import type { Chunks } from '../formats/files/text-chunks.ts';
+import { CHUNK_BYTES, fileText } from '../files/file-text.ts';
+import type { Chunks } from '../files/text-chunks.ts';
 import { type Progress, startProgress } from './progress.ts';
 
 const SYSTEM_FAULTS: Record<string, string> = {

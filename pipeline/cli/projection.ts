@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { Refusal } from '../../schemas/refusal.ts';
-import type { ConvertPlace } from '../formats/coordinates.ts';
-import { toNumber } from '../formats/values.ts';
+import type { ConvertPlace } from '../text/coordinates.ts';
+import { toNumber } from '../text/values.ts';
 
 /** What `--swap-axes` and `--projection` do to a file's coordinates; undefined if neither is given. */
 export async function placeConverter(

@@ -1,13 +1,9 @@
 import { parse } from 'node:path';
 import { loadMapping } from '../app/load-mapping.ts';
-import type { FenceFileOptions } from '../formats/files/fence-file.ts';
-import {
-  type PositionFile,
-  type PositionFileOptions,
-  readPositionFile,
-} from '../formats/files/position-file.ts';
-import type { SetAside } from '../formats/files/set-aside.ts';
-import type { PositionReaderOptions } from '../formats/position-reader.ts';
+import type { FenceFileOptions } from '../files/fence-file.ts';
+import { type PositionFile, type PositionFileOptions, readPositionFile } from '../files/position-file.ts';
+import type { SetAside } from '../files/set-aside.ts';
+import type { PositionReaderOptions } from '../positions/position-reader.ts';
 import type { FenceOptions, PositionOptions } from './file-options.ts';
 import { readTextFile } from './open-file.ts';
 import { placeConverter } from './projection.ts';

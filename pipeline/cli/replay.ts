@@ -1,11 +1,11 @@
 import { Command } from 'commander';
 import { Refusal } from '../../schemas/refusal.ts';
-import type { AlertBlock } from '../blocks/alert-block.ts';
-import type { PositionBlock } from '../blocks/position-block.ts';
-import { type ReplayCounts, replay } from '../engine/replay.ts';
-import { type FenceFile, readFenceFile } from '../formats/files/fence-file.ts';
-import { readRecordsFile } from '../formats/files/records-file.ts';
-import type { Placing } from '../formats/read-tether.ts';
+import type { Placing } from '../fences/read-tether.ts';
+import { type FenceFile, readFenceFile } from '../files/fence-file.ts';
+import { readRecordsFile } from '../files/records-file.ts';
+import { type ReplayCounts, replay } from '../geofence/replay.ts';
+import type { AlertBlock } from '../stream/blocks/alert-block.ts';
+import type { PositionBlock } from '../stream/blocks/position-block.ts';
 import { alertLines } from './alert-lines.ts';
 import { previewPositions, previewRecords } from './dry-run.ts';
 import {

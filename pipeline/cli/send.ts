@@ -1,10 +1,10 @@
 import { Command } from 'commander';
 import type { Position } from '../../schemas/position.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { type PositionBlock, PositionRow } from '../blocks/position-block.ts';
-import { showPosition } from '../blocks/position-view.ts';
-import { SetAside } from '../formats/files/set-aside.ts';
-import { show } from '../formats/values.ts';
+import { SetAside } from '../files/set-aside.ts';
+import { type PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
+import { showPosition } from '../stream/blocks/position-view.ts';
+import { show } from '../text/values.ts';
 import { previewPositions } from './dry-run.ts';
 import { addFileOptions, addPositionOptions, type PositionOptions } from './file-options.ts';
 import { addSinkOptions, openPositionSink, type PositionSink, type SinkOptions } from './position-sink.ts';

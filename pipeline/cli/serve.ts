@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import type { OptionValues } from '../app/given-options.ts';
 import { CLUSTER_OPTIONS, DELIVERY_OPTIONS, SERVER_OPTIONS } from '../app/options.ts';
 import type { Stop } from '../ports/log.ts';
-import type { Topology } from '../runner/topology.ts';
+import type { Topology } from '../stream/topology.ts';
 import { addSettings } from './setting-options.ts';
 
 export type LoadTopologies = () => Promise<readonly Topology[]>;

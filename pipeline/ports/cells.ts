@@ -1,8 +1,8 @@
 import type { Position } from '../../schemas/position.ts';
-import type { PositionBlock } from '../blocks/position-block.ts';
-import type { Glimpse, Sighting } from '../blocks/sighting.ts';
 import type { Area } from '../geo/box.ts';
 import type { NearQuery, Ranked } from '../geo/ranking.ts';
+import type { PositionBlock } from '../stream/blocks/position-block.ts';
+import type { LastPosition, SearchedVehicle } from '../vehicles/last-position.ts';
 
 /** Where each vehicle is now, by geohash cell: memory when embedded, Redis on a cluster. */
 export interface Cells {
@@ -15,19 +15,19 @@ export interface Cells {
   /** Last positions, with the attributes that each vehicle has gathered. */
   get(vehicleIds: readonly string[]): Promise<(Position | undefined)[]>;
   /** The same as `get`, in the form that searches work with. */
-  sightings(vehicleIds: readonly string[]): Promise<(Sighting | undefined)[]>;
+  lastPositions(vehicleIds: readonly string[]): Promise<(LastPosition | undefined)[]>;
   count(): Promise<number>;
 
   /** By distance, then id. */
-  nearest(query: NearQuery, accept: Accept): Promise<Ranked<Sighting>[]>;
+  nearest(query: NearQuery, accept: Accept): Promise<Ranked<LastPosition>[]>;
   /** In the order of `compareIds`, which no movement disturbs. */
-  list(query: ListQuery, accept: Accept): Promise<Sighting[]>;
+  list(query: ListQuery, accept: Accept): Promise<LastPosition[]>;
   /** In whatever order is cheapest. When more than `limit` match, it is the same ones from call to call. */
-  within(area: Area, limit: number, accept: Accept): Promise<Sighting[]>;
+  within(area: Area, limit: number, accept: Accept): Promise<LastPosition[]>;
 }
 
 /** Searches return fewer than their limit only if no more pass this. It must not keep its argument. */
-export type Accept = (vehicle: Glimpse) => boolean;
+export type Accept = (vehicle: SearchedVehicle) => boolean;
 
 export interface ListQuery {
   area?: Area;

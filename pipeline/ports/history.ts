@@ -2,8 +2,8 @@ import type { Alert, AlertType, Visit } from '../../schemas/alert.ts';
 import type { Fence } from '../../schemas/fence.ts';
 import type { StoredPosition } from '../../schemas/position.ts';
 import type { Rejection } from '../../schemas/rejection.ts';
-import type { Erasure } from '../blocks/signals.ts';
 import type { Area } from '../geo/box.ts';
+import type { Erasure } from '../stream/signals.ts';
 
 /**
  * Everything that has happened, searchable: SQLite when embedded, Elasticsearch on a cluster.

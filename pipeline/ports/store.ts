@@ -1,4 +1,4 @@
-import type { Entries } from '../blocks/entries.ts';
+import type { Entries } from '../stream/entries.ts';
 import type { OutgoingRecord } from './log.ts';
 
 /** Workers' state, and small tables that any process can read: SQLite when embedded, Redis on a cluster. */

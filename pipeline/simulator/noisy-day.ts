@@ -1,6 +1,6 @@
 import type { Fence } from '../../schemas/fence.ts';
 import type { Position } from '../../schemas/position.ts';
-import { DAY_MS } from '../blocks/day.ts';
+import { DAY_MS } from '../text/day.ts';
 import { Driver } from './driver.ts';
 import { coordinatesOf, lineOf, pointOf, polygonOf, type Spot, stepsBetween } from './ground.ts';
 import { errandItinerary, vanItinerary } from './itineraries.ts';

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { PositionBlockWriter, PositionRow } from '../../pipeline/blocks/position-block.ts';
-import { MAX_GATHERED_LENGTH } from '../../pipeline/blocks/sighting.ts';
 import { areaContains } from '../../pipeline/geo/box.ts';
 import type { Cells } from '../../pipeline/ports/cells.ts';
+import { PositionBlockWriter, PositionRow } from '../../pipeline/stream/blocks/position-block.ts';
+import { MAX_GATHERED_LENGTH } from '../../pipeline/vehicles/last-position.ts';
 import { seededRandom } from '../seeded-random.ts';
 import { byId, idsOf, nearestFirst, randomBox, randomPlace } from './cells-brute-force.ts';
 

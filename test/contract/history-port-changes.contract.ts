@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, it } from 'vitest';
-import { showAlert, showVisit } from '../../pipeline/blocks/alert-view.ts';
-import { derivedId } from '../../pipeline/blocks/ids.ts';
-import { showPosition } from '../../pipeline/blocks/position-view.ts';
+import { showAlert, showVisit } from '../../pipeline/stream/blocks/alert-view.ts';
+import { derivedId } from '../../pipeline/stream/blocks/ids.ts';
+import { showPosition } from '../../pipeline/stream/blocks/position-view.ts';
 import {
   alert,
   alertBlock,

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { closesVisit, opensVisit, showAlert, showVisit } from '../../pipeline/blocks/alert-view.ts';
-import { hasAttributes } from '../../pipeline/blocks/attribute-match.ts';
-import { positionId, showPosition } from '../../pipeline/blocks/position-view.ts';
 import { areaContains } from '../../pipeline/geo/box.ts';
 import type { Query } from '../../pipeline/ports/history.ts';
+import { hasAttributes } from '../../pipeline/search/attribute-match.ts';
+import { closesVisit, opensVisit, showAlert, showVisit } from '../../pipeline/stream/blocks/alert-view.ts';
+import { positionId, showPosition } from '../../pipeline/stream/blocks/position-view.ts';
 import {
   alertBlock,
   anyEpisode,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import type { Log, LogRecord, Stop, Subscription } from '../../pipeline/ports/log.ts';
 import type { Runtime } from '../../pipeline/ports/runtime.ts';
-import { endOf } from '../../pipeline/runner/driver.ts';
+import { endOf } from '../../pipeline/stream/driver.ts';
 import type { Topic } from '../../schemas/topics.ts';
 
 export const PATIENCE = { timeout: 40_000, interval: 10 };

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { endOf } from '../../pipeline/runner/driver.ts';
+import { endOf } from '../../pipeline/stream/driver.ts';
 import { LIMITS } from '../../schemas/limits.ts';
 import { joinGroup, PATIENCE, type RuntimeFixture, readAll, textOf, untilAborted } from './log-fixture.ts';
 

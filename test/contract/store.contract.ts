@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, it } from 'vitest';
-import { type Entries, EntriesWriter, valueAt } from '../../pipeline/blocks/entries.ts';
 import type { Claim, Step, Store } from '../../pipeline/ports/store.ts';
+import { type Entries, EntriesWriter, valueAt } from '../../pipeline/stream/entries.ts';
 import { type RuntimeFixture, readAll, textOf } from './log-fixture.ts';
 
 const SEED = 20_270_101;

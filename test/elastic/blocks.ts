@@ -1,5 +1,5 @@
-import type { AlertRow } from '../../pipeline/blocks/alert-block.ts';
-import type { PositionRow } from '../../pipeline/blocks/position-block.ts';
+import type { AlertRow } from '../../pipeline/stream/blocks/alert-block.ts';
+import type { PositionRow } from '../../pipeline/stream/blocks/position-block.ts';
 import * as samples from '../history/samples.ts';
 
 /** In the middle of a month, so that a test says when it means to cross into another index. */

@@ -1,8 +1,12 @@
 import fc from 'fast-check';
-import { AlertBlockWriter, AlertRow, packAlerts } from '../../pipeline/blocks/alert-block.ts';
-import { writeFenceLabel } from '../../pipeline/blocks/fence-label.ts';
-import { PositionBlockWriter, PositionRow, packPositions } from '../../pipeline/blocks/position-block.ts';
 import type { Area, Point } from '../../pipeline/geo/box.ts';
+import { AlertBlockWriter, AlertRow, packAlerts } from '../../pipeline/stream/blocks/alert-block.ts';
+import { writeFenceLabel } from '../../pipeline/stream/blocks/fence-label.ts';
+import {
+  PositionBlockWriter,
+  PositionRow,
+  packPositions,
+} from '../../pipeline/stream/blocks/position-block.ts';
 
 export const START_MS = Date.UTC(2026, 0, 31, 12);
 export const HOUR_MS = 3_600_000;

@@ -1,8 +1,8 @@
 import Type from 'typebox';
 import { ALERT_TYPES, Alert } from '../../../schemas/alert.ts';
 import { Id } from '../../../schemas/scalars.ts';
-import type { Context } from '../../runner/context.ts';
-import { streamAlerts } from '../../services/alert-stream.ts';
+import { streamAlerts } from '../../history/alert-stream.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { lastEventIdOf, sendEvents } from '../event-stream.ts';
 

@@ -1,4 +1,4 @@
-import type { Context } from '../../runner/context.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { alertStreamRoutes } from './alert-stream.ts';
 import { deliveryRoutes } from './deliveries.ts';

@@ -3,8 +3,8 @@ import { Delivery, DeliveryQuery, TrialResult } from '../../../schemas/delivery.
 import { Destination } from '../../../schemas/fence.ts';
 import { PageOf, PageQuery } from '../../../schemas/query.ts';
 import { Id } from '../../../schemas/scalars.ts';
-import type { Context } from '../../runner/context.ts';
-import { deliveriesOfAlert, listDeliveries, retryDelivery, sendTrial } from '../../services/deliveries.ts';
+import { deliveriesOfAlert, listDeliveries, retryDelivery, sendTrial } from '../../notify/deliveries.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 
 const tags = ['Notifications'];

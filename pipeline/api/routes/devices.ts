@@ -2,11 +2,11 @@ import type { FastifyRequest } from 'fastify';
 import Type from 'typebox';
 import { Receipt } from '../../../schemas/position.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
-import { fromOsmAnd, fromOwnTracks } from '../../formats/devices.ts';
-import { parseJson, Unreadable } from '../../formats/json-text.ts';
-import { idFault, isBlank, isObject, type JsonObject } from '../../formats/values.ts';
-import type { Context } from '../../runner/context.ts';
-import { admission, submitPositions } from '../../services/positions.ts';
+import { fromOsmAnd, fromOwnTracks } from '../../positions/devices.ts';
+import { admission, submitPositions } from '../../positions/submit-positions.ts';
+import type { Context } from '../../stream/context.ts';
+import { parseJson, Unreadable } from '../../text/json-text.ts';
+import { idFault, isBlank, isObject, type JsonObject } from '../../text/values.ts';
 import type { Api } from '../api.ts';
 
 /** A message holds one fix. */

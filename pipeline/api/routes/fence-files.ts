@@ -1,8 +1,8 @@
 import Type from 'typebox';
 import { FenceFileQuery, FenceFileReceipt } from '../../../schemas/map.ts';
-import type { Context } from '../../runner/context.ts';
-import { saveFenceFile } from '../../services/map-fence-file.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
+import { saveFenceFile } from '../map/fence-file.ts';
 
 export async function fenceFileRoutes(parent: Api, context: Context): Promise<void> {
   // A scope of its own, since no other route takes its body as bytes.

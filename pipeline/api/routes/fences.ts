@@ -2,10 +2,10 @@ import Type from 'typebox';
 import { Fence, Tether } from '../../../schemas/fence.ts';
 import { AreaQuery, PageOf, PageQuery, TimeQuery, withNamed } from '../../../schemas/query.ts';
 import { Id } from '../../../schemas/scalars.ts';
-import { isObject } from '../../formats/values.ts';
-import type { Context } from '../../runner/context.ts';
-import { searchFences } from '../../services/fence-search.ts';
-import { deleteFence, getFence, type SavedFences, saveFences } from '../../services/fences.ts';
+import { searchFences } from '../../fences/fence-search.ts';
+import { deleteFence, getFence, type SavedFences, saveFences } from '../../fences/fences.ts';
+import type { Context } from '../../stream/context.ts';
+import { isObject } from '../../text/values.ts';
 import type { Api } from '../api.ts';
 
 const tags = ['Fences'];

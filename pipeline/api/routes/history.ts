@@ -5,14 +5,14 @@ import { StoredPosition } from '../../../schemas/position.ts';
 import { PageOf } from '../../../schemas/query.ts';
 import { Rejection } from '../../../schemas/rejection.ts';
 import { UserData } from '../../../schemas/scalars.ts';
-import type { Context } from '../../runner/context.ts';
 import {
   alertSearch,
   positionSearch,
   readPage,
   rejectionSearch,
   visitSearch,
-} from '../../services/history.ts';
+} from '../../history/history.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 
 export function historyRoutes(api: Api, context: Context): void {

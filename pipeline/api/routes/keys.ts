@@ -2,9 +2,9 @@ import Type from 'typebox';
 import { Key, KeyRequest } from '../../../schemas/key.ts';
 import { PageOf, PageQuery } from '../../../schemas/query.ts';
 import { Id } from '../../../schemas/scalars.ts';
-import type { Context } from '../../runner/context.ts';
-import { createKey, listKeys, revokeKey } from '../../services/keys.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
+import { createKey, listKeys, revokeKey } from '../keys.ts';
 
 const tags = ['Keys'];
 const config = { allow: 'writers' } as const;

@@ -7,9 +7,9 @@ import {
   VehicleQuery,
 } from '../../../schemas/live-vehicle.ts';
 import { PageOf } from '../../../schemas/query.ts';
-import type { Context } from '../../runner/context.ts';
-import { searchVehicles } from '../../services/live-search.ts';
-import { searchNearEach } from '../../services/live-search-nearest.ts';
+import type { Context } from '../../stream/context.ts';
+import { searchVehicles } from '../../vehicles/live-search.ts';
+import { searchNearEach } from '../../vehicles/live-search-nearest.ts';
 import type { Api } from '../api.ts';
 
 export function liveSearchRoutes(api: Api, context: Context): void {

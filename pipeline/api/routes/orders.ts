@@ -10,9 +10,9 @@ import {
 } from '../../../schemas/order.ts';
 import { PageOf } from '../../../schemas/query.ts';
 import { Id } from '../../../schemas/scalars.ts';
-import type { Context } from '../../runner/context.ts';
-import { streamOrders } from '../../services/order-stream.ts';
-import { answerOrder, getOrder, listOrders, placeOrders } from '../../services/orders.ts';
+import { streamOrders } from '../../dispatch/order-stream.ts';
+import { answerOrder, getOrder, listOrders, placeOrders } from '../../dispatch/orders.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { lastEventIdOf, sendEvents } from '../event-stream.ts';
 

@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { Position, Receipt } from '../../../schemas/position.ts';
-import type { Context } from '../../runner/context.ts';
-import { submitPositions } from '../../services/positions.ts';
+import { submitPositions } from '../../positions/submit-positions.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { sendProblem } from '../problems.ts';
 

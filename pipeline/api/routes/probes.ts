@@ -1,8 +1,8 @@
 import { collectDefaultMetrics, Gauge } from 'prom-client';
-import type { Context } from '../../runner/context.ts';
-import { stageLags } from '../../services/status.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { sendProblem } from '../problems.ts';
+import { stageLags } from '../status.ts';
 
 /** Alerts flow without Elasticsearch, so a process stays in service while that is down. */
 const NEEDED_FOR_READY = ['storage', 'kafka', 'redis'];

@@ -1,8 +1,8 @@
 import Type from 'typebox';
 import { PageOf } from '../../../schemas/query.ts';
 import { TimeOnSite, TimeOnSiteQuery } from '../../../schemas/report.ts';
-import type { Context } from '../../runner/context.ts';
-import { timeOnSite, timeOnSiteCsv } from '../../services/time-on-site.ts';
+import { timeOnSite, timeOnSiteCsv } from '../../history/time-on-site.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 
 export function reportRoutes(api: Api, context: Context): void {

@@ -1,7 +1,7 @@
 import { Status } from '../../../schemas/status.ts';
-import type { Context } from '../../runner/context.ts';
-import { getStatus } from '../../services/status.ts';
+import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
+import { getStatus } from '../status.ts';
 
 export function statusRoutes(api: Api, context: Context): void {
   api.get(

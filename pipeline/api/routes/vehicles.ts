@@ -3,8 +3,8 @@ import { Visit } from '../../../schemas/alert.ts';
 import { LiveVehicle } from '../../../schemas/live-vehicle.ts';
 import { Id } from '../../../schemas/scalars.ts';
 import { Registration, VehicleChange } from '../../../schemas/vehicle.ts';
-import type { Context } from '../../runner/context.ts';
-import { eraseVehicle, getVehicle, registerVehicles } from '../../services/vehicles.ts';
+import type { Context } from '../../stream/context.ts';
+import { eraseVehicle, getVehicle, registerVehicles } from '../../vehicles/vehicles.ts';
 import type { Api } from '../api.ts';
 
 const tags = ['Vehicles'];

@@ -1,13 +1,18 @@
 import type { Redis } from 'ioredis';
 import type { Position } from '../../../schemas/position.ts';
 import type { ClusterSettings } from '../../../schemas/settings.ts';
-import type { PositionBlock } from '../../blocks/position-block.ts';
-import { firstById, type Sighting, shortlistLimit, showSighting } from '../../blocks/sighting.ts';
 import { type Area, areaContains } from '../../geo/box.ts';
 import { coverRanges } from '../../geo/cover-ranges.ts';
 import { quadKeys } from '../../geo/quad.ts';
 import type { NearQuery, Ranked } from '../../geo/ranking.ts';
 import type { Accept, Cells, ListQuery } from '../../ports/cells.ts';
+import type { PositionBlock } from '../../stream/blocks/position-block.ts';
+import {
+  firstById,
+  type LastPosition,
+  shortlistLimit,
+  showLastPosition,
+} from '../../vehicles/last-position.ts';
 import { nearestInCells } from './redis-cells/nearest.ts';
 import { cellStart, placeArguments, readRecord, readRecords } from './redis-cells/record.ts';
 import { CELL_SCRIPTS, type CellCommands } from './redis-cells/scripts.ts';
@@ -39,11 +44,13 @@ export class RedisCells implements Cells {
   }
 
   async get(vehicleIds: readonly string[]): Promise<(Position | undefined)[]> {
-    return (await this.sightings(vehicleIds)).map((sighting) => sighting && showSighting(sighting));
+    return (await this.lastPositions(vehicleIds)).map(
+      (lastPosition) => lastPosition && showLastPosition(lastPosition),
+    );
   }
 
-  async sightings(vehicleIds: readonly string[]): Promise<(Sighting | undefined)[]> {
-    const found: (Sighting | undefined)[] = [];
+  async lastPositions(vehicleIds: readonly string[]): Promise<(LastPosition | undefined)[]> {
+    const found: (LastPosition | undefined)[] = [];
     for (let start = 0; start < vehicleIds.length; start += MAX_IDS_PER_TRIP) {
       const ids = vehicleIds.slice(start, start + MAX_IDS_PER_TRIP);
       const records = await this.#redis.hmget(this.#keys[0], ...ids);
@@ -58,7 +65,7 @@ export class RedisCells implements Cells {
     return this.#redis.hlen(this.#keys[0]);
   }
 
-  nearest(query: NearQuery, accept: Accept): Promise<Ranked<Sighting>[]> {
+  nearest(query: NearQuery, accept: Accept): Promise<Ranked<LastPosition>[]> {
     return nearestInCells(query, accept, async (toRead, toCount) => {
       const ranges = [...toRead, ...toCount].map(quadKeys).flatMap(({ from, to }) => [from, to]);
       const [counts, reply = []] = await this.#redis.readCells(
@@ -71,13 +78,13 @@ export class RedisCells implements Cells {
     });
   }
 
-  async list({ area, afterId, limit }: ListQuery, accept: Accept): Promise<Sighting[]> {
-    const passes = (vehicle: Sighting): boolean =>
+  async list({ area, afterId, limit }: ListQuery, accept: Accept): Promise<LastPosition[]> {
+    const passes = (vehicle: LastPosition): boolean =>
       (!area || areaContains(area, vehicle.latitude, vehicle.longitude)) && accept(vehicle);
     const shortlist = area && (await this.#readAround(area, shortlistLimit(await this.count(), limit)));
     if (shortlist) return firstById(shortlist.filter(passes), afterId, limit);
 
-    const found: Sighting[] = [];
+    const found: LastPosition[] = [];
     for (let lastId = afterId ?? '', wanted = limit; ; wanted *= 2) {
       const step = Math.min(wanted, MAX_IDS_PER_TRIP);
       const vehicles = readRecords(await this.#redis.readIds(this.#keys, lastId, step));
@@ -87,12 +94,12 @@ export class RedisCells implements Cells {
     }
   }
 
-  within(area: Area, limit: number, accept: Accept): Promise<Sighting[]> {
+  within(area: Area, limit: number, accept: Accept): Promise<LastPosition[]> {
     return this.list({ area, limit }, accept);
   }
 
   /** The vehicles in the cells that cover the area, at one instant; undefined if they are more than `limit`. */
-  async #readAround(area: Area, limit: number): Promise<Sighting[] | undefined> {
+  async #readAround(area: Area, limit: number): Promise<LastPosition[] | undefined> {
     const cover = coverRanges(area);
     // A range may start inside a cell, which the range before it then has read already.
     const ranges = cover.flatMap(({ from, to }, index) => [

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Topic } from '../../../schemas/topics.ts';
-import type { Entries } from '../../blocks/entries.ts';
-import type { ThreadClient } from '../../blocks/thread.ts';
+import type { ThreadClient } from '../../concurrency/thread.ts';
+import type { Entries } from '../../stream/entries.ts';
 import type { EmbeddedLog } from './embedded-log.ts';
 import { journalWrite } from './embedded-store.ts';
 import type { GroupCommit } from './group-commit.ts';

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { Refusal } from '../../../schemas/refusal.ts';
 import type { Topic } from '../../../schemas/topics.ts';
-import type { ThreadClient } from '../../blocks/thread.ts';
+import type { ThreadClient } from '../../concurrency/thread.ts';
 import type { Batch, Follower, Following, Log, OutgoingRecord, Stop, Subscription } from '../../ports/log.ts';
 import type { GroupCommit } from './group-commit.ts';
 import { paceOf } from './pace.ts';

@@ -1,7 +1,7 @@
-import { type Entries, packEntryKeys, unpackEntries } from '../../blocks/entries.ts';
-import { ReadAhead } from '../../blocks/read-ahead.ts';
-import type { ThreadClient } from '../../blocks/thread.ts';
+import { ReadAhead } from '../../concurrency/read-ahead.ts';
+import type { ThreadClient } from '../../concurrency/thread.ts';
 import type { Claim, Row, RowChange, RowRange, Step, Store } from '../../ports/store.ts';
+import { type Entries, packEntryKeys, unpackEntries } from '../../stream/entries.ts';
 import type { GroupCommit } from './group-commit.ts';
 import type { Storage } from './storage.ts';
 import type { Write } from './storage-writes.ts';

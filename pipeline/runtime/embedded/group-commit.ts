@@ -1,5 +1,5 @@
 import type { Topic } from '../../../schemas/topics.ts';
-import type { ThreadClient } from '../../blocks/thread.ts';
+import type { ThreadClient } from '../../concurrency/thread.ts';
 import type { OutgoingRecord } from '../../ports/log.ts';
 import type { Storage } from './storage.ts';
 import type { StoredRecord, Write } from './storage-writes.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { EntriesWriter, packEntryKeys, unpackEntries, valueAt } from '../../blocks/entries.ts';
+import { EntriesWriter, packEntryKeys, unpackEntries, valueAt } from '../../stream/entries.ts';
 import { openDatabase } from './database.ts';
 import { JournalTable } from './journal-table.ts';
 

@@ -1,3 +1,4 @@
+import { IdNumbers } from '../../collections/id-numbers.ts';
 import {
   type Entries,
   EntriesWriter,
@@ -5,8 +6,7 @@ import {
   startAt,
   unpackEntries,
   valueAt,
-} from '../../blocks/entries.ts';
-import { IdNumbers } from '../../blocks/id-numbers.ts';
+} from '../../stream/entries.ts';
 import { type Database, inTransaction, makeWayForCommits, type Statement } from './database.ts';
 
 /** Whichever comes first. The time keeps a quiet journal from creeping up to the size over hours. */

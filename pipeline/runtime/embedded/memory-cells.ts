@@ -1,13 +1,18 @@
 import type { Position } from '../../../schemas/position.ts';
-import type { Entries } from '../../blocks/entries.ts';
-import { Pacer } from '../../blocks/pacer.ts';
-import type { PositionBlock } from '../../blocks/position-block.ts';
-import { firstById, type Sighting, shortlistLimit, showSighting } from '../../blocks/sighting.ts';
-import { SortedIds } from '../../blocks/sorted-ids.ts';
+import { SortedIds } from '../../collections/sorted-ids.ts';
+import { Pacer } from '../../concurrency/pacer.ts';
 import { type Area, areaContains, boxAround, isCircle } from '../../geo/box.ts';
 import { PointTree } from '../../geo/point-tree.ts';
 import { type NearQuery, type Ranked, Ranking } from '../../geo/ranking.ts';
 import type { Accept, Cells, ListQuery } from '../../ports/cells.ts';
+import type { PositionBlock } from '../../stream/blocks/position-block.ts';
+import type { Entries } from '../../stream/entries.ts';
+import {
+  firstById,
+  type LastPosition,
+  shortlistLimit,
+  showLastPosition,
+} from '../../vehicles/last-position.ts';
 import { VehicleTable } from './memory-cells/table.ts';
 import { SlotView } from './memory-cells/view.ts';
 
@@ -44,13 +49,15 @@ export class MemoryCells implements Cells {
   }
 
   async get(vehicleIds: readonly string[]): Promise<(Position | undefined)[]> {
-    return (await this.sightings(vehicleIds)).map((sighting) => sighting && showSighting(sighting));
+    return (await this.lastPositions(vehicleIds)).map(
+      (lastPosition) => lastPosition && showLastPosition(lastPosition),
+    );
   }
 
-  async sightings(vehicleIds: readonly string[]): Promise<(Sighting | undefined)[]> {
+  async lastPositions(vehicleIds: readonly string[]): Promise<(LastPosition | undefined)[]> {
     return vehicleIds.map((vehicleId) => {
       const slot = this.#table.slots.find(vehicleId);
-      return slot === undefined ? undefined : this.#table.sighting(slot);
+      return slot === undefined ? undefined : this.#table.lastPosition(slot);
     });
   }
 
@@ -58,12 +65,12 @@ export class MemoryCells implements Cells {
     return this.#table.slots.size;
   }
 
-  async nearest(query: NearQuery, accept: Accept): Promise<Ranked<Sighting>[]> {
+  async nearest(query: NearQuery, accept: Accept): Promise<Ranked<LastPosition>[]> {
     while (!this.#fileSome()) await this.#fileAll();
     return this.#nearestByCell(query, accept) ?? this.#nearestBySlot(query, accept);
   }
 
-  async list({ area, afterId, limit }: ListQuery, accept: Accept): Promise<Sighting[]> {
+  async list({ area, afterId, limit }: ListQuery, accept: Accept): Promise<LastPosition[]> {
     const table = this.#table;
     if (area) {
       while (!this.#fileSome()) await this.#fileAll();
@@ -71,7 +78,7 @@ export class MemoryCells implements Cells {
       const matches = slots?.filter((slot) => this.#passes(slot, area, accept));
       if (matches)
         return firstById(
-          matches.map((slot) => table.sighting(slot)),
+          matches.map((slot) => table.lastPosition(slot)),
           afterId,
           limit,
         );
@@ -80,14 +87,14 @@ export class MemoryCells implements Cells {
       table.ids.filter((id) => id !== ''),
       (vehicleId) => table.slots.find(vehicleId) !== undefined,
     );
-    const found: Sighting[] = [];
+    const found: LastPosition[] = [];
     const pacer = new Pacer();
     for (let lastId = afterId; ; ) {
       const ids = await this.#sortedIds.after(lastId, IDS_PER_STEP);
       for (const vehicleId of ids) {
         const slot = table.slots.find(vehicleId);
         if (slot === undefined || !this.#passes(slot, area, accept)) continue;
-        if (found.push(table.sighting(slot)) === limit) return found;
+        if (found.push(table.lastPosition(slot)) === limit) return found;
       }
       if (ids.length < IDS_PER_STEP) return found;
       lastId = ids.at(-1);
@@ -95,18 +102,18 @@ export class MemoryCells implements Cells {
     }
   }
 
-  async within(area: Area, limit: number, accept: Accept): Promise<Sighting[]> {
+  async within(area: Area, limit: number, accept: Accept): Promise<LastPosition[]> {
     while (!this.#fileSome()) await this.#fileAll();
     const around = this.#slotsAround(area, MAX_VEHICLES_BY_CELL);
-    const found: Sighting[] = [];
+    const found: LastPosition[] = [];
     await this.#eachSlot(around && Int32Array.from(around).sort(), (slot) => {
-      if (this.#passes(slot, area, accept)) found.push(this.#table.sighting(slot));
+      if (this.#passes(slot, area, accept)) found.push(this.#table.lastPosition(slot));
       return found.length < limit;
     });
     return found;
   }
 
-  #nearestByCell(query: NearQuery, accept: Accept): Ranked<Sighting>[] | undefined {
+  #nearestByCell(query: NearQuery, accept: Accept): Ranked<LastPosition>[] | undefined {
     const table = this.#table;
     const ranking = new Ranking<number>(query, query.radiusMeters, query.limit, query.after);
     const visit = (slots: readonly number[]): void => {
@@ -120,18 +127,18 @@ export class MemoryCells implements Cells {
     return ranking.best.map(({ distanceMeters, id, item }) => ({
       distanceMeters,
       id,
-      item: table.sighting(item),
+      item: table.lastPosition(item),
     }));
   }
 
-  async #nearestBySlot(query: NearQuery, accept: Accept): Promise<Ranked<Sighting>[]> {
+  async #nearestBySlot(query: NearQuery, accept: Accept): Promise<Ranked<LastPosition>[]> {
     const table = this.#table;
-    const ranking = new Ranking<Sighting>(query, query.radiusMeters, query.limit, query.after);
+    const ranking = new Ranking<LastPosition>(query, query.radiusMeters, query.limit, query.after);
     await this.#eachSlot(undefined, (slot) => {
       const latitude = table.latitude(slot);
       const longitude = table.longitude(slot);
       if (ranking.mayTake(latitude, longitude) && accept(this.#view.of(slot))) {
-        ranking.offer(latitude, longitude, table.ids[slot], table.sighting(slot));
+        ranking.offer(latitude, longitude, table.ids[slot], table.lastPosition(slot));
       }
       return true;
     });

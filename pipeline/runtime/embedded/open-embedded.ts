@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import type { Erasure } from '../../blocks/signals.ts';
-import { ThreadClient } from '../../blocks/thread.ts';
+import { ThreadClient } from '../../concurrency/thread.ts';
 import type { Health, Runtime } from '../../ports/runtime.ts';
+import type { Erasure } from '../../stream/signals.ts';
 import { CELLS_JOURNAL, Checkpoints } from './checkpoints.ts';
 import { dataFiles, lockDataFolder } from './data-folder.ts';
 import { EmbeddedLog } from './embedded-log.ts';

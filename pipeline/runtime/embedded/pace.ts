@@ -1,5 +1,5 @@
+import { RateLimiter } from '../../concurrency/rate-limiter.ts';
 import type { Subscription } from '../../ports/log.ts';
-import { Ration } from '../ration.ts';
 
 export const GATHER_STEP_MS = 3;
 /** Batches grow while positions come quicker than one in this time, and shrink otherwise. */
@@ -12,8 +12,8 @@ export type Pace = (handledWeight: number, pendingWeight: number) => number;
 export function paceOf({ topic, canWait }: Subscription): Pace | undefined {
   if (topic === 'positions') return gatherPositions;
   if (!canWait) return undefined;
-  const ration = new Ration();
-  return () => ration.take();
+  const rateLimiter = new RateLimiter();
+  return () => rateLimiter.take();
 }
 
 function gatherPositions(handledWeight: number, pendingWeight: number): number {

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 
 const EXIT_IN_MID_QUERY = `
-  const { ThreadClient } = require('#built/pipeline/blocks/thread.js');
+  const { ThreadClient } = require('#built/pipeline/concurrency/thread.js');
   const storage = new ThreadClient('pipeline/runtime/embedded/storage-thread.js', ':memory:');
   const rows = Array.from({ length: 2000 }, (_, key) => ({ table: 't', key: String(key), value: 'v' }));
   storage.call('write', [{ rows }]).then(() => {

@@ -1,4 +1,4 @@
-import { serveThread } from '../../blocks/thread.ts';
+import { serveThread } from '../../concurrency/thread.ts';
 import { Storage } from './storage.ts';
 import { explainStorageError } from './storage-error.ts';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { ReadAhead } from '../../blocks/read-ahead.ts';
-import type { ThreadClient } from '../../blocks/thread.ts';
+import { ReadAhead } from '../../concurrency/read-ahead.ts';
+import type { ThreadClient } from '../../concurrency/thread.ts';
 import type { Batch } from '../../ports/log.ts';
 import { splitRecords } from './joined-records.ts';
 import { BATCH_LIMITS } from './log-tables.ts';

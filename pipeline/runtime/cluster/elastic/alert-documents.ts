@@ -1,6 +1,6 @@
 import type { Alert, Visit } from '../../../../schemas/alert.ts';
-import { AlertRow, unpackAlerts } from '../../../blocks/alert-block.ts';
-import { closesVisit, opensVisit, showAlert, showVisit } from '../../../blocks/alert-view.ts';
+import { AlertRow, unpackAlerts } from '../../../stream/blocks/alert-block.ts';
+import { closesVisit, opensVisit, showAlert, showVisit } from '../../../stream/blocks/alert-view.ts';
 import type { Operation } from './bulk.ts';
 import { type Coords, coordsOf, pointOf, withoutAbsent } from './document-fields.ts';
 import type { Index } from './indices.ts';

@@ -5,8 +5,8 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { alert, alertBlocks, NOON_MS, position, positionBlocks } from '../../../../test/elastic/blocks.ts';
 import { openHistory, suiteSettings } from '../../../../test/elastic/open-history.ts';
 import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
-import { showAlert } from '../../../blocks/alert-view.ts';
-import { positionId, showPosition } from '../../../blocks/position-view.ts';
+import { showAlert } from '../../../stream/blocks/alert-view.ts';
+import { positionId, showPosition } from '../../../stream/blocks/position-view.ts';
 import { readEndpoint } from './endpoint.ts';
 
 const rows = Array.from({ length: 20 }, (_, i) => position({ timeMs: NOON_MS + i, speedKmh: 100 + i }));

@@ -3,8 +3,8 @@ import { describe, expect, it } from 'vitest';
 import { alert, alertBlocks, NOON_MS, position, positionBlocks } from '../../../../test/elastic/blocks.ts';
 import { ask, indexNames, openHistory, removeIndices } from '../../../../test/elastic/open-history.ts';
 import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
-import { showPosition } from '../../../blocks/position-view.ts';
 import { areaContains } from '../../../geo/box.ts';
+import { showPosition } from '../../../stream/blocks/position-view.ts';
 
 const DAY_MS = 86_400_000;
 const itemsOf = ({ matches }) => matches.map(({ item }) => item);

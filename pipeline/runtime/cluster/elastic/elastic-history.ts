@@ -3,7 +3,6 @@ import type { Alert, Visit } from '../../../../schemas/alert.ts';
 import type { StoredPosition } from '../../../../schemas/position.ts';
 import type { Rejection } from '../../../../schemas/rejection.ts';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
-import type { Erasure } from '../../../blocks/signals.ts';
 import type {
   AlertQuery,
   Counts,
@@ -16,6 +15,7 @@ import type {
   VisitQuery,
 } from '../../../ports/history.ts';
 import type { Health } from '../../../ports/runtime.ts';
+import type { Erasure } from '../../../stream/signals.ts';
 import { alertOperations, readAlert, readVisit } from './alert-documents.ts';
 import { BulkWriter, type RefusedOperation } from './bulk.ts';
 import { Connection } from './connection.ts';

@@ -1,5 +1,5 @@
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
-import { DAY_MS } from '../../../blocks/day.ts';
+import { DAY_MS } from '../../../text/day.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
 import { type DatedKind, type IndexKind, installTemplate } from './templates.ts';
 

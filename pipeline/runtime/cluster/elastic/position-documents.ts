@@ -1,9 +1,9 @@
 import type { StoredPosition } from '../../../../schemas/position.ts';
-import { isoTime } from '../../../blocks/iso-text.ts';
-import { PositionRow, unpackPositions } from '../../../blocks/position-block.ts';
-import { positionId } from '../../../blocks/position-view.ts';
-import { type Profile, showProfile } from '../../../blocks/profile.ts';
 import { cellOf } from '../../../geo/cells.ts';
+import { PositionRow, unpackPositions } from '../../../stream/blocks/position-block.ts';
+import { positionId } from '../../../stream/blocks/position-view.ts';
+import { type Profile, showProfile } from '../../../stream/blocks/profile.ts';
+import { isoTime } from '../../../text/iso-text.ts';
 import type { Operation } from './bulk.ts';
 import { type Coords, documentId, pointOf, withoutAbsent } from './document-fields.ts';
 import type { Index } from './indices.ts';

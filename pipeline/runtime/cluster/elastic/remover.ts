@@ -1,4 +1,4 @@
-import type { Erasure } from '../../../blocks/signals.ts';
+import type { Erasure } from '../../../stream/signals.ts';
 import type { BulkWriter, Operation } from './bulk.ts';
 import type { Connection } from './connection.ts';
 import { type Filter, lastsInto, not, subjectFilters, within } from './filters.ts';

@@ -1,6 +1,6 @@
 import type { estypes } from '@elastic/elasticsearch';
-import { foreignCursor } from '../../../blocks/foreign-cursor.ts';
 import type { Query, Shortlist, SortKey } from '../../../ports/history.ts';
+import { foreignCursor } from '../../../search/foreign-cursor.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
 import type { Filter } from './filters.ts';
 import type { Index } from './indices.ts';

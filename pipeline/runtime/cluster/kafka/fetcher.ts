@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Ration } from '../../ration.ts';
+import type { RateLimiter } from '../../../concurrency/rate-limiter.ts';
 import type { BrokerLink } from './broker-link.ts';
 import type { Brokers } from './brokers.ts';
 import { type FetchedPartition, fetchExchange } from './fetch-exchange.ts';
@@ -13,22 +13,22 @@ const IDLE_WAIT_MS = 500;
 /** While a partition is left out, it must not have to wait long for its turn behind idle ones. */
 const BRIEF_WAIT_MS = 20;
 const RETRY_DELAY_MS = 200;
-/** An answer this large shows a backlog, which no ration holds up. */
+/** An answer this large shows a backlog, which no rateLimiter holds up. */
 const BACKLOG_BYTES = 512 * 1024;
 
 /** Keeps the feeds of one topic filled, with one fetch out to each leader, while their records are handled. */
 export class Fetcher {
   readonly #brokers: Brokers;
   readonly #topic: string;
-  readonly #ration: Ration | undefined;
+  readonly #rateLimiter: RateLimiter | undefined;
   /** Longest unserved first, since a broker fills its answer in the order asked. */
   readonly #feeds = new Set<PartitionFeed>();
   readonly #resting = new Set<PartitionFeed>();
   readonly #links = new Map<string, BrokerLink>();
   readonly #busyBrokers = new Set<string>();
 
-  constructor(brokers: Brokers, topic: string, ration?: Ration) {
-    this.#ration = ration;
+  constructor(brokers: Brokers, topic: string, rateLimiter?: RateLimiter) {
+    this.#rateLimiter = rateLimiter;
     this.#brokers = brokers;
     this.#topic = topic;
   }
@@ -89,10 +89,10 @@ export class Fetcher {
   }
 
   async #keepToRation(partitions: readonly FetchedPartition[]): Promise<void> {
-    if (!this.#ration) return;
+    if (!this.#rateLimiter) return;
     const byteCount = partitions.reduce((sum, { bytes }) => sum + bytes.length, 0);
     if (byteCount === 0 || byteCount >= BACKLOG_BYTES) return;
-    const waitMs = this.#ration.take() - performance.now();
+    const waitMs = this.#rateLimiter.take() - performance.now();
     if (waitMs > 0) await sleep(waitMs);
   }
 

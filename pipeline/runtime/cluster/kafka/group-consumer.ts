@@ -1,5 +1,5 @@
+import { RateLimiter } from '../../../concurrency/rate-limiter.ts';
 import type { Subscription } from '../../../ports/log.ts';
-import { Ration } from '../../ration.ts';
 import type { Brokers } from './brokers.ts';
 import { Fetcher } from './fetcher.ts';
 import { Membership } from './membership.ts';
@@ -42,7 +42,7 @@ export class GroupConsumer {
     this.#reading = {
       brokers,
       topic,
-      fetcher: new Fetcher(brokers, topic, subscription.canWait ? new Ration() : undefined),
+      fetcher: new Fetcher(brokers, topic, subscription.canWait ? new RateLimiter() : undefined),
       handle: (batch, signal) => subscription.handle(batch, signal),
       onProgress: () => this.#progress.wake(),
       onLoss: (partition, { fromOffset, toOffset }) =>

@@ -6,7 +6,7 @@ import { CAPTURED_BATCHES, CAPTURED_RECORDS } from '../../../../test/cluster/cap
 import { TestCluster } from '../../../../test/cluster/test-cluster.ts';
 import { joinGroup, PATIENCE, readAll, textOf, untilAborted } from '../../../../test/contract/log-fixture.ts';
 import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
-import { endOf } from '../../../runner/driver.ts';
+import { endOf } from '../../../stream/driver.ts';
 import { BrokerLink } from './broker-link.ts';
 import { Encoder, exchange } from './protocol.ts';
 import { writeBatch } from './record-batch.ts';

@@ -1,9 +1,9 @@
-import { Pacer } from '../../../blocks/pacer.ts';
-import type { Sighting } from '../../../blocks/sighting.ts';
+import { Pacer } from '../../../concurrency/pacer.ts';
 import type { Point } from '../../../geo/box.ts';
 import { type Quad, quarterAt, quartersOf, WORLD } from '../../../geo/quad.ts';
 import { type NearQuery, type Ranked, Ranking } from '../../../geo/ranking.ts';
 import type { Accept } from '../../../ports/cells.ts';
+import type { LastPosition } from '../../../vehicles/last-position.ts';
 import { FINEST_LEVEL } from './record.ts';
 
 const MIN_VEHICLES_PER_TRIP = 64;
@@ -13,7 +13,7 @@ const MAX_VEHICLES_PER_TRIP = 4096;
 export type ReadCells = (
   toRead: Quad[],
   toCount: Quad[],
-) => Promise<{ vehicles: Sighting[]; counts: number[] }>;
+) => Promise<{ vehicles: LastPosition[]; counts: number[] }>;
 
 interface Candidate {
   quad: Quad;
@@ -29,8 +29,8 @@ export async function nearestInCells(
   query: NearQuery,
   accept: Accept,
   read: ReadCells,
-): Promise<Ranked<Sighting>[]> {
-  const ranking = new Ranking<Sighting>(query, query.radiusMeters, query.limit, query.after);
+): Promise<Ranked<LastPosition>[]> {
+  const ranking = new Ranking<LastPosition>(query, query.radiusMeters, query.limit, query.after);
   const isInReach = ({ leastMeters }: Candidate): boolean =>
     leastMeters < Infinity && leastMeters <= ranking.reachMeters;
   const pacer = new Pacer();

@@ -1,6 +1,6 @@
-import type { PositionBlock } from '../../../blocks/position-block.ts';
-import { type Sighting, supersedes } from '../../../blocks/sighting.ts';
 import { BITS_PER_AXIS, zKey } from '../../../geo/z-key.ts';
+import type { PositionBlock } from '../../../stream/blocks/position-block.ts';
+import { type LastPosition, supersedes } from '../../../vehicles/last-position.ts';
 
 // A record's first line holds numbers with spaces between them. Each further line is one attribute: its name
 // and its value as JSON, with a tab between. JSON holds neither tabs nor line ends, so Lua can merge the
@@ -36,7 +36,7 @@ export function placeArguments(blocks: readonly PositionBlock[]): string[][] {
   return calls;
 }
 
-export function readRecord(vehicleId: string, record: string): Sighting {
+export function readRecord(vehicleId: string, record: string): LastPosition {
   const lineEnd = record.indexOf('\n');
   const [timeMs, receivedAtMs, , , latitude, longitude, speedKmh, heading, accuracyMeters] = record
     .slice(0, lineEnd)
@@ -61,7 +61,7 @@ export function readRecord(vehicleId: string, record: string): Sighting {
 }
 
 /** Takes ids and records in turn. */
-export function readRecords(reply: readonly string[]): Sighting[] {
+export function readRecords(reply: readonly string[]): LastPosition[] {
   return Array.from({ length: reply.length / 2 }, (_, index) =>
     readRecord(reply[2 * index], reply[2 * index + 1]),
   );

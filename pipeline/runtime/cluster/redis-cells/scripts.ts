@@ -1,4 +1,4 @@
-import { MAX_GATHERED_LENGTH } from '../../../blocks/sighting.ts';
+import { MAX_GATHERED_LENGTH } from '../../../vehicles/last-position.ts';
 
 // Each script takes three keys: a hash of records, the ids scored by cell, and the ids alone, for paging.
 // record.ts says what a record holds.

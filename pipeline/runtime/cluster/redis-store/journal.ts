@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
-import { type Entries, EntriesWriter, startAt, valueAt } from '../../../blocks/entries.ts';
+import { type Entries, EntriesWriter, startAt, valueAt } from '../../../stream/entries.ts';
 import type { RunScript } from './scripts.ts';
 import { packChunk, unpackChunk } from './stored-forms.ts';
 

@@ -1,6 +1,6 @@
 import type { Topic } from '../../../../schemas/topics.ts';
-import { type Entries, packEntryKeys, unpackEntries } from '../../../blocks/entries.ts';
 import type { OutgoingRecord } from '../../../ports/log.ts';
+import { type Entries, packEntryKeys, unpackEntries } from '../../../stream/entries.ts';
 
 const LENGTH_BYTES = 4;
 const NO_VALUE = -1;

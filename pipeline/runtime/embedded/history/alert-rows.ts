@@ -1,7 +1,7 @@
 import { ALERT_TYPES, type Alert, CLOSE_REASONS, type Visit } from '../../../../schemas/alert.ts';
-import { type AlertBlock, AlertRow } from '../../../blocks/alert-block.ts';
-import { closesVisit, showAlert, showVisit } from '../../../blocks/alert-view.ts';
-import { hashText } from '../../../blocks/text-hash.ts';
+import { hashText } from '../../../collections/text-hash.ts';
+import { type AlertBlock, AlertRow } from '../../../stream/blocks/alert-block.ts';
+import { closesVisit, showAlert, showVisit } from '../../../stream/blocks/alert-view.ts';
 import {
   ALERT_SPEED,
   ALERTS,

@@ -1,7 +1,7 @@
 import { KEY_SEPARATOR } from '../../../../schemas/scalars.ts';
-import { Dictionary } from '../../../blocks/dictionary.ts';
-import { rowNumbers } from '../../../blocks/row-numbers.ts';
-import { isUniform } from '../../../blocks/uniform.ts';
+import { Dictionary } from '../../../collections/dictionary.ts';
+import { rowNumbers } from '../../../collections/row-numbers.ts';
+import { isUniform } from '../../../stream/blocks/uniform.ts';
 import type { RowSource, Rows } from './rows.ts';
 
 const HEADER_BYTES = 5;

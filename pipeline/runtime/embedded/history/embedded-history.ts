@@ -1,6 +1,6 @@
-import { foreignCursor } from '../../../blocks/foreign-cursor.ts';
-import { ThreadClient } from '../../../blocks/thread.ts';
+import { ThreadClient } from '../../../concurrency/thread.ts';
 import type { History, Query } from '../../../ports/history.ts';
+import { foreignCursor } from '../../../search/foreign-cursor.ts';
 import type { HistoryFile } from './history-file.ts';
 
 export interface EmbeddedHistory extends History {

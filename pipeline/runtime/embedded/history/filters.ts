@@ -1,8 +1,8 @@
 import { ALERT_TYPES, type AlertType, type Visit } from '../../../../schemas/alert.ts';
-import { hasAttributes } from '../../../blocks/attribute-match.ts';
-import { readFenceLabel } from '../../../blocks/fence-label.ts';
 import { boxAround, isCircle } from '../../../geo/box.ts';
 import type { AlertQuery, PositionQuery, VisitQuery } from '../../../ports/history.ts';
+import { hasAttributes } from '../../../search/attribute-match.ts';
+import { readFenceLabel } from '../../../stream/blocks/fence-label.ts';
 import { hashFenceId } from './alert-rows.ts';
 import { FENCE_HASH, TYPE, VISIT_END } from './layouts.ts';
 import { type Names, UNKNOWN } from './names.ts';

@@ -11,7 +11,7 @@ import {
   positionBlock,
   START_MS,
 } from '../../../../test/history/samples.ts';
-import { showPosition } from '../../../blocks/position-view.ts';
+import { showPosition } from '../../../stream/blocks/position-view.ts';
 import * as database from '../database.ts';
 import { HistoryFile } from './history-file.ts';
 

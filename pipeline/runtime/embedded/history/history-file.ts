@@ -1,10 +1,6 @@
 import { ALERT_TYPES, type Alert, type Visit } from '../../../../schemas/alert.ts';
 import type { StoredPosition } from '../../../../schemas/position.ts';
 import type { Rejection } from '../../../../schemas/rejection.ts';
-import { unpackAlerts } from '../../../blocks/alert-block.ts';
-import { closesVisit, opensVisit } from '../../../blocks/alert-view.ts';
-import { unpackPositions } from '../../../blocks/position-block.ts';
-import type { Erasure } from '../../../blocks/signals.ts';
 import type {
   AlertQuery,
   Counts,
@@ -13,6 +9,10 @@ import type {
   Shortlist,
   VisitQuery,
 } from '../../../ports/history.ts';
+import { unpackAlerts } from '../../../stream/blocks/alert-block.ts';
+import { closesVisit, opensVisit } from '../../../stream/blocks/alert-view.ts';
+import { unpackPositions } from '../../../stream/blocks/position-block.ts';
+import type { Erasure } from '../../../stream/signals.ts';
 import { alertView, eachAlert, fillVisit, visitView } from './alert-rows.ts';
 import { alertFilter, positionFilter, visitFilter } from './filters.ts';
 import { ALERTS, LATE_RECEIPT, POSITIONS, TYPE, VISITS } from './layouts.ts';

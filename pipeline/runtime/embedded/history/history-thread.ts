@@ -1,4 +1,4 @@
-import { serveThread } from '../../../blocks/thread.ts';
+import { serveThread } from '../../../concurrency/thread.ts';
 import { explainStorageError } from '../storage-error.ts';
 import { HistoryFile } from './history-file.ts';
 

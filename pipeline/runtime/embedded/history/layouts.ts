@@ -1,4 +1,4 @@
-import { readFenceLabel } from '../../../blocks/fence-label.ts';
+import { readFenceLabel } from '../../../stream/blocks/fence-label.ts';
 import { type Curve, placeCurve, visitCurve } from './curves.ts';
 import { LATITUDE, LONGITUDE, OWNER, type Row, type RowSource, TIME, VEHICLE } from './rows.ts';
 import type { Bounds } from './segment.ts';

@@ -1,4 +1,4 @@
-import { IdNumbers } from '../../../blocks/id-numbers.ts';
+import { IdNumbers } from '../../../collections/id-numbers.ts';
 import type { HistoryStorage } from './storage.ts';
 
 const PAGE_NAMES = 256;

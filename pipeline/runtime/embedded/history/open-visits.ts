@@ -1,4 +1,4 @@
-import { rowNumbers } from '../../../blocks/row-numbers.ts';
+import { rowNumbers } from '../../../collections/row-numbers.ts';
 import { Block, BlockPacker } from './block.ts';
 import { Chains, NONE } from './chains.ts';
 import { identityHash, isSameRow, TYPE, VISITS } from './layouts.ts';

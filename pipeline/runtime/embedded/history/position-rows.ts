@@ -1,6 +1,6 @@
 import type { StoredPosition } from '../../../../schemas/position.ts';
-import { type PositionBlock, PositionRow } from '../../../blocks/position-block.ts';
-import { showPosition } from '../../../blocks/position-view.ts';
+import { type PositionBlock, PositionRow } from '../../../stream/blocks/position-block.ts';
+import { showPosition } from '../../../stream/blocks/position-view.ts';
 import { ACCURACY, HEADING, LATE_RECEIPT, POSITION_SPEED, POSITIONS } from './layouts.ts';
 import { LATITUDE, LONGITUDE, ORDER, OWNER, Row, type RowSource, TAGS, TIME, VEHICLE } from './rows.ts';
 import type { View } from './search.ts';

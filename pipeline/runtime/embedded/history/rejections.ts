@@ -1,7 +1,7 @@
 import type { Rejection } from '../../../../schemas/rejection.ts';
 import { NO_OWNER } from '../../../../schemas/scalars.ts';
-import type { Erasure } from '../../../blocks/signals.ts';
 import type { Query, Shortlist } from '../../../ports/history.ts';
+import type { Erasure } from '../../../stream/signals.ts';
 import type { HistoryStorage, Parameter } from './storage.ts';
 import type { Tally } from './tally.ts';
 

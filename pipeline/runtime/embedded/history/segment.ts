@@ -1,4 +1,4 @@
-import { rowNumbers } from '../../../blocks/row-numbers.ts';
+import { rowNumbers } from '../../../collections/row-numbers.ts';
 import type { Box } from '../../../geo/box.ts';
 import { type Block, BlockPacker } from './block.ts';
 import { identityHash, isSameRow, type Layout } from './layouts.ts';

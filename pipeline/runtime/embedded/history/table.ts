@@ -1,5 +1,5 @@
-import { HashIndex } from '../../../blocks/hash-index.ts';
-import { rowNumbers } from '../../../blocks/row-numbers.ts';
+import { HashIndex } from '../../../collections/hash-index.ts';
+import { rowNumbers } from '../../../collections/row-numbers.ts';
 import { boxesOverlap } from '../../../geo/box.ts';
 import { divideIntoBuckets } from './buckets.ts';
 import { identityHash, isSameRow, type Layout } from './layouts.ts';

@@ -1,4 +1,4 @@
-import { MAX_GATHERED_LENGTH } from '../../../blocks/sighting.ts';
+import { MAX_GATHERED_LENGTH } from '../../../vehicles/last-position.ts';
 
 const MAX_REMEMBERED_TEXTS = 4096;
 const MAX_REMEMBERED_LENGTH = 1024 * 1024;

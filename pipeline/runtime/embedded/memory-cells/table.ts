@@ -1,7 +1,7 @@
-import { type Entries, EntriesWriter, startAt } from '../../../blocks/entries.ts';
-import { IdNumbers } from '../../../blocks/id-numbers.ts';
-import type { PositionBlock } from '../../../blocks/position-block.ts';
-import { type Sighting, supersedes } from '../../../blocks/sighting.ts';
+import { IdNumbers } from '../../../collections/id-numbers.ts';
+import type { PositionBlock } from '../../../stream/blocks/position-block.ts';
+import { type Entries, EntriesWriter, startAt } from '../../../stream/entries.ts';
+import { type LastPosition, supersedes } from '../../../vehicles/last-position.ts';
 import { AttributeMerger, type Gathered } from './attributes.ts';
 
 // A row is four doubles and four integers side by side, so that a position touches one stretch of memory.
@@ -71,7 +71,7 @@ export class VehicleTable {
     this.warmedSum = sum;
   }
 
-  sighting(slot: number): Sighting {
+  lastPosition(slot: number): LastPosition {
     const at = slot * INTEGERS;
     return {
       vehicleId: this.ids[slot],

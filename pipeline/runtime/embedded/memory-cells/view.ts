@@ -1,8 +1,8 @@
-import type { Glimpse } from '../../../blocks/sighting.ts';
+import type { SearchedVehicle } from '../../../vehicles/last-position.ts';
 import type { VehicleTable } from './table.ts';
 
 /** Shows a slot to a filter without copying it: among a million vehicles, each field read misses the cache. */
-export class SlotView implements Glimpse {
+export class SlotView implements SearchedVehicle {
   readonly #table: VehicleTable;
   #slot = 0;
 
@@ -35,7 +35,7 @@ export class SlotView implements Glimpse {
     return this.#table.receivedAtMs(this.#slot);
   }
 
-  get attributes(): Glimpse['attributes'] {
+  get attributes(): SearchedVehicle['attributes'] {
     return this.#table.gathered[this.#slot]?.values;
   }
 }

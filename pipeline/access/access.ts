@@ -1,0 +1,62 @@
+import { hash } from 'node:crypto';
+import type { KeyRequest } from '../../schemas/key.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import { NO_OWNER } from '../../schemas/scalars.ts';
+import type { Context } from '../stream/context.ts';
+
+/** What a key may do. */
+export interface Access {
+  role: KeyRequest['role'];
+  /** Undefined for a key that sees every owner's data. */
+  owner?: string;
+  /** The one vehicle of a device key. */
+  vehicleId?: string;
+}
+
+export const ADMIN: Access = { role: 'admin' };
+
+const REMEMBERED_HASHES = 4096;
+const MAX_REMEMBERED_LENGTH = 256;
+const recentHashes = new Map<string, string>();
+
+/** Keys are long and random, so a quick hash is enough, and comparing hashes leaks nothing through timing. */
+export function hashKey(key: string): string {
+  let keyHash = recentHashes.get(key);
+  if (keyHash === undefined) {
+    keyHash = hash('sha256', key, 'base64url');
+    if (recentHashes.size === REMEMBERED_HASHES) recentHashes.clear();
+    if (key.length <= MAX_REMEMBERED_LENGTH) recentHashes.set(key, keyHash);
+  }
+  return keyHash;
+}
+
+/** Undefined for a key that this process does not know. */
+export function accessFor({ settings, catalogue }: Context, key: string): Access | undefined {
+  const keyHash = hashKey(key);
+  if (settings.adminKey !== undefined && keyHash === hashKey(settings.adminKey)) return ADMIN;
+  const stored = catalogue.keyWithHash(keyHash);
+  if (stored?.role !== 'device' || stored.owner === undefined) return stored;
+  // A device key that one owner holds must not feed the vehicle once it is another's.
+  return catalogue.profileOf(stored.vehicleId as string).owner === stored.owner ? stored : undefined;
+}
+
+/** Also finds a key that another process made a moment ago. */
+export async function authenticate(context: Context, key: string | undefined): Promise<Access> {
+  if (!key) throw new Refusal('unauthenticated', 'Send a key in the header "Authorization: Bearer KEY".');
+  await context.syncCatalogue();
+  const access = accessFor(context, key);
+  if (!access) throw new Refusal('unauthenticated', 'This key is unknown or has been revoked.');
+  return access;
+}
+
+export function maySee(access: Access, owner: string | undefined): boolean {
+  return access.owner === undefined || access.owner === (owner ?? NO_OWNER);
+}
+
+/** Lets a key that sees everything act as one owner's. */
+export function actingAs(access: Access, owner: string | undefined): Access {
+  if (owner === undefined || owner === access.owner) return access;
+  if (access.owner !== undefined)
+    throw new Refusal('forbidden', 'Only an admin can name another owner.', 'owner');
+  return { ...access, owner };
+}

@@ -1,0 +1,85 @@
+import { hash } from 'node:crypto';
+import type { FenceGeometry } from '../../../schemas/fence.ts';
+import { MAP_LIMITS, type MapFence, type MapFences } from '../../../schemas/map.ts';
+import type { Access } from '../../access/access.ts';
+import { Pacer } from '../../concurrency/pacer.ts';
+import type { LiveFence } from '../../fences/live-fence.ts';
+import { type Box, boxesOverlap, widthDegrees } from '../../geo/box.ts';
+import type { Context } from '../../stream/context.ts';
+
+/** Detail finer than this share of the view is under a pixel. */
+const STEPS_ACROSS_VIEW = 4000;
+
+/** The largest fences in view, with no more detail than the view can show. */
+export async function fencesInView(
+  context: Context,
+  access: Access,
+  box: Box,
+  knownStamp?: string,
+): Promise<MapFences> {
+  await context.syncCatalogue();
+  const found: LiveFence[] = [];
+  const sizes: number[] = [];
+  let newestVersion = -1;
+  const pacer = new Pacer();
+  for (const fence of context.catalogue.fences(access.owner)) {
+    if (pacer.isDue()) await pacer.pause();
+    const bounds = fence.shape.box;
+    if (!boxesOverlap(box, bounds)) continue;
+    found.push(fence);
+    sizes.push(widthDegrees(bounds) + bounds.north - bounds.south);
+    newestVersion = Math.max(newestVersion, fence.version);
+  }
+  // An edit in view raises the newest version, and a deletion lowers the count.
+  const stamp = hash('sha256', JSON.stringify([box, found.length, newestVersion]), 'base64url').slice(0, 16);
+  if (stamp === knownStamp) return { stamp };
+
+  const step = Math.min(widthDegrees(box), box.north - box.south) / STEPS_ACROSS_VIEW;
+  const items: MapFence[] = [];
+  let vertexCount = 0;
+  for (const { definition } of largest(found, sizes, MAP_LIMITS.fences)) {
+    if (vertexCount > MAP_LIMITS.vertices) break;
+    const { id, owner, name, rule, radiusMeters } = definition;
+    const geometry = mapLines(definition.geometry, (line) => {
+      const kept = thin(line, step);
+      vertexCount += kept.length;
+      return kept;
+    });
+    items.push({ id, owner, name, rule, geometry, radiusMeters });
+  }
+  return { stamp, items, isPartial: items.length < found.length };
+}
+
+function largest(fences: readonly LiveFence[], sizes: readonly number[], count: number): LiveFence[] {
+  const least = new Float64Array(sizes).sort().at(-count) ?? 0;
+  return [...sizes.keys()]
+    .filter((place) => sizes[place] >= least)
+    .sort((a, b) => sizes[b] - sizes[a])
+    .slice(0, count)
+    .map((place) => fences[place]);
+}
+
+function mapLines(geometry: FenceGeometry, change: (line: number[][]) => number[][]): FenceGeometry {
+  switch (geometry.type) {
+    case 'Point':
+      return geometry;
+    case 'LineString':
+      return { type: geometry.type, coordinates: change(geometry.coordinates) };
+    case 'Polygon':
+      return { type: geometry.type, coordinates: geometry.coordinates.map(change) };
+    case 'MultiPolygon':
+      return { type: geometry.type, coordinates: geometry.coordinates.map((rings) => rings.map(change)) };
+  }
+}
+
+/** Drops each vertex within a step of the one kept before it. A ring keeps the four that it needs. */
+function thin(line: number[][], step: number): number[][] {
+  const kept = [line[0]];
+  for (let index = 1; index < line.length; index++) {
+    const [x, y] = line[index];
+    const [lastX, lastY] = kept[kept.length - 1];
+    const isNeeded = line.length - index <= Math.max(1, 4 - kept.length);
+    if (isNeeded || Math.abs(x - lastX) > step || Math.abs(y - lastY) > step) kept.push(line[index]);
+  }
+  return kept;
+}

@@ -1,0 +1,114 @@
+import type { Order } from '../../schemas/order.ts';
+import { type Box, growBox, type Point } from '../geo/box.ts';
+import { quadBox, WORLD } from '../geo/quad.ts';
+import type { Accept } from '../ports/cells.ts';
+import type { Profile } from '../stream/blocks/profile.ts';
+import type { Context } from '../stream/context.ts';
+import type { LastPosition } from '../vehicles/last-position.ts';
+import { findNearest } from '../vehicles/nearest.ts';
+import { mayCarry } from './order-life.ts';
+
+/** What a search costs however few it wants, in vehicles read. */
+const VEHICLES_PER_SEARCH = 64;
+const REGION_DEGREES = 4;
+const MAX_REGIONS = 8;
+
+export interface Courier extends Point {
+  vehicleId: string;
+  profile: Profile;
+}
+
+/** Free couriers, among whom are all that the best matching of these orders could use. */
+export async function couriersFor(
+  context: Context,
+  orders: readonly Order[],
+  isFree: Accept,
+): Promise<Courier[]> {
+  const found = (await nearEach(context, orders, isFree)) ?? (await inRegions(context, orders, isFree));
+  const distinct = new Map(found.map((vehicle) => [vehicle.vehicleId, vehicle]));
+  return [...distinct.values()].map(({ vehicleId, latitude, longitude }) => {
+    return { vehicleId, latitude, longitude, profile: context.catalogue.profileOf(vehicleId) };
+  });
+}
+
+/** Leaves out orders whose owner has none of these couriers, or none with one of its tags: they may be thousands. */
+export function withAChance(orders: readonly Order[], couriers: readonly Courier[]): Order[] {
+  const tagsByOwner = new Map<string | undefined, Set<string>>();
+  for (const profile of new Set(couriers.map((courier) => courier.profile))) {
+    for (const owner of [profile.owner, undefined]) {
+      const tags = tagsByOwner.get(owner) ?? new Set();
+      for (const tag of profile.tags) tags.add(tag);
+      tagsByOwner.set(owner, tags);
+    }
+  }
+  return orders.filter((order) => {
+    const tags = tagsByOwner.get(order.owner);
+    return tags && order.tags.every((tag) => tags.has(tag));
+  });
+}
+
+/**
+ * With N orders, each needs only its N nearest: the others cannot take them all. Gives up, with undefined,
+ * when that is more work than reading the whole fleet.
+ */
+async function nearEach(
+  context: Context,
+  orders: readonly Order[],
+  isFree: Accept,
+): Promise<LastPosition[] | undefined> {
+  const limit = orders.length;
+  let budget = await context.runtime.cells.count();
+  if (limit > 1 && limit * (limit + VEHICLES_PER_SEARCH) > budget) return undefined;
+  const found: LastPosition[] = [];
+  for (const order of orders) {
+    if (budget < 0) return undefined;
+    const { latitude, longitude, maxDistanceMeters: radiusMeters } = order;
+    const nearest = await findNearest(
+      context,
+      order.owner,
+      { latitude, longitude, radiusMeters, limit },
+      (vehicle) => {
+        budget--;
+        return (
+          isFree(vehicle) &&
+          mayCarry(order, vehicle.vehicleId, context.catalogue.profileOf(vehicle.vehicleId))
+        );
+      },
+    );
+    for (const { item } of nearest) found.push(item);
+  }
+  return found;
+}
+
+async function inRegions(
+  context: Context,
+  orders: readonly Order[],
+  isFree: Accept,
+): Promise<LastPosition[]> {
+  const owners = new Set(orders.map((order) => order.owner));
+  const isWanted: Accept = owners.has(undefined)
+    ? isFree
+    : (vehicle) => isFree(vehicle) && owners.has(context.catalogue.profileOf(vehicle.vehicleId).owner);
+  const found: LastPosition[][] = [];
+  for (const box of regionsOf(orders))
+    found.push(await context.runtime.cells.within(box, Infinity, isWanted));
+  return found.flat();
+}
+
+/** A few boxes that hold everything in reach of an order. */
+function regionsOf(orders: readonly Order[]): Box[] {
+  const regions = new Map<string, Box & { reachMeters: number }>();
+  for (const { latitude, longitude, maxDistanceMeters } of orders) {
+    const key = `${Math.floor(latitude / REGION_DEGREES)} ${Math.floor(longitude / REGION_DEGREES)}`;
+    const region = regions.get(key);
+    regions.set(key, {
+      west: Math.min(longitude, region?.west ?? Infinity),
+      south: Math.min(latitude, region?.south ?? Infinity),
+      east: Math.max(longitude, region?.east ?? -Infinity),
+      north: Math.max(latitude, region?.north ?? -Infinity),
+      reachMeters: Math.max(maxDistanceMeters, region?.reachMeters ?? 0),
+    });
+    if (regions.size > MAX_REGIONS) return [quadBox(WORLD)];
+  }
+  return [...regions.values()].map((region) => growBox(region, region.reachMeters));
+}

@@ -1,0 +1,167 @@
+import type { StoredKey } from '../../schemas/key.ts';
+import type { Registration } from '../../schemas/vehicle.ts';
+import { IdMap } from '../collections/id-map.ts';
+import { NO_PROFILE, type Profile } from '../stream/blocks/profile.ts';
+import type { CatalogueEntry } from './catalogue-records.ts';
+import { FenceScopes } from './fence-scopes.ts';
+import { LiveFence } from './live-fence.ts';
+import { VehicleRegister } from './vehicle-register.ts';
+
+/** An edit that may open or close visits. A fence's has its version before, after, or both. */
+export interface Edit {
+  version: number;
+  before?: LiveFence;
+  after?: LiveFence;
+  vehicleId?: string;
+}
+
+const REMEMBERED_EDITS = 4096;
+
+/** Every fence, registration and key, in memory. Its versions are offsets in the catalogue topic. */
+export class Catalogue {
+  readonly scopes = new FenceScopes();
+  /** That of the last edit to a fence or vehicle. */
+  version = -1;
+  readonly #fences = new Map<string, IdMap<LiveFence>>();
+  readonly #vehicles = new VehicleRegister();
+  readonly #keys = new Map<string, StoredKey>();
+  readonly #keysByHash = new Map<string, StoredKey>();
+  readonly #kafkaOwners = new Map<string, string>();
+  readonly #listeners = new Set<(edit: Edit) => void>();
+  readonly #fencesWith = { timers: 0, crossings: 0, destinations: 0 };
+  #edits: Edit[] = [];
+  #forgottenThroughVersion = -1;
+
+  apply(entry: CatalogueEntry, version: number): void {
+    if (entry.kind === 'fence') this.#setFence(entry, version);
+    else if (entry.kind === 'vehicle') this.#setVehicle(entry.id, entry.value, version);
+    else if (entry.kind === 'key') this.#setKey(entry.id, entry.value);
+    else if (entry.value === undefined) this.#kafkaOwners.delete(entry.id);
+    else this.#kafkaOwners.set(entry.id, entry.value);
+  }
+
+  /** Undefined if there were too many to remember. */
+  editsSince(version: number): Edit[] | undefined {
+    if (version < this.#forgottenThroughVersion) return undefined;
+    return this.#edits.slice(this.#edits.findLastIndex((edit) => edit.version <= version) + 1);
+  }
+
+  /** Calls the listener after each edit, until the returned function is called. */
+  onChange(listener: (edit: Edit) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  fence(owner: string, id: string): LiveFence | undefined {
+    return this.#fences.get(owner)?.get(id);
+  }
+
+  /** Every owner's, unless one is named. */
+  *fences(owner?: string): Generator<LiveFence> {
+    for (const owned of this.#fenceMaps(owner)) yield* owned.values();
+  }
+
+  fencesWithId(id: string): LiveFence[] {
+    return this.#fenceMaps(undefined).flatMap((owned) => owned.get(id) ?? []);
+  }
+
+  fenceCount(owner?: string): number {
+    return this.#fenceMaps(owner).reduce((sum, owned) => sum + owned.size, 0);
+  }
+
+  get hasTimers(): boolean {
+    return this.#fencesWith.timers > 0;
+  }
+
+  get hasCrossings(): boolean {
+    return this.#fencesWith.crossings > 0;
+  }
+
+  get hasDestinations(): boolean {
+    return this.#fencesWith.destinations > 0;
+  }
+
+  kafkaOwnerOf(recordKey: string): string | undefined {
+    return this.#kafkaOwners.get(recordKey);
+  }
+
+  registration(vehicleId: string): Registration | undefined {
+    return this.#vehicles.get(vehicleId)?.registration;
+  }
+
+  registrationVersion(vehicleId: string): number {
+    return this.#vehicles.get(vehicleId)?.version ?? -1;
+  }
+
+  profileOf(vehicleId: string): Profile {
+    return this.#vehicles.get(vehicleId)?.profile ?? NO_PROFILE;
+  }
+
+  registeredVehicles(): IterableIterator<string> {
+    return this.#vehicles.ids();
+  }
+
+  vehiclesOf(owner: string): ReadonlySet<string> {
+    return this.#vehicles.ownedBy(owner);
+  }
+
+  keys(): StoredKey[] {
+    return [...this.#keys.values()];
+  }
+
+  keyWithHash(hash: string): StoredKey | undefined {
+    return this.#keysByHash.get(hash);
+  }
+
+  #fenceMaps(owner: string | undefined): IdMap<LiveFence>[] {
+    return owner === undefined ? [...this.#fences.values()] : [this.#fences.get(owner) ?? new IdMap()];
+  }
+
+  #setFence({ owner, id, value, text }: CatalogueEntry & { kind: 'fence' }, version: number): void {
+    const owned = this.#fences.get(owner) ?? new IdMap<LiveFence>();
+    const before = owned.get(id);
+    if (before) {
+      this.scopes.remove(before);
+      this.#tally(before, -1);
+      owned.delete(id);
+    }
+    const after = value && new LiveFence(value, version, text);
+    if (after) {
+      this.scopes.add(after);
+      this.#tally(after, 1);
+      owned.set(after.id, after);
+    }
+    if (owned.size > 0) this.#fences.set(owner, owned);
+    else this.#fences.delete(owner);
+    this.#remember({ version, before, after });
+  }
+
+  #tally(fence: LiveFence, step: 1 | -1): void {
+    if (fence.hasTimers) this.#fencesWith.timers += step;
+    if (fence.reportsCrossings) this.#fencesWith.crossings += step;
+    if (fence.definition.notify?.length) this.#fencesWith.destinations += step;
+  }
+
+  #setVehicle(vehicleId: string, registration: Registration | undefined, version: number): void {
+    if (registration) this.#vehicles.set(registration, version);
+    else this.#vehicles.delete(vehicleId);
+    this.#remember({ version, vehicleId });
+  }
+
+  #setKey(id: string, key: StoredKey | undefined): void {
+    this.#keysByHash.delete(this.#keys.get(id)?.hash ?? '');
+    this.#keys.delete(id);
+    if (!key) return;
+    this.#keys.set(id, key);
+    this.#keysByHash.set(key.hash, key);
+  }
+
+  #remember(edit: Edit): void {
+    this.version = edit.version;
+    if (this.#edits.push(edit) > 2 * REMEMBERED_EDITS) {
+      this.#forgottenThroughVersion = this.#edits[REMEMBERED_EDITS - 1].version;
+      this.#edits = this.#edits.slice(REMEMBERED_EDITS);
+    }
+    for (const listener of this.#listeners) listener(edit);
+  }
+}

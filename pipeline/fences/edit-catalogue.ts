@@ -1,0 +1,28 @@
+import { keepFormerDestinations } from '../notify/former-destinations.ts';
+import type { Context } from '../stream/context.ts';
+import { awaitStages } from '../stream/stage-lag.ts';
+import { wakeGeofence } from '../stream/ticker.ts';
+import { type CatalogueEntry, writeEntry } from './catalogue-records.ts';
+
+const MAX_WAIT_MS = 3000;
+/** Each run is applied in one go, so this bounds the pause that a large import causes. */
+const ENTRIES_PER_APPEND = 2000;
+
+/**
+ * Lets the positions accepted so far be judged as things stand, so that an edit does not reach back to them.
+ * Tells whether they all were in time.
+ */
+export function awaitJudged(context: Context): Promise<boolean> {
+  return awaitStages(context, ['ingest', 'geofence'], MAX_WAIT_MS);
+}
+
+/** Resolves once any position sent afterwards is sure to be judged with these fences or vehicles. */
+export async function editCatalogue(context: Context, entries: readonly CatalogueEntry[]): Promise<void> {
+  for (let start = 0; start < entries.length; start += ENTRIES_PER_APPEND) {
+    const run = entries.slice(start, start + ENTRIES_PER_APPEND);
+    await keepFormerDestinations(context.catalogue, context.runtime.store, run);
+    await context.runtime.log.append(run.map(writeEntry));
+  }
+  await context.syncCatalogue();
+  await wakeGeofence(context);
+}

@@ -1,0 +1,113 @@
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import { IdMap } from '../collections/id-map.ts';
+import type { Box } from '../geo/box.ts';
+import type { Profile } from '../stream/blocks/profile.ts';
+import { FenceGroup } from './fence-group.ts';
+import type { LiveFence } from './live-fence.ts';
+
+/** Finds fences by whom they apply to before where they are, so other people's fences cost a position nothing. */
+export class FenceScopes {
+  /** What the last `lookUp` found. */
+  readonly found: LiveFence[] = [];
+  /** The `stamp` of those fences. Callers may use the next number for a mark of their own. */
+  stamp = 0;
+  readonly #byVehicle = new IdMap<FenceGroup>();
+  /** Keyed by owner, or by owner and tag. */
+  readonly #byProfile = new IdMap<FenceGroup>();
+  #groupsOfProfiles = new WeakMap<Profile, FenceGroup[]>();
+  #lastProfile: Profile | undefined;
+  #lastGroups: FenceGroup[] = [];
+  readonly #candidates: LiveFence[] = [];
+
+  add(fence: LiveFence): void {
+    for (const [groups, key] of this.#placesOf(fence)) {
+      let group = groups.get(key);
+      if (!group) {
+        group = new FenceGroup();
+        groups.set(key, group);
+        if (groups === this.#byProfile) this.#forgetProfiles();
+      }
+      group.add(fence);
+    }
+  }
+
+  remove(fence: LiveFence): void {
+    for (const [groups, key] of this.#placesOf(fence)) {
+      const group = groups.get(key) as FenceGroup;
+      group.remove(fence);
+      if (!group.isEmpty) continue;
+      groups.delete(key);
+      if (groups === this.#byProfile) this.#forgetProfiles();
+    }
+  }
+
+  /** Finds the vehicle's `keep-in` fences, and its other fences that contain the point; returns how many. */
+  lookUp(vehicleId: string, profile: Profile, latitude: number, longitude: number): number {
+    this.stamp += 2;
+    let count = 0;
+    for (const group of this.#groupsOf(profile))
+      count = this.#gather(group, profile, latitude, longitude, count);
+    const own = this.#byVehicle.size > 0 ? this.#byVehicle.get(vehicleId) : undefined;
+    return own ? this.#gather(own, profile, latitude, longitude, count) : count;
+  }
+
+  /** The vehicle's fences that may reach into the box. */
+  near(vehicleId: string, profile: Profile, box: Box): Set<LiveFence> {
+    const named = this.#byVehicle.get(vehicleId)?.near(box) ?? [];
+    const others = this.#groupsOf(profile).flatMap((group) => group.near(box));
+    return new Set([...named.filter((fence) => mayWatch(fence, profile)), ...others]);
+  }
+
+  #gather(
+    group: FenceGroup,
+    profile: Profile,
+    latitude: number,
+    longitude: number,
+    countSoFar: number,
+  ): number {
+    let count = countSoFar;
+    const candidateCount = group.concerning(latitude, longitude, this.#candidates);
+    for (let index = 0; index < candidateCount; index++) {
+      const fence = this.#candidates[index];
+      if (fence.stamp === this.stamp || !mayWatch(fence, profile)) continue;
+      fence.stamp = this.stamp;
+      this.found[count++] = fence;
+    }
+    return count;
+  }
+
+  #groupsOf(profile: Profile): FenceGroup[] {
+    if (profile === this.#lastProfile) return this.#lastGroups;
+    let groups = this.#groupsOfProfiles.get(profile);
+    if (!groups) {
+      const owners = [...new Set([NO_OWNER, profile.owner])];
+      const keys = owners.flatMap((owner) => [owner, ...profile.tags.map((tag) => tagKey(owner, tag))]);
+      groups = keys.flatMap((key) => this.#byProfile.get(key) ?? []);
+      this.#groupsOfProfiles.set(profile, groups);
+    }
+    this.#lastProfile = profile;
+    this.#lastGroups = groups;
+    return groups;
+  }
+
+  #forgetProfiles(): void {
+    this.#groupsOfProfiles = new WeakMap();
+    this.#lastProfile = undefined;
+  }
+
+  *#placesOf({ owner, definition }: LiveFence): Generator<[IdMap<FenceGroup>, string]> {
+    const { vehicles, tags } = definition;
+    if (!vehicles && !tags) yield [this.#byProfile, owner];
+    if (vehicles) for (const vehicleId of new Set(vehicles)) yield [this.#byVehicle, vehicleId];
+    if (tags) for (const tag of new Set(tags)) yield [this.#byProfile, tagKey(owner, tag)];
+  }
+}
+
+/** Anyone can name any vehicle in a fence, but only its owner's fences and an admin's see it. */
+function mayWatch(fence: LiveFence, profile: Profile): boolean {
+  return fence.owner === profile.owner || fence.owner === NO_OWNER;
+}
+
+function tagKey(owner: string, tag: string): string {
+  return owner + KEY_SEPARATOR + tag;
+}

@@ -1,0 +1,122 @@
+import type { Destination, Fence } from '../../schemas/fence.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import { type Access, ADMIN, actingAs, maySee } from '../access/access.ts';
+import { deliveryWarnings } from '../notify/deliveries.ts';
+import { showAddress } from '../notify/delivery-view.ts';
+import { findFence } from '../search/find-fence.ts';
+import type { Context } from '../stream/context.ts';
+import { readItems } from '../text/items.ts';
+import { isObject, show } from '../text/values.ts';
+import { fenceEntry } from './catalogue-records.ts';
+import { awaitJudged, editCatalogue } from './edit-catalogue.ts';
+import { listFences, readFence } from './read-fence.ts';
+import { tetherCenters } from './tethers.ts';
+
+const MAX_WARNINGS = 20;
+
+export interface SavedFences {
+  fences: Fence[];
+  /** Why a fence that was saved may not do what its owner expects. */
+  warnings: string[];
+}
+
+/** Saves all the fences of a document or none. One with the id of an earlier fence replaces it. */
+export async function saveFences(
+  context: Context,
+  access: Access,
+  document: unknown,
+  id?: string,
+): Promise<SavedFences> {
+  const values = listFences(document);
+  if (id !== undefined && values.length > 1) throw new Refusal('invalid', 'PUT takes one fence. POST many.');
+  await awaitJudged(context);
+  await context.syncCatalogue();
+  const centers = await tetherCenters(context, values);
+  const seen = new Set<string>();
+  const fences = await readItems(values, 'fence', (value) => {
+    const fence = readFence(withoutWarnings(value), {
+      timeZone: context.settings.timeZone,
+      fallbackId: id,
+      lastPosition: (vehicleId) =>
+        maySee(access, context.catalogue.profileOf(vehicleId).owner) ? centers.get(vehicleId) : undefined,
+    });
+    if (id !== undefined && fence.id !== id) {
+      throw new Refusal('invalid', `id is ${show(fence.id)} in the body, but ${show(id)} in the path.`, 'id');
+    }
+    const { owner } = actingAs(access, fence.owner);
+    if (owner !== undefined) fence.owner = owner;
+    const key = (owner ?? NO_OWNER) + KEY_SEPARATOR + fence.id;
+    if (seen.has(key)) throw new Refusal('invalid', `id ${show(fence.id)} is used twice.`, 'id');
+    seen.add(key);
+    keepSecrets(context, fence);
+    return fence;
+  });
+  await editCatalogue(context, fences.map(fenceEntry));
+  return { fences: fences.map((fence) => showFence(fence, access)), warnings: warningsFor(context, fences) };
+}
+
+export async function getFence(context: Context, access: Access, id: string): Promise<Fence> {
+  await context.syncCatalogue();
+  return showFence(findFence(context, access, id).definition, access);
+}
+
+export async function deleteFence(context: Context, access: Access, id: string): Promise<void> {
+  await context.syncCatalogue();
+  const { owner } = findFence(context, access, id);
+  // Otherwise an admin who repeats a delete would take an owner's fence of the same id.
+  if (owner !== (access.owner ?? NO_OWNER)) {
+    throw new Refusal('conflict', `The fence ${show(id)} is ${show(owner)}'s. Say so with ?owner=.`, 'owner');
+  }
+  await awaitJudged(context);
+  await editCatalogue(context, [{ kind: 'fence', owner, id }]);
+}
+
+/** A fence without its secrets. Some webhooks carry a token in their URL, which a viewer does not get either. */
+export function showFence(fence: Fence, { role }: Access = ADMIN): Fence {
+  const notify = fence.notify?.map(showDestination);
+  if (!notify) return fence;
+  const masked = (shown: Destination): Destination =>
+    shown.webhook ? { ...shown, webhook: showAddress(shown) } : shown;
+  return { ...fence, notify: role === 'viewer' ? notify.map(masked) : notify };
+}
+
+function showDestination({ secret: _secret, ...destination }: Destination): Destination {
+  if (destination.webhook === undefined) return destination;
+  const url = new URL(destination.webhook);
+  if (!url.username && !url.password) return destination;
+  url.username = '';
+  url.password = '';
+  return { ...destination, webhook: url.href };
+}
+
+/** Secrets are never read back, so a fence that is read, edited and saved comes without them. */
+function keepSecrets({ catalogue }: Context, fence: Fence): void {
+  const earlier = fence.notify && catalogue.fence(fence.owner ?? NO_OWNER, fence.id)?.definition.notify;
+  for (const destination of (earlier && fence.notify) ?? []) {
+    const same = earlier?.find((old) => old.webhook && showDestination(old).webhook === destination.webhook);
+    if (!same) continue;
+    destination.webhook = same.webhook;
+    destination.secret ??= same.secret;
+  }
+}
+
+/** The reply to a save can be sent back as it is. */
+function withoutWarnings(value: unknown): unknown {
+  if (!isObject(value) || value.warnings === undefined) return value;
+  const { warnings: _warnings, ...fence } = value;
+  return fence;
+}
+
+function warningsFor({ catalogue, settings }: Context, fences: readonly Fence[]): string[] {
+  const warnings = new Set<string>();
+  for (const fence of fences) {
+    if (warnings.size >= MAX_WARNINGS) break;
+    for (const warning of deliveryWarnings(settings, fence)) warnings.add(warning);
+    const { owner, vehicles } = fence;
+    const stranger = owner && vehicles?.find((vehicleId) => catalogue.profileOf(vehicleId).owner !== owner);
+    if (stranger)
+      warnings.add(`${show(stranger)} is not a vehicle of ${show(owner)}, so the fence does not see it.`);
+  }
+  return [...warnings];
+}

@@ -1,0 +1,122 @@
+import { hash } from 'node:crypto';
+import { DEFAULT_MARGIN_METERS, Fence } from '../../schemas/fence.ts';
+import { LIMITS } from '../../schemas/limits.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import { readDestination } from '../notify/read-destination.ts';
+import { checkSchema, unknownField } from '../text/check-schema.ts';
+import { checkTimeZone, readTime } from '../text/time.ts';
+import { idFault, isObject, type JsonObject, show, userDataLimits, userDataText } from '../text/values.ts';
+import { expandFeature } from './read-feature.ts';
+import { readGeometry } from './read-geometry.ts';
+import { expandTether, isTether, type Placing } from './read-tether.ts';
+
+export { unplacedTetherVehicle } from './read-tether.ts';
+
+export interface FenceOptions extends Placing {
+  timeZone: string;
+  /** For a fence with no id of its own. Without it, the id derives from the fence's content. */
+  fallbackId?: string;
+}
+
+const CONTENT_ID_DIGITS = 16;
+const FIELDS = Object.keys(Fence.properties);
+
+/** What a search adds to the fences that it lists. They can be sent back as they are. */
+const ADDED_BY_SEARCH = 'distanceMeters';
+
+/** The normal form of a fence, a tether or a GeoJSON Feature. */
+export function readFence(value: unknown, options: FenceOptions): Fence {
+  const given = expand(value, options);
+  const id = given.id ?? options.fallbackId;
+  const draft: JsonObject = { id: id === undefined ? '?' : readId(id, 'id'), name: '', rule: 'watch' };
+  draft.geometry = undefined;
+  draft.marginMeters = DEFAULT_MARGIN_METERS;
+  for (const field in given) {
+    if (field === ADDED_BY_SEARCH) continue;
+    if (!Object.hasOwn(Fence.properties, field)) throw unknownField(field, 'a fence', FIELDS);
+    const found = given[field];
+    if (found !== undefined && found !== null) draft[field] = readField(field, found, options.timeZone);
+  }
+  if (!draft.geometry) {
+    const message = 'geometry is missing: give a GeoJSON Polygon, or a Point with radiusMeters';
+    throw new Refusal('invalid', message, 'geometry');
+  }
+  const fence = checkSchema(Fence, draft, 'a fence');
+  checkAgreement(fence);
+  if (fence.notify)
+    fence.notify = fence.notify.map((entry, index) => readDestination(entry, `notify.${index}`));
+  if (id === undefined) fence.id = contentId(fence);
+  fence.name ||= fence.id;
+  return fence;
+}
+
+/** The fences of a document that holds one, an array of them or a FeatureCollection. */
+export function listFences(document: unknown): unknown[] {
+  return Array.isArray(document) ? document.flatMap(featuresOf) : featuresOf(document);
+}
+
+function featuresOf(value: unknown): unknown[] {
+  if (!isObject(value) || value.type !== 'FeatureCollection') return [value];
+  if (Array.isArray(value.features)) return value.features;
+  throw new Refusal('invalid', `features must be a list, but is ${show(value.features)}`, 'features');
+}
+
+function expand(value: unknown, options: FenceOptions): JsonObject {
+  if (!isObject(value))
+    throw new Refusal('invalid', `a fence must be a JSON object, but this is ${show(value)}`);
+  if (value.type !== 'Feature' && isTether(value)) return expandTether(value, options);
+  let fence = value;
+  if (value.type === 'Feature') fence = expandFeature(value);
+  else if (value.type === 'Polygon' || value.type === 'MultiPolygon') fence = { geometry: value };
+  else if (value.type !== undefined) {
+    const message = `type must be "Feature", or left out, but is ${show(value.type)}`;
+    throw new Refusal('invalid', message, 'type');
+  }
+  return fence.geometry ? { ...fence, geometry: readGeometry(fence.geometry, options.convertPlace) } : fence;
+}
+
+function readField(field: string, value: unknown, timeZone: string): unknown {
+  switch (field) {
+    case 'id':
+    case 'owner':
+      return readId(value, field);
+    case 'vehicles':
+    case 'tags':
+      return Array.isArray(value) ? value.map((id, index) => readId(id, `${field}.${index}`)) : value;
+    case 'startsAt':
+    case 'endsAt':
+      return new Date(readTime(value, timeZone, field)).toISOString();
+    case 'schedule':
+      return isObject(value) ? { timeZone, ...value } : value;
+    case 'properties':
+      if (!isObject(value) || userDataText(value, LIMITS.propertiesBytes)) return value;
+      throw new Refusal('too-large', `properties ${userDataLimits(LIMITS.propertiesBytes)}`, field);
+    default:
+      return value;
+  }
+}
+
+export function readId(value: unknown, field: string): string {
+  const fault = idFault(value);
+  if (fault) throw new Refusal('invalid', `${field} ${fault}`, field);
+  return String(value);
+}
+
+function checkAgreement({ geometry, radiusMeters, startsAt, endsAt, schedule }: Fence): void {
+  const needsRadius = geometry.type === 'Point' || geometry.type === 'LineString';
+  if (needsRadius !== (radiusMeters !== undefined)) {
+    const message = needsRadius
+      ? `radiusMeters is missing: a ${geometry.type} encloses nothing without it`
+      : 'radiusMeters is only for a Point or a LineString: leave it out of a polygon';
+    throw new Refusal('invalid', message, 'radiusMeters');
+  }
+  if (startsAt && endsAt && endsAt <= startsAt)
+    throw new Refusal('invalid', 'endsAt must be after startsAt', 'endsAt');
+  if (schedule) checkTimeZone(schedule.timeZone, 'schedule.timeZone');
+}
+
+/** Secrets are left out, since ids are public. */
+function contentId(fence: Fence): string {
+  const notify = fence.notify?.map(({ secret: _secret, ...destination }) => destination);
+  return hash('sha256', JSON.stringify({ ...fence, notify }), 'hex').slice(0, CONTENT_ID_DIGITS);
+}

@@ -1,0 +1,147 @@
+import { LIMITS } from '../../schemas/limits.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import { joinDateAndTime, PositionReader, type PositionReaderOptions } from '../positions/position-reader.ts';
+import type { PositionBlock } from '../stream/blocks/position-block.ts';
+import { LOOKS_SWAPPED } from '../text/coordinates.ts';
+import { FIELD, plainName, spellingOf } from '../text/field-names.ts';
+import { AMBIGUOUS_DATE, type DateOrder, dateOrderOf } from '../text/spelled-time.ts';
+import { type Batch, FILE_LIMITS } from './batch.ts';
+import { placesOf } from './cells.ts';
+import { type ColumnOptions, PositionColumns, withUnits } from './position-columns.ts';
+import { PositionPile } from './position-pile.ts';
+import { readBatches } from './read-batches.ts';
+import { SetAside } from './set-aside.ts';
+import type { TableOptions } from './table.ts';
+import type { Chunks } from './text-chunks.ts';
+
+export interface PositionFileOptions extends PositionReaderOptions, ColumnOptions {
+  /** The vehicle of a GPX file, which names none, unless `defaultVehicleId` or the mapping does. */
+  fileName: string;
+}
+
+export interface PositionFile {
+  /** In time order. */
+  positions: PositionBlock;
+  rejected: SetAside;
+}
+
+/** More than this share of rows with swapped axes is no accident, and the rest are then misplaced too. */
+const SWAPPED_SHARE = 0.25;
+
+/** Reads a whole file, so that an ambiguity anywhere in it is met before any of it is used. */
+export async function readPositionFile(chunks: Chunks, options: PositionFileOptions): Promise<PositionFile> {
+  const file = new PositionFileReader(options);
+  for await (const batch of readBatches(chunks, tableOptions(options))) file.read(batch);
+  return file.finish();
+}
+
+class PositionFileReader {
+  readonly #options: PositionFileOptions;
+  readonly #pile = new PositionPile();
+  readonly #rejected = new SetAside();
+  readonly #swapped = new SetAside();
+  #columns: PositionColumns | undefined;
+  /** Rows with dates such as 03/04/2026 wait for a later one to show whether day or month comes first. */
+  readonly #held: Batch[] = [];
+  #heldRows = 0;
+
+  constructor(options: PositionFileOptions) {
+    this.#options = { ...options };
+  }
+
+  read(batch: Batch): void {
+    const options = this.#options;
+    if (batch.unit === 'placemark') throw new Refusal('invalid', 'KML is read for fences, not for positions');
+    if (batch.unit === 'track point') options.defaultVehicleId ??= options.fileName;
+    if (batch.header) this.#columns ??= columnsOf(batch, batch.header, options);
+    this.#held.push(batch);
+    if (this.#columns && !options.dateOrder) {
+      const proven = provenDateOrder(batch.records, this.#columns);
+      if (proven === 'dmy' || proven === 'mdy') options.dateOrder = proven;
+      else if (proven === 'unproven' || this.#heldRows > 0) {
+        this.#heldRows += batch.records.length;
+        if (this.#heldRows < FILE_LIMITS.rowsToProveDateOrder) return;
+      }
+    }
+    this.#release();
+  }
+
+  #release(): void {
+    this.#heldRows = 0;
+    for (const batch of this.#held.splice(0)) this.#take(batch);
+  }
+
+  #take(batch: Batch): void {
+    const options = this.#options;
+    const columns = this.#columns;
+    // Among positions that have times, one given the present time would make all the others late.
+    const isTimed = options.needsTimes || columns?.hasTimes || batch.unit === 'track point';
+    const source = { timeMs: isTimed ? Number.NaN : undefined };
+    const reader = new PositionReader(options, batch.records.length);
+    for (const record of batch.records) {
+      if (columns && Array.isArray(record)) reader.addFields(columns.read(record), '', source.timeMs);
+      else reader.add(record, source);
+    }
+    this.#pile.add(reader.finish(), options.keepsAttributes);
+    for (const { index, reason } of reader.rejected)
+      this.#reject(`${batch.unit} ${batch.numbers[index]}`, reason);
+  }
+
+  finish(): PositionFile {
+    this.#release();
+    const { rowCount } = this.#pile;
+    if (this.#swapped.count > 1 && this.#swapped.count > rowCount * SWAPPED_SHARE) {
+      throw this.#swapped.refusal('many of its positions are out of range:');
+    }
+    if (rowCount > 0) return { positions: this.#pile.inTimeOrder(), rejected: this.#rejected };
+    throw this.#rejected.count > 0 ? this.#noneRead() : new Refusal('invalid', 'the file holds no positions');
+  }
+
+  #reject(where: string, reason: string): void {
+    if (reason.includes(AMBIGUOUS_DATE)) {
+      const ambiguous = new SetAside();
+      ambiguous.add(where, reason);
+      throw ambiguous.refusal('its dates are ambiguous:');
+    }
+    if (reason.includes(LOOKS_SWAPPED)) this.#swapped.add(where, reason);
+    this.#rejected.add(where, reason);
+    if (this.#rejected.count > LIMITS.positionsPerRequest && this.#pile.rowCount === 0)
+      throw this.#noneRead();
+  }
+
+  #noneRead(): Refusal {
+    const mend = 'If its fields go by other names, say which is which with --mapping.';
+    const lacksFields = this.#rejected.examples[0].endsWith('is missing');
+    return this.#rejected.refusal('none of its positions can be read:', lacksFields ? mend : '');
+  }
+}
+
+/** Takes a row of units, if there is one, out of the batch. */
+function columnsOf({ records, numbers }: Batch, header: string[], options: ColumnOptions): PositionColumns {
+  const named = Array.isArray(records[0]) ? withUnits(header, records[0]) : undefined;
+  if (named) for (const list of [records, numbers]) list.shift();
+  return new PositionColumns(named ?? header, records.find(Array.isArray) ?? header.map(() => ''), options);
+}
+
+/** One date such as 31/01/2026 settles the order for all. Undefined if the dates are not of that kind. */
+function provenDateOrder(records: unknown[], columns: PositionColumns): DateOrder | 'unproven' | undefined {
+  let isUnproven = false;
+  for (const record of records) {
+    if (!Array.isArray(record)) continue;
+    const time = String(joinDateAndTime(columns.read(record).values) ?? '');
+    if (/^\d{4}/.test(time)) return undefined;
+    const order = dateOrderOf(time);
+    if (order) return order;
+    isUnproven ||= /^\d\d?[-/]\d/.test(time);
+  }
+  return isUnproven ? 'unproven' : undefined;
+}
+
+function tableOptions({ mapping = {} }: PositionFileOptions): TableOptions {
+  const places = placesOf(mapping);
+  const names = places.filter((place) => typeof place === 'string').map(plainName);
+  return {
+    isKnownName: (name) => spellingOf(name).field !== FIELD.other || names.includes(plainName(name)),
+    mayLackHeader: places.length > 0 && names.length === 0,
+  };
+}

@@ -1,0 +1,116 @@
+import Papa from 'papaparse';
+import { Refusal } from '../../schemas/refusal.ts';
+import { Unreadable } from '../text/json-text.ts';
+import { type Batch, FILE_LIMITS } from './batch.ts';
+import { type Chunks, checkRecordLength, peek, wholeLines } from './text-chunks.ts';
+
+export interface TableOptions {
+  /** Whether a column's name is one that the caller looks for. The row with most of them is the header. */
+  isKnownName(name: string): boolean;
+  /** Whether the file may have no header, because its columns go by number. */
+  mayLackHeader?: boolean;
+}
+
+interface Layout {
+  delimiter: string;
+  header: string[];
+  /** From 1; 0 if there is none. */
+  headerRow: number;
+}
+
+const DELIMITERS = [',', '\t', ';', '|'];
+const HEAD_LENGTH = 64 * 1024;
+
+/** The rows of a CSV or TSV file below its header, without the empty ones. */
+export async function* readTable(source: Chunks, options: TableOptions): AsyncIterable<Batch> {
+  const { head, chunks } = await peek(wholeLines(source), HEAD_LENGTH);
+  const layout = findLayout(head.slice(0, HEAD_LENGTH), options);
+  const { header, headerRow } = layout;
+  let rowNumber = 0;
+  for await (const rows of parseRows(chunks, layout.delimiter)) {
+    const batch: Batch = { records: [], numbers: [], unit: 'row', header };
+    for (const cells of rows) {
+      if (++rowNumber <= headerRow || cells.every(isEmpty)) continue;
+      // Files that were joined end to end repeat their header.
+      if (cells[0] === header[0] && header.every((name, column) => cells[column]?.trim() === name)) continue;
+      batch.records.push(cells.length === header.length ? cells : unevenRow(cells, layout));
+      batch.numbers.push(rowNumber);
+    }
+    if (batch.records.length > 0) yield batch;
+  }
+}
+
+async function* parseRows(chunks: Chunks, delimiter: string): AsyncIterable<string[][]> {
+  let rowCount = 0;
+  let pending = '';
+  let retryLength = 0;
+  const parse = (): string[][] => {
+    const { data, errors, meta } = parser(delimiter).parse(pending, 0, true) as Papa.ParseResult<string[]>;
+    // After a stray quote nobody can tell where rows end, so reading on would lose some in silence.
+    if (errors.length > 0) throw strayQuote(rowCount + (errors[0].row ?? 0) + 1);
+    rowCount += data.length;
+    pending = pending.slice(meta.cursor);
+    return data;
+  };
+  for await (const chunk of chunks) {
+    pending += chunk;
+    if (pending.length < retryLength) continue;
+    yield parse();
+    checkRecordLength(pending.length, `row ${rowCount + 1}, which may lack a closing quote,`);
+    // A cell of many lines is parsed again only when the text has doubled, which keeps the work linear.
+    retryLength = pending.length * 2;
+  }
+  if (pending !== '') yield parse();
+  if (pending !== '') throw strayQuote(rowCount + 1);
+}
+
+/** The "fast" mode, which splits strings, is the slower one on V8. */
+function parser(delimiter: string, preview?: number): Papa.Parser {
+  return new Papa.Parser({ delimiter, newline: '\n', fastMode: false, preview });
+}
+
+function findLayout(head: string, { isKnownName, mayLackHeader }: TableOptions): Layout {
+  let best: Layout = { delimiter: ',', header: [], headerRow: 0 };
+  let bestKnown = 0;
+  for (const delimiter of DELIMITERS) {
+    const rows: string[][] = parser(delimiter, FILE_LIMITS.rowsAboveHeader + 1).parse(head, 0, true).data;
+    for (const [index, cells] of rows.entries()) {
+      const header = cells.map((cell) => cell.trim());
+      const known = header.filter(isKnownName).length;
+      const isWider = known === bestKnown && header.length > best.header.length;
+      // A row of data may hold a known name by chance, so a later row has to hold more.
+      if (known > bestKnown || (isWider && (known === 0 || delimiter !== best.delimiter))) {
+        best = { delimiter, header, headerRow: index + 1 };
+        bestKnown = known;
+      }
+    }
+  }
+  if (best.header.length === 0) {
+    throw new Refusal(
+      'invalid',
+      `no header was found in the first ${HEAD_LENGTH / 1024} KiB: look for a quote that is not closed`,
+    );
+  }
+  const isHeaderless = mayLackHeader && bestKnown < 2;
+  return isHeaderless ? { ...best, header: best.header.map(() => ''), headerRow: 0 } : best;
+}
+
+/** A cell too many or too few shifts the rest under the wrong names, unless the difference is only padding. */
+function unevenRow(cells: string[], { header, headerRow, delimiter }: Layout): string[] | Unreadable {
+  const surplus = cells.length > header.length ? cells.slice(header.length) : header.slice(cells.length);
+  if (surplus.every(isEmpty) && (headerRow > 0 || cells.length > header.length)) {
+    return header.map((_, column) => cells[column] ?? '');
+  }
+  const mend = cells.length > header.length ? `: put quotes around a value that holds "${delimiter}"` : '';
+  const reason = `it has ${cells.length} of ${header.length} columns${mend}`;
+  return new Unreadable(cells.join(delimiter), reason);
+}
+
+function isEmpty(cell: string): boolean {
+  return cell.trim() === '';
+}
+
+function strayQuote(rowNumber: number): Refusal {
+  const message = `row ${rowNumber} has a quote that is not closed, or one inside a quoted value that is not doubled`;
+  return new Refusal('invalid', message);
+}

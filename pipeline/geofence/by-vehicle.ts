@@ -1,0 +1,49 @@
+import { type PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
+import type { Fleet } from './fleet.ts';
+
+const NONE = -1;
+
+/**
+ * Goes through blocks one vehicle at a time, each in its order of arrival. A vehicle's positions lie close together,
+ * so after the first of them its cells, fences and visits are all in the processor's cache.
+ */
+export class ByVehicle {
+  readonly #fleet: Fleet;
+  readonly #position = new PositionRow();
+  /** By slot: the place of the vehicle's first row, while a call lasts. */
+  #firstPlaces = new Int32Array(0);
+
+  constructor(fleet: Fleet) {
+    this.#fleet = fleet;
+  }
+
+  forEach(blocks: readonly PositionBlock[], take: (position: PositionRow, slot: number) => void): void {
+    const rowCount = blocks.reduce((sum, block) => sum + block.rowCount, 0);
+    const [slots, blockNumbers, rows, nextPlaces] = Array.from({ length: 4 }, () => new Int32Array(rowCount));
+    let place = 0;
+    for (const [blockNumber, { vehicleIds }] of blocks.entries()) {
+      for (let row = 0; row < vehicleIds.length; row++, place++) {
+        slots[place] = this.#fleet.slotOf(vehicleIds[row]) ?? this.#fleet.add(vehicleIds[row]);
+        blockNumbers[place] = blockNumber;
+        rows[place] = row;
+      }
+    }
+    if (this.#firstPlaces.length < this.#fleet.capacity)
+      this.#firstPlaces = new Int32Array(this.#fleet.capacity).fill(NONE);
+    const firstPlaces = this.#firstPlaces;
+    for (place = rowCount - 1; place >= 0; place--) {
+      nextPlaces[place] = firstPlaces[slots[place]];
+      firstPlaces[slots[place]] = place;
+    }
+    for (let first = 0; first < rowCount; first++) {
+      const slot = slots[first];
+      if (firstPlaces[slot] !== first) continue;
+      firstPlaces[slot] = NONE;
+      // One string for all of its rows, which later comparisons then settle at a glance.
+      const vehicleId = this.#fleet.idAt(slot);
+      for (place = first; place !== NONE; place = nextPlaces[place]) {
+        take(this.#position.read(blocks[blockNumbers[place]], rows[place], vehicleId), slot);
+      }
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import type { CloseReason } from '../../schemas/alert.ts';
+import { NO_OWNER } from '../../schemas/scalars.ts';
+import type { Catalogue } from '../fences/catalogue.ts';
+import { LiveFence } from '../fences/live-fence.ts';
+import { readFenceLabel } from '../stream/blocks/fence-label.ts';
+import type { Alerts } from './alerts.ts';
+import { formerSwitchMs, keepSwitch } from './former-switch.ts';
+import { showsChange } from './rules/presence.ts';
+import { type FenceMark, Stay, type Vehicle } from './stay.ts';
+import { checkLastPosition, isInside, isWorthKeeping, judgedAtMs } from './stay-steps.ts';
+
+/** Positions that arrive this long after they were made are a recording, in which "now" means nothing. */
+const RECORDING_AGE_MS = 24 * 60 * 60_000;
+
+/**
+ * Brings a vehicle's stays in line with the edits made after `sinceVersion`, at its last position.
+ * `vehicle.profile` comes in with the owner that its stays were opened under, and leaves as today's.
+ */
+export function recheck(
+  catalogue: Catalogue,
+  alerts: Alerts,
+  vehicle: Vehicle<FenceMark>,
+  sinceVersion: number,
+): void {
+  const profile = catalogue.profileOf(vehicle.id);
+  // Even a visit to an admin's fence ends, since the earlier owner must not learn how it went on.
+  const hasChangedHands = vehicle.profile.owner !== profile.owner && vehicle.profile.owner !== NO_OWNER;
+  if (!hasChangedHands) vehicle.profile = profile;
+  const wasReassigned = hasChangedHands || catalogue.registrationVersion(vehicle.id) > sinceVersion;
+
+  const stays = new Map<LiveFence, Stay<LiveFence>>();
+  const edited: Stay<LiveFence>[] = [];
+  for (const stay of vehicle.stays ?? []) {
+    const fence = currentVersionOf(stay.fence, catalogue);
+    const isEdited = fence?.version !== stay.fence.version;
+    if (!fence) drop(alerts, vehicle, stay, 'deleted');
+    else if (hasChangedHands || ((isEdited || wasReassigned) && !fence.appliesTo(vehicle.id, profile))) {
+      drop(alerts, vehicle, stay, 'reassigned');
+    } else if (fence.rule !== stay.fence.rule) drop(alerts, vehicle, stay, 'reshaped');
+    else {
+      const carried = Object.assign(stay, { fence });
+      stays.set(fence, carried);
+      if (isEdited) edited.push(carried);
+    }
+  }
+  vehicle.profile = profile;
+
+  const current = vehicle as Vehicle<LiveFence>;
+  const foundCount = catalogue.scopes.lookUp(vehicle.id, profile, vehicle.latitude, vehicle.longitude);
+  for (const fence of catalogue.scopes.found.slice(0, foundCount)) {
+    if (stays.has(fence) || !(wasReassigned || fence.version > sinceVersion)) continue;
+    const stay = new Stay(fence);
+    stay.switchedAtMs = formerSwitchMs(vehicle, fence);
+    stays.set(fence, stay);
+    edited.push(stay);
+  }
+  // Exits come before enters.
+  edited.sort((a, b) => Number(b.isOpen) - Number(a.isOpen));
+  for (const stay of edited) judgeAgain(alerts, current, stay);
+  const kept = [...stays.values()].filter((stay) => isWorthKeeping(stay, vehicle));
+  vehicle.stays = kept.length > 0 ? kept : undefined;
+}
+
+export function currentVersionOf(mark: FenceMark, catalogue: Catalogue): LiveFence | undefined {
+  const { owner, id } = mark instanceof LiveFence ? mark : readFenceLabel(mark.label);
+  return catalogue.fence(owner, id);
+}
+
+function drop(alerts: Alerts, vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>, reason: CloseReason): void {
+  alerts.abandon(vehicle, stay, reason);
+  keepSwitch(vehicle, stay);
+}
+
+function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay<LiveFence>): void {
+  const { fence } = stay;
+  if (fence.speedLimitKmh === Number.POSITIVE_INFINITY) stay.speedingAtMs = 0;
+  const isRecording = vehicle.receivedAtMs - vehicle.timeMs > RECORDING_AGE_MS;
+  const span = fence.arming?.spanAt(Math.max(judgedAtMs(stay, vehicle), isRecording ? 0 : alerts.nowMs));
+  // What an edit raises is never dated before what the clock has raised, or the alerts would not alternate in time.
+  const switchedAtMs = Math.max(span?.fromMs ?? 0, stay.switchedAtMs);
+  stay.switchedAtMs = switchedAtMs > vehicle.timeMs ? switchedAtMs : 0;
+  if (span && !span.isArmed) alerts.abandon(vehicle, stay, 'disarmed', stay.switchedAtMs);
+  else if (!stay.isOpen) checkLastPosition(alerts, vehicle, stay, vehicle.alertCount + 1);
+  else if (!showsChange(fence, true, vehicle, isInside(stay, vehicle))) stay.pending = undefined;
+  // An exit that was already waiting to be confirmed is the vehicle's doing, and goes on waiting.
+  else if (!stay.pending || fence.confirmMs === 0) alerts.abandon(vehicle, stay, 'reshaped');
+}

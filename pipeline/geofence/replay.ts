@@ -1,0 +1,82 @@
+import type { Fence } from '../../schemas/fence.ts';
+import { Catalogue } from '../fences/catalogue.ts';
+import { fenceEntry } from '../fences/catalogue-records.ts';
+import { type AlertBlock, AlertBlockWriter, AlertRow } from '../stream/blocks/alert-block.ts';
+import { recycleColumns } from '../stream/blocks/column-writer.ts';
+import { MAX_BLOCK_ROWS } from '../stream/blocks/partitioning.ts';
+import type { PositionBlock } from '../stream/blocks/position-block.ts';
+import { inTimeOrder, rowsByTime } from '../stream/blocks/time-order.ts';
+import { Geofencer } from './geofencer.ts';
+
+export interface ReplayCounts {
+  positions: number;
+  repeats: number;
+  alerts: number;
+  vehicles: number;
+}
+
+const MAX_STRETCH_ROWS = 200_000;
+const TICK_INTERVAL_MS = 1000;
+
+/**
+ * Runs recorded positions through the rules in time order, as if each had arrived at the moment it was made.
+ * Vehicles in a recording have no owner and no tags. Fences count whoever owns them.
+ */
+export function* replay(
+  fences: readonly Fence[],
+  positions: PositionBlock,
+): Generator<AlertBlock, ReplayCounts> {
+  const catalogue = new Catalogue();
+  for (const [version, fence] of fences.entries())
+    catalogue.apply(fenceEntry({ ...fence, owner: undefined }), version);
+  const geofencer = new Geofencer(catalogue);
+  geofencer.alerts.nowMs = Date.now();
+  const counts: ReplayCounts = { positions: 0, repeats: 0, alerts: 0, vehicles: 0 };
+  const ordered = inTimeOrder(positions);
+  const { timeMs } = ordered.columns;
+  // Timers need ticks between the positions. Without them, long stretches can be judged a vehicle at a time.
+  const stretchMs = catalogue.hasTimers ? TICK_INTERVAL_MS : Number.POSITIVE_INFINITY;
+  let writer = new AlertBlockWriter(MAX_BLOCK_ROWS);
+  let yieldedAtRow = 0;
+  const finishBlock = (row: number): AlertBlock => {
+    const block = writer.finish();
+    counts.alerts += block.rowCount;
+    writer = new AlertBlockWriter(MAX_BLOCK_ROWS);
+    yieldedAtRow = row;
+    return block;
+  };
+  for (let start = 0, end = 0; start < ordered.rowCount; start = end) {
+    const lastRow = Math.min(ordered.rowCount, start + MAX_STRETCH_ROWS);
+    while (end < lastRow && timeMs[end] - timeMs[start] < stretchMs) end++;
+    geofencer.tick({ timeMs: timeMs[start] - 1, upSinceMs: 0 });
+    geofencer.takeAll([stretchOf(ordered, start, end)], () => counts.positions++);
+    if (end === ordered.rowCount) geofencer.tick({ timeMs: timeMs[end - 1], upSinceMs: 0 });
+    for (const alert of inOrder(geofencer.alerts.take())) {
+      writer.add(alert);
+      if (writer.rowCount === MAX_BLOCK_ROWS) yield finishBlock(end);
+    }
+    const isDue = end === ordered.rowCount || end >= yieldedAtRow + MAX_STRETCH_ROWS;
+    if (isDue && writer.rowCount > 0) yield finishBlock(end);
+  }
+  counts.repeats = ordered.rowCount - counts.positions;
+  counts.vehicles = geofencer.fleet.slotsWhere(() => true).length;
+  return counts;
+}
+
+function stretchOf(block: PositionBlock, start: number, end: number): PositionBlock {
+  const views = Object.entries(block.columns).map(([name, column]) => [name, column.subarray(start, end)]);
+  const columns = Object.fromEntries(views) as PositionBlock['columns'];
+  columns.receivedAtMs = columns.timeMs;
+  return { ...block, rowCount: end - start, vehicleIds: block.vehicleIds.slice(start, end), columns };
+}
+
+/** Every block but the last is full. */
+function* inOrder(blocks: readonly AlertBlock[]): Generator<AlertRow> {
+  const timeMs = new Float64Array(blocks.reduce((sum, block) => sum + block.rowCount, 0));
+  for (const [number, block] of blocks.entries()) timeMs.set(block.columns.timeMs, number * MAX_BLOCK_ROWS);
+  const alert = new AlertRow();
+  for (const place of rowsByTime(timeMs) ?? timeMs.keys()) {
+    yield alert.read(blocks[Math.floor(place / MAX_BLOCK_ROWS)], place % MAX_BLOCK_ROWS);
+  }
+  for (const block of blocks) recycleColumns(block.columns.timeMs);
+}

@@ -1,0 +1,58 @@
+import type { Tick } from '../stream/signals.ts';
+import type { Vehicle } from './stay.ts';
+
+export type TimerKind = 'dwell' | 'silent' | 'switch';
+
+export interface UptimeRecord {
+  lastTickMs: number;
+  lastApiTickMs: number;
+  /** When we could take no positions, latest last. */
+  outages: [fromMs: number, toMs: number][];
+}
+
+const REMEMBERED_OUTAGES = 16;
+/** Ticks come twice a second. */
+const MAX_TICK_GAP_MS = 2000;
+/** After this long, a cluster is taken to run without an API on purpose. */
+const API_GONE_AFTER_MS = 24 * 60 * 60_000;
+/** How long devices get to reconnect and upload after an outage, before we act on where they last were. */
+const MAX_GRACE_MS = 60_000;
+
+/** Says when a timer may fire, given that a quiet vehicle proves nothing while we were not listening. */
+export class Uptime {
+  readonly record: UptimeRecord = { lastTickMs: 0, lastApiTickMs: 0, outages: [] };
+
+  /** Tells whether the tick counts. Where there is an API, workers that are up without it prove nothing. */
+  observe({ timeMs, upSinceMs, isFromApi }: Tick): boolean {
+    const { record } = this;
+    if (isFromApi) record.lastApiTickMs = Math.max(record.lastApiTickMs, timeMs);
+    else if (record.lastApiTickMs > 0 && timeMs - record.lastApiTickMs < API_GONE_AFTER_MS) return false;
+    if (record.lastTickMs > 0 && upSinceMs - record.lastTickMs > MAX_TICK_GAP_MS) {
+      record.outages = [...record.outages.slice(1 - REMEMBERED_OUTAGES), [record.lastTickMs, upSinceMs]];
+    }
+    record.lastTickMs = Math.max(record.lastTickMs, timeMs);
+    return true;
+  }
+
+  /**
+   * The time on our clock at which a deadline on the vehicle's clock passes. The vehicle's clock runs on from its
+   * last position, so positions that arrive with a delay, or from a recording, set off nothing early.
+   */
+  dueAtMs(kind: TimerKind, deadlineMs: number, vehicle: Vehicle): number {
+    const waitMs = Math.max(0, deadlineMs - vehicle.timeMs);
+    // A schedule goes by the real clock, unless the vehicle's positions are from before its next switch.
+    const isByRealClock = kind === 'switch' && deadlineMs > vehicle.receivedAtMs;
+    const dueAtMs = isByRealClock ? deadlineMs : vehicle.receivedAtMs + waitMs;
+    const outage = this.record.outages.at(-1);
+    if (!outage || outage[1] <= vehicle.receivedAtMs) return dueAtMs;
+    const graceMs = kind === 'silent' ? waitMs : Math.min(waitMs, outage[1] - outage[0], MAX_GRACE_MS);
+    return Math.max(dueAtMs, outage[1] + graceMs);
+  }
+
+  /** Whether a position made between these times would have reached us, as far as ticks tell by `nowMs`. */
+  wasListening(fromMs: number, toMs: number, nowMs: number): boolean {
+    const { lastTickMs, outages } = this.record;
+    if (toMs > lastTickMs && nowMs - lastTickMs > MAX_TICK_GAP_MS) return false;
+    return !outages.some(([downMs, upMs]) => downMs < toMs && fromMs < upMs);
+  }
+}

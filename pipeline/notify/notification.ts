@@ -1,0 +1,34 @@
+import type { AlertType } from '../../schemas/alert.ts';
+import { CHANNELS, type Channel } from '../../schemas/delivery.ts';
+import type { Destination } from '../../schemas/fence.ts';
+import type { AlertRow } from '../stream/blocks/alert-block.ts';
+
+export const MAX_ALERT_AGE_MS = 24 * 3_600_000;
+
+/** Whether an alert tells of something that a vehicle did lately, rather than of an edit or of old data. */
+export function isNews(alert: AlertRow): boolean {
+  // A row's `initial` describes its visit: the exit from one, and a breach found under way, are news.
+  if (alert.initial && alert.type === 'enter') return false;
+  return alert.reason === undefined && alert.createdAtMs - alert.timeMs <= MAX_ALERT_AGE_MS;
+}
+
+/** Those that want this type of alert. Of several with one address, the first counts. */
+export function destinationsFor(type: AlertType, destinations: readonly Destination[]): Destination[] {
+  return destinations
+    .filter(({ types, sms }) => types?.includes(type) ?? !(type === 'clear' && sms !== undefined))
+    .filter(
+      (destination, index, all) => all.findIndex((other) => isSameAddress(other, destination)) === index,
+    );
+}
+
+export function channelOf(destination: Destination): Channel {
+  return CHANNELS.find((channel) => destination[channel] !== undefined) ?? 'webhook';
+}
+
+export function addressOf(destination: Destination): string {
+  return destination.sms ?? destination.webhook ?? destination.email?.toLowerCase() ?? '';
+}
+
+export function isSameAddress(one: Destination, other: Destination): boolean {
+  return addressOf(one) === addressOf(other);
+}

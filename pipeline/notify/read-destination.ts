@@ -1,0 +1,48 @@
+import { parsePhoneNumberFromString } from 'libphonenumber-js';
+import type { Destination } from '../../schemas/fence.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import { checkTimeZone } from '../text/time.ts';
+import { show } from '../text/values.ts';
+
+const E164 = /^\+\d{7,15}$/;
+const EMAIL = /^[^\s\p{Cc}@<>(),;:"\\[\]]+@[\p{L}\p{N}-]+(\.[\p{L}\p{N}-]+)*$/u;
+
+// Whether a number is possible depends on its first digits and its length, and parsing one is slow.
+const possibleForms = new Set<string>();
+
+/** Checks what a destination's schema cannot, and puts its phone number in E.164. */
+export function readDestination(destination: Destination, field: string): Destination {
+  const { sms, webhook, email, timeZone, secret } = destination;
+  if ([sms, webhook, email].filter((address) => address !== undefined).length !== 1) {
+    throw invalid(field, 'must name exactly one of sms, webhook and email');
+  }
+  if (timeZone !== undefined) checkTimeZone(timeZone, `${field}.timeZone`);
+  if (secret !== undefined && webhook === undefined)
+    throw invalid(`${field}.secret`, 'is only for a webhook');
+  if (email !== undefined && !EMAIL.test(email)) {
+    throw invalid(`${field}.email`, `must be one address, such as ops@example.com, but is ${show(email)}`);
+  }
+  // The URL is not repeated, because it may hold a token.
+  if (webhook !== undefined && !(/^https?:\/\//i.test(webhook) && URL.canParse(webhook))) {
+    throw invalid(`${field}.webhook`, 'must be a URL that starts with https:// or http://');
+  }
+  return sms === undefined ? destination : { ...destination, sms: readPhoneNumber(sms, `${field}.sms`) };
+}
+
+export function readPhoneNumber(value: unknown, field: string): string {
+  if (typeof value === 'string') {
+    const form = `${value.slice(0, 5)}/${value.length}`;
+    if (possibleForms.has(form) && E164.test(value)) return value;
+    const phone = parsePhoneNumberFromString(value.trim().replace(/^00/, '+'), { extract: false });
+    if (phone?.isPossible() && !phone.ext) {
+      if (phone.number === value) possibleForms.add(form);
+      return phone.number;
+    }
+  }
+  const wanted = 'must be a phone number with + and its country code, such as +15125550100';
+  throw invalid(field, `${wanted}, but is ${show(value)}`);
+}
+
+function invalid(field: string, fault: string): Refusal {
+  return new Refusal('invalid', `${field} ${fault}`, field);
+}

@@ -1,0 +1,30 @@
+import { Mapping, Source } from '../../schemas/mapping.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import { fitsSchema, unknownField } from '../text/check-schema.ts';
+import { isObject, show } from '../text/values.ts';
+
+const FIELDS = Object.keys(Mapping.properties);
+
+/** Checks a mapping that a user wrote. */
+export function readMapping(value: unknown): Mapping {
+  if (!isObject(value)) {
+    throw new Refusal('invalid', `a mapping must be a JSON object, but this is ${show(value)}`);
+  }
+  for (const [field, source] of Object.entries(value)) {
+    if (!FIELDS.includes(field)) throw unknownField(field, 'a mapping', FIELDS);
+    if (field !== 'attributes' || !isObject(source)) checkSource(field, source);
+    else for (const name in source) checkSource(`attributes.${name}`, source[name]);
+  }
+  const speeds = Object.keys(value).filter((field) => field.startsWith('speed'));
+  if (speeds.length > 1) {
+    throw new Refusal('invalid', `a speed has one unit: keep one of ${speeds.join(' and ')}`, speeds[1]);
+  }
+  return value as Mapping;
+}
+
+function checkSource(field: string, source: unknown): void {
+  if (fitsSchema(Source, source)) return;
+  const forms =
+    'a field name, a dotted path, "$key", a column number from 1, {"from", "equals"} or {"value"}';
+  throw new Refusal('invalid', `${field} must be ${forms}, but is ${show(source)}`, field);
+}

@@ -1,0 +1,32 @@
+import type { TimeQuery } from '../../schemas/query.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import { readTime } from '../text/time.ts';
+
+export interface TimeRange {
+  fromMs?: number;
+  toMs?: number;
+}
+
+export function readTimeRange({ from, to }: TimeQuery, timeZone: string): TimeRange {
+  const [fromMs, toMs] = [readQueryTime(from, timeZone, 'from'), readQueryTime(to, timeZone, 'to')];
+  if (fromMs !== undefined && toMs !== undefined && fromMs > toMs) {
+    throw new Refusal('invalid', 'from is after to: swap them.', 'from');
+  }
+  return { fromMs, toMs };
+}
+
+/** The parameters named `PREFIX.NAME`, by their names. */
+export function namedFilters(query: object, prefix: 'attr' | 'prop'): Map<string, string> {
+  const filters = new Map<string, string>();
+  for (const [name, value] of Object.entries(query)) {
+    if (name.startsWith(`${prefix}.`)) filters.set(name.slice(prefix.length + 1), value);
+  }
+  return filters;
+}
+
+function readQueryTime(text: string | undefined, timeZone: string, field: string): number | undefined {
+  // A "+" that was not escaped in the URL arrives as a space.
+  return text === undefined
+    ? undefined
+    : readTime(text.replace(/(T[\d:.]+) (\d\d:?\d\d)$/, '$1+$2'), timeZone, field);
+}

@@ -1,0 +1,48 @@
+import { rowNumbers } from '../../collections/row-numbers.ts';
+import { type PositionBlock, PositionBlockWriter, PositionRow } from './position-block.ts';
+
+/** The same positions by time; those with one time keep their order of arrival. */
+export function inTimeOrder(block: PositionBlock): PositionBlock {
+  return eachInTimeOrder(block, [block.rowCount]);
+}
+
+/** Sorts each run of rows by itself, so that the result does not depend on how records were batched. */
+export function eachInTimeOrder(block: PositionBlock, runEnds: readonly number[]): PositionBlock {
+  let order: Uint32Array | undefined;
+  let start = 0;
+  for (const end of runEnds) {
+    const rows = end - start > 1 ? rowsByTime(block.columns.timeMs.subarray(start, end)) : undefined;
+    if (rows) {
+      order ??= rowNumbers(block.rowCount);
+      for (let place = 0; place < rows.length; place++) order[start + place] = start + rows[place];
+    }
+    start = end;
+  }
+  if (!order) return block;
+  const writer = new PositionBlockWriter(block.rowCount);
+  const position = new PositionRow();
+  for (const row of order) writer.add(position.read(block, row));
+  return writer.finish();
+}
+
+/** Row numbers in a stable order by time, or undefined if the rows already are in order. */
+export function rowsByTime(timeMs: Float64Array): Uint32Array | undefined {
+  let earliest = timeMs[0];
+  let latest = timeMs[0];
+  let isOrdered = true;
+  for (let row = 1; row < timeMs.length; row++) {
+    if (timeMs[row] < latest) isOrdered = false;
+    else latest = timeMs[row];
+    if (timeMs[row] < earliest) earliest = timeMs[row];
+  }
+  if (isOrdered) return undefined;
+  const rowCount = timeMs.length;
+  const rows = rowNumbers(rowCount);
+  if ((latest - earliest + 1) * rowCount > Number.MAX_SAFE_INTEGER) {
+    return rows.sort((a, b) => timeMs[a] - timeMs[b] || a - b);
+  }
+  // Time and row fit one exact number, and a sort with no comparator is several times quicker.
+  const keys = timeMs.map((time, row) => (time - earliest) * rowCount + row).sort();
+  for (let place = 0; place < rowCount; place++) rows[place] = keys[place] % rowCount;
+  return rows;
+}

@@ -1,0 +1,44 @@
+import { LIMITS } from '../../schemas/limits.ts';
+import type { Rejection } from '../../schemas/rejection.ts';
+import { NO_OWNER } from '../../schemas/scalars.ts';
+import type { Topic } from '../../schemas/topics.ts';
+import type { LogRecord, OutgoingRecord } from '../ports/log.ts';
+import { derivedId } from './blocks/ids.ts';
+import type { Context } from './context.ts';
+import { counter } from './stage-metrics.ts';
+
+export interface RefusedInput extends Pick<Rejection, 'reason' | 'origin' | 'input' | 'vehicleId' | 'owner'> {
+  receivedAtMs: number;
+  /** Tells it from other inputs with the same origin and time. Seeing the same input again must give the same. */
+  serial: string | number;
+}
+
+/** A record for the `rejected` topic. */
+export function rejectionRecord(context: Context, refused: RefusedInput): OutgoingRecord {
+  const { reason, origin, input, vehicleId, owner, receivedAtMs, serial } = refused;
+  const rejection: Rejection = {
+    id: derivedId(receivedAtMs, origin, serial),
+    reason,
+    origin,
+    input: input.slice(0, LIMITS.rejectedInputBytes),
+    vehicleId,
+    owner: owner === NO_OWNER ? undefined : owner,
+    receivedAt: new Date(receivedAtMs).toISOString(),
+  };
+  counter(context.metrics, 'fenceline_rejected_total', 'Inputs refused').inc();
+  return { topic: 'rejected', key: rejection.id, value: JSON.stringify(rejection) };
+}
+
+/** The origin and time of a record from one of the users' topics, which stay the same if it is read again. */
+export function kafkaSource(
+  context: Context,
+  topic: Topic,
+  partition: number,
+  record: LogRecord,
+): Pick<RefusedInput, 'origin' | 'receivedAtMs'> {
+  return {
+    origin: `kafka:${context.runtime.log.nameOf(topic)}/${partition}@${record.offset}`,
+    // The producer sets a record's time, and may set nonsense.
+    receivedAtMs: Math.max(0, Math.min(record.timeMs, Date.now())),
+  };
+}

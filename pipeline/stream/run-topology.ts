@@ -1,0 +1,77 @@
+import type { Topic } from '../../schemas/topics.ts';
+import { every } from '../concurrency/every.ts';
+import { retryUntilDone } from '../concurrency/retry.ts';
+import type { Batch, Stop } from '../ports/log.ts';
+import type { Context } from './context.ts';
+import { driveBookmarked } from './drive-bookmarked.ts';
+import { driveStateful } from './drive-stateful.ts';
+import { type Driver, endOf } from './driver.ts';
+import { stageMetrics } from './stage-metrics.ts';
+import type { StatelessTopology, Topology } from './topology.ts';
+
+/** On a cluster, their readers keep their offsets in Redis. They are stateful, or fed by a stage that is. */
+const OFFSETS_IN_STORE: readonly Topic[] = ['positions', 'tracks', 'events', 'commands'];
+const NUDGE_INTERVAL_MS = 10_000;
+
+/** Runs one stage until it is stopped. A batch that fails is tried again, and never skipped. */
+export async function runTopology(topology: Topology, context: Context): Promise<Stop> {
+  const logger = context.logger.child({ stage: topology.name });
+  const metrics = stageMetrics(context.metrics, topology.name);
+  const mayGoBack = context.settings.cluster !== undefined && OFFSETS_IN_STORE.includes(topology.source);
+  const drivePlain = mayGoBack ? driveBookmarked : driveStateless;
+  const driver = 'open' in topology ? driveStateful(topology, context) : drivePlain(topology, context);
+  const stopConsuming = await context.runtime.log.consume({
+    group: topology.name,
+    topic: topology.source,
+    feedsView: 'feedsView' in topology && topology.feedsView === true,
+    canWait: topology.canWait,
+    async handle(batch: Batch, signal: AbortSignal): Promise<number> {
+      const stopTimer = metrics.batchSeconds.startTimer();
+      const nextOffset = await retryUntilDone(() => driver.handle(batch), {
+        signal,
+        onFailure(error: unknown, isWorthLogging: boolean): void {
+          metrics.failures.inc();
+          if (isWorthLogging)
+            logger.warn({ err: error, partition: batch.partition }, 'A batch failed; retrying');
+        },
+      });
+      stopTimer();
+      metrics.records.inc(batch.records.length);
+      return nextOffset;
+    },
+    release: driver.release,
+    reportGap(partition: number, fromOffset: number, toOffset: number): void {
+      metrics.lostRecords.inc(toOffset - fromOffset);
+      logger.error(
+        { partition, fromOffset, toOffset },
+        'Records were passed over: they were deleted before they were read, or cannot be read',
+      );
+    },
+  });
+  const stopAlongside = await topology.alongside?.(context);
+  const stopNudging = mayGoBack
+    ? every(NUDGE_INTERVAL_MS, () => nudge(topology.source, context), logger)
+    : undefined;
+  return async (): Promise<void> => {
+    // Not awaited: it may be waiting for a log that is down.
+    void stopNudging?.();
+    await stopAlongside?.();
+    await stopConsuming();
+  };
+}
+
+/** A stage learns at its next batch that its saved offset has gone back, so an idle one is sent an empty record. */
+function nudge(topic: Topic, { runtime: { log } }: Context): Promise<void> {
+  const length = log.partitionCount(topic);
+  return log.append(Array.from({ length }, (_, partition) => ({ topic, partition, value: null })));
+}
+
+function driveStateless(topology: StatelessTopology, context: Context): Driver {
+  return {
+    async handle(batch: Batch): Promise<number> {
+      await topology.handle(batch, context);
+      return endOf(batch);
+    },
+    release(): void {},
+  };
+}

@@ -1,0 +1,33 @@
+import { pack, unpack } from './blocks/packing.ts';
+
+/** Says that everything received before `timeMs` lies ahead of it in the log. */
+export interface Tick {
+  timeMs: number;
+  /** Since when its sender has been able to take positions without a break. */
+  upSinceMs: number;
+  /** Whether its sender takes positions over HTTP. */
+  isFromApi?: boolean;
+}
+
+/** Asks each stage to forget a vehicle. It follows the vehicle's data down the chain, so it misses none. */
+export interface Erasure {
+  vehicleId: string;
+  /** Set when an owner asked: what the vehicle recorded for earlier owners is theirs, and stays. */
+  owner?: string;
+}
+
+export function packTick(tick: Tick): Uint8Array {
+  return pack('tick', tick);
+}
+
+export function unpackTick(packed: Uint8Array): Tick {
+  return unpack<Tick>(packed).header;
+}
+
+export function packErasure(erasure: Erasure): Uint8Array {
+  return pack('erasure', erasure);
+}
+
+export function unpackErasure(packed: Uint8Array): Erasure {
+  return unpack<Erasure>(packed).header;
+}

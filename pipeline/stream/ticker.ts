@@ -1,0 +1,73 @@
+import { every } from '../concurrency/every.ts';
+import type { Stop } from '../ports/log.ts';
+import type { Context } from './context.ts';
+import { packTick, type Tick } from './signals.ts';
+import { stageLag } from './stage-lag.ts';
+
+const TICK_INTERVAL_MS = 500;
+/** A process that goes this long between turns was asleep or frozen, and took no positions meanwhile. */
+const MAX_TURN_GAP_MS = 5000;
+const MAX_LOG_WAIT_MS = 2000;
+const MAX_INGEST_WAIT_MS = 10 * 60_000;
+
+/**
+ * Sends the ticks that fire timers and apply edits. Each waits until the telemetry received before it has been
+ * ingested, so a backlog delays timers and never sets them off.
+ */
+export function startTicker(context: Context): Stop {
+  const { catalogue, logger } = context;
+  let upSinceMs = Date.now();
+  let awakeAtMs = upSinceMs;
+  let tickedVersion = Number.NaN;
+  let hasFailed = false;
+
+  function noticeSleep(): void {
+    if (Date.now() - awakeAtMs > MAX_TURN_GAP_MS) upSinceMs = Date.now();
+    awakeAtMs = Date.now();
+  }
+
+  /** A log that fails or takes long was down until then, and took no positions either. */
+  async function askLog<Answer>(ask: () => Promise<Answer>): Promise<Answer> {
+    const askedAtMs = Date.now();
+    const answer = await ask();
+    if (hasFailed || Date.now() - askedAtMs > MAX_LOG_WAIT_MS) upSinceMs = Date.now();
+    return answer;
+  }
+
+  async function turn(): Promise<void> {
+    const { version } = catalogue;
+    if (!catalogue.hasTimers && version === tickedVersion) return;
+    noticeSleep();
+    const tick = { timeMs: Date.now(), upSinceMs, isFromApi: context.settings.roles.includes('api') };
+    try {
+      const isBehind = (await askLog(() => stageLag(context, 'ingest', 0))) > 0;
+      if (isBehind && (await stageLag(context, 'ingest', MAX_INGEST_WAIT_MS)) > 0) return;
+      await askLog(() => appendTick(context, tick));
+      tickedVersion = version;
+      hasFailed = false;
+    } catch (error) {
+      hasFailed = true;
+      upSinceMs = Date.now();
+      throw error;
+    }
+  }
+
+  const watch = setInterval(noticeSleep, TICK_INTERVAL_MS);
+  const stopTurns = every(TICK_INTERVAL_MS, turn, logger);
+  return async (): Promise<void> => {
+    clearInterval(watch);
+    // Not awaited: a turn may be waiting out a backlog, and its tick is not needed.
+    void stopTurns();
+  };
+}
+
+function appendTick({ runtime: { log } }: Context, tick: Tick): Promise<void> {
+  const value = packTick(tick);
+  const partitions = Array.from({ length: log.partitionCount('positions') }, (_, partition) => partition);
+  return log.append(partitions.map((partition) => ({ topic: 'positions', partition, value, weight: 0 })));
+}
+
+/** A tick that moves no clock, so that idle workers take up an edit. */
+export function wakeGeofence(context: Context): Promise<void> {
+  return appendTick(context, { timeMs: 0, upSinceMs: 0 });
+}

@@ -1,0 +1,133 @@
+import type { Visit } from '../../schemas/alert.ts';
+import { tetherId } from '../../schemas/fence.ts';
+import type { LiveVehicle } from '../../schemas/live-vehicle.ts';
+import type { Position } from '../../schemas/position.ts';
+import { Refusal } from '../../schemas/refusal.ts';
+import { NO_OWNER } from '../../schemas/scalars.ts';
+import { type Registration, VehicleChange } from '../../schemas/vehicle.ts';
+import { type Access, maySee } from '../access/access.ts';
+import type { CatalogueEntry } from '../fences/catalogue-records.ts';
+import { awaitJudged, editCatalogue } from '../fences/edit-catalogue.ts';
+import { scanHistory } from '../history/scan-history.ts';
+import { partitionOf } from '../stream/blocks/partitioning.ts';
+import type { Context } from '../stream/context.ts';
+import { packErasure } from '../stream/signals.ts';
+import { awaitStages } from '../stream/stage-lag.ts';
+import { checkSchema } from '../text/check-schema.ts';
+import { readItems } from '../text/items.ts';
+import { idFault, isObject, show } from '../text/values.ts';
+import { showVehicle } from './show-vehicle.ts';
+
+const MAX_ERASURE_WAIT_MS = 5000;
+
+export type VehicleDetail = LiveVehicle & { visits: Visit[]; breaches: Visit[] };
+
+/** Sets the fields that each change names, and keeps the others. All are saved or none. */
+export async function registerVehicles(
+  context: Context,
+  access: Access,
+  values: readonly unknown[],
+): Promise<Registration[]> {
+  const { catalogue } = context;
+  const isJudged = await awaitJudged(context);
+  await context.syncCatalogue();
+  const changed = new Map<string, Registration>();
+  const registrations = await readItems(values, 'vehicle', (value) => {
+    const { vehicleId, name, tags, owner } = readChange(value);
+    const before = changed.get(vehicleId) ?? catalogue.registration(vehicleId);
+    if (!maySee(access, before?.owner)) throw noSuchVehicle(vehicleId);
+    const after: Registration = {
+      vehicleId,
+      name: name === undefined ? before?.name : (name ?? undefined),
+      tags: [...new Set(tags ?? before?.tags)],
+      owner: owner === undefined ? (before?.owner ?? access.owner) : (owner ?? undefined),
+    };
+    if (after.owner !== before?.owner && access.role !== 'admin') {
+      throw new Refusal('forbidden', 'Only an admin gives a vehicle its owner.', 'owner');
+    }
+    // Positions that are still on their way would be stored as the next owner's.
+    if (before?.owner !== undefined && after.owner !== before.owner && !isJudged) {
+      throw new Refusal(
+        'busy',
+        'The owner cannot change until earlier positions are stored. Try again shortly.',
+      );
+    }
+    changed.set(vehicleId, after);
+    return after;
+  });
+  await editCatalogue(
+    context,
+    registrations.map((value) => ({ kind: 'vehicle', id: value.vehicleId, value })),
+  );
+  return registrations;
+}
+
+export async function getVehicle(
+  context: Context,
+  access: Access,
+  vehicleId: string,
+): Promise<VehicleDetail> {
+  const position = await findVehicle(context, access, vehicleId);
+  const { history } = context.runtime;
+  const query = { owner: access.owner, vehicleId, open: true, limit: Number.POSITIVE_INFINITY };
+  const open = await scanHistory((page) => history.visits(page), query);
+  return {
+    ...showVehicle(context.catalogue, vehicleId, position),
+    visits: open.filter((visit) => visit.type === 'visit'),
+    breaches: open.filter((visit) => visit.type === 'breach'),
+  };
+}
+
+/** Erases its positions, alerts, visits, deliveries, registration, tether and device keys. */
+export async function eraseVehicle(context: Context, access: Access, vehicleId: string): Promise<void> {
+  const { catalogue, runtime } = context;
+  await awaitStages(context, ['ingest', 'geofence', 'locate'], MAX_ERASURE_WAIT_MS);
+  await findVehicle(context, access, vehicleId);
+  const partition = partitionOf(vehicleId, runtime.log.partitionCount('positions'));
+  await runtime.log.append([
+    { topic: 'positions', partition, value: packErasure({ vehicleId, owner: access.owner }), weight: 0 },
+  ]);
+  // Otherwise the edits below could reach the vehicle first, and give it alerts that belong to nobody.
+  await awaitJudged(context);
+  const tethers = catalogue.fencesWithId(tetherId(vehicleId)).filter((fence) => maySee(access, fence.owner));
+  const keys = catalogue.keys().filter((key) => key.vehicleId === vehicleId);
+  await editCatalogue(context, [
+    ...tethers.map(({ owner, id }): CatalogueEntry => ({ kind: 'fence', owner, id })),
+    ...keys.map(({ id }): CatalogueEntry => ({ kind: 'key', id })),
+    { kind: 'vehicle', id: vehicleId },
+  ]);
+  await awaitStages(context, ['locate', 'archive', 'archive-alerts'], MAX_ERASURE_WAIT_MS);
+}
+
+/** For an owner, the vehicles given to them. For an admin, those that have reported. */
+export async function countVehicles({ catalogue, runtime }: Context, access: Access): Promise<number> {
+  if (access.owner !== undefined) return catalogue.vehiclesOf(access.owner).size;
+  return runtime.cells.count();
+}
+
+/** Refuses a vehicle that the key cannot see, and otherwise gives its last position, if it has reported. */
+async function findVehicle(
+  context: Context,
+  access: Access,
+  vehicleId: string,
+): Promise<Position | undefined> {
+  await context.syncCatalogue();
+  const registration = context.catalogue.registration(vehicleId);
+  if (!maySee(access, registration?.owner ?? NO_OWNER)) throw noSuchVehicle(vehicleId);
+  const [position] = await context.runtime.cells.get([vehicleId]);
+  if (!registration && !position) throw noSuchVehicle(vehicleId);
+  return position;
+}
+
+function readChange(value: unknown): VehicleChange & { vehicleId: string } {
+  if (!isObject(value))
+    throw new Refusal('invalid', `a vehicle must be a JSON object, but this is ${show(value)}`);
+  const { id, vehicleId = id, ...change } = value;
+  const fault = idFault(vehicleId);
+  if (fault) throw new Refusal('invalid', `vehicleId ${fault}`, 'vehicleId');
+  return { ...checkSchema(VehicleChange, change, 'a vehicle'), vehicleId: String(vehicleId) };
+}
+
+function noSuchVehicle(vehicleId: string): Refusal {
+  return new Refusal('not-found', `There is no vehicle ${show(vehicleId)}.`, 'vehicleId');
+}
