@@ -3,16 +3,14 @@ import { AlertRow, unpackAlerts } from '../pipeline/stream/blocks/alert-block.ts
 import { showAlert } from '../pipeline/stream/blocks/alert-view.ts';
 import { kindOf } from '../pipeline/stream/blocks/packing.ts';
 import type { Context } from '../pipeline/stream/context.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 
 const ALERTS_PER_APPEND = 8192;
 
 /** Writes each alert as JSON to the topic that users consume. */
 export const announce: StatelessTopology = {
-  name: 'announce',
-  role: 'geofence',
-  source: 'events',
-  clusterOnly: true,
+  ...STAGES.announce,
 
   async handle({ records }: Batch, { runtime: { log } }: Context): Promise<void> {
     const row = new AlertRow();

@@ -1,10 +1,12 @@
 import { every } from '../pipeline/concurrency/every.ts';
 import type { Batch, Stop } from '../pipeline/ports/log.ts';
+import { awaitBarrier, BARRIERS } from '../pipeline/stream/barriers.ts';
 import { timeOfId } from '../pipeline/stream/blocks/ids.ts';
 import { kindOf } from '../pipeline/stream/blocks/packing.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { rejectionRecord } from '../pipeline/stream/rejections.ts';
 import { unpackErasure } from '../pipeline/stream/signals.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 import { fitsSchema } from '../pipeline/text/check-schema.ts';
 import { DAY_MS } from '../pipeline/text/day.ts';
@@ -17,9 +19,7 @@ const decoder = new TextDecoder();
 
 /** Writes positions to the history, and drops what has outlived its retention. */
 export const archive: StatelessTopology = {
-  name: 'archive',
-  role: 'archive',
-  source: 'tracks',
+  ...STAGES.archive,
   feedsView: true,
   canWait: true,
   handle: (batch: Batch, context: Context): Promise<void> => writeBlocks('positions', batch, context),
@@ -35,18 +35,14 @@ export const archive: StatelessTopology = {
 };
 
 export const archiveAlerts: StatelessTopology = {
-  name: 'archive-alerts',
-  role: 'archive',
-  source: 'events',
+  ...STAGES.archiveAlerts,
   feedsView: true,
   canWait: true,
   handle: (batch: Batch, context: Context): Promise<void> => writeBlocks('alerts', batch, context),
 };
 
 export const archiveRejected: StatelessTopology = {
-  name: 'archive-rejected',
-  role: 'archive',
-  source: 'rejected',
+  ...STAGES.archiveRejected,
   feedsView: true,
   canWait: true,
 
@@ -97,8 +93,7 @@ async function writeBlocks(
     if (!value || kindOf(value) !== 'erasure') continue;
     await flush();
     // An erasure takes the vehicle's rejected inputs too, so those that came before it must be there to be taken.
-    if (kind === 'positions')
-      await log.lag(archiveRejected.name, archiveRejected.source, MAX_REJECTED_WAIT_MS);
+    if (kind === 'positions') await awaitBarrier(context, BARRIERS.rejectionsWritten, MAX_REJECTED_WAIT_MS);
     await history.erase(kind, unpackErasure(value));
   }
   await flush();

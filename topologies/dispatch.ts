@@ -4,6 +4,7 @@ import { Dispatcher } from '../pipeline/dispatch/dispatcher.ts';
 import { dropFinishedOrders, isAnyWaiting } from '../pipeline/dispatch/order-rows.ts';
 import type { Stop } from '../pipeline/ports/log.ts';
 import type { Context } from '../pipeline/stream/context.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { Machine, StatefulTopology } from '../pipeline/stream/topology.ts';
 import { DAY_MS } from '../pipeline/text/day.ts';
 
@@ -12,9 +13,7 @@ const RETENTION_INTERVAL_MS = 3_600_000;
 
 /** Matches orders to couriers. Its topic has one partition, so one worker alone decides who holds whom. */
 export const dispatch: StatefulTopology = {
-  name: 'dispatch',
-  role: 'dispatch',
-  source: 'commands',
+  ...STAGES.dispatch,
   open: (context: Context): Machine => new Dispatcher(context),
 
   async alongside({ runtime: { log, store }, settings: { retentionDays }, logger }: Context): Promise<Stop> {

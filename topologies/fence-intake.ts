@@ -6,6 +6,7 @@ import { keepFormerDestinations } from '../pipeline/notify/former-destinations.t
 import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { kafkaSource, rejectionRecord } from '../pipeline/stream/rejections.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import { wakeGeofence } from '../pipeline/stream/ticker.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 import { parseJson, Unreadable } from '../pipeline/text/json-text.ts';
@@ -20,10 +21,7 @@ const decoder = new TextDecoder();
  * record would replace a good fence at the next compaction.
  */
 export const fenceIntake: StatelessTopology = {
-  name: 'fence-intake',
-  role: 'ingest',
-  source: 'fences',
-  clusterOnly: true,
+  ...STAGES.fenceIntake,
 
   async handle({ partition, records }: Batch, context: Context): Promise<void> {
     const texts = records.map(({ value }) => (value ? decoder.decode(value).trim() : 'null'));

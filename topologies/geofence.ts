@@ -8,6 +8,7 @@ import { PositionRecords } from '../pipeline/stream/blocks/partitioning.ts';
 import { type PositionBlock, unpackPositions } from '../pipeline/stream/blocks/position-block.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { unpackErasure, unpackTick } from '../pipeline/stream/signals.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { Machine, StatefulTopology } from '../pipeline/stream/topology.ts';
 
 /** No position packs smaller, so this overestimates a batch's rows. */
@@ -15,9 +16,7 @@ const MIN_ROW_BYTES = 28;
 
 /** Checks each position against its vehicle's fences. It passes on the alerts, and the positions as it judged them. */
 export const geofence: StatefulTopology = {
-  name: 'geofence',
-  role: 'geofence',
-  source: 'positions',
+  ...STAGES.geofence,
 
   open({ catalogue }: Context, partition: number): Machine {
     const saved = new SavedGeofencer(catalogue);

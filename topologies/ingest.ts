@@ -1,10 +1,11 @@
 import type { Batch } from '../pipeline/ports/log.ts';
 import { takeIn } from '../pipeline/positions/intake.ts';
 import { PositionReader } from '../pipeline/positions/position-reader.ts';
+import { awaitBarrier, BARRIERS } from '../pipeline/stream/barriers.ts';
 import { eachInTimeOrder } from '../pipeline/stream/blocks/time-order.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { kafkaSource, type RefusedInput } from '../pipeline/stream/rejections.ts';
-import { stageLag } from '../pipeline/stream/stage-lag.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 
 const MAX_FENCE_WAIT_MS = 30_000;
@@ -12,15 +13,12 @@ const decoder = new TextDecoder();
 
 /** Reads the users' telemetry topic. A record that makes no sense is set aside, and stops nothing. */
 export const ingest: StatelessTopology = {
-  name: 'ingest',
-  role: 'ingest',
-  source: 'telemetry',
-  clusterOnly: true,
+  ...STAGES.ingest,
 
   async handle({ partition, records }: Batch, context: Context): Promise<void> {
     const { settings, catalogue } = context;
     // A fence that was produced before these positions must be in force for them.
-    const fencesTakenIn = stageLag(context, 'fence-intake', MAX_FENCE_WAIT_MS);
+    const fencesTakenIn = awaitBarrier(context, BARRIERS.fencesTakenIn, MAX_FENCE_WAIT_MS);
     const reader = new PositionReader(
       { receivedAtMs: Date.now(), timeZone: settings.timeZone, mapping: settings.mapping },
       records.length,

@@ -3,13 +3,12 @@ import { kindOf } from '../pipeline/stream/blocks/packing.ts';
 import { type PositionBlock, unpackPositions } from '../pipeline/stream/blocks/position-block.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { unpackErasure } from '../pipeline/stream/signals.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 
 /** Keeps each vehicle's last position, for live search, dispatch and the map. */
 export const locate: StatelessTopology = {
-  name: 'locate',
-  role: 'locate',
-  source: 'tracks',
+  ...STAGES.locate,
   feedsView: true,
   canWait: true,
 

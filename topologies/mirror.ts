@@ -1,6 +1,7 @@
 import { readEntry } from '../pipeline/fences/catalogue-records.ts';
 import type { Batch } from '../pipeline/ports/log.ts';
 import type { Context } from '../pipeline/stream/context.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 import { fitsSchema } from '../pipeline/text/check-schema.ts';
 import { OrderChange } from '../schemas/order.ts';
@@ -9,10 +10,7 @@ const decoder = new TextDecoder();
 
 /** Copies fences to where Kibana can draw them. */
 export const mirrorFences: StatelessTopology = {
-  name: 'mirror-fences',
-  role: 'archive',
-  source: 'catalogue',
-  clusterOnly: true,
+  ...STAGES.mirrorFences,
 
   async handle({ records }: Batch, { runtime }: Context): Promise<void> {
     const changes = records.flatMap(({ key, value }) => {
@@ -30,10 +28,7 @@ export const mirrorFences: StatelessTopology = {
 
 /** Copies the latest state of each order, for the dispatch dashboard. */
 export const mirrorOrders: StatelessTopology = {
-  name: 'mirror-orders',
-  role: 'archive',
-  source: 'assignments',
-  clusterOnly: true,
+  ...STAGES.mirrorOrders,
 
   async handle({ records }: Batch, { runtime, logger }: Context): Promise<void> {
     const changes = records.flatMap(({ offset, value }) => {

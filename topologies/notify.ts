@@ -10,15 +10,14 @@ import type { Batch, Stop } from '../pipeline/ports/log.ts';
 import { kindOf } from '../pipeline/stream/blocks/packing.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { unpackErasure } from '../pipeline/stream/signals.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 
 const SWEEP_INTERVAL_MS = 15 * 60_000;
 
 /** Turns alerts into delivery records and jobs. The sending goes on beside it, so no receiver can hold it up. */
 export const notify: StatelessTopology = {
-  name: 'notify',
-  role: 'notify',
-  source: 'events',
+  ...STAGES.notify,
   canWait: true,
 
   async handle({ records }: Batch, context: Context): Promise<void> {

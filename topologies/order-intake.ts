@@ -4,6 +4,7 @@ import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
 import { applyMapping } from '../pipeline/positions/mapping.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { kafkaSource, rejectionRecord } from '../pipeline/stream/rejections.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 import { inputText, parseJson, Unreadable } from '../pipeline/text/json-text.ts';
 import { LIMITS } from '../schemas/limits.ts';
@@ -12,10 +13,7 @@ import { Refusal } from '../schemas/refusal.ts';
 
 /** Checks the users' orders topic, and passes what is sound on to dispatch, in the same order. */
 export const orderIntake: StatelessTopology = {
-  name: 'order-intake',
-  role: 'dispatch',
-  source: 'orders',
-  clusterOnly: true,
+  ...STAGES.orderIntake,
 
   async handle({ partition, records }: Batch, context: Context): Promise<void> {
     const { orderMapping, timeZone } = context.settings;

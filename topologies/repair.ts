@@ -2,12 +2,13 @@ import { every } from '../pipeline/concurrency/every.ts';
 import { type Backlog, repairVehicle } from '../pipeline/geofence/repair/repair-vehicle.ts';
 import type { Batch, LogRecord, Stop } from '../pipeline/ports/log.ts';
 import type { Row } from '../pipeline/ports/store.ts';
+import { awaitBarrier, BARRIERS } from '../pipeline/stream/barriers.ts';
 import { kindOf } from '../pipeline/stream/blocks/packing.ts';
 import { HAS_LATE_KEY } from '../pipeline/stream/blocks/partitioning.ts';
 import { unpackPositions } from '../pipeline/stream/blocks/position-block.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { packTick, unpackErasure } from '../pipeline/stream/signals.ts';
-import { awaitStages } from '../pipeline/stream/stage-lag.ts';
+import { STAGES } from '../pipeline/stream/stages.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 import { KEY_SEPARATOR } from '../schemas/scalars.ts';
 
@@ -24,9 +25,7 @@ type HeldBacklog = Backlog & { againAtMs: number };
 
 /** Finds the visits and breaches that lie in late positions. */
 export const repair: StatelessTopology = {
-  name: 'repair',
-  role: 'repair',
-  source: 'tracks',
+  ...STAGES.repair,
   canWait: true,
 
   async handle({ partition, records }: Batch, context: Context): Promise<void> {
@@ -46,7 +45,7 @@ export const repair: StatelessTopology = {
     }
     if (backlogs.size === 0) return;
     const completeAtMs = Date.now();
-    if (!(await awaitStages(context, ['geofence', 'archive', 'archive-alerts'], MAX_HISTORY_WAIT_MS))) {
+    if (!(await awaitBarrier(context, BARRIERS.historyWritten, MAX_HISTORY_WAIT_MS))) {
       throw new Error('Late positions wait for the history to catch up');
     }
     await Promise.all([history.refresh(), context.syncCatalogue()]);

@@ -7,9 +7,9 @@ import type { Api } from '../api/api.ts';
 import { createApi } from '../api/create-api.ts';
 import { createKey } from '../api/keys.ts';
 import type { Stop } from '../ports/log.ts';
+import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
 import { runTopology } from '../stream/run-topology.ts';
-import { awaitStages } from '../stream/stage-lag.ts';
 import { startTicker } from '../stream/ticker.ts';
 import type { Topology } from '../stream/topology.ts';
 import { createLogger } from './logger.ts';
@@ -45,10 +45,11 @@ export async function startServer(settings: Settings, topologies: readonly Topol
     const stopWorkers = await Promise.all(own.map((topology) => runTopology(topology, context)));
     releases.push(async () => void (await Promise.all(stopWorkers.map((stopWorker) => stopWorker()))));
     // On a cluster, what is left stays in Kafka for the other workers.
-    const names = settings.cluster ? [] : own.map(({ name }) => name);
-    releases.push(async () => void (await awaitStages(context, names, MAX_DRAIN_MS)));
+    const toDrain = settings.cluster ? [] : own;
+    releases.push(async () => void (await awaitBarrier(context, toDrain, MAX_DRAIN_MS)));
     // After a crash the views are refilled from the log, and would answer with less than was acknowledged.
-    if (!settings.cluster) await awaitStages(context, ['locate', 'archive', 'archive-alerts'], MAX_REFILL_MS);
+    if (!settings.cluster)
+      await awaitBarrier(context, [...BARRIERS.positionsLocated, ...BARRIERS.historyWritten], MAX_REFILL_MS);
 
     const api = await createApi(context);
     if (settings.roles.includes('api') || settings.roles.includes('geofence'))

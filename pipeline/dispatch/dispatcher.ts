@@ -1,10 +1,10 @@
 import type { Order, OrderAnswer, OrderCommand } from '../../schemas/order.ts';
 import type { LogRecord, OutgoingRecord } from '../ports/log.ts';
 import type { Step } from '../ports/store.ts';
+import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
 import { type Entries, EntriesWriter, valueAt } from '../stream/entries.ts';
 import { rejectionRecord } from '../stream/rejections.ts';
-import { awaitStages } from '../stream/stage-lag.ts';
 import type { Machine } from '../stream/topology.ts';
 import { type Courier, couriersFor, withAChance } from './couriers.ts';
 import { type Match, matchOrders } from './matching.ts';
@@ -172,7 +172,7 @@ export class Dispatcher implements Machine {
     const wasPrompted = this.#isPrompted;
     this.#isPrompted = false;
     if (orders.length === 0) return [];
-    if (wasPrompted) await awaitStages(context, ['ingest', 'geofence', 'locate'], MAX_POSITIONS_WAIT_MS);
+    if (wasPrompted) await awaitBarrier(context, BARRIERS.positionsLocated, MAX_POSITIONS_WAIT_MS);
 
     const startMs = Date.now();
     const maxAgeMs = context.settings.courierMaxAgeSeconds * 1000;

@@ -1,6 +1,6 @@
 import { keepFormerDestinations } from '../notify/former-destinations.ts';
+import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
-import { awaitStages } from '../stream/stage-lag.ts';
 import { wakeGeofence } from '../stream/ticker.ts';
 import { type CatalogueEntry, writeEntry } from './catalogue-records.ts';
 
@@ -13,7 +13,7 @@ const ENTRIES_PER_APPEND = 2000;
  * Tells whether they all were in time.
  */
 export function awaitJudged(context: Context): Promise<boolean> {
-  return awaitStages(context, ['ingest', 'geofence'], MAX_WAIT_MS);
+  return awaitBarrier(context, BARRIERS.positionsJudged, MAX_WAIT_MS);
 }
 
 /** Resolves once any position sent afterwards is sure to be judged with these fences or vehicles. */

@@ -1,6 +1,6 @@
 import type { Position } from '../../schemas/position.ts';
+import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
-import { awaitStages } from '../stream/stage-lag.ts';
 import { unplacedTetherVehicle } from './read-fence.ts';
 
 const MAX_WAIT_MS = 2000;
@@ -12,7 +12,7 @@ export async function tetherCenters(
 ): Promise<Map<string, Position>> {
   const vehicleIds = values.flatMap((value) => unplacedTetherVehicle(value) ?? []);
   if (vehicleIds.length === 0) return new Map();
-  await awaitStages(context, ['geofence', 'locate'], MAX_WAIT_MS);
+  await awaitBarrier(context, BARRIERS.positionsLocated, MAX_WAIT_MS);
   const positions = await context.runtime.cells.get(vehicleIds);
   return new Map(positions.flatMap((position) => (position ? [[position.vehicleId, position]] : [])));
 }

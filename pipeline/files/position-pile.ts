@@ -65,7 +65,7 @@ export class PositionPile {
     const numbers = sorted('vehicle');
     const vehicleIds = new Array<string>(rowCount);
     for (let row = 0; row < rowCount; row++) vehicleIds[row] = this.#vehicleIds.values[numbers[row]];
-    const names = [...KEPT, 'attributesNumber', 'late', 'tie', 'profileNumber'] as const;
+    const names = [...KEPT, 'attributesNumber', 'late', 'tie', 'profileNumber', 'signOfLife'] as const;
     const columns = Object.fromEntries(names.map((name) => [name, sorted(name)])) as PositionBlock['columns'];
     columns.receivedAtMs = scratch.fill(this.#receivedAtMs);
     const attributes = this.#attributes.values.length > 0 ? this.#attributes.values : [''];

@@ -38,6 +38,7 @@ export class Geofencer {
     position: PositionRow,
     slot = this.fleet.slotOf(position.vehicleId) ?? this.fleet.add(position.vehicleId),
   ): Arrival {
+    if (position.signOfLife) return 'repeat';
     const vehicle = this.fleet.load(slot);
     const arrival = arrivalOf(vehicle, position);
     position.profile = this.#catalogue.profileOf(position.vehicleId);

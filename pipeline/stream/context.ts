@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
 import type { Settings } from '../../schemas/settings.ts';
-import type { Topic } from '../../schemas/topics.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
 import type { Runtime } from '../ports/runtime.ts';
+import type { Stage } from './stages.ts';
 
 /** What topologies and services work with. There is one for a process. */
 export interface Context {
@@ -19,10 +19,7 @@ export interface Context {
   readonly stages: readonly StageOutline[];
 }
 
-export interface StageOutline {
-  /** Also the name of its consumer group and of its saved state. */
-  readonly name: string;
-  readonly source: Topic;
+export interface StageOutline extends Stage {
   /** How much work it has read and put by for later. That counts as lag too. */
   heldCount?(context: Context): Promise<number>;
 }

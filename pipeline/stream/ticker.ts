@@ -1,8 +1,8 @@
 import { every } from '../concurrency/every.ts';
 import type { Stop } from '../ports/log.ts';
+import { awaitBarrier, BARRIERS } from './barriers.ts';
 import type { Context } from './context.ts';
 import { packTick, type Tick } from './signals.ts';
-import { stageLag } from './stage-lag.ts';
 
 const TICK_INTERVAL_MS = 500;
 /** A process that goes this long between turns was asleep or frozen, and took no positions meanwhile. */
@@ -40,8 +40,8 @@ export function startTicker(context: Context): Stop {
     noticeSleep();
     const tick = { timeMs: Date.now(), upSinceMs, isFromApi: context.settings.roles.includes('api') };
     try {
-      const isBehind = (await askLog(() => stageLag(context, 'ingest', 0))) > 0;
-      if (isBehind && (await stageLag(context, 'ingest', MAX_INGEST_WAIT_MS)) > 0) return;
+      const isBehind = !(await askLog(() => awaitBarrier(context, BARRIERS.telemetryTakenIn, 0)));
+      if (isBehind && !(await awaitBarrier(context, BARRIERS.telemetryTakenIn, MAX_INGEST_WAIT_MS))) return;
       await askLog(() => appendTick(context, tick));
       tickedVersion = version;
       hasFailed = false;

@@ -1,4 +1,3 @@
-import type { Role } from '../../schemas/settings.ts';
 import type { Batch, LogRecord, Stop } from '../ports/log.ts';
 import type { Step } from '../ports/store.ts';
 import type { Context, StageOutline } from './context.ts';
@@ -7,10 +6,7 @@ import type { Entries } from './entries.ts';
 /** One stage of the pipeline, as a plain value that the runner drives on either runtime. */
 export type Topology = StatefulTopology | StatelessTopology;
 
-interface Stage extends StageOutline {
-  readonly role: Role;
-  /** Set when it only serves Kafka's users or Kibana's, and has nothing to do in one process. */
-  readonly clusterOnly?: boolean;
+interface Worker extends StageOutline {
   /** Set when it is off the way from a position to its alert, and so may take fewer and larger batches under load. */
   readonly canWait?: boolean;
   /** Starts timers or job workers that run for as long as the stage does. */
@@ -18,7 +14,7 @@ interface Stage extends StageOutline {
 }
 
 /** Its state, its progress and its outputs are committed together, so each record takes effect once. */
-export interface StatefulTopology extends Stage {
+export interface StatefulTopology extends Worker {
   /** Makes the empty state of a partition. After any failure the runner drops it and makes another. */
   open(context: Context, partition: number): Machine;
 }
@@ -33,7 +29,7 @@ export interface Machine {
 }
 
 /** It may see a batch again after a failure or a restart, so all that it does must be safe to repeat. */
-export interface StatelessTopology extends Stage {
+export interface StatelessTopology extends Worker {
   /** Set when it writes to history or cells. */
   readonly feedsView?: boolean;
   /** A rejection fails the batch, which is retried until it passes: set bad records aside instead. */

@@ -9,10 +9,10 @@ import { type Access, maySee } from '../access/access.ts';
 import type { CatalogueEntry } from '../fences/catalogue-records.ts';
 import { awaitJudged, editCatalogue } from '../fences/edit-catalogue.ts';
 import { scanHistory } from '../history/scan-history.ts';
+import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import { partitionOf } from '../stream/blocks/partitioning.ts';
 import type { Context } from '../stream/context.ts';
 import { packErasure } from '../stream/signals.ts';
-import { awaitStages } from '../stream/stage-lag.ts';
 import { checkSchema } from '../text/check-schema.ts';
 import { readItems } from '../text/items.ts';
 import { idFault, isObject, show } from '../text/values.ts';
@@ -81,7 +81,7 @@ export async function getVehicle(
 /** Erases its positions, alerts, visits, deliveries, registration, tether and device keys. */
 export async function eraseVehicle(context: Context, access: Access, vehicleId: string): Promise<void> {
   const { catalogue, runtime } = context;
-  await awaitStages(context, ['ingest', 'geofence', 'locate'], MAX_ERASURE_WAIT_MS);
+  await awaitBarrier(context, BARRIERS.positionsLocated, MAX_ERASURE_WAIT_MS);
   await findVehicle(context, access, vehicleId);
   const partition = partitionOf(vehicleId, runtime.log.partitionCount('positions'));
   await runtime.log.append([
@@ -96,7 +96,11 @@ export async function eraseVehicle(context: Context, access: Access, vehicleId: 
     ...keys.map(({ id }): CatalogueEntry => ({ kind: 'key', id })),
     { kind: 'vehicle', id: vehicleId },
   ]);
-  await awaitStages(context, ['locate', 'archive', 'archive-alerts'], MAX_ERASURE_WAIT_MS);
+  await awaitBarrier(
+    context,
+    [...BARRIERS.positionsLocated, ...BARRIERS.historyWritten],
+    MAX_ERASURE_WAIT_MS,
+  );
 }
 
 /** For an owner, the vehicles given to them. For an admin, those that have reported. */

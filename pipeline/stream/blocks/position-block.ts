@@ -17,7 +17,15 @@ const COLUMNS = [
   'tie',
   'attributesNumber',
   'profileNumber',
+  'signOfLife',
 ] as const;
+
+/**
+ * A `heartbeat` shows that the tracker works, and postpones `silent`. A `fault` does not: it is a fix that is marked
+ * invalid, or a last will, and a jammed tracker must still be reported.
+ */
+const SIGNS_OF_LIFE = [undefined, 'heartbeat', 'fault'] as const;
+export type SignOfLife = NonNullable<(typeof SIGNS_OF_LIFE)[number]>;
 
 interface Header {
   vehicleIds: string[];
@@ -45,6 +53,8 @@ export class PositionRow {
   accuracyMeters = Number.NaN;
   receivedAtMs = Number.NaN;
   attributes = '';
+  /** Set on a message that has no usable fix. Its latitude and longitude are then NaN. */
+  signOfLife: SignOfLife | undefined = undefined;
   // The geofence worker sets the rest.
   late = false;
   /** How many of the vehicle's positions with the same time arrived before it. */
@@ -63,6 +73,7 @@ export class PositionRow {
     this.receivedAtMs = columns.receivedAtMs[row];
     this.late = columns.late[row] === 1;
     this.tie = columns.tie[row];
+    this.signOfLife = SIGNS_OF_LIFE[columns.signOfLife[row]];
     this.attributes = block.attributes[columns.attributesNumber[row]];
     this.profile = block.profiles[columns.profileNumber[row]];
     return this;
@@ -98,6 +109,7 @@ export class PositionBlockWriter {
     values[row + 8 * capacity] = position.tie;
     values[row + 9 * capacity] = this.#attributes.numberOf(position.attributes);
     values[row + 10 * capacity] = this.#profiles.numberOf(position.profile);
+    values[row + 11 * capacity] = SIGNS_OF_LIFE.indexOf(position.signOfLife);
   }
 
   finish(): PositionBlock {
@@ -125,6 +137,10 @@ export function unpackPositions(packed: Uint8Array): PositionBlock {
     vehicleIds: fromRuns(vehicleIds),
     attributes,
     profiles,
-    columns: nameColumns(COLUMNS, columns),
+    // A block of format 1 lacks the last column.
+    columns: nameColumns(
+      COLUMNS,
+      columns.length < COLUMNS.length ? [...columns, new Float64Array(rowCount)] : columns,
+    ),
   };
 }
