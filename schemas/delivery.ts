@@ -1,10 +1,17 @@
 import Type, { type Static } from 'typebox';
 import { ALERT_TYPES, type Alert } from './alert.ts';
-import type { Destination } from './fence.ts';
+import { Destination } from './fence.ts';
 import { Id, Timestamp } from './scalars.ts';
 
 export const CHANNELS = ['sms', 'webhook', 'email'] as const;
-export const DELIVERY_STATUSES = ['pending', 'delivered', 'failed', 'held', 'unconfigured'] as const;
+export const DELIVERY_STATUSES = [
+  'pending',
+  'delivered',
+  'failed',
+  'held',
+  'unconfigured',
+  'cancelled',
+] as const;
 
 export type Channel = (typeof CHANNELS)[number];
 export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
@@ -50,6 +57,19 @@ export const DeliveryQuery = Type.Object({
   order: Type.Optional(Type.Enum(['asc', 'desc'], { description: 'Default: oldest first' })),
 });
 export type DeliveryQuery = Static<typeof DeliveryQuery>;
+
+export const TrialRequest = Type.Object(
+  {
+    ...Destination.properties,
+    fenceId: Type.Optional(Id),
+  },
+  {
+    additionalProperties: false,
+    description:
+      'One `notify` entry. With `fenceId`, a webhook saved on that fence gets its secret and password',
+  },
+);
+export type TrialRequest = Static<typeof TrialRequest>;
 
 export const TrialResult = Type.Object(outcome);
 export type TrialResult = Static<typeof TrialResult>;

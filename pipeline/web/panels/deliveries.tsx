@@ -21,6 +21,7 @@ export const OUTCOMES: Record<DeliveryStatus, { name: string; tone: Tone }> = {
   failed: { name: 'Failed', tone: 'danger' },
   held: { name: 'Held back', tone: 'warning' },
   unconfigured: { name: 'Not sent', tone: 'warning' },
+  cancelled: { name: 'Cancelled', tone: 'warning' },
 };
 
 export function Deliveries({ items, onChange }: { items: Delivery[]; onChange(): void }): JSX.Element {

@@ -1,0 +1,35 @@
+import type { AlertType } from './alert.ts';
+import { tetherId } from './fence.ts';
+
+/**
+ * How each type of alert is worded. A `verb` stands between a vehicle and a fence: "Blue van left Depot". A `heading`
+ * stands before the fence alone: "Left Depot". Keep them ASCII, which is an SMS's cheapest encoding.
+ */
+export const ALERT_WORDING: Record<AlertType, { verb: string; heading: string }> = {
+  enter: { verb: 'entered', heading: 'Entered' },
+  exit: { verb: 'left', heading: 'Left' },
+  breach: { verb: 'breached', heading: 'Breached' },
+  clear: { verb: 'no longer breaches', heading: 'No longer breaching' },
+  dwell: { verb: 'is lingering at', heading: 'Lingering in' },
+  speeding: { verb: 'is speeding in', heading: 'Speeding in' },
+  silent: { verb: 'has stopped reporting at', heading: 'Went silent in' },
+  cross: { verb: 'passed through', heading: 'Passed through' },
+};
+
+/**
+ * What to call a fence in front of people. A tether that was given no name is "Tether of Blue van". `vehicleNameOf`
+ * must give only a name that the reader may see. Without a name, the vehicle's id is shown.
+ */
+export function fenceDisplayName(
+  fence: { id: string; name: string },
+  vehicleNameOf?: (vehicleId: string) => string | undefined,
+): string {
+  const vehicleId = vehicleOfUnnamedTether(fence);
+  return vehicleId === undefined ? fence.name : `Tether of ${vehicleNameOf?.(vehicleId) || vehicleId}`;
+}
+
+/** A fence that is saved with no name takes its id for one, and a tether's id holds its vehicle's. */
+export function vehicleOfUnnamedTether({ id, name }: { id: string; name: string }): string | undefined {
+  const prefix = tetherId('');
+  return name === id && id.startsWith(prefix) && id !== prefix ? id.slice(prefix.length) : undefined;
+}
