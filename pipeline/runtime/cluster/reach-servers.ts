@@ -5,7 +5,7 @@ import type { ClusterSettings } from '../../../schemas/settings.ts';
 import { LOGIN_REFUSED } from './kafka/broker-link.ts';
 import { Brokers } from './kafka/brokers.ts';
 import { SetUpError, type TopicPlan } from './kafka/create-topics.ts';
-import { type Layout, settleLayout } from './kafka/layout.ts';
+import { type ClusterLayout, raiseFormat, settleLayout } from './kafka/layout.ts';
 import { Producer } from './kafka/producer.ts';
 import { topicNames } from './kafka/topic-names.ts';
 import { connectRedis } from './redis-connection.ts';
@@ -18,10 +18,12 @@ export interface Servers {
   redis: Redis;
   brokers: Brokers;
   producer: Producer;
-  layout: Layout;
+  layout: ClusterLayout;
   created: TopicPlan[];
   /** About settings of Redis that put data at risk. */
   warnings: string[];
+  /** Records in the layout, durably, that the data now has this storage format. */
+  raiseFormat(format: number): Promise<void>;
   close(): void;
 }
 
@@ -42,7 +44,15 @@ export async function reachServers(
   try {
     const mark = await waitFor('Redis', () => markRedis(redis, settings), logger, patienceMs);
     const settled = await waitFor('Kafka', () => settleLayout(brokers, producer, mark), logger, patienceMs);
-    return { redis, brokers, producer, ...settled, warnings: await unsafeSettings(redis), close };
+    return {
+      redis,
+      brokers,
+      producer,
+      ...settled,
+      warnings: await unsafeSettings(redis),
+      raiseFormat: (format) => raiseFormat(brokers, producer, settled.layout, format),
+      close,
+    };
   } catch (error) {
     close();
     throw error;

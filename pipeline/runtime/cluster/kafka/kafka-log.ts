@@ -5,7 +5,7 @@ import type { Brokers } from './brokers.ts';
 import { startFollower } from './follower.ts';
 import { GroupConsumer } from './group-consumer.ts';
 import { partitionOfKey } from './key-partition.ts';
-import type { Layout } from './layout.ts';
+import type { ClusterLayout } from './layout.ts';
 import { committedOffsets, edgeOffsets } from './offsets.ts';
 import type { AddressedRecord, Producer } from './producer.ts';
 import { sharedCall } from './shared-call.ts';
@@ -17,20 +17,20 @@ const LAG_POLL_MS = { least: 2, most: 100 };
 export class KafkaLog implements Log {
   readonly #brokers: Brokers;
   readonly #producer: Producer;
-  readonly #layout: Layout;
+  readonly #layout: ClusterLayout;
   readonly #names: Record<Topic, string>;
   readonly #consumers = new Map<GroupConsumer, Subscription>();
   readonly #stops = new Set<Stop>();
   readonly #sharedQuestions = new Map<string, () => Promise<number[]>>();
 
-  constructor(brokers: Brokers, producer: Producer, layout: Layout) {
+  constructor(brokers: Brokers, producer: Producer, layout: ClusterLayout) {
     this.#brokers = brokers;
     this.#producer = producer;
     this.#layout = layout;
     this.#names = topicNames(brokers.settings);
   }
 
-  /** See `Layout.logId`. */
+  /** See `ClusterLayout.logId`. */
   get id(): string {
     return this.#layout.logId;
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { FORMAT_VERSION } from '../../../../schemas/format.ts';
 import { TOPICS, type Topic } from '../../../../schemas/topics.ts';
 import type { Brokers } from './brokers.ts';
 import { createTopics, requireCompacted, SetUpError, type TopicPlan } from './create-topics.ts';
@@ -8,16 +9,20 @@ import type { Producer } from './producer.ts';
 import { ALL_TOPICS, isPublic, topicNames } from './topic-names.ts';
 
 /** What was settled at the first set-up. It is kept in Kafka, so it lasts exactly as long as the data. */
-export interface Layout {
+export interface ClusterLayout {
   /** Of our own spread topics. Vehicles are hashed over this many, whatever is added later. */
   partitions: number;
   /** Changes when our topics are made anew, after which an offset that was saved elsewhere means nothing. */
   logId: string;
   /** The mark that Redis bore at the first set-up. */
   redisMark: string;
+  /** The storage format of the data in all three servers. */
+  format: number;
 }
 
-interface LayoutRecord extends Layout {
+interface LayoutRecord extends Omit<ClusterLayout, 'format'> {
+  /** Format 1 wrote none. */
+  format?: number;
   /** Set on a later record, which says that lost topics were made again. */
   isRemake: boolean;
 }
@@ -27,10 +32,16 @@ export async function settleLayout(
   brokers: Brokers,
   producer: Producer,
   redisMark: string,
-): Promise<{ layout: Layout; created: TopicPlan[] }> {
+): Promise<{ layout: ClusterLayout; created: TopicPlan[] }> {
   const names = topicNames(brokers.settings);
   await brokers.refresh();
   const known = await readLayout(brokers, names.layout);
+  if (known && known.format > FORMAT_VERSION) {
+    throw new SetUpError(
+      `The data under the prefix ${brokers.settings.prefix} has storage format ${known.format}, and this version of ` +
+        `Fenceline reads formats up to ${FORMAT_VERSION}. Run the newer version that wrote it.`,
+    );
+  }
   const { partitions: configured } = brokers.settings.kafka;
   const ownPartitions = known?.partitions ?? (brokers.partitionCount(names.positions) || configured);
   const planOf = (topic: Topic): TopicPlan => ({
@@ -56,15 +67,29 @@ export async function settleLayout(
     known !== undefined && ownTopics.some((topic) => created.some(({ name }) => name === names[topic]));
   if (known && !isRemake) return { layout: known, created };
 
-  // Each record has a key of its own, so compaction keeps them all.
-  const record: LayoutRecord = { partitions, logId: randomUUID(), redisMark, isRemake };
-  await producer.send([
-    { topic: names.layout, partition: 0, key: record.logId, value: JSON.stringify(record) },
-  ]);
-  return { layout: (await readLayout(brokers, names.layout)) ?? record, created };
+  const layout = { partitions, logId: randomUUID(), redisMark, format: known?.format ?? FORMAT_VERSION };
+  await writeRecord(producer, names.layout, { ...layout, isRemake });
+  return { layout: (await readLayout(brokers, names.layout)) ?? layout, created };
 }
 
-async function readLayout(brokers: Brokers, topic: string): Promise<Layout | undefined> {
+/** Records durably that the data now has this format. It is safe to repeat, and never lowers the format. */
+export async function raiseFormat(
+  brokers: Brokers,
+  producer: Producer,
+  layout: ClusterLayout,
+  format: number,
+): Promise<void> {
+  if (format <= layout.format) return;
+  await writeRecord(producer, topicNames(brokers.settings).layout, { ...layout, format, isRemake: false });
+  layout.format = format;
+}
+
+/** Each record has a key of its own, so compaction keeps them all. */
+function writeRecord(producer: Producer, topic: string, record: LayoutRecord): Promise<void> {
+  return producer.send([{ topic, partition: 0, key: randomUUID(), value: JSON.stringify(record) }]);
+}
+
+async function readLayout(brokers: Brokers, topic: string): Promise<ClusterLayout | undefined> {
   if (brokers.partitionCount(topic) === 0) return undefined;
   const values: (Uint8Array | null)[] = [];
   const follower = await startFollower(
@@ -77,5 +102,6 @@ async function readLayout(brokers: Brokers, topic: string): Promise<Layout | und
   const records: LayoutRecord[] = values.map((value) => JSON.parse(String(value)));
   if (records.length === 0) return undefined;
   const { partitions, redisMark } = records[0];
-  return { partitions, redisMark, logId: (records.findLast(({ isRemake }) => isRemake) ?? records[0]).logId };
+  const { logId } = records.findLast(({ isRemake }) => isRemake) ?? records[0];
+  return { partitions, redisMark, logId, format: Math.max(...records.map(({ format = 1 }) => format)) };
 }
