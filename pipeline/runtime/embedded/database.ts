@@ -10,11 +10,16 @@ const WRITE_AHEAD_BYTES = 4 * 1024 * 1024;
 const PAGES_PER_RELEASE = 1024;
 const HOUSEKEEPING_INTERVAL_MS = 4;
 
-/** Opens or creates a file whose commits are on disk when they return. */
+/**
+ * Opens or creates a file whose commits are on disk when they return. On macOS a plain sync stops at the drive's
+ * cache, which a power cut empties, so SQLite is asked for a full one. Other systems ignore that request.
+ */
 export function openDatabase(file: string, pageBytes = 16_384): Database {
   const database = new DatabaseSync(file);
   database.exec(`
     PRAGMA busy_timeout = 5000;
+    PRAGMA fullfsync = ON;
+    PRAGMA checkpoint_fullfsync = ON;
     PRAGMA page_size = ${pageBytes};
     PRAGMA auto_vacuum = INCREMENTAL;
     PRAGMA journal_mode = WAL;
@@ -39,7 +44,7 @@ export function inTransaction<Result>(database: Database, work: () => Result): R
   }
 }
 
-/** A commit waits for the step of housekeeping that is under way, and an alert takes two commits. So steps leave room. */
+/** Housekeeping pauses between its steps, because no commit, and so no alert, can go through during one. */
 export function makeWayForCommits(): Promise<void> {
   return sleep(HOUSEKEEPING_INTERVAL_MS);
 }
