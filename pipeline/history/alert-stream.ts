@@ -2,11 +2,12 @@ import type { Alert, AlertType } from '../../schemas/alert.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { Pacer } from '../concurrency/pacer.ts';
-import type { Batch, Stop } from '../ports/log.ts';
+import type { Batch, Log, Stop } from '../ports/log.ts';
 import { AlertRow, unpackAlerts } from '../stream/blocks/alert-block.ts';
 import { showAlert } from '../stream/blocks/alert-view.ts';
 import { kindOf } from '../stream/blocks/packing.ts';
 import type { Context } from '../stream/context.ts';
+import { ErasedAlerts } from './erased-alerts.ts';
 
 const STEPS_PER_ALERT = 5;
 
@@ -35,6 +36,8 @@ export async function streamAlerts(
 ): Promise<Stop> {
   const { log } = context.runtime;
   const asked = filter.lastEventId ? readPlace(filter.lastEventId, log.partitionCount('events')) : undefined;
+  const from = asked?.map(({ offset }) => offset);
+  const erased = from ? await findErasures(log, from) : new ErasedAlerts();
   const row = new AlertRow();
 
   async function handle({ partition, records }: Batch): Promise<void> {
@@ -46,7 +49,7 @@ export async function streamAlerts(
       const block = value && kindOf(value) === 'alerts' ? unpackAlerts(value) : undefined;
       for (let index = firstRow; block && index < block.rowCount; index++) {
         if (pacer.isDue(STEPS_PER_ALERT)) await pacer.pause();
-        if (!passes(row.read(block, index), access, filter)) continue;
+        if (!passes(row.read(block, index), access, filter) || erased.includes(row, offset)) continue;
         const alert = showAlert(row);
         if (filter.fenceId !== undefined && alert.fenceId !== filter.fenceId) continue;
         const isLast = index === block.rowCount - 1;
@@ -57,11 +60,7 @@ export async function streamAlerts(
     }
   }
 
-  const following = log.follow({
-    topic: 'events',
-    from: asked?.map(({ offset }) => offset) ?? 'end',
-    handle,
-  });
+  const following = log.follow({ topic: 'events', from: from ?? 'end', handle });
   const started: Promise<Place> = following.then(async ({ startOffsets }) => {
     if (asked?.some(({ offset }, partition) => offset !== startOffsets[partition])) await listener.onGap();
     return startOffsets.map((offset, partition) =>
@@ -70,6 +69,14 @@ export async function streamAlerts(
   });
   await started;
   return (await following).stop;
+}
+
+/** An erasure comes after its vehicle's alerts in the log, so a stream that resumes has to look ahead for it. */
+async function findErasures(log: Log, from: readonly number[]): Promise<ErasedAlerts> {
+  const erased = new ErasedAlerts();
+  const follower = await log.follow({ topic: 'events', from, handle: ({ records }) => erased.note(records) });
+  await follower.catchUp().finally(follower.stop);
+  return erased;
 }
 
 function passes(row: AlertRow, access: Access, { vehicleId, type }: AlertFilter): boolean {

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { Refusal } from '../../../schemas/refusal.ts';
@@ -25,7 +25,7 @@ export function backUpDataFolder(directory: string, destination: string): void {
     beginTogether(source.log, log, history);
     copyTables(log);
     copyTables(history);
-    copyFileSync(source.format, copy.format);
+    writeFileSync(copy.format, readFileSync(source.format), { flush: true });
   } catch (error) {
     rmSync(unfinished, { recursive: true, force: true });
     throw error;
@@ -45,12 +45,16 @@ function attach(copyFile: string, sourceFile: string, pageBytes?: number): Datab
 }
 
 /**
- * The history may be behind the log, which refills it, but never behind the log's cursors. So it is fixed first,
- * and the pair is taken again if a checkpoint moved those cursors in between.
+ * Takes a snapshot of each file. The history's may be older than the log's, because the log refills it. But it must
+ * hold all that the cursors of the views have passed. So it is taken first, and both are taken again if a checkpoint
+ * moved those cursors in between.
  */
 function beginTogether(logFile: string, log: Database, history: Database): void {
-  const cursorsIn = (database: Database, schema: string): string =>
-    JSON.stringify(database.prepare(`SELECT * FROM ${schema}.cursors WHERE reader LIKE 'archive%'`).all());
+  // A cursor that does not say whether it feeds a view is taken to feed one.
+  const cursorsIn = (database: Database, schema: string): string => {
+    const cursors = database.prepare(`SELECT * FROM ${schema}.cursors`).all();
+    return JSON.stringify(cursors.filter((cursor) => cursor.feeds_view !== 0));
+  };
   const live = new DatabaseSync(logFile, { readOnly: true, timeout: 5000 });
   try {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {

@@ -1,22 +1,19 @@
 import type { Logger } from 'pino';
-import type { Topic } from '../../../schemas/topics.ts';
-import type { ThreadClient } from '../../concurrency/thread.ts';
+import { TOPICS, type Topic } from '../../../schemas/topics.ts';
 import type { Entries } from '../../stream/entries.ts';
 import type { EmbeddedLog } from './embedded-log.ts';
 import { journalWrite } from './embedded-store.ts';
 import type { GroupCommit } from './group-commit.ts';
-import type { Storage } from './storage.ts';
 import type { StoredRecord } from './storage-writes.ts';
 
 export const CELLS_JOURNAL = 'cells';
 
 /** Whichever comes first. They bound the log's size, and what a restart has to read again. */
-const DUE_AFTER = { positions: 300_000, records: 30_000, bytes: 64 * 1024 * 1024, ms: 60_000 };
+const DUE_AFTER = { weight: 300_000, records: 30_000, bytes: 64 * 1024 * 1024, ms: 60_000 };
 const SCRUB_DELAY_MS = 2000;
 const RETRY_DELAY_MS = 5000;
 
 export interface CheckpointParts {
-  storage: ThreadClient<Storage>;
   commits: GroupCommit;
   log: EmbeddedLog;
   history: { checkpoint(): Promise<void> };
@@ -33,7 +30,8 @@ export class Checkpoints {
   problem: string | undefined;
   readonly #parts: CheckpointParts;
   readonly #unsavedCells: Entries[] = [];
-  #since = { positions: 0, records: 0, bytes: 0 };
+  /** What has been appended since the last checkpoint. Each topic's weight is in its own unit. */
+  #since = { weights: new Map<Topic, number>(), records: 0, bytes: 0 };
   #scrubs = false;
   #running: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -44,19 +42,19 @@ export class Checkpoints {
   }
 
   noteAppended(topic: Topic, records: readonly StoredRecord[]): void {
-    if (topic === 'positions') return;
-    this.#ageTimer ??= setTimeout(() => this.#schedule(0), DUE_AFTER.ms).unref();
-    if (topic === 'catalogue') return;
+    // An inlet is trimmed as it is read, and its ticks alone are no reason for a checkpoint.
+    if (TOPICS[topic].inlet) return;
+    this.#runWithin(DUE_AFTER.ms);
     const since = this.#since;
+    let topicWeight = since.weights.get(topic) ?? 0;
     for (const { weight, value } of records) {
-      if (topic === 'tracks') since.positions += weight;
+      topicWeight += weight;
       since.records++;
       since.bytes += value?.length ?? 0;
     }
+    since.weights.set(topic, topicWeight);
     const isDue =
-      since.positions >= DUE_AFTER.positions ||
-      since.records >= DUE_AFTER.records ||
-      since.bytes >= DUE_AFTER.bytes;
+      topicWeight >= DUE_AFTER.weight || since.records >= DUE_AFTER.records || since.bytes >= DUE_AFTER.bytes;
     if (isDue) this.#schedule(0);
   }
 
@@ -73,6 +71,11 @@ export class Checkpoints {
     clearTimeout(this.#ageTimer);
   }
 
+  /** Unlike `#schedule`, this does not keep a checkpoint that falls due from running sooner. */
+  #runWithin(delayMs: number): void {
+    this.#ageTimer ??= setTimeout(() => this.#schedule(0), delayMs).unref();
+  }
+
   #schedule(delayMs: number): void {
     this.#timer ??= setTimeout(async () => {
       await this.#running;
@@ -82,14 +85,15 @@ export class Checkpoints {
   }
 
   async #run(): Promise<void> {
-    const { storage, commits, log, history, cells, logger } = this.#parts;
+    const { commits, log, history, cells, logger } = this.#parts;
     const scrubs = this.#scrubs;
     this.#scrubs = false;
-    this.#since = { positions: 0, records: 0, bytes: 0 };
+    this.#since = { weights: new Map(), records: 0, bytes: 0 };
     clearTimeout(this.#ageTimer);
     this.#ageTimer = undefined;
     // Taken first: a view may be saved ahead of its cursor, since reading a record twice changes nothing.
     const cursors = log.viewCursors();
+    const endOffsets = log.endOffsets();
     try {
       await history.checkpoint();
       await this.#saveCells();
@@ -98,7 +102,11 @@ export class Checkpoints {
         await this.#saveCells();
       }
       await commits.write({ cursors });
-      await storage.call(scrubs ? 'scrub' : 'trim', log.slowestOffset('catalogue'));
+      if (!(await log.clean(endOffsets, scrubs))) {
+        clearTimeout(this.#ageTimer);
+        this.#ageTimer = undefined;
+        this.#runWithin(RETRY_DELAY_MS);
+      }
       this.problem = undefined;
     } catch (error) {
       if (!this.problem)

@@ -1,9 +1,10 @@
 import type { Logger } from 'pino';
 import { Refusal } from '../../../schemas/refusal.ts';
-import type { Topic } from '../../../schemas/topics.ts';
+import { TOPICS, type Topic } from '../../../schemas/topics.ts';
 import type { ThreadClient } from '../../concurrency/thread.ts';
 import type { Batch, Follower, Following, Log, OutgoingRecord, Stop, Subscription } from '../../ports/log.ts';
 import type { GroupCommit } from './group-commit.ts';
+import type { TopicOffsets } from './log-tables.ts';
 import { paceOf } from './pace.ts';
 import type { Storage } from './storage.ts';
 import type { Cursor } from './storage-writes.ts';
@@ -31,7 +32,7 @@ export interface EmbeddedLogParts {
 export class EmbeddedLog implements Log {
   readonly #parts: EmbeddedLogParts;
   readonly #members = new Map<string, Member>();
-  /** Those of the groups that feed a view, stopped ones too. */
+  /** The members that feed a view. They stay here once stopped, so that the last checkpoint saves their cursors. */
   readonly #viewMembers = new Map<string, Member>();
 
   constructor(parts: EmbeddedLogParts) {
@@ -47,7 +48,7 @@ export class EmbeddedLog implements Log {
   }
 
   async append(records: readonly OutgoingRecord[]): Promise<void> {
-    const isNewWork = records[0]?.topic === 'positions' && records[0].weight !== 0;
+    const isNewWork = records.length > 0 && TOPICS[records[0].topic].inlet && records[0].weight !== 0;
     if (isNewWork && this.#overloaded()) await this.#awaitRoom();
     await this.#parts.commits.write({ outputs: records });
   }
@@ -57,7 +58,7 @@ export class EmbeddedLog implements Log {
     const { group, topic, feedsView } = subscription;
     const savedOffset = await storage.call('cursor', group, topic);
     const save = (nextOffset: number): Promise<boolean> =>
-      commits.write({ cursors: [{ group, topic, nextOffset }] });
+      commits.write({ cursors: [{ group, topic, nextOffset, feedsView }] });
     // A cursor is what keeps unread records from being trimmed.
     if (savedOffset === undefined) await save(0);
     let timer: NodeJS.Timeout | undefined;
@@ -135,16 +136,35 @@ export class EmbeddedLog implements Log {
       group,
       topic,
       nextOffset: reader.nextOffset,
+      feedsView: true,
     }));
   }
 
-  slowestOffset(topic: Topic): number {
-    return this.#tail(topic).slowestOffset();
+  /** Where each topic ends now. */
+  endOffsets(): TopicOffsets {
+    return this.#offsets((tail) => tail.endOffset);
+  }
+
+  /**
+   * Deletes the records that nobody needs any more. A scrub also removes every trace of what was erased.
+   * `endOffsets` are from a moment ago, and no topic is compacted past them. Resolves to false if a consumer is
+   * behind, so that some of the work is left for a later call.
+   */
+  clean(endOffsets: TopicOffsets, scrubs: boolean): Promise<boolean> {
+    if (scrubs) for (const tail of this.#parts.tails.values()) tail.dropCache();
+    // A running reader must hear of each deleted key, so compaction does not overtake it.
+    const limits = this.#offsets((tail) => Math.min(endOffsets[tail.topic], tail.slowestOffset()));
+    return this.#parts.storage.call('clean', limits, scrubs ? endOffsets : undefined);
+  }
+
+  #offsets(offsetOf: (tail: TopicTail) => number): TopicOffsets {
+    const entries = [...this.#parts.tails].map(([topic, tail]) => [topic, offsetOf(tail)]);
+    return Object.fromEntries(entries);
   }
 
   #overloaded(): TopicReader | undefined {
     for (const { subscription, reader } of this.#members.values()) {
-      const mustKeepUp = subscription.feedsView || subscription.topic === 'positions';
+      const mustKeepUp = subscription.feedsView || TOPICS[subscription.topic].inlet;
       if (mustKeepUp && reader.pendingWeight > MAX_BACKLOG) return reader;
     }
     return undefined;

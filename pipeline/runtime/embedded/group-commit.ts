@@ -1,4 +1,4 @@
-import type { Topic } from '../../../schemas/topics.ts';
+import { TOPICS, type Topic } from '../../../schemas/topics.ts';
 import type { ThreadClient } from '../../concurrency/thread.ts';
 import type { OutgoingRecord } from '../../ports/log.ts';
 import type { Storage } from './storage.ts';
@@ -39,8 +39,9 @@ export class GroupCommit {
   write(write: PendingWrite): Promise<boolean> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ write, resolve, reject });
-      // Positions come already gathered. Other writes let those that are ready in this turn of the event loop join in.
-      if (write.outputs?.[0]?.topic === 'positions') this.#flush();
+      const topic = write.outputs?.[0]?.topic;
+      // An inlet's records arrive in bulk already. Other writes wait for the end of this turn, so that more can join.
+      if (topic && TOPICS[topic].inlet) this.#flush();
       else if (this.#waiting.length === 1) setImmediate(() => this.#flush());
     });
   }

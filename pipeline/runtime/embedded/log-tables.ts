@@ -1,17 +1,14 @@
 import { TOPICS, type Topic } from '../../../schemas/topics.ts';
 import type { Database, Statement } from './database.ts';
+import { upgradeFormat1Log } from './format-1-log.ts';
 import type { JoinedRecords, RecordOutline } from './joined-records.ts';
 import type { Cursor, StoredRecord } from './storage-writes.ts';
-
-/** Streams resume from these topics, so their latest records stay after every worker has read them. */
-export const KEPT_BYTES: Partial<Record<Topic, number>> = {
-  events: 8 * 1024 * 1024,
-  assignments: 8 * 1024 * 1024,
-};
 
 export const BATCH_LIMITS = { weight: 100_000, bytes: 8 * 1024 * 1024, records: 8192 };
 
 const RECORDS_PER_TRIM = 500;
+
+export type TopicOffsets = Record<Topic, number>;
 
 export interface TopicBounds {
   topic: Topic;
@@ -29,41 +26,29 @@ export class LogTables {
 
   constructor(database: Database) {
     this.#database = database;
-    database.exec(`CREATE TABLE IF NOT EXISTS cursors (
-      topic TEXT, reader TEXT, next_offset INTEGER NOT NULL, PRIMARY KEY (topic, reader)) WITHOUT ROWID`);
+    upgradeFormat1Log(database, () => createTables(database));
     for (const topic of topics()) {
-      const { compacted } = TOPICS[topic];
-      // AUTOINCREMENT remembers the end of a topic that has been emptied.
-      database.exec(`CREATE TABLE IF NOT EXISTS log_${topic} (
-        offset INTEGER PRIMARY KEY AUTOINCREMENT, weight INTEGER, time_ms INTEGER,
-        key TEXT ${compacted ? 'UNIQUE' : ''}, value BLOB)`);
       this.#inserts.set(
         topic,
         database.prepare(`INSERT OR REPLACE INTO log_${topic} VALUES (?, ?, ?, ?, ?)`),
       );
-      if (compacted)
-        database.exec(
-          `CREATE INDEX IF NOT EXISTS deletions_${topic} ON log_${topic} (offset) WHERE value IS NULL`,
-        );
       this.#trims.set(
         topic,
-        database.prepare(`DELETE FROM log_${topic} WHERE offset IN (SELECT offset FROM log_${topic}
-          WHERE offset < ? ${compacted ? 'AND value IS NULL' : ''} ORDER BY offset LIMIT ${RECORDS_PER_TRIM})`),
+        database.prepare(`DELETE FROM log_${topic} WHERE offset IN
+          (SELECT offset FROM log_${topic} WHERE offset < ? ORDER BY offset LIMIT ${RECORDS_PER_TRIM})`),
       );
     }
-    this.#saveCursor = database.prepare('INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)');
+    this.#saveCursor = database.prepare('INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?)');
     this.#slowestCursor = database.prepare('SELECT min(next_offset) AS offset FROM cursors WHERE topic = ?');
   }
 
-  bounds(): TopicBounds[] {
-    return topics().map((topic) => {
-      const { first, last } = this.#database
-        .prepare(`SELECT (SELECT min(offset) FROM log_${topic}) AS first,
-          (SELECT seq FROM sqlite_sequence WHERE name = 'log_${topic}') AS last`)
-        .get();
-      const endOffset = (last ?? -1) + 1;
-      return { topic, firstOffset: first ?? endOffset, endOffset };
-    });
+  bounds(topic: Topic): TopicBounds {
+    const { first, last } = this.#database
+      .prepare(`SELECT (SELECT min(offset) FROM log_${topic}) AS first,
+        (SELECT seq FROM sqlite_sequence WHERE name = 'log_${topic}') AS last`)
+      .get();
+    const endOffset = (last ?? -1) + 1;
+    return { topic, firstOffset: first ?? endOffset, endOffset };
   }
 
   cursor(group: string, topic: Topic): number | undefined {
@@ -101,31 +86,33 @@ export class LogTables {
     this.#inserts.get(topic)?.run(offset, weight, timeMs, key, value);
   }
 
-  /** Also deletes some of what every reader has now passed. */
-  saveCursor({ group, topic, nextOffset }: Cursor): void {
-    this.#saveCursor.run(topic, group, nextOffset);
-    if (KEPT_BYTES[topic] === undefined) this.trimSome(topic, this.firstNeeded(topic, false));
+  /** Also deletes some of what every reader has now passed, if the topic keeps nothing for later. */
+  saveCursor({ group, topic, nextOffset, feedsView }: Cursor): void {
+    this.#saveCursor.run(topic, group, nextOffset, feedsView ? 1 : 0);
+    const { compacted, keptBytes } = TOPICS[topic];
+    if (!compacted && !keptBytes) this.trimSome(topic, this.firstUnread(topic) ?? 0);
   }
 
-  /** The topics that streams resume from keep their latest records too, unless alerts are to be scrubbed. */
-  firstNeeded(topic: Topic, scrubs: boolean): number {
-    if (TOPICS[topic].compacted) return 0;
-    const firstUnread: number | null = this.#slowestCursor.get(topic).offset;
-    const keptBytes = KEPT_BYTES[topic];
-    if (keptBytes === undefined) return firstUnread ?? 0;
-    const { offset } = this.#database
-      .prepare(`SELECT coalesce(max(offset) + 1, 0) AS offset FROM
-        (SELECT offset, sum(length(value)) OVER (ORDER BY offset DESC) AS bytes FROM log_${topic}) WHERE bytes > ?`)
-      .get(scrubs && topic === 'events' ? 0 : keptBytes);
-    return Math.min(offset, firstUnread ?? offset);
+  /** The offset of the slowest group. Undefined if no group has ever read the topic. */
+  firstUnread(topic: Topic): number | undefined {
+    return this.#slowestCursor.get(topic).offset ?? undefined;
   }
 
-  /**
-   * Deletes the oldest few of the records before an offset, and says whether there may be more. A compacted topic
-   * loses only those that mark a deleted key.
-   */
+  /** Deletes the oldest few of the records before an offset, and says whether there may be more. */
   trimSome(topic: Topic, beforeOffset: number): boolean {
     return this.#trims.get(topic)?.run(beforeOffset).changes === RECORDS_PER_TRIM;
+  }
+}
+
+function createTables(database: Database): void {
+  database.exec(`CREATE TABLE IF NOT EXISTS cursors (topic TEXT, reader TEXT, next_offset INTEGER NOT NULL,
+    feeds_view INTEGER, PRIMARY KEY (topic, reader)) WITHOUT ROWID`);
+  for (const topic of topics()) {
+    // AUTOINCREMENT remembers the end of a topic that has been emptied.
+    database.exec(`CREATE TABLE IF NOT EXISTS log_${topic} (
+      offset INTEGER PRIMARY KEY AUTOINCREMENT, weight INTEGER, time_ms INTEGER, key TEXT, value BLOB)`);
+    if (TOPICS[topic].compacted)
+      database.exec(`CREATE INDEX IF NOT EXISTS keys_${topic} ON log_${topic} (key)`);
   }
 }
 

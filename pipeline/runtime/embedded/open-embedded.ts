@@ -31,7 +31,7 @@ export async function openEmbedded(directory: string, logger: Logger): Promise<R
   const log = new EmbeddedLog({ storage, commits, tails, logger });
   const store = new EmbeddedStore(storage, commits);
   const jobs = new TableJobs(store, logger);
-  const checkpoints = new Checkpoints({ storage, commits, log, history, cells, logger });
+  const checkpoints = new Checkpoints({ commits, log, history, cells, logger });
 
   return {
     name: 'embedded',

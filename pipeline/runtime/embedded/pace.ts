@@ -1,3 +1,4 @@
+import { TOPICS } from '../../../schemas/topics.ts';
 import { RateLimiter } from '../../concurrency/rate-limiter.ts';
 import type { Subscription } from '../../ports/log.ts';
 
@@ -5,12 +6,12 @@ export const GATHER_STEP_MS = 3;
 /** Batches grow while positions come quicker than one in this time, and shrink otherwise. */
 const GATHER_MS_PER_POSITION = 0.01;
 
-/** Says after each batch until when the next may build up, on the clock of `performance.now`. */
+/** Called after each batch. It gives the time, by `performance.now`, until which the next batch may be left to grow. */
 export type Pace = (handledWeight: number, pendingWeight: number) => number;
 
 /** Undefined for a stage that takes its records as they come. */
 export function paceOf({ topic, canWait }: Subscription): Pace | undefined {
-  if (topic === 'positions') return gatherPositions;
+  if (TOPICS[topic].inlet) return gatherPositions;
   if (!canWait) return undefined;
   const rateLimiter = new RateLimiter();
   return () => rateLimiter.take();

@@ -23,4 +23,6 @@ export interface Cursor {
   group: string;
   topic: Topic;
   nextOffset: number;
+  /** Whether its group feeds a view. Such a cursor moves only at a checkpoint, once the view is saved. */
+  feedsView: boolean;
 }

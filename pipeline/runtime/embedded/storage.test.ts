@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { TOPICS } from '../../../schemas/topics.ts';
 import { splitRecords } from './joined-records.ts';
-import { KEPT_BYTES } from './log-tables.ts';
 import { Storage } from './storage.ts';
 
 const anyRecord = fc.record({
@@ -9,6 +9,11 @@ const anyRecord = fc.record({
   value: fc.option(fc.oneof(fc.uint8Array({ minLength: 1 }), fc.constant(new Uint8Array(3)))),
   timeMs: fc.nat(),
   weight: fc.constantFrom(0, 1, 60_000),
+});
+
+const offsets = (catalogue = 0) => ({
+  ...Object.fromEntries(Object.keys(TOPICS).map((topic) => [topic, 0])),
+  catalogue,
 });
 
 function readAll(storage, endOffset, topic = 'tracks') {
@@ -40,7 +45,7 @@ test('trimming deletes all that the slowest reader has passed, however much that
   const cursor = (group, nextOffset) => ({ group, topic: 'tracks', nextOffset });
   const records = Array.from({ length: 5000 }, (_, offset) => ({ ...record, offset }));
   storage.write([{ records, cursors: [cursor('slow', 4990), cursor('quick', 5000)] }]);
-  await storage.trim(0);
+  await storage.clean(offsets());
   expect(readAll(storage, 5000).map(({ offset }) => offset)).toEqual(
     records.slice(4990).map(({ offset }) => offset),
   );
@@ -54,18 +59,19 @@ test('trimming drops the deletions that running readers have passed, and keeps e
     return { topic: 'catalogue', offset, key: `fence-${offset}`, value, timeMs: 0, weight: 1 };
   });
   storage.write([{ records }]);
-  await storage.trim(2900);
+  await storage.clean(offsets(2900));
   expect(readAll(storage, 3000, 'catalogue').map(({ key }) => key)).toEqual(
     records.filter(({ offset, value }) => value || offset >= 2900).map(({ key }) => key),
   );
   await storage.close();
 });
 
-test.for(Object.entries(KEPT_BYTES))('trimming leaves %s its latest %i bytes', async ([topic, keptBytes]) => {
+test.for(['events', 'assignments'])('trimming leaves %s its latest 8 MiB', async (topic) => {
+  const keptBytes = 8 * 1024 * 1024;
   const storage = new Storage(':memory:');
   const record = { topic, key: null, value: new Uint8Array(keptBytes / 10), timeMs: 0, weight: 1 };
   storage.write([{ records: Array.from({ length: 15 }, (_, offset) => ({ ...record, offset })) }]);
-  await storage.trim(0);
+  await storage.clean(offsets());
   expect(storage.bounds()).toContainEqual({ topic, firstOffset: 5, endOffset: 15 });
   await storage.close();
 });

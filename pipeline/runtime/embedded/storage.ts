@@ -11,7 +11,8 @@ import {
 } from './database.ts';
 import type { JoinedRecords } from './joined-records.ts';
 import { type JournalChunk, JournalTable } from './journal-table.ts';
-import { LogTables, type TopicBounds, topics } from './log-tables.ts';
+import { LogCleaner } from './log-cleaner.ts';
+import { LogTables, type TopicBounds, type TopicOffsets, topics } from './log-tables.ts';
 import { RowTable } from './row-table.ts';
 import type { Write } from './storage-writes.ts';
 
@@ -19,8 +20,12 @@ import type { Write } from './storage-writes.ts';
 export class Storage {
   readonly #database: Database;
   readonly #log: LogTables;
+  readonly #cleaner: LogCleaner;
   readonly #rows: RowTable;
   readonly #journal: JournalTable;
+  /** Set while a scrub is unfinished: the offsets before which erased data may lie. */
+  #unscrubbed: TopicOffsets | undefined;
+  #hasCleaned = false;
 
   constructor(file: string) {
     this.#database = openDatabase(file, LOG_PAGE_BYTES);
@@ -29,6 +34,7 @@ export class Storage {
       new RowTable(this.#database),
       new JournalTable(this.#database),
     ]);
+    this.#cleaner = new LogCleaner(this.#database, this.#log);
   }
 
   /** Tells for each write whether it took effect. */
@@ -39,7 +45,7 @@ export class Storage {
   }
 
   bounds(): TopicBounds[] {
-    return this.#log.bounds();
+    return topics().map((topic) => this.#log.bounds(topic));
   }
 
   cursor(group: string, topic: Topic): number | undefined {
@@ -67,22 +73,28 @@ export class Storage {
   }
 
   /**
-   * Deletes the records that nobody needs any more. Every running reader of the catalogue is past `catalogueOffset`,
-   * and only those need to hear of a delete: a worker that resumes checks its visits by itself.
+   * Deletes the records that nobody needs any more, and compacts no topic past its limit. With `scrubBefore`, it
+   * also removes every trace of what was erased before those offsets. Tells whether nothing is left to do.
    */
-  async trim(catalogueOffset: number, scrubs = false): Promise<void> {
-    for (const topic of topics()) {
-      const firstNeeded = topic === 'catalogue' ? catalogueOffset : this.#log.firstNeeded(topic, scrubs);
-      while (this.#log.trimSome(topic, firstNeeded)) await makeWayForCommits();
-    }
+  async clean(compactionLimits: TopicOffsets, scrubBefore?: TopicOffsets): Promise<boolean> {
+    // A scrub empties the erasures last, so one that is still there shows that a restart cut its scrub short.
+    if (!this.#hasCleaned) this.#unscrubbed = this.#cleaner.endsIfErasureKept();
+    this.#hasCleaned = true;
+    this.#unscrubbed = scrubBefore ?? this.#unscrubbed;
+    // Asked first, so that a true answer means that this very trim removes those records.
+    const wasRead = this.#unscrubbed && this.#cleaner.isReadUpTo(this.#unscrubbed);
+    await this.#cleaner.trim(compactionLimits);
+    const isLastScrub = this.#unscrubbed && wasRead && this.#cleaner.isCompactedUpTo(this.#unscrubbed);
+    if (scrubBefore || isLastScrub) await this.#scrub();
+    if (isLastScrub) this.#unscrubbed = undefined;
+    return !this.#unscrubbed && this.#cleaner.isCompactedUpTo(compactionLimits);
   }
 
-  /** Removes every trace of what was deleted or replaced. */
-  async scrub(catalogueOffset: number): Promise<void> {
-    await this.trim(catalogueOffset, true);
+  async #scrub(): Promise<void> {
     // The first pass removes deleted values, and the second the keys that marked them.
     await this.#journal.cleanAll();
     await this.#journal.cleanAll();
+    this.#cleaner.blankErased();
     while (releaseSomePages(this.#database)) await makeWayForCommits();
     releaseFreePages(this.#database);
   }

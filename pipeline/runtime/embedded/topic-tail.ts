@@ -45,6 +45,12 @@ export class TopicTail {
       : this.#cached.slice(start, start + batchLength(this.#cached, start, sizeOf));
   }
 
+  /** Makes readers go to the file, whose records a scrub may change. */
+  dropCache(): void {
+    this.#cached = [];
+    this.#cachedBytes = 0;
+  }
+
   slowestOffset(): number {
     let offset = this.endOffset;
     for (const reader of this.readers) offset = Math.min(offset, reader.nextOffset);

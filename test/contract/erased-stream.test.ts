@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { erasedStreamContract } from './erased-stream.contract.ts';
+
+erasedStreamContract(embedded);
