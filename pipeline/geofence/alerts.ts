@@ -33,15 +33,6 @@ export class Alerts {
   ): void {
     this.raise(stay.fence.rule === 'watch' ? 'exit' : 'clear', vehicle, stay, at, timeMs, reason);
     stay.isOpen = false;
-    stay.hasDwelt = false;
-  }
-
-  /** Ends whatever is under way because the fence no longer counts, and not because the vehicle moved. */
-  abandon(vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>, reason: CloseReason, notBeforeMs = 0): void {
-    stay.pending = undefined;
-    stay.speedingAtMs = 0;
-    if (stay.isOpen)
-      this.close(vehicle, stay, vehicle, Math.max(vehicle.timeMs, stay.startMs, notBeforeMs), reason);
   }
 
   raise(

@@ -7,7 +7,7 @@ import { crosses, hopBox } from './rules/crossing.ts';
 import { showsChange } from './rules/presence.ts';
 import { startsSpeeding } from './rules/speeding.ts';
 import { Stay, type Vehicle } from './stay.ts';
-import { applyChange, changeAt, isInside, isWorthKeeping } from './stay-steps.ts';
+import { abandon, applyChange, changeAt, isInside, isWorthKeeping } from './stay-steps.ts';
 import { fireBefore, fireDwellBy } from './timers.ts';
 import type { Uptime } from './uptime.ts';
 
@@ -98,7 +98,7 @@ export class Judge {
     if (beforeSwitchMs > 0 && beforeSwitchMs < IN_FLIGHT_MS && span.toMs <= stay.switchedAtMs) return false;
     stay.switchedAtMs = 0;
     if (span.isArmed) return true;
-    this.#alerts.abandon(vehicle, stay, 'disarmed');
+    abandon(this.#alerts, vehicle, stay, 'disarmed');
     return false;
   }
 

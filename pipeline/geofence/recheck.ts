@@ -7,7 +7,7 @@ import type { Alerts } from './alerts.ts';
 import { formerSwitchMs, keepSwitch } from './former-switch.ts';
 import { showsChange } from './rules/presence.ts';
 import { type FenceMark, Stay, type Vehicle } from './stay.ts';
-import { checkLastPosition, isInside, isWorthKeeping, judgedAtMs } from './stay-steps.ts';
+import { abandon, checkLastPosition, isInside, isWorthKeeping, judgedAtMs } from './stay-steps.ts';
 
 /** Positions that arrive this long after they were made are a recording, in which "now" means nothing. */
 const RECORDING_AGE_MS = 24 * 60 * 60_000;
@@ -67,7 +67,7 @@ export function currentVersionOf(mark: FenceMark, catalogue: Catalogue): LiveFen
 }
 
 function drop(alerts: Alerts, vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>, reason: CloseReason): void {
-  alerts.abandon(vehicle, stay, reason);
+  abandon(alerts, vehicle, stay, reason);
   keepSwitch(vehicle, stay);
 }
 
@@ -79,9 +79,9 @@ function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay<LiveFence>): vo
   // What an edit raises is never dated before what the clock has raised, or the alerts would not alternate in time.
   const switchedAtMs = Math.max(span?.fromMs ?? 0, stay.switchedAtMs);
   stay.switchedAtMs = switchedAtMs > vehicle.timeMs ? switchedAtMs : 0;
-  if (span && !span.isArmed) alerts.abandon(vehicle, stay, 'disarmed', stay.switchedAtMs);
+  if (span && !span.isArmed) abandon(alerts, vehicle, stay, 'disarmed', stay.switchedAtMs);
   else if (!stay.isOpen) checkLastPosition(alerts, vehicle, stay, vehicle.alertCount + 1);
   else if (!showsChange(fence, true, vehicle, isInside(stay, vehicle))) stay.pending = undefined;
   // An exit that was already waiting to be confirmed is the vehicle's doing, and goes on waiting.
-  else if (!stay.pending || fence.confirmMs === 0) alerts.abandon(vehicle, stay, 'reshaped');
+  else if (!stay.pending || fence.confirmMs === 0) abandon(alerts, vehicle, stay, 'reshaped');
 }

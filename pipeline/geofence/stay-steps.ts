@@ -1,8 +1,9 @@
+import type { CloseReason } from '../../schemas/alert.ts';
 import type { Alerts } from './alerts.ts';
 import { confirm } from './rules/confirmation.ts';
 import { isEngaged, showsChange } from './rules/presence.ts';
 import { alwaysListens } from './rules/silence.ts';
-import type { Change, Fix, Stay, Vehicle } from './stay.ts';
+import type { Change, FenceMark, Fix, Stay, Vehicle } from './stay.ts';
 
 /** Opens or closes the stay's visit, if what is shown counts yet. */
 export function applyChange(alerts: Alerts, vehicle: Vehicle, stay: Stay, shown: Change | undefined): void {
@@ -10,6 +11,22 @@ export function applyChange(alerts: Alerts, vehicle: Vehicle, stay: Stay, shown:
   if (!change) return;
   if (stay.isOpen) alerts.close(vehicle, stay, change, Math.max(change.timeMs, stay.startMs));
   else alerts.open(vehicle, stay, change);
+  stay.hasDwelt = false;
+}
+
+/** Ends whatever is under way because the fence no longer counts, and not because the vehicle moved. */
+export function abandon(
+  alerts: Alerts,
+  vehicle: Vehicle<FenceMark>,
+  stay: Stay<FenceMark>,
+  reason: CloseReason,
+  notBeforeMs = 0,
+): void {
+  stay.pending = undefined;
+  stay.speedingAtMs = 0;
+  stay.hasDwelt = false;
+  if (stay.isOpen)
+    alerts.close(vehicle, stay, vehicle, Math.max(vehicle.timeMs, stay.startMs, notBeforeMs), reason);
 }
 
 /** Checks a fence that has just come to count against where the vehicle already is. */

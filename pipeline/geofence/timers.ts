@@ -2,7 +2,7 @@ import type { Alerts } from './alerts.ts';
 import { dwellDeadlineMs } from './rules/dwell.ts';
 import { silenceDeadlineMs } from './rules/silence.ts';
 import type { Fix, Stay, Vehicle } from './stay.ts';
-import { checkLastPosition, judgedAtMs } from './stay-steps.ts';
+import { abandon, checkLastPosition, judgedAtMs } from './stay-steps.ts';
 import type { TimerKind, Uptime } from './uptime.ts';
 
 /** `arm` and `disarm` are the two ways that a schedule switches. */
@@ -65,7 +65,7 @@ function fire(alerts: Alerts, vehicle: Vehicle, stay: Stay, isDue: (timer: Timer
       continue;
     }
     stay.switchedAtMs = deadlineMs;
-    if (kind === 'disarm') alerts.abandon(vehicle, stay, 'disarmed', deadlineMs);
+    if (kind === 'disarm') abandon(alerts, vehicle, stay, 'disarmed', deadlineMs);
     else if (stay.fence.arming?.spanAt(deadlineMs).isArmed) checkLastPosition(alerts, vehicle, stay, 0);
   }
 }
