@@ -1,5 +1,6 @@
 import type { Catalogue } from '../pipeline/fences/catalogue.ts';
 import { type CatalogueEntry, fenceEntry, writeEntry } from '../pipeline/fences/catalogue-records.ts';
+import { withFenceLocks } from '../pipeline/fences/fence-locks.ts';
 import { type FenceOptions, readFence } from '../pipeline/fences/read-fence.ts';
 import { tetherCenters } from '../pipeline/fences/tethers.ts';
 import { keepFormerDestinations } from '../pipeline/notify/former-destinations.ts';
@@ -27,9 +28,11 @@ export const fenceIntake: StatelessTopology = {
     const texts = records.map(({ value }) => (value ? decoder.decode(value).trim() : 'null'));
     const values = texts.map((text) => (text === 'null' ? null : parseJson(text)));
     const [centers] = await Promise.all([tetherCenters(context, values), context.syncCatalogue()]);
+    const warnings = new Set<string>();
     const options: FenceOptions = {
       timeZone: context.settings.timeZone,
       lastPosition: (id) => centers.get(id),
+      warn: (warning) => warnings.add(warning),
     };
     const owners = new Map<string, string>();
     const rejections: OutgoingRecord[] = [];
@@ -44,8 +47,13 @@ export const fenceIntake: StatelessTopology = {
         return [];
       }
     });
-    await keepFormerDestinations(context.catalogue, context.runtime.store, entries);
-    await context.runtime.log.append([...entries.map(writeEntry), ...rejections]);
+    // A record has no reply that could carry these.
+    for (const warning of warnings) context.logger.warn(`On the fences topic, ${warning}`);
+    const edited = entries.filter((entry) => entry.kind === 'fence');
+    await withFenceLocks(context, edited, async () => {
+      await keepFormerDestinations(context.catalogue, context.runtime.store, entries);
+      await context.runtime.log.append([...entries.map(writeEntry), ...rejections]);
+    });
     await wakeGeofence(context);
   },
 };

@@ -12,6 +12,7 @@ const STATUS_OF: Record<RefusalKind, number> = {
   forbidden: 403,
   'not-found': 404,
   conflict: 409,
+  stale: 412,
   'too-large': 413,
   busy: 429,
   unavailable: 503,

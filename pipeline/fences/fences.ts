@@ -10,6 +10,9 @@ import { readItems } from '../text/items.ts';
 import { isObject, show } from '../text/values.ts';
 import { fenceEntry } from './catalogue-records.ts';
 import { awaitJudged, editCatalogue } from './edit-catalogue.ts';
+import { withFenceLocks } from './fence-locks.ts';
+import type { LiveFence } from './live-fence.ts';
+import { checkPreconditions, etagOf, type Preconditions } from './preconditions.ts';
 import { listFences, readFence } from './read-fence.ts';
 import { tetherCenters } from './tethers.ts';
 
@@ -19,6 +22,14 @@ export interface SavedFences {
   fences: Fence[];
   /** Why a fence that was saved may not do what its owner expects. */
   warnings: string[];
+  /** Given if one fence was saved. */
+  etag?: string;
+}
+
+/** The one fence that a PUT is for. */
+export interface Target {
+  id: string;
+  preconditions: Preconditions;
 }
 
 /** Saves all the fences of a document or none. One with the id of an earlier fence replaces it. */
@@ -26,20 +37,45 @@ export async function saveFences(
   context: Context,
   access: Access,
   document: unknown,
-  id?: string,
+  target?: Target,
 ): Promise<SavedFences> {
   const values = listFences(document);
-  if (id !== undefined && values.length > 1) throw new Refusal('invalid', 'PUT takes one fence. POST many.');
+  if (target && values.length > 1) throw new Refusal('invalid', 'PUT takes one fence. POST many.');
   await awaitJudged(context);
+  const { fences, warnings } = await readSentFences(context, access, values, target?.id);
+  const etag = await withFenceLocks(context, fences, async () => {
+    await context.syncCatalogue();
+    if (target) checkPreconditions(target.preconditions, target.id, storedFence(context, fences[0]));
+    for (const fence of fences) keepSecrets(fence, fence.notify && storedFence(context, fence)?.definition);
+    await editCatalogue(context, fences.map(fenceEntry));
+    const saved = fences.length === 1 ? storedFence(context, fences[0]) : undefined;
+    return saved && etagOf(saved);
+  });
+  return {
+    fences: fences.map((fence) => showFence(fence, access)),
+    warnings: warningsFor(context, fences, warnings),
+    etag,
+  };
+}
+
+/** Checks the fences of a request, and gives each its owner. */
+export async function readSentFences(
+  context: Context,
+  access: Access,
+  values: readonly unknown[],
+  id?: string,
+): Promise<SavedFences> {
   await context.syncCatalogue();
   const centers = await tetherCenters(context, values);
   const seen = new Set<string>();
+  const warnings = new Set<string>();
   const fences = await readItems(values, 'fence', (value) => {
     const fence = readFence(withoutWarnings(value), {
       timeZone: context.settings.timeZone,
       fallbackId: id,
       lastPosition: (vehicleId) =>
         maySee(access, context.catalogue.profileOf(vehicleId).owner) ? centers.get(vehicleId) : undefined,
+      warn: (warning) => warnings.add(warning),
     });
     if (id !== undefined && fence.id !== id) {
       throw new Refusal('invalid', `id is ${show(fence.id)} in the body, but ${show(id)} in the path.`, 'id');
@@ -49,27 +85,43 @@ export async function saveFences(
     const key = (owner ?? NO_OWNER) + KEY_SEPARATOR + fence.id;
     if (seen.has(key)) throw new Refusal('invalid', `id ${show(fence.id)} is used twice.`, 'id');
     seen.add(key);
-    keepSecrets(context, fence);
     return fence;
   });
-  await editCatalogue(context, fences.map(fenceEntry));
-  return { fences: fences.map((fence) => showFence(fence, access)), warnings: warningsFor(context, fences) };
+  return { fences, warnings: [...warnings] };
 }
 
-export async function getFence(context: Context, access: Access, id: string): Promise<Fence> {
-  await context.syncCatalogue();
-  return showFence(findFence(context, access, id).definition, access);
+export function storedFence({ catalogue }: Context, { owner = NO_OWNER, id }: Fence): LiveFence | undefined {
+  return catalogue.fence(owner, id);
 }
 
-export async function deleteFence(context: Context, access: Access, id: string): Promise<void> {
+export async function getFence(
+  context: Context,
+  access: Access,
+  id: string,
+): Promise<{ fence: Fence; etag: string }> {
   await context.syncCatalogue();
-  const { owner } = findFence(context, access, id);
-  // Otherwise an admin who repeats a delete would take an owner's fence of the same id.
-  if (owner !== (access.owner ?? NO_OWNER)) {
-    throw new Refusal('conflict', `The fence ${show(id)} is ${show(owner)}'s. Say so with ?owner=.`, 'owner');
-  }
+  const stored = findFence(context, access, id);
+  return { fence: showFence(stored.definition, access), etag: etagOf(stored) };
+}
+
+export async function deleteFence(
+  context: Context,
+  access: Access,
+  { id, preconditions }: Target,
+): Promise<void> {
   await awaitJudged(context);
-  await editCatalogue(context, [{ kind: 'fence', owner, id }]);
+  await withFenceLocks(context, [{ owner: access.owner, id }], async () => {
+    await context.syncCatalogue();
+    const stored = findFence(context, access, id);
+    const { owner } = stored;
+    // Otherwise an admin who repeats a delete would take an owner's fence of the same id.
+    if (owner !== (access.owner ?? NO_OWNER)) {
+      const message = `The fence ${show(id)} is ${show(owner)}'s. Say so with ?owner=.`;
+      throw new Refusal('conflict', message, 'owner');
+    }
+    checkPreconditions(preconditions, id, stored);
+    await editCatalogue(context, [{ kind: 'fence', owner, id }]);
+  });
 }
 
 /** A fence without its secrets. Some webhooks carry a token in their URL, which a viewer does not get either. */
@@ -91,10 +143,11 @@ function showDestination({ secret: _secret, ...destination }: Destination): Dest
 }
 
 /** Secrets are never read back, so a fence that is read, edited and saved comes without them. */
-function keepSecrets({ catalogue }: Context, fence: Fence): void {
-  const earlier = fence.notify && catalogue.fence(fence.owner ?? NO_OWNER, fence.id)?.definition.notify;
-  for (const destination of (earlier && fence.notify) ?? []) {
-    const same = earlier?.find((old) => old.webhook && showDestination(old).webhook === destination.webhook);
+export function keepSecrets(fence: Fence, stored: Fence | undefined): void {
+  for (const destination of fence.notify ?? []) {
+    const same = stored?.notify?.find(
+      (old) => old.webhook && showDestination(old).webhook === destination.webhook,
+    );
     if (!same) continue;
     destination.webhook = same.webhook;
     destination.secret ??= same.secret;
@@ -108,8 +161,13 @@ function withoutWarnings(value: unknown): unknown {
   return fence;
 }
 
-function warningsFor({ catalogue, settings }: Context, fences: readonly Fence[]): string[] {
-  const warnings = new Set<string>();
+/** Adds to the warnings that reading the fences gave. */
+export function warningsFor(
+  { catalogue, settings }: Context,
+  fences: readonly Fence[],
+  fromReading: string[],
+): string[] {
+  const warnings = new Set(fromReading.slice(0, MAX_WARNINGS));
   for (const fence of fences) {
     if (warnings.size >= MAX_WARNINGS) break;
     for (const warning of deliveryWarnings(settings, fence)) warnings.add(warning);

@@ -16,6 +16,8 @@ export interface FenceOptions extends Placing {
   timeZone: string;
   /** For a fence with no id of its own. Without it, the id derives from the fence's content. */
   fallbackId?: string;
+  /** Told of what looks like a setting and is not read as one. */
+  warn?(warning: string): void;
 }
 
 const CONTENT_ID_DIGITS = 16;

@@ -10,6 +10,12 @@ import type { Api } from '../api.ts';
 
 const tags = ['Fences'];
 const params = Type.Object({ id: Id });
+const headers = Type.Object({
+  'if-match': Type.Optional(
+    Type.String({ description: 'Answers 412 unless the fence still has this `ETag`' }),
+  ),
+  'if-none-match': Type.Optional(Type.String({ description: 'With `*`, answers 412 if the fence exists' })),
+});
 const warnings = Type.Optional(Type.Array(Type.String()));
 const SentFence = Type.Union([
   Type.Object({ ...Type.Partial(Fence).properties, geometry: Fence.properties.geometry }),
@@ -35,6 +41,7 @@ export function fenceRoutes(api: Api, context: Context): void {
     async ({ access, body }, reply) => {
       const saved = await saveFences(context, access, body);
       const isMany = Array.isArray(body) || (isObject(body) && 'features' in body);
+      if (!isMany) reply.header('etag', saved.etag);
       return reply.code(201).send(withWarnings(isMany ? { items: saved.fences } : saved.fences[0], saved));
     },
   );
@@ -62,9 +69,13 @@ function singleFenceRoutes(api: Api, context: Context): void {
     '/v1/fences/:id',
     {
       config: { allow: 'readers' },
-      schema: { tags, summary: 'Read a fence', params, response: { 200: Fence } },
+      schema: { tags, summary: 'Read a fence, with its `ETag`', params, response: { 200: Fence } },
     },
-    (request) => getFence(context, request.access, request.params.id),
+    async ({ access, params }, reply) => {
+      const { fence, etag } = await getFence(context, access, params.id);
+      reply.header('etag', etag);
+      return fence;
+    },
   );
   api.put(
     '/v1/fences/:id',
@@ -74,12 +85,14 @@ function singleFenceRoutes(api: Api, context: Context): void {
         tags,
         summary: 'Create or replace a fence',
         params,
+        headers,
         body: SentFence,
         response: { 200: SavedFence },
       },
     },
-    async (request) => {
-      const saved = await saveFences(context, request.access, request.body, request.params.id);
+    async ({ access, body, params, headers }, reply) => {
+      const saved = await saveFences(context, access, body, { id: params.id, preconditions: headers });
+      reply.header('etag', saved.etag);
       return withWarnings(saved.fences[0], saved);
     },
   );
@@ -87,10 +100,10 @@ function singleFenceRoutes(api: Api, context: Context): void {
     '/v1/fences/:id',
     {
       config: { allow: 'writers' },
-      schema: { tags, summary: 'Delete a fence and close its visits', params },
+      schema: { tags, summary: 'Delete a fence and close its visits', params, headers },
     },
-    async (request, reply) => {
-      await deleteFence(context, request.access, request.params.id);
+    async ({ access, params, headers }, reply) => {
+      await deleteFence(context, access, { id: params.id, preconditions: headers });
       return reply.code(204).send();
     },
   );
