@@ -40,5 +40,5 @@ export function PageOf(item: TSchema): TSchema {
 
 /** The options of a query schema that also takes any parameter named `PREFIX.NAME`. */
 export function withNamed(prefix: 'attr' | 'prop'): { patternProperties: Record<string, TSchema> } {
-  return { patternProperties: { [`^${prefix}\\..`]: Type.String() } };
+  return { patternProperties: { [`^${prefix}\\.`]: Type.String() } };
 }

@@ -9,7 +9,7 @@ import type { Access } from '../access/access.ts';
 import { ReadAhead } from '../concurrency/read-ahead.ts';
 import type { Area, Point } from '../geo/box.ts';
 import type { Query, Shortlist, SortKey } from '../ports/history.ts';
-import { readArea } from '../search/area.ts';
+import { readUnrankedArea } from '../search/area.ts';
 import { hasAttributes } from '../search/attribute-match.ts';
 import { namedFilters, readTimeRange } from '../search/filters.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
@@ -138,10 +138,6 @@ function readBounds(
   access: Access,
   given: AreaQuery,
 ): { area?: Area; isInside(point: Point): boolean } {
-  const { shortlist, center, contains } = readArea(context, access, given);
-  if (center && !shortlist) {
-    const message = 'History is listed by time, so near needs radiusMeters to say how near.';
-    throw new Refusal('invalid', message, 'radiusMeters');
-  }
+  const { shortlist, contains } = readUnrankedArea(context, access, given);
   return { area: shortlist, isInside: ({ latitude, longitude }) => contains(latitude, longitude) };
 }

@@ -9,7 +9,7 @@ import { show, toNumber } from '../text/values.ts';
 import { findFence } from './find-fence.ts';
 
 export interface SearchArea {
-  /** Holds all of the area, for an adapter to shortlist by. Absent when the search is not bounded. */
+  /** A box or circle that holds the whole area, by which a store finds candidates. Absent if there is no bound. */
   shortlist?: Area;
   /** The exact test. */
   contains(latitude: number, longitude: number): boolean;
@@ -44,6 +44,17 @@ export function readArea(
     contains: (latitude, longitude) => !area || areaContains(area, latitude, longitude),
     center,
   };
+}
+
+/** For a list that is not sorted by distance. There `near` means nothing but the centre of a radius. */
+export function readUnrankedArea(context: Context, access: Access, query: AreaQuery): SearchArea {
+  const area = readArea(context, access, query);
+  if (area.center && query.radiusMeters === undefined) {
+    const message =
+      'History is listed by time, so near needs radiusMeters to say how near, and no other area.';
+    throw new Refusal('invalid', message, 'radiusMeters');
+  }
+  return area;
 }
 
 export function readBox(text: string): Box {

@@ -1,4 +1,4 @@
-/** Whether each wanted top-level attribute reads as its text: `7` for 7 or "7". Objects, lists and null never do. */
+/** Compares top-level attributes as text, so `7` matches both 7 and "7". An object, a list or null matches nothing. */
 export function hasAttributes(
   attributes: Readonly<Record<string, unknown>> | undefined,
   wanted: ReadonlyMap<string, string>,

@@ -5,7 +5,7 @@ import type { LiveFence } from '../fences/live-fence.ts';
 import type { Context } from '../stream/context.ts';
 import { show } from '../text/values.ts';
 
-/** A key that sees everything finds the admin's fence of that id, or else the one owner's who has one. */
+/** An owner finds their own fence. An admin finds their own or, failing that, an owner's, if only one has that id. */
 export function findFence({ catalogue }: Context, access: Access, id: string, field = 'id'): LiveFence {
   const own = catalogue.fence(access.owner ?? NO_OWNER, id);
   if (own) return own;

@@ -1,6 +1,6 @@
 import { Refusal } from '../../schemas/refusal.ts';
 
-/** The API and both histories each check a part of a cursor, and give one answer. */
+/** The API and each history store check different parts of a cursor. They all refuse a bad one in these words. */
 export function foreignCursor(): Refusal {
   return new Refusal(
     'invalid',
