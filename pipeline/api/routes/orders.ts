@@ -99,14 +99,19 @@ function streamRoute(api: Api, context: Context): void {
         tags,
         summary: "Orders' changes as they are made, as server-sent events",
         description:
-          'Send `Last-Event-ID` to resume. An event named `gap` says that some were too old to resume from.',
+          'Send `Last-Event-ID` to resume. An event named `gap` says that some were too old to resume from. ' +
+          'A request that accepts only `application/json` reads the order whose id is `stream` instead.',
         querystring: OrderFilter,
         response: {
-          200: { description: 'A stream', content: { 'text/event-stream': { schema: OrderChange } } },
+          200: {
+            description: 'A stream',
+            content: { 'text/event-stream': { schema: OrderChange }, 'application/json': { schema: Order } },
+          },
         },
       },
     },
     async (request, reply) => {
+      if (acceptsOnlyJson(request.headers.accept)) return getOrder(context, request.access, 'stream');
       const filter = { ...request.query, lastEventId: lastEventIdOf(request) };
       await sendEvents(request, reply, (stream) =>
         streamOrders(context, request.access, filter, {
@@ -116,4 +121,8 @@ function streamRoute(api: Api, context: Context): void {
       );
     },
   );
+}
+
+function acceptsOnlyJson(accept = ''): boolean {
+  return /application\/json/i.test(accept) && !/text\/event-stream|(text|\*)\/\*/i.test(accept);
 }

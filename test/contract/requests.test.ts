@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { requestsContract } from './requests.contract.ts';
+
+requestsContract(embedded);
