@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { LIMITS } from './limits.ts';
 import { AreaQuery, PageQuery, TimeQuery } from './query.ts';
-import { Id, Name } from './scalars.ts';
+import { Id } from './scalars.ts';
 
 export const GROUPINGS = ['vehicle', 'fence', 'day'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
@@ -34,8 +34,11 @@ export type TimeOnSiteQuery = Static<typeof TimeOnSiteQuery>;
 
 export const TimeOnSite = Type.Object({
   vehicleId: Type.Optional(Id),
+  vehicleName: Type.Optional(
+    Type.String({ description: 'Its present name, if the key may see the vehicle' }),
+  ),
   fenceId: Type.Optional(Id),
-  fenceName: Type.Optional(Name),
+  fenceName: Type.Optional(Type.String()),
   fenceOwner: Type.Optional(Id),
   day: Type.Optional(Type.String({ examples: ['2027-01-01'] })),
   visits: Type.Integer({ description: 'How many visits have a part in this row' }),

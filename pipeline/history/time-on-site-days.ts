@@ -12,7 +12,7 @@ export interface Day {
 /** The days of one time zone, which last 23 or 25 hours when its clocks change. */
 export class Days {
   readonly #timeZone: string;
-  /** By the UTC day of the times that were asked about. Zone look-ups are slow, and a report makes millions. */
+  /** The days found so far, by UTC day. Looking up a time zone is slow, and a report may need millions of answers. */
   readonly #known = new Map<number, Day[]>();
 
   constructor(timeZone: string) {
@@ -33,7 +33,7 @@ export class Days {
   #find(timeMs: number): Day {
     const { offset } = DateTime.fromMillis(timeMs, { zone: this.#timeZone });
     let midnightMs = Math.floor((timeMs + offset * 60_000) / DAY_MS) * DAY_MS;
-    // Clocks that go back over midnight show yesterday again, but the new day has begun.
+    // When clocks go back from 00:01 to 23:01, they show yesterday again. That hour still counts for the new day.
     if (fromWallTime(midnightMs + DAY_MS, this.#timeZone) <= timeMs) midnightMs += DAY_MS;
     return {
       name: new Date(midnightMs).toISOString().slice(0, 10),

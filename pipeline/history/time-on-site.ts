@@ -1,9 +1,10 @@
 import type { Visit } from '../../schemas/alert.ts';
+import { fenceDisplayName } from '../../schemas/names.ts';
 import type { Page } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Grouping, TimeOnSite, TimeOnSiteQuery } from '../../schemas/report.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
-import type { Access } from '../access/access.ts';
+import { type Access, maySee } from '../access/access.ts';
 import { compareIds, SortedIds } from '../collections/sorted-ids.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import type { TimeRange } from '../search/filters.ts';
@@ -18,7 +19,7 @@ const MAX_REPORT_ROWS = 500_000;
 
 type Group = Omit<TimeOnSite, 'visits' | 'durationSeconds'>;
 
-const FIELDS: Record<Grouping, (keyof Group)[]> = {
+const FIELDS: Record<Grouping, Exclude<keyof Group, 'vehicleName'>[]> = {
   vehicle: ['vehicleId'],
   fence: ['fenceId', 'fenceName', 'fenceOwner'],
   day: ['day'],
@@ -29,6 +30,12 @@ interface Sum {
   day: string | undefined;
   visits: number;
   durationMs: number;
+}
+
+interface ReportOptions extends TimeRange {
+  timeZone: string;
+  nowMs: number;
+  nameOf?(vehicleId: string): string | undefined;
 }
 
 interface Total {
@@ -45,11 +52,17 @@ export async function timeOnSite(
   const timeZone = query.timeZone ?? context.settings.timeZone;
   checkTimeZone(timeZone, 'timeZone');
   const after = readCursor(query.cursor, ['string'])?.[0] as string | undefined;
+  await context.syncCatalogue();
   const search = visitSearch(context, access, { ...query, type: query.type ?? 'visit' }, timeZone);
   const totals = await addUp(allMatches(search), groupingsOf(query), {
     ...search.query,
     timeZone,
     nowMs: Date.now(),
+    nameOf(vehicleId: string): string | undefined {
+      // A former owner still sees their own visits, but not what the new owner calls the vehicle.
+      const registration = context.catalogue.registration(vehicleId);
+      return maySee(access, registration?.owner) ? registration?.name : undefined;
+    },
   });
   const matches = totals
     .filter(({ key }) => after === undefined || compareIds(key, after) > 0)
@@ -66,14 +79,16 @@ export async function timeOnSiteCsv(
   if (paging) throw new Refusal('invalid', `CSV holds the whole report: leave out ${paging}.`, paging);
   const { items } = await timeOnSite(context, access, query);
   const fields = groupingsOf(query).flatMap((grouping) => FIELDS[grouping]);
-  return writeCsv([...fields, 'visits', 'durationSeconds'], items);
+  // Programs may read the columns by their places, so the name comes after them all.
+  const names = fields.includes('vehicleId') ? (['vehicleName'] as const) : [];
+  return writeCsv([...fields, 'visits', 'durationSeconds', ...names], items);
 }
 
 /** Takes visits that overlap the range, in the order of their starts. */
 export async function addUp(
   visits: AsyncIterable<Visit> | Iterable<Visit>,
   groupings: readonly Grouping[],
-  { fromMs = -Infinity, toMs = Infinity, timeZone, nowMs }: TimeRange & { timeZone: string; nowMs: number },
+  { fromMs = -Infinity, toMs = Infinity, timeZone, nowMs, nameOf }: ReportOptions,
 ): Promise<Total[]> {
   const days = groupings.includes('day') ? new Days(timeZone) : undefined;
   const sums = new Map<string, Sum>();
@@ -99,10 +114,14 @@ export async function addUp(
       startMs = partEndMs;
     } while (startMs < endMs);
   }
-  return inOrder(sums, groupings);
+  return inOrder(sums, groupings, nameOf);
 }
 
-async function inOrder(sums: ReadonlyMap<string, Sum>, groupings: readonly Grouping[]): Promise<Total[]> {
+async function inOrder(
+  sums: ReadonlyMap<string, Sum>,
+  groupings: readonly Grouping[],
+  nameOf: ReportOptions['nameOf'],
+): Promise<Total[]> {
   const fields = groupings.flatMap((grouping) => FIELDS[grouping]);
   const totals: Total[] = [];
   const pacer = new Pacer();
@@ -110,6 +129,9 @@ async function inOrder(sums: ReadonlyMap<string, Sum>, groupings: readonly Group
     const { visit, day, visits, durationMs } = sums.get(key) as Sum;
     const group: Group = {};
     for (const field of fields) group[field] = field === 'day' ? day : visit[field];
+    if (group.vehicleId !== undefined) group.vehicleName = nameOf?.(group.vehicleId);
+    if (group.fenceId !== undefined)
+      group.fenceName = fenceDisplayName({ id: visit.fenceId, name: visit.fenceName }, nameOf);
     totals.push({ key, row: Object.assign(group, { visits, durationSeconds: durationMs / 1000 }) });
     if (pacer.isDue()) await pacer.pause();
   }

@@ -3,8 +3,8 @@ import { Pacer } from '../concurrency/pacer.ts';
 export type Cell = string | number | undefined;
 
 /**
- * A sign that starts a formula, where a cell could start: a spreadsheet set to split on semicolons or tabs
- * does so inside our quotes too. Some read the full-width signs as well, and some trim spaces first.
+ * Finds a sign that would start a formula. It looks after semicolons, tabs and line breaks too, because a spreadsheet
+ * that splits on those does so even inside quotes. Some spreadsheets take full-width signs, and some skip spaces.
  */
 const FORMULA_START = /(^|[;\t\r\n])([ "\u00a0\u3000]*[=+\-@＝＋－＠])/g;
 
