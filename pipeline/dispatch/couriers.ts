@@ -8,7 +8,7 @@ import type { LastPosition } from '../vehicles/last-position.ts';
 import { findNearest } from '../vehicles/nearest.ts';
 import { mayCarry } from './order-life.ts';
 
-/** What a search costs however few it wants, in vehicles read. */
+/** Even a search for one courier reads about this many vehicles. */
 const VEHICLES_PER_SEARCH = 64;
 const REGION_DEGREES = 4;
 const MAX_REGIONS = 8;
@@ -18,7 +18,7 @@ export interface Courier extends Point {
   profile: Profile;
 }
 
-/** Free couriers, among whom are all that the best matching of these orders could use. */
+/** Finds free couriers for these orders. No courier that the best matching could use is left out. */
 export async function couriersFor(
   context: Context,
   orders: readonly Order[],
@@ -31,7 +31,7 @@ export async function couriersFor(
   });
 }
 
-/** Leaves out orders whose owner has none of these couriers, or none with one of its tags: they may be thousands. */
+/** Leaves out the orders that no courier here could take, by owner or tags. Thousands of them would slow each round. */
 export function withAChance(orders: readonly Order[], couriers: readonly Courier[]): Order[] {
   const tagsByOwner = new Map<string | undefined, Set<string>>();
   for (const profile of new Set(couriers.map((courier) => courier.profile))) {
@@ -48,8 +48,8 @@ export function withAChance(orders: readonly Order[], couriers: readonly Courier
 }
 
 /**
- * With N orders, each needs only its N nearest: the others cannot take them all. Gives up, with undefined,
- * when that is more work than reading the whole fleet.
+ * Searches around each order. With N orders, each needs only its N nearest couriers, because the other orders cannot
+ * take all of those. Gives undefined when this would be more work than reading the whole fleet.
  */
 async function nearEach(
   context: Context,

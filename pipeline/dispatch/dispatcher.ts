@@ -7,9 +7,11 @@ import { type Entries, EntriesWriter, valueAt } from '../stream/entries.ts';
 import { rejectionRecord } from '../stream/rejections.ts';
 import type { Machine } from '../stream/topology.ts';
 import { type Courier, couriersFor, withAChance } from './couriers.ts';
+import { LostCouriers } from './lost-couriers.ts';
 import { type Match, matchOrders } from './matching.ts';
 import { OrderBook } from './order-book.ts';
 import {
+  afterRelease,
   changeOf,
   isFinished,
   isOnDuty,
@@ -24,26 +26,30 @@ import { OrderRecall } from './recall.ts';
 
 /** Past this, an order is better matched on positions that are a little old than not at all. */
 const MAX_POSITIONS_WAIT_MS = 2000;
-/** The sender of a request in several records may have died before the last. */
+/** A large request takes several records. The wait for its last is bounded, since its sender may have died. */
 const MAX_PARTS_WAIT_MS = 2000;
-/** Retries that nothing prompted take at most a fifth of the time. */
+/** After a round that matched nobody, dispatch rests this many times as long, unless a new command arrives. */
 const REST_PER_RETRY = 4;
-/** No order's key, since those hold a separator. */
+/** The key under which the recall's mark is saved. It cannot be an order's key, since those hold a separator. */
 const MARK_KEY = 'mark';
 
 /**
- * Dispatch's one partition. Which couriers to look for depends on what the batch's commands did, so `prefetch`
+ * Decides all the commands, which share one partition. Which couriers to look for depends on what the batch's commands did, so `prefetch`
  * applies them. That is safe because the runner drops a machine whose batch did not commit.
  */
 export class Dispatcher implements Machine {
   readonly #context: Context;
   readonly #book = new OrderBook();
   readonly #recall: OrderRecall;
+  readonly #lostCouriers: LostCouriers;
   #hasNewMark = false;
   /** Until when to wait for the rest of each request that has come in part. */
   readonly #partialRequests = new Map<string, number>();
   #nextRetryMs = 0;
-  /** Set at first too: after a crash, the cells may still be refilling from the log. */
+  /**
+   * Whether something has happened that calls for a round at once, on fresh positions. It starts true because,
+   * after a crash, the last positions may still be being read from the log.
+   */
   #isPrompted = true;
   #matches: Match<Order, Courier>[] = [];
   #rejections: OutgoingRecord[] = [];
@@ -51,6 +57,7 @@ export class Dispatcher implements Machine {
   constructor(context: Context) {
     this.#context = context;
     this.#recall = new OrderRecall(context);
+    this.#lostCouriers = new LostCouriers(context);
   }
 
   restore(entries: Entries): void {
@@ -75,6 +82,7 @@ export class Dispatcher implements Machine {
       this.#isPrompted ||= command.type !== 'tick';
     }
     this.#book.applyDeadlines(new Date(records[records.length - 1].timeMs).toISOString(), now);
+    if (!this.#recall.isIncomplete) await this.#releaseLostCouriers(now);
     const isDue = (this.#isPrompted || nowMs >= this.#nextRetryMs) && !this.#awaitsParts(nowMs);
     if (isDue && !this.#recall.isIncomplete) this.#matches = await this.#match(this.#book.searching(now));
   }
@@ -82,6 +90,8 @@ export class Dispatcher implements Machine {
   decide(_records: readonly LogRecord[], nowMs: number): Step {
     const now = new Date(nowMs).toISOString();
     for (const { order, courier, distanceMeters } of this.#matches.splice(0)) {
+      // The courier may have changed hands while the round was being matched.
+      if (!mayCarry(order, courier.vehicleId, this.#context.catalogue.profileOf(courier.vehicleId))) continue;
       this.#book.put(withCourier(order, courier.vehicleId, distanceMeters, now));
     }
     const revisions = this.#book.takeRevisions();
@@ -158,6 +168,13 @@ export class Dispatcher implements Machine {
       serial: orderKey(answer),
     };
     this.#rejections.push(rejectionRecord(this.#context, refused));
+  }
+
+  async #releaseLostCouriers(now: string): Promise<void> {
+    for (const order of await this.#lostCouriers.findOrders(this.#book)) {
+      this.#book.put(afterRelease(order, now));
+      this.#isPrompted = true;
+    }
   }
 
   #awaitsParts(nowMs: number): boolean {

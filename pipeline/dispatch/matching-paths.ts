@@ -15,7 +15,8 @@ export const NONE = -1;
  * and Volgenant arrange it). After each row is added, the rows so far are matched as well as they can be.
  *
  * A dense solver would need every distance, ten million for 1,000 orders among 10,000 couriers. Here a
- * column's price is never negative, so the first choice that costs more than the best path ends its row.
+ * column's price is never negative. So once one of a row's choices costs more than the best path, the rest of its
+ * choices need not be found.
  */
 export class Assignment {
   readonly columnOfRow: Int32Array;
@@ -78,7 +79,7 @@ export class Assignment {
     this.#open.clear();
   }
 
-  /** Tries moving a row, which it costs `base` to free, to each of its choices or to none. */
+  /** Tries moving a row to each of its choices, and leaving it unmatched. `base` is the cost of the path to the row. */
   #scan(row: number, base: number): number {
     const end = this.#end;
     const labels = this.#labels;

@@ -6,13 +6,13 @@ import { Assignment, type Choices, NONE } from './matching-paths.ts';
 
 const FIRST_NEIGHBOURS = 4;
 const MAX_NEIGHBOURS_AT_ONCE = 256;
-/** Work is counted in looks at a known distance. Finding a neighbour costs about this many. */
+/** One unit of work is one look at a distance that is already known. Finding a new neighbour costs about this many. */
 const WORK_PER_NEIGHBOUR = 100;
 const WORK_PER_MICROSECOND = 200;
 /** Up to this much work the matching is the best there is, and after it within `TOLERANCE` of the best. */
 const EXACT_WORK = 3e6;
 const TOLERANCE = 0.009;
-/** Some seconds. Only thousands of orders that compete for the same couriers need more. */
+/** This much work takes a few seconds. Only thousands of orders that compete for the same couriers need more. */
 const MAX_WORK = 1e9;
 
 export interface Demand extends Point {
@@ -26,8 +26,8 @@ export interface Match<Order, Courier> {
 }
 
 /**
- * As many matches as there can be and, among those, the least total distance, to within 1%. It pauses often, and if it
- * runs out of work it gives the best matching for those it got to, leaving the rest for another round.
+ * Makes as many matches as possible and, among such matchings, finds the least total distance, to within 1%. It pauses
+ * often. If it reaches `maxWork`, it gives the best matching of the orders that it has reached, and the rest wait.
  */
 export async function matchOrders<Order extends Demand, Courier extends Point>(
   orders: readonly Order[],
@@ -36,7 +36,7 @@ export async function matchOrders<Order extends Demand, Courier extends Point>(
   maxWork = MAX_WORK,
 ): Promise<Match<Order, Courier>[]> {
   const furthest = orders.reduce((most, order) => Math.max(most, order.maxDistanceMeters), 0);
-  // A search that finds nothing free is the dear one, so the scarcer side does the searching.
+  // A search costs most when it finds nobody free, so the smaller side does the searching.
   if (orders.length <= couriers.length) {
     const pairs = await pairUp(orders, couriers, maxWork, {
       furthest,
@@ -99,7 +99,10 @@ interface Field<Row, Column> {
   readonly points: readonly Column[];
   readonly terms: Terms<Row, Column>;
   work: number;
-  /** Points looked at since the last chance to pause. They are not work: rows that nothing suits would use it all up. */
+  /**
+   * Points looked at since the last chance to pause. They do not count as work, or rows that no column suits would
+   * use up the whole allowance.
+   */
   looks: number;
 }
 

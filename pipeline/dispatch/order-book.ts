@@ -30,6 +30,14 @@ export class OrderBook {
     return this.#holds.has(vehicleId);
   }
 
+  heldCouriers(): string[] {
+    return [...this.#holds.keys()];
+  }
+
+  orderHolding(vehicleId: string): Order | undefined {
+    return this.#orders.get(this.#holds.get(vehicleId) ?? '');
+  }
+
   waitingCount(owner: string): number {
     return this.#waitingByOwner.get(owner) ?? 0;
   }
@@ -47,7 +55,10 @@ export class OrderBook {
     this.adopt(order);
   }
 
-  /** Records a change that was decided before. Its courier may still seem held by an order that is yet to follow. */
+  /**
+   * Records a change that was published before a crash. It does not check that the courier is free, because the
+   * change that freed the courier may be adopted later.
+   */
   adopt(order: Order): void {
     const key = orderKey(order);
     this.#revisions.push({ before: this.#orders.get(key), after: order });
@@ -55,7 +66,7 @@ export class OrderBook {
     this.restore(key, isFinished(order) ? undefined : order);
   }
 
-  /** Sets an order without recording a change. Saved orders may come in any order, old versions first. */
+  /** Sets an order without recording a change. One order's versions come oldest first, but orders may be mixed. */
   restore(key: string, order: Order | undefined): void {
     const before = this.#orders.get(key);
     if (before?.vehicleId !== undefined && this.#holds.get(before.vehicleId) === key) {

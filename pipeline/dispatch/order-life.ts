@@ -47,6 +47,12 @@ export function afterDeadline(order: Order, logTime: string, now: string): Order
   return hasLapsed ? withoutCourier(order, 'unansweredBy', now) : undefined;
 }
 
+/** The order once its courier has been taken away. It keeps nothing of the courier, and does not say why. */
+export function afterRelease(order: Order, now: string): Order {
+  const { vehicleId, distanceMeters, ...rest } = order;
+  return changed(rest, order.expiresAt <= now ? 'expired' : 'searching', now);
+}
+
 export function isOpenTo(order: Order, { action, vehicleId }: OrderAnswer): boolean {
   if (action === 'cancel') return !isFinished(order);
   if (action === 'complete') return order.status === 'assigned' && isCourier(order, vehicleId);
@@ -80,7 +86,7 @@ export function changeOf(order: Order): OrderChange {
   return change;
 }
 
-/** The order as a published change left it. One that it already shows changes nothing. */
+/** Applies a published change to an order. A change that the order already has is passed over. */
 export function afterChange(order: Order, change: OrderChange): Order {
   if (change.version <= order.version) return order;
   const { vehicleId, distanceMeters, offerExpiresAt, ...rest } = order;
@@ -94,9 +100,7 @@ function isCourier(order: Order, vehicleId: string | undefined): boolean {
 }
 
 function withoutCourier(order: Order, list: 'declinedBy' | 'unansweredBy', now: string): Order {
-  const { vehicleId, distanceMeters, ...rest } = order;
-  const status = order.expiresAt <= now ? 'expired' : 'searching';
-  return changed(rest, status, now, { [list]: [...(order[list] ?? []), vehicleId] });
+  return { ...afterRelease(order, now), [list]: [...(order[list] ?? []), order.vehicleId] };
 }
 
 function changed(order: Order, status: OrderStatus, timestamp: string, fields?: Partial<Order>): Order {

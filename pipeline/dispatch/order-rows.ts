@@ -5,7 +5,7 @@ import type { Row, RowChange, RowRange, Store } from '../ports/store.ts';
 import type { OrderBook, Revision } from './order-book.ts';
 import { orderKey } from './order-life.ts';
 
-// Orders as rows of the store, which dispatch commits with each step and any process reads.
+// Orders are kept as rows of the store. Dispatch commits them with each step, and any process can read them.
 const ORDERS = 'orders';
 /** Keyed by status and then as `ORDERS` is. The value is the time of the order's last change. */
 const BY_STATUS = 'orders-by-status';
@@ -56,7 +56,7 @@ export interface OrderScan {
   limit: number;
 }
 
-/** By owner and then id. Fewer than the limit only if there are no more. */
+/** Lists orders by owner and then by id. It gives fewer than the limit only if there are no more. */
 export async function scanOrders(
   store: Store,
   { owner, statuses, afterKey, limit }: OrderScan,
@@ -123,7 +123,7 @@ function ownerKey(orderId: string, owner: string): string {
   return orderId + KEY_SEPARATOR + owner;
 }
 
-/** Statuses are read in the order that orders go through them, so one that moves on meanwhile is still met. */
+/** The statuses are read from first to last, so that an order that advances during the reads is still found. */
 async function keysWithStatus(
   store: Store,
   statuses: readonly OrderStatus[],

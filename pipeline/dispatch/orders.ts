@@ -42,8 +42,8 @@ export async function placeOrders(
 }
 
 /**
- * The outcome is read from the order itself. An order that was open to an answer cannot be so again once it
- * has moved on, since nobody is offered it twice.
+ * Dispatch sends no reply, so the outcome is read from the order. The answer has been decided once the order is no
+ * longer open to it: a courier who has answered is not offered that order again.
  */
 export async function answerOrder(context: Context, access: Access, value: unknown): Promise<Order> {
   const { log, store } = context.runtime;
@@ -66,7 +66,7 @@ export async function answerOrder(context: Context, access: Access, value: unkno
   throw new Refusal('conflict', whyStale(after, answer));
 }
 
-/** A key that sees everything finds the admin's order of that id, or else the one owner's who has one. */
+/** An owner finds their own order. An admin finds their own or, failing that, an owner's, if only one has that id. */
 export async function getOrder(
   { runtime: { store } }: Context,
   { owner }: Access,

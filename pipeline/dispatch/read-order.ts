@@ -94,7 +94,7 @@ function readOwner({ owner }: JsonObject): { owner?: string } {
   return isBlank(owner) ? {} : { owner: readId(owner, 'owner') };
 }
 
-/** What is no number is passed on, for the schema to refuse. */
+/** A value that is not a number is passed on unchanged, so that the schema refuses it by name. */
 function readNumber(value: unknown, byDefault: number): unknown {
   if (isBlank(value)) return byDefault;
   return Number.isNaN(toNumber(value)) ? value : toNumber(value);

@@ -11,11 +11,12 @@ import { readOrders } from './order-rows.ts';
 const MARK_INTERVAL_MS = 10_000;
 
 /**
- * Matching depends on where couriers were at the time, so deciding a command twice can give two answers. When Redis
- * has lost its last commits, dispatch reads what it had published from them, and stands by that.
+ * Matching depends on where the couriers were at the time, so deciding a command twice can give two answers. If Redis
+ * loses its last commits, their commands are read again. Dispatch then looks up the changes that it has already
+ * published for those orders, and adopts them instead of deciding anew.
  */
 export class OrderRecall {
-  /** Offsets in the assignments topic, before which every change is in the state that they are saved with. */
+  /** Offsets in the assignments topic, saved with the orders. Every change before them is in the saved orders. */
   mark: readonly number[] | undefined;
   readonly #context: Context;
   /** The published changes of orders whose commands have yet to be read again. */
@@ -27,7 +28,7 @@ export class OrderRecall {
     this.#context = context;
   }
 
-  /** While it is, a courier who seems free may not be. */
+  /** True while some published changes have yet to be adopted. Until then, a courier who seems free may be held. */
   get isIncomplete(): boolean {
     return this.#awaited.size > 0;
   }
@@ -41,7 +42,7 @@ export class OrderRecall {
       if (this.mark) await this.#load(book, this.mark);
       if (this.mark) return false;
     }
-    // The commands that were lost have all been read again, so what is still awaited had none.
+    // The commands that were lost have all been read again, so no command will come for what is still awaited.
     if (batchStartMs > this.#loadedAtMs + MARK_INTERVAL_MS) this.#awaited.clear();
     if (this.isIncomplete || Date.now() < this.#markedAtMs + MARK_INTERVAL_MS) return false;
     this.mark = await this.#read('end', () => {});

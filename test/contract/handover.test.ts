@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { handoverContract } from './handover.contract.ts';
+
+handoverContract(embedded);
