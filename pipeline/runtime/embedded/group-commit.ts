@@ -5,7 +5,7 @@ import type { Storage } from './storage.ts';
 import type { StoredRecord, Write } from './storage-writes.ts';
 import type { TopicTail } from './topic-tail.ts';
 
-/** A write whose records have no offsets yet. One with records has no row that can fail its `expected`. */
+/** A write whose records have no offsets yet. If it has records, none of its rows may have an `expected` value. */
 export type PendingWrite = Omit<Write, 'records'> & { outputs?: readonly OutgoingRecord[] };
 
 interface Waiting {

@@ -18,7 +18,7 @@ export function paceOf({ topic, canWait }: Subscription): Pace | undefined {
 }
 
 function gatherPositions(handledWeight: number, pendingWeight: number): number {
-  // More came while it worked, so a step's wait will spread the fixed cost of a batch over more records.
+  // If more records came during the batch, a short wait spreads the fixed cost of the next over more of them.
   const leastMs = pendingWeight > 0 ? GATHER_STEP_MS + 1 : 0;
   return performance.now() + Math.max(leastMs, handledWeight * GATHER_MS_PER_POSITION);
 }

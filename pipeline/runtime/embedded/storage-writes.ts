@@ -4,7 +4,7 @@ import type { RowChange } from '../../ports/store.ts';
 /** Changes that take effect together. The storage thread commits many of these in one transaction. */
 export interface Write {
   records?: StoredRecord[];
-  /** If one's `expected` does not hold, nothing of this write takes effect. */
+  /** If any of these rows does not hold its `expected` value, no part of this write takes effect. */
   rows?: readonly RowChange[];
   journal?: { name: string; packedKeys: Uint8Array; bytes: Uint8Array };
   cursors?: Cursor[];

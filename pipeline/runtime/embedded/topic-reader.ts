@@ -83,7 +83,7 @@ export class TopicReader implements TailReader {
 
   async #read(): Promise<void> {
     const { signal } = this.#stopping;
-    // Lets the writer that woke it answer its callers first.
+    // The writer that woke this reader should answer its own callers first.
     await new Promise(setImmediate);
     while (!signal.aborted && this.nextOffset < this.#options.tail.endOffset) {
       try {
@@ -99,9 +99,9 @@ export class TopicReader implements TailReader {
   }
 
   /**
-   * Under a flood, lets a batch build up, for as long as more keeps coming and nobody waits for it. A worker saves each
-   * vehicle once for a batch, and would otherwise spend the time that it gains on ever smaller ones. A light load
-   * never waits.
+   * Under heavy load, waits for the next batch to grow. The wait ends when records stop coming, or when somebody is
+   * waiting for this reader. A worker saves each vehicle once for each batch, so many small batches cost more than
+   * one large one. Under a light load there is no wait.
    */
   async #gather(): Promise<void> {
     let [seenWeight, grewAtMs] = [0, 0];
@@ -113,7 +113,7 @@ export class TopicReader implements TailReader {
     }
   }
 
-  /** Reading ahead shortens a start on a large catalogue. */
+  /** Asks for the next page while this one is handled, which shortens a start on a large catalogue. */
   async #readFile(): Promise<FilePage> {
     const page = await this.#file.take(this.nextOffset);
     const offset = (page.records.at(-1)?.offset ?? page.endOffset) + 1;
