@@ -1,7 +1,6 @@
 import { every } from '../pipeline/concurrency/every.ts';
 import type { Batch, Stop } from '../pipeline/ports/log.ts';
 import { awaitBarrier, BARRIERS } from '../pipeline/stream/barriers.ts';
-import { timeOfId } from '../pipeline/stream/blocks/ids.ts';
 import { kindOf } from '../pipeline/stream/blocks/packing.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { rejectionRecord } from '../pipeline/stream/rejections.ts';
@@ -11,6 +10,7 @@ import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 import { fitsSchema } from '../pipeline/text/check-schema.ts';
 import { DAY_MS } from '../pipeline/text/day.ts';
 import { parseJson } from '../pipeline/text/json-text.ts';
+import { timeOfId } from '../schemas/records/ids.ts';
 import { Rejection } from '../schemas/rejection.ts';
 
 const RETENTION_INTERVAL_MS = 10 * 60_000;

@@ -3,6 +3,7 @@ import type { AlertsQuery, HistoryQuery, PositionsQuery, VisitsQuery } from '../
 import { LIMITS } from '../../schemas/limits.ts';
 import type { StoredPosition } from '../../schemas/position.ts';
 import type { AreaQuery, Page } from '../../schemas/query.ts';
+import { timeOfId } from '../../schemas/records/ids.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Rejection } from '../../schemas/rejection.ts';
 import type { Access } from '../access/access.ts';
@@ -13,7 +14,6 @@ import { readUnrankedArea } from '../search/area.ts';
 import { hasAttributes } from '../search/attribute-match.ts';
 import { namedFilters, readTimeRange } from '../search/filters.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
-import { timeOfId } from '../stream/blocks/ids.ts';
 import type { Context } from '../stream/context.ts';
 import { show } from '../text/values.ts';
 

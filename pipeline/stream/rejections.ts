@@ -1,9 +1,9 @@
 import { LIMITS } from '../../schemas/limits.ts';
+import { derivedId } from '../../schemas/records/ids.ts';
 import type { Rejection } from '../../schemas/rejection.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Topic } from '../../schemas/topics.ts';
 import type { LogRecord, OutgoingRecord } from '../ports/log.ts';
-import { derivedId } from './blocks/ids.ts';
 import type { Context } from './context.ts';
 import { counter } from './stage-metrics.ts';
 

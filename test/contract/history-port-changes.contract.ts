@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { showAlert, showVisit } from '../../pipeline/stream/blocks/alert-view.ts';
-import { derivedId } from '../../pipeline/stream/blocks/ids.ts';
 import { showPosition } from '../../pipeline/stream/blocks/position-view.ts';
+import { derivedId } from '../../schemas/records/ids.ts';
 import {
   alert,
   alertBlock,

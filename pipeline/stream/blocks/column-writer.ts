@@ -1,62 +1,77 @@
+import type { Block, BlockDraft, Columns, Row } from '../../../schemas/records/columns.ts';
+import type { RecordType } from '../../../schemas/records/record.ts';
+import { Dictionary } from '../../collections/dictionary.ts';
+import { BlockCodec } from './codec.ts';
+
 const FIRST_CAPACITY = 8;
 const SPARE_LIMITS = { count: 8, mostLength: 256 * 1024 };
 
-/** Arrays that are done with. Each new one counts towards a full garbage collection, which costs more than the rules do. */
+/** Arrays to use again. Allocating large arrays brings on full garbage collections, which are costly. */
 const spares: Float64Array[] = [];
 
-/** Columns of equal length in one growing array. Column `c` of row `r` is `values[c * capacity + r]`. */
-export class ColumnWriter {
-  values: Float64Array;
-  capacity: number;
+/** Gathers rows into a block. All its columns lie in one array, which grows as needed. */
+export class BlockWriter<OwnRow extends Row = Row, Own extends Columns = Columns> {
   rowCount = 0;
-  readonly #columnCount: number;
+  readonly #codec: BlockCodec<Own>;
+  readonly #vehicleIds: string[] = [];
+  readonly #lists: Record<string, Dictionary<unknown>> = {};
+  #capacity: number;
+  #columns: Float64Array[];
+  #draft: BlockDraft;
 
-  constructor(columnCount: number, expectedRows = FIRST_CAPACITY) {
-    this.#columnCount = columnCount;
-    this.capacity = Math.max(1, expectedRows);
-    this.values = take(columnCount * this.capacity);
+  constructor(record: RecordType<OwnRow>, expectedRows = FIRST_CAPACITY) {
+    this.#codec = BlockCodec.of(record);
+    for (const { list } of this.#codec.lists) this.#lists[list] = new Dictionary();
+    this.#capacity = Math.max(1, expectedRows);
+    this.#columns = takeColumns(this.#codec.names.length, this.#capacity);
+    this.#draft = { columns: this.#codec.name(this.#columns), lists: this.#lists };
   }
 
-  /** Makes room for one more row and returns its number. `values` and `capacity` may change. */
-  addRow(): number {
-    if (this.rowCount === this.capacity) {
-      const columns = this.columns();
-      this.capacity *= 4;
-      this.values = take(this.#columnCount * this.capacity);
-      for (const [index, column] of columns.entries()) this.values.set(column, index * this.capacity);
-    }
-    return this.rowCount++;
+  add(row: OwnRow): void {
+    if (this.rowCount === this.#capacity) this.#grow();
+    this.#vehicleIds.push(row.vehicleId);
+    row.write(this.#draft, this.rowCount++);
   }
 
-  columns(): Float64Array[] {
-    const { buffer } = this.values;
-    const columns: Float64Array[] = [];
-    for (let index = 0; index < this.#columnCount; index++) {
-      columns.push(
-        new Float64Array(buffer, index * this.capacity * Float64Array.BYTES_PER_ELEMENT, this.rowCount),
-      );
-    }
-    return columns;
+  finish(): Block<Own> {
+    const { rowCount } = this;
+    const columns =
+      rowCount === this.#capacity
+        ? this.#columns
+        : this.#columns.map(({ buffer, byteOffset }) => new Float64Array(buffer, byteOffset, rowCount));
+    return this.#codec.assemble(this.#vehicleIds, columns, (list) => this.#lists[list].values);
+  }
+
+  #grow(): void {
+    const full = this.#columns;
+    this.#capacity *= 4;
+    this.#columns = takeColumns(full.length, this.#capacity);
+    for (const [index, column] of full.entries()) this.#columns[index].set(column);
+    this.#draft = { columns: this.#codec.name(this.#columns), lists: this.#lists };
   }
 }
 
-/** Gives back a writer's columns, of which any one will do. Nothing may read them afterwards. */
+export function packRows<OwnRow extends Row>(
+  record: RecordType<OwnRow>,
+  rows: readonly OwnRow[],
+): Uint8Array {
+  const writer = new BlockWriter(record, rows.length);
+  for (const row of rows) writer.add(row);
+  return BlockCodec.of(record).pack(writer.finish());
+}
+
+/** Gives back all of a writer's columns, given any one of them. Nothing may read them afterwards. */
 export function recycleColumns({ buffer }: Float64Array): void {
   const values = new Float64Array(buffer);
   if (values.length > SPARE_LIMITS.mostLength) return;
   if (spares.push(values) > SPARE_LIMITS.count) spares.shift();
 }
 
-function take(length: number): Float64Array {
-  const place = spares.findLastIndex((spare) => spare.length >= length);
-  return place < 0 ? new Float64Array(length) : spares.splice(place, 1)[0];
-}
-
-export function nameColumns<Name extends string>(
-  names: readonly Name[],
-  columns: readonly Float64Array[],
-): Record<Name, Float64Array> {
-  const named = {} as Record<Name, Float64Array>;
-  for (let index = 0; index < names.length; index++) named[names[index]] = columns[index];
-  return named;
+function takeColumns(count: number, capacity: number): Float64Array[] {
+  const place = spares.findLastIndex((spare) => spare.length >= count * capacity);
+  const { buffer } = place < 0 ? new Float64Array(count * capacity) : spares.splice(place, 1)[0];
+  const columns: Float64Array[] = [];
+  for (let index = 0; index < count; index++)
+    columns.push(new Float64Array(buffer, index * capacity * Float64Array.BYTES_PER_ELEMENT, capacity));
+  return columns;
 }

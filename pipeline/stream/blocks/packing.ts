@@ -1,19 +1,19 @@
 import { isUniform } from './uniform.ts';
 
 // The first byte of a packed message is its place in this list: add to the end only.
-const KINDS = ['positions', 'alerts', 'tick', 'erasure', 'entries', 'edits'] as const;
+const KINDS = ['positions', 'alerts', 'tick', 'erasure', 'entries', 'edits', 'rows'] as const;
 export type MessageKind = (typeof KINDS)[number];
 
 const PREAMBLE_BYTES = 5;
 const NUMBER_BYTES = 8;
-/** Most columns of most blocks are one of these. */
+/** Most columns hold only 0 or only NaN. Unpacked blocks share these, and so need not allocate their own. */
 const SHARED_COLUMNS = new Map([0, Number.NaN].map((value) => [value, new Float64Array(8192).fill(value)]));
 
-/** A column of one repeated value is kept as that value (null for NaN); `false` marks one kept in full. */
-type Layout = (number | null | false)[];
-type Head<Header> = [rowCount: number, layout: Layout, header: Header];
+/** For each column, the value that all its rows have (null for NaN), or false if it is written in full. */
+type Constants = (number | null | false)[];
+type Head<Header> = [rowCount: number, constants: Constants, header: Header];
 
-/** On the embedded runtime the next stage gets the very same bytes, and need not parse their ids again. */
+/** On the embedded runtime the next stage gets the same array of bytes. This spares it parsing the JSON. */
 const headsPackedHere = new WeakMap<Uint8Array, Head<unknown>>();
 
 /**
@@ -26,12 +26,12 @@ export function pack(
   rowCount = 0,
   columns: readonly ArrayLike<number>[] = [],
 ): Uint8Array {
-  const layout = columns.map((column) => constantOf(column, rowCount));
-  const head: Head<unknown> = [rowCount, layout, header];
+  const constants = columns.map((column) => constantOf(column, rowCount));
+  const head: Head<unknown> = [rowCount, constants, header];
   const text = JSON.stringify(head);
   const textBytes = Buffer.byteLength(text);
   const start = columnsStart(textBytes);
-  const varying = columns.filter((_, index) => layout[index] === false);
+  const varying = columns.filter((_, index) => constants[index] === false);
   const bytes = Buffer.allocUnsafeSlow(start + varying.length * rowCount * NUMBER_BYTES);
   bytes[0] = KINDS.indexOf(kind);
   bytes.writeUInt32LE(textBytes, 1);
@@ -54,20 +54,20 @@ export interface Unpacked<Header> {
 }
 
 /**
- * The columns are views, of `packed` or of what all blocks share: never write to them, nor keep them.
- * The header may be shared too.
+ * The columns share memory with `packed` or with other blocks, and the header may be shared too.
+ * Never write to them, and do not keep the columns.
  */
 export function unpack<Header>(packed: Uint8Array): Unpacked<Header> {
   const bytes = Buffer.from(packed.buffer, packed.byteOffset, packed.byteLength);
   const textBytes = bytes.readUInt32LE(1);
-  const [rowCount, layout, header]: Head<Header> =
+  const [rowCount, constants, header]: Head<Header> =
     headsPackedHere.get(packed) ??
     JSON.parse(bytes.toString('utf8', PREAMBLE_BYTES, PREAMBLE_BYTES + textBytes));
   const body = bytes.subarray(columnsStart(textBytes));
-  // A Kafka record lies anywhere in its fetch, and doubles must be aligned.
+  // Doubles must start at a multiple of 8 bytes, and a Kafka record can start anywhere in its buffer.
   const { buffer, byteOffset } = body.byteOffset % NUMBER_BYTES === 0 ? body : new Uint8Array(body);
   let varyingCount = 0;
-  const columns = layout.map((constant) =>
+  const columns = constants.map((constant) =>
     constant === false
       ? new Float64Array(buffer, byteOffset + varyingCount++ * rowCount * NUMBER_BYTES, rowCount)
       : constantColumn(constant ?? Number.NaN, rowCount),
@@ -75,7 +75,7 @@ export function unpack<Header>(packed: Uint8Array): Unpacked<Header> {
   return { header, rowCount, columns };
 }
 
-function constantColumn(value: number, rowCount: number): Float64Array {
+export function constantColumn(value: number, rowCount: number): Float64Array {
   const shared = SHARED_COLUMNS.get(value);
   return shared && rowCount <= shared.length
     ? shared.subarray(0, rowCount)

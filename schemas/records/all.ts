@@ -1,0 +1,8 @@
+import { ALERTS } from './alert.ts';
+import { POSITIONS } from './position.ts';
+import type { RecordType } from './record.ts';
+import { REJECTIONS } from './rejection.ts';
+import { VISITS } from './visit.ts';
+
+/** Every record that the history keeps. */
+export const RECORDS: readonly RecordType[] = [POSITIONS, ALERTS, VISITS, REJECTIONS];

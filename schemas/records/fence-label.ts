@@ -1,0 +1,45 @@
+import type { Fence } from '../fence.ts';
+import { NO_OWNER } from '../scalars.ts';
+
+/** What an alert says about its fence. It outlives the fence, and is the fence as it was at the time. */
+export interface FenceLabel {
+  owner: string;
+  id: string;
+  name: string;
+  thresholdMeters?: number;
+  center?: { latitude: number; longitude: number };
+}
+
+const REMEMBERED_LABELS = 8192;
+const recentLabels = new Map<string, FenceLabel>();
+/** Showing one alert asks for the same label several times in a row. */
+let latest: { text: string; label: FenceLabel } | undefined;
+
+/** A label travels as one short string, which serves as a dictionary key without being parsed. */
+export function writeFenceLabel(
+  fence: Pick<Fence, 'owner' | 'id' | 'name' | 'geometry' | 'radiusMeters'>,
+): string {
+  const { geometry, radiusMeters } = fence;
+  const parts: (string | number)[] = [
+    fence.owner ?? NO_OWNER,
+    fence.id,
+    fence.name === fence.id ? 0 : fence.name,
+  ];
+  if (radiusMeters !== undefined) parts.push(radiusMeters);
+  if (geometry.type === 'Point') parts.push(geometry.coordinates[1], geometry.coordinates[0]);
+  return JSON.stringify(parts);
+}
+
+export function readFenceLabel(text: string): Readonly<FenceLabel> {
+  if (latest?.text !== text) latest = { text, label: recentLabels.get(text) ?? parseFenceLabel(text) };
+  return latest.label;
+}
+
+function parseFenceLabel(text: string): FenceLabel {
+  const [owner, id, name, thresholdMeters, latitude, longitude] = JSON.parse(text);
+  const center = latitude === undefined ? undefined : { latitude, longitude };
+  const label = { owner, id, name: name === 0 ? id : name, thresholdMeters, center };
+  if (recentLabels.size === REMEMBERED_LABELS) recentLabels.clear();
+  recentLabels.set(text, label);
+  return label;
+}
