@@ -41,7 +41,7 @@ export type TimeCall = (
   options?: { id?: string; body?: unknown; lastEventId?: string },
 ) => Promise<string>;
 
-/** Every route, in an order that gives each something to work on. The webhook must refuse what it is sent. */
+/** Every route, in an order that gives each something to work on. The webhook must leave its messages pending. */
 export async function callEveryRoute(
   server: Fenceline,
   time: TimeCall,
@@ -101,6 +101,7 @@ async function dispatchAndNotify(server: Fenceline, time: TimeCall, webhook: str
   const [failed] = (await server.get<{ items: { id: string; alertId: string }[] }>('/v1/deliveries?limit=1'))
     .items;
   await time('GET', '/v1/alerts/{id}/deliveries', { id: failed.alertId });
+  await time('POST', '/v1/deliveries/{id}/cancel', { id: failed.id });
   await time('POST', '/v1/deliveries/{id}/retry', { id: failed.id });
   await time('POST', '/v1/notifications/test', { body: { webhook } });
 }

@@ -48,7 +48,9 @@ export async function benchRoutes(setup: BenchSetup): Promise<void> {
 }
 
 async function timeAll(workload: Workload): Promise<Map<string, Timing>> {
-  const receiver = createServer((_request, response) => response.writeHead(400).end()).listen(0, '127.0.0.1');
+  const receiver = createServer((_request, response) =>
+    response.writeHead(503, { 'retry-after': '3600' }).end(),
+  ).listen(0, '127.0.0.1');
   await once(receiver, 'listening');
   const host = `127.0.0.1:${(receiver.address() as AddressInfo).port}`;
   const timings = new Map<string, Timing>();

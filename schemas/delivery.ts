@@ -31,6 +31,7 @@ export const Attempt = Type.Object({
   }),
   statusCode: Type.Optional(Type.Integer({ description: 'HTTP or SMTP' })),
   reason: Type.Optional(Type.String()),
+  to: Type.Optional(Type.String({ description: 'Where it went, if the recipient has been replaced since' })),
   providerId: Type.Optional(Type.String({ description: "Twilio's id for a text" })),
 });
 export type Attempt = Static<typeof Attempt>;
@@ -75,7 +76,7 @@ export const TrialResult = Type.Object(outcome);
 export type TrialResult = Static<typeof TrialResult>;
 
 /** What a message says beside its alert. */
-export interface Remarks {
+export interface MessageNotes {
   /** Alerts that a cap or cooldown kept from this recipient since the message before. */
   heldBack?: { count: number; since: string };
   /** Set on the last message that a cap lets through. */
@@ -83,9 +84,12 @@ export interface Remarks {
 }
 
 /** One alert for one destination, as it is stored. It holds secrets: users get a `Delivery`. */
-export interface DeliveryRecord extends Remarks {
+export interface DeliveryRecord extends MessageNotes {
   id: string;
   alert: Alert;
+  /** As it was when the delivery was made, so that a later owner's name for the vehicle never shows. */
+  vehicleName?: string;
+  /** It follows the fence: see `presentRecipient`. The id stays the same. */
   destination: Destination;
   status: DeliveryStatus;
   reason?: string;
@@ -94,7 +98,7 @@ export interface DeliveryRecord extends Remarks {
   createdAtMs: number;
   /** Where the alert lay in the events topic. */
   origin: LogPlace;
-  /** One run of attempts. Sending again by hand starts another. */
+  /** One run of attempts. A retry by hand, or a new recipient, starts another. */
   round: { number: number; startedAtMs: number; failures: number; dueAtMs: number };
 }
 

@@ -35,11 +35,12 @@ export interface Settings {
 }
 
 export interface DeliverySettings {
-  twilio?: { accountSid: string; authToken: string; from: string; url: string };
+  /** The login is an API key and its secret, or else the account's SID and its auth token. */
+  twilio?: { accountSid: string; username: string; password: string; from: string; url: string };
   mail?: { smtpUrl: string; from: string };
   /** Private hosts, addresses or CIDR ranges that webhooks may reach. */
   webhookAllow: readonly string[];
-  /** These cap texts and e-mails, each channel by itself. */
+  /** These cap texts and e-mails. Each channel is counted by itself, and so are urgent and routine messages. */
   recipientCapPerHour: number;
   ownerCapPerHour: number;
 }

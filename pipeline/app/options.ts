@@ -35,6 +35,8 @@ export const SERVER_OPTIONS: readonly SettingOption[] = [
 export const DELIVERY_OPTIONS: readonly SettingOption[] = [
   { name: 'twilio-account-sid', value: 'sid', help: 'for SMS' },
   { name: 'twilio-auth-token', value: 'token', help: 'for SMS' },
+  { name: 'twilio-api-key', value: 'sid', help: 'an API key, in place of the auth token' },
+  { name: 'twilio-api-secret', value: 'secret', help: "the API key's secret" },
   { name: 'twilio-from', value: 'number', help: 'the sender of texts' },
   { name: 'twilio-url', value: 'url', help: "the API's base", fallback: 'https://api.twilio.com' },
   { name: 'smtp-url', value: 'url', help: 'for e-mail, such as smtps://user:password@host' },
@@ -47,7 +49,7 @@ export const DELIVERY_OPTIONS: readonly SettingOption[] = [
   {
     name: 'recipient-cap-per-hour',
     value: 'count',
-    help: 'texts, or e-mails, to one recipient',
+    help: 'texts, or e-mails, to one recipient; urgent ones are counted apart',
     fallback: '20',
   },
   {

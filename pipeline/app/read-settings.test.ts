@@ -21,7 +21,30 @@ test('the three addresses select the cluster', () => {
   );
 });
 
+const twilio = { twilioAccountSid: 'AC1', twilioFrom: '+15125550100' };
+
 test.each([
+  [{ twilioAuthToken: 'token' }, 'AC1', 'token'],
+  [{ twilioApiKey: 'SK1', twilioApiSecret: 'secret' }, 'SK1', 'secret'],
+  [{ twilioAuthToken: 'token', twilioApiKey: 'SK1', twilioApiSecret: 'secret' }, 'SK1', 'secret'],
+])('with %j, the login at Twilio is %s', (values, username, password) => {
+  expect(readSettings({ ...twilio, ...values }).delivery.twilio).toMatchObject({
+    accountSid: 'AC1',
+    username,
+    password,
+  });
+});
+
+test.each([
+  [{ ...twilio, twilioApiKey: 'SK1' }, /needs FENCELINE_TWILIO_API_SECRET/],
+  [
+    { twilioApiKey: 'SK1', twilioApiSecret: 'secret' },
+    /needs FENCELINE_TWILIO_ACCOUNT_SID and FENCELINE_TWILIO_FROM/,
+  ],
+  [
+    { ...twilio, twilioAccountSid: `SK${'0'.repeat(32)}`, twilioAuthToken: 'secret' },
+    /FENCELINE_TWILIO_API_KEY/,
+  ],
   [{ kafkaBrokers: 'a:9092' }, /needs FENCELINE_REDIS_URL and FENCELINE_ELASTICSEARCH_URL/],
   [{ twilioFrom: '+15125550100' }, /needs FENCELINE_TWILIO_ACCOUNT_SID and FENCELINE_TWILIO_AUTH_TOKEN/],
   [{ port: 'eighty' }, /FENCELINE_PORT.*"eighty"/],

@@ -90,25 +90,37 @@ function readRoles(given: GivenOptions, isCluster: boolean): readonly Role[] {
 }
 
 function readDelivery(given: GivenOptions): DeliverySettings {
-  const hasTwilio = given.hasAll(['twilio-account-sid', 'twilio-auth-token', 'twilio-from'], 'SMS');
   // Refuses a bad entry before anything is opened.
   addressRule(given.list('webhook-allow'));
   const hasMail = given.hasAll(['smtp-url', 'mail-from'], 'E-mail');
   return {
-    twilio: hasTwilio
-      ? {
-          accountSid: given.text('twilio-account-sid'),
-          authToken: given.text('twilio-auth-token'),
-          from: given.text('twilio-from'),
-          url: given.url('twilio-url', HTTP) as string,
-        }
-      : undefined,
+    twilio: readTwilio(given),
     mail: hasMail
       ? { smtpUrl: given.url('smtp-url', ['smtp', 'smtps']) as string, from: given.text('mail-from') }
       : undefined,
     webhookAllow: given.list('webhook-allow'),
     recipientCapPerHour: given.whole('recipient-cap-per-hour', 1, 1e9),
     ownerCapPerHour: given.whole('owner-cap-per-hour', 1, 1e9),
+  };
+}
+
+function readTwilio(given: GivenOptions): DeliverySettings['twilio'] {
+  if (/^SK[0-9a-f]{32}$/i.test(given.optional('twilio-account-sid') ?? '')) {
+    throw refuse(
+      'twilio-account-sid',
+      "must be the account's SID (AC…). An API key goes in FENCELINE_TWILIO_API_KEY",
+    );
+  }
+  const [username, password] = given.hasAll(['twilio-api-key', 'twilio-api-secret'], 'A Twilio API key')
+    ? ['twilio-api-key', 'twilio-api-secret']
+    : ['twilio-account-sid', 'twilio-auth-token'];
+  if (!given.hasAll(['twilio-account-sid', password, 'twilio-from'], 'SMS')) return undefined;
+  return {
+    accountSid: given.text('twilio-account-sid'),
+    username: given.text(username),
+    password: given.text(password),
+    from: given.text('twilio-from'),
+    url: given.url('twilio-url', HTTP) as string,
   };
 }
 

@@ -37,10 +37,10 @@ for (const [network, bits] of CLOSED_IPV4) {
   closed.addSubnet(NAT64 + network, 96 + bits, 'ipv6');
 }
 
-/** Whether a webhook may connect to `address`, which is what its URL's `hostname` came to. */
+/** Whether a webhook may connect to `address`, to which its URL's `hostname` resolved. */
 export type AddressRule = (hostname: string, address: string, port: number) => boolean;
 
-/** Public addresses pass, and what `allow` names: hosts or addresses, each with or without a port, and ranges. */
+/** Public addresses pass. So does each entry of `allow`: a range, or a host or address with an optional port. */
 export function addressRule(allow: readonly string[]): AddressRule {
   const allowances = allow.map(readAllowance);
   return (hostname, address, port) =>

@@ -79,9 +79,11 @@ describe('a webhook', () => {
   it.each([
     [200, 'delivered'],
     [299, 'delivered'],
-    [302, 'refused'],
-    [307, 'refused'],
-    [400, 'refused'],
+    [302, 'failed'],
+    [307, 'failed'],
+    [400, 'failed'],
+    [401, 'failed'],
+    [404, 'failed'],
     [410, 'refused'],
     [408, 'failed'],
     [429, 'failed'],
@@ -177,6 +179,7 @@ describe('a text', () => {
 
   it.each([
     [201, 'delivered'],
+    [401, 'refused'],
     [429, 'failed'],
     [503, 'failed'],
   ])('takes HTTP %d as %s, even with an unreadable body', async (status, outcome) => {

@@ -5,7 +5,7 @@ import type { Destination } from '../../schemas/fence.ts';
 import type { DeliverySettings } from '../../schemas/settings.ts';
 import { type AddressRule, addressRule } from './address-rule.ts';
 import type { Message } from './message.ts';
-import { addressOf, channelOf } from './notification.ts';
+import { addressOf, channelOf } from './routing.ts';
 import type { Outcome, Sender } from './sender.ts';
 
 export const ATTEMPT_TIMEOUT_MS = 15_000;
@@ -45,7 +45,7 @@ export class Channels {
   }
 
   async #attempt(destination: Destination, message: Message, stopping?: AbortSignal): Promise<Outcome> {
-    // Not `AbortSignal.any`, which on Node 20 leaves a trace of each attempt on the long-lived signal.
+    // Not `AbortSignal.any`, which on Node 20 leaks memory for each attempt while `stopping` lives.
     const attempt = new AbortController();
     const abort = (): void => attempt.abort();
     const timer = setTimeout(abort, ATTEMPT_TIMEOUT_MS);
@@ -92,7 +92,7 @@ export function missingProvider({ twilio, mail }: DeliverySettings, channel: Cha
   return undefined;
 }
 
-/** Caps are for what costs money or fills an inbox. */
+/** Only texts and e-mails that are really sent have caps, since those cost money or fill an inbox. */
 export function isCapped(settings: DeliverySettings, destination: Destination): boolean {
   const channel = channelOf(destination);
   return channel !== 'webhook' && missingProvider(settings, channel) === undefined;

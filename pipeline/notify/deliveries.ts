@@ -1,7 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { isIP } from 'node:net';
-import type { Delivery, DeliveryQuery, DeliveryRecord, TrialResult } from '../../schemas/delivery.ts';
-import { Destination, type Fence } from '../../schemas/fence.ts';
+import {
+  type Delivery,
+  type DeliveryQuery,
+  type DeliveryRecord,
+  TrialRequest,
+  type TrialResult,
+} from '../../schemas/delivery.ts';
+import type { Destination, Fence } from '../../schemas/fence.ts';
 import type { Page, PageQuery } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
@@ -9,19 +15,22 @@ import type { Settings } from '../../schemas/settings.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { findAlert } from '../history/history.ts';
 import type { RowChange } from '../ports/store.ts';
+import { findFence } from '../search/find-fence.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { checkSchema } from '../text/check-schema.ts';
 import { show } from '../text/values.ts';
 import { addressRule, dialledPort, plainName } from './address-rule.ts';
+import { newRound } from './backoff.ts';
 import { Channels, isCapped, missingProvider } from './channels.ts';
 import { showAddress, showDelivery } from './delivery-view.ts';
 import { trialMessage } from './message.ts';
-import { channelOf } from './notification.ts';
-import { capKeys, spend } from './notification-limits.ts';
 import { enqueue } from './queue.ts';
-import { readDestination } from './read-destination.ts';
+import { type Allowance, allowanceOf, capKeys, spend } from './rate-limits.ts';
+import { readDestination, withSavedSecrets } from './read-destination.ts';
+import { presentRecipient, RECIPIENT_REMOVED, readdress } from './recipients.ts';
 import { changeRecord, ownerOf, readRecords, type Selection, selectRecords } from './records.ts';
+import { channelOf, isSameAddress } from './routing.ts';
 import { ROWS_PER_SCAN, transact } from './rows.ts';
 import { loadTallies } from './tallies.ts';
 
@@ -46,48 +55,75 @@ export async function deliveriesOfAlert(
   query: PageQuery,
 ): Promise<Page<Delivery>> {
   const page = await pageOf(context, { owner: access.owner, alertId }, query);
-  // History may be behind or away, so it is asked only to tell an alert with no deliveries from no alert.
+  // History may be behind or down. It is asked only when there are no deliveries, to give a 404 for an unknown alert.
   if (page.items.length === 0) await findAlert(context, access, alertId);
   return page;
 }
 
-/** Starts another 24 hours of attempts for a message that failed, was held back or had no provider. */
+/**
+ * Starts another 24 hours of attempts, to the fence's present recipient. A pending message is left as it is, unless
+ * its address or secret has been mended: then it need not wait for its next attempt.
+ */
 export async function retryDelivery(context: Context, access: Access, id: string): Promise<Delivery> {
   const { runtime, settings } = context;
+  await context.syncCatalogue();
   const record = await transact(runtime.store, async () => {
-    const [before] = await readRecords(runtime.store, [id]);
-    if (!before || !maySee(access, ownerOf(before))) {
-      throw new Refusal('not-found', `There is no delivery ${show(id)}.`, 'id');
-    }
+    const before = await findDelivery(context, access, id);
     if (before.status === 'delivered') throw new Refusal('conflict', 'This message has been delivered.');
-    if (before.status === 'pending') return { changes: [], result: before };
-    const { destination } = before;
+    const { destination, guards } = await presentRecipient(context, before);
+    if (!destination) throw new Refusal('conflict', RECIPIENT_REMOVED);
+    const isUnderWay = before.status === 'pending' && isSameAddress(destination, before.destination);
+    if (isUnderWay && destination.secret === before.destination.secret)
+      return { changes: [], result: before };
     const spending = isCapped(settings.delivery, destination)
-      ? await spendOne(context, ownerOf(before), destination)
+      ? await spendOne(context, allowanceOf(before.alert), destination)
       : [];
-    const nowMs = Date.now();
-    const round = { number: before.round.number + 1, startedAtMs: nowMs, failures: 0, dueAtMs: nowMs };
     const result: DeliveryRecord = {
-      ...before,
+      ...readdress(before, destination),
       status: 'pending',
       reason: undefined,
       cappedUntilMs: undefined,
-      round,
+      round: newRound(before.round.number + 1, Date.now()),
     };
-    return { changes: [...changeRecord(before, result), ...spending], result };
+    return { changes: [...changeRecord(before, result), ...guards, ...spending], result };
   });
   await enqueue(runtime.jobs, [record]);
   return showDelivery(record, settings.timeZone);
 }
 
+/** Ends the attempts of a pending message. Its job finds the record cancelled, and ends too. */
+export async function cancelDelivery(context: Context, access: Access, id: string): Promise<Delivery> {
+  const record = await transact(context.runtime.store, async () => {
+    const before = await findDelivery(context, access, id);
+    if (before.status === 'cancelled') return { changes: [], result: before };
+    if (before.status !== 'pending') {
+      throw new Refusal(
+        'conflict',
+        `Only a pending message can be cancelled, and this one is ${before.status}.`,
+      );
+    }
+    const result: DeliveryRecord = { ...before, status: 'cancelled', reason: 'It was cancelled by hand.' };
+    return { changes: changeRecord(before, result), result };
+  });
+  return showDelivery(record, context.settings.timeZone);
+}
+
 /** Makes one attempt and tells how it went. It is neither recorded nor retried. */
 export async function sendTrial(context: Context, access: Access, body: unknown): Promise<TrialResult> {
   const { runtime, settings, logger, metrics } = context;
-  const destination = readDestination(checkSchema(Destination, body, 'a destination'), 'destination');
+  const { fenceId, ...entry } = checkSchema(TrialRequest, body, 'a destination');
+  let destination = readDestination(entry, 'destination');
+  if (fenceId !== undefined) {
+    await context.syncCatalogue();
+    destination = withSavedSecrets(
+      destination,
+      findFence(context, access, fenceId, 'fenceId').definition.notify,
+    );
+  }
   // Trials have caps of their own, so that trying a number out cannot silence its alerts.
-  const account = `trial${KEY_SEPARATOR}${access.owner ?? NO_OWNER}`;
+  const allowance = { owner: `trial${KEY_SEPARATOR}${access.owner ?? NO_OWNER}`, isUrgent: false };
   await transact(runtime.store, async () => ({
-    changes: await spendOne(context, account, destination),
+    changes: await spendOne(context, allowance, destination),
     result: undefined,
   }));
 
@@ -124,6 +160,12 @@ export function deliveryWarnings(
   return [...new Set(warnings)];
 }
 
+async function findDelivery({ runtime }: Context, access: Access, id: string): Promise<DeliveryRecord> {
+  const [record] = await readRecords(runtime.store, [id]);
+  if (record && maySee(access, ownerOf(record))) return record;
+  throw new Refusal('not-found', `There is no delivery ${show(id)}.`, 'id');
+}
+
 async function pageOf(context: Context, selection: Selection, query: PageQuery): Promise<Page<Delivery>> {
   const limit = pageSize(query);
   const [after] = (readCursor(query.cursor, ['string']) ?? []) as string[];
@@ -139,9 +181,13 @@ async function pageOf(context: Context, selection: Selection, query: PageQuery):
   return { items: items.map((record) => showDelivery(record, context.settings.timeZone)), next };
 }
 
-async function spendOne(context: Context, account: string, destination: Destination): Promise<RowChange[]> {
-  const { tallies, changes } = await loadTallies(context.runtime.store, capKeys(account, destination));
-  const { reason } = spend(tallies, account, destination, {
+async function spendOne(
+  context: Context,
+  allowance: Allowance,
+  destination: Destination,
+): Promise<RowChange[]> {
+  const { tallies, changes } = await loadTallies(context.runtime.store, capKeys(allowance, destination));
+  const { reason } = spend(tallies, allowance, destination, {
     ...context.settings.delivery,
     nowMs: Date.now(),
   });

@@ -1,7 +1,7 @@
 import type { Delivery, DeliveryRecord } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
 import { alertMessage } from './message.ts';
-import { channelOf } from './notification.ts';
+import { channelOf } from './routing.ts';
 
 /** Chat services put a webhook's token in its path. */
 const TOKEN_IN_PATH = /[^/]{16,}/g;

@@ -1,112 +1,99 @@
-import type { Destination, Fence } from '../../schemas/fence.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
+import type { Destination } from '../../schemas/fence.ts';
+import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
 import type { CatalogueEntry } from '../fences/catalogue-records.ts';
 import type { RowChange, Store } from '../ports/store.ts';
-import { MAX_ALERT_AGE_MS } from './notification.ts';
-import { hashedKey } from './notification-limits.ts';
-import { dropRows, ROWS_PER_SCAN, transact } from './rows.ts';
+import { readFormat1Edits } from './format-1.ts';
+import { fenceKey, hasUndelivered } from './records.ts';
+import { MAX_ALERT_AGE_MS } from './routing.ts';
+import { dropRows, transact } from './rows.ts';
 
-/** An alert outlives its fence, so the destinations that an edit takes away are kept for alerts still on their way. */
+/** The last destinations of each deleted fence, for its alerts and retries that are still to be sent. */
 const TABLE = 'former-destinations';
-/** Holds one entry, with no destinations, for the latest edit of all. No fence's key is this. */
+/** The key of a row that has no destinations, and holds the time of the latest deletion of any fence. */
 const LATEST = 'latest';
-const EDITS_KEPT_PER_FENCE = 32;
 /** An alert can be dated after its fence was deleted: clocks differ, and a batch may be under way. */
 const DELETION_SLACK_MS = 60_000;
 
-interface FenceEdit {
-  before?: Fence;
-  after?: Fence;
-}
-
-export interface FormerDestinations {
-  untilMs: number;
+export interface DeletedFence {
+  deletedAtMs: number;
   notify: Destination[];
-  deleted?: boolean;
 }
 
-function losesDestinations({ before, after }: FenceEdit): boolean {
-  return Boolean(before?.notify?.length) && JSON.stringify(before?.notify) !== JSON.stringify(after?.notify);
-}
-
-/** To be called before the entries are appended. It costs nothing for those that leave destinations alone. */
+/** Call it before the entries are appended. It touches the store only if one of them deletes a fence. */
 export async function keepFormerDestinations(
   catalogue: Catalogue,
   store: Store,
   entries: readonly CatalogueEntry[],
 ): Promise<void> {
-  if (!catalogue.hasDestinations) return;
-  const nowMs = Date.now();
-  const losses = entries
-    .filter((entry) => entry.kind === 'fence')
-    .map(
-      ({ owner, id, value }): FenceEdit => ({ before: catalogue.fence(owner, id)?.definition, after: value }),
-    )
-    .filter(losesDestinations);
-  for (let start = 0; start < losses.length; start += ROWS_PER_SCAN) {
-    const added = new Map<string, FormerDestinations[]>();
-    for (const { before, after } of losses.slice(start, start + ROWS_PER_SCAN)) {
-      const key = fenceKey(before?.owner ?? NO_OWNER, before?.id ?? '');
-      added.set(key, [
-        ...(added.get(key) ?? []),
-        { untilMs: nowMs, notify: before?.notify ?? [], deleted: !after },
-      ]);
-    }
-    await transact(store, async () => {
-      const [latest, ...texts] = await store.get(TABLE, [LATEST, ...added.keys()]);
-      const change = (key: string, text: string | undefined, entries: FormerDestinations[]): RowChange => ({
-        table: TABLE,
-        key,
-        value: JSON.stringify(entries.slice(-EDITS_KEPT_PER_FENCE)),
-        expected: text ?? null,
-      });
-      const changes = [...added].map(([key, entries], index) =>
-        change(key, texts[index], [...parse(texts[index]), ...entries]),
-      );
-      changes.push(change(LATEST, latest, [{ untilMs: Math.max(nowMs, lastEditMs(latest)), notify: [] }]));
-      return { changes, result: undefined };
-    });
-  }
+  const deleted = lastDestinationsOfDeleted(catalogue, entries);
+  if (deleted.size === 0) return;
+  const deletedAtMs = Date.now();
+  const row = (key: string, fence: DeletedFence): RowChange => ({
+    table: TABLE,
+    key,
+    value: JSON.stringify(fence),
+  });
+  // A fence with no destinations clears what an earlier fence of the same id left.
+  const changes = [...deleted].map(([key, notify]) =>
+    notify.length > 0 ? row(key, { deletedAtMs, notify }) : { table: TABLE, key, value: null },
+  );
+  if (changes.every(({ value }) => value === null)) return void (await store.write(changes));
+  await transact(store, async () => {
+    const [text] = await store.get(TABLE, [LATEST]);
+    const latest = row(LATEST, { deletedAtMs: Math.max(deletedAtMs, parse(text).deletedAtMs), notify: [] });
+    return { changes: [...changes, { ...latest, expected: text ?? null }], result: undefined };
+  });
 }
 
-/** When a fence last lost destinations; 0 if none has lately. */
-export async function lastLossMs(store: Store): Promise<number> {
-  return lastEditMs((await store.get(TABLE, [LATEST]))[0]);
+/** When a fence with destinations was last deleted, or 0 if none was in the last day. */
+export async function lastDeletionMs(store: Store): Promise<number> {
+  return parse((await store.get(TABLE, [LATEST]))[0]).deletedAtMs;
 }
 
-/** Whether an alert can have been raised before an edit that was made at `editMs`. */
-export function mayPrecede(createdAtMs: number, editMs: number, isFenceGone: boolean): boolean {
-  return createdAtMs < editMs + (isFenceGone ? DELETION_SLACK_MS : 0);
+export function mayPrecedeDeletion(createdAtMs: number, deletedAtMs: number): boolean {
+  return createdAtMs < deletedAtMs + DELETION_SLACK_MS;
 }
 
-export async function readFormerDestinations(
+/** A fence of which nothing is kept reads as one with no destinations. */
+export async function readDeletedFences(
   store: Store,
   fences: readonly { owner: string; id: string }[],
-): Promise<FormerDestinations[][]> {
-  if (fences.length === 0) return [];
-  return (
-    await store.get(
-      TABLE,
-      fences.map(({ owner, id }) => fenceKey(owner, id)),
-    )
-  ).map(parse);
+): Promise<DeletedFence[]> {
+  const keys = fences.map(({ owner, id }) => fenceKey(owner, id));
+  return keys.length === 0 ? [] : (await store.get(TABLE, keys)).map(parse);
 }
 
-/** They hold secrets, so they go as soon as no alert that needs them could still be sent. */
+/** The rows hold secrets, so each is dropped once no alert or retry could need it. */
 export function dropFormerDestinations(store: Store, nowMs: number): Promise<void> {
-  return dropRows(store, TABLE, (text) => !mayPrecede(nowMs - MAX_ALERT_AGE_MS, lastEditMs(text), true));
+  return dropRows(
+    store,
+    TABLE,
+    async ({ key, value }) =>
+      !mayPrecedeDeletion(nowMs - MAX_ALERT_AGE_MS, parse(value).deletedAtMs) &&
+      !(await hasUndelivered(store, key)),
+  );
 }
 
-/** Hashed, since a tether's id names a vehicle that may be erased. */
-function fenceKey(owner: string, id: string): string {
-  return hashedKey(owner, id);
+function lastDestinationsOfDeleted(
+  catalogue: Catalogue,
+  entries: readonly CatalogueEntry[],
+): Map<string, Destination[]> {
+  const deleted = new Map<string, Destination[]>();
+  if (!entries.some(({ kind, value }) => kind === 'fence' && !value)) return deleted;
+  // The catalogue does not yet hold what the earlier of these entries say.
+  const edited = new Map<string, { notify?: Destination[] } | undefined>();
+  for (const { owner, id, value } of entries.filter((entry) => entry.kind === 'fence')) {
+    const name = owner + KEY_SEPARATOR + id;
+    const before = edited.has(name) ? edited.get(name) : catalogue.fence(owner, id)?.definition;
+    if (before && !value) deleted.set(fenceKey(owner, id), before.notify ?? []);
+    edited.set(name, value);
+  }
+  return deleted;
 }
 
-function parse(text: string | undefined): FormerDestinations[] {
-  return text === undefined ? [] : JSON.parse(text);
-}
-
-function lastEditMs(text: string | undefined): number {
-  return parse(text).at(-1)?.untilMs ?? 0;
+function parse(text: string | undefined): DeletedFence {
+  if (text === undefined) return { deletedAtMs: 0, notify: [] };
+  const stored = JSON.parse(text);
+  return Array.isArray(stored) ? readFormat1Edits(stored) : stored;
 }

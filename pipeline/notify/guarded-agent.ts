@@ -5,14 +5,14 @@ import { type AddressRule, dialledPort } from './address-rule.ts';
 
 export class ForbiddenAddress extends Error {
   constructor() {
-    // The address stays unsaid: an owner has no business learning the operator's network.
+    // The address is left out, so that an owner learns nothing of the operator's network.
     super('The host has a private address, and FENCELINE_WEBHOOK_ALLOW does not name it.');
   }
 }
 
-/** Resolves a name once and dials only the addresses that passed, so a second answer cannot slip another in. */
+/** Resolves a name once and dials only the addresses that passed, which defeats DNS rebinding. */
 export function guardedAgent(mayDial: AddressRule): Agent {
-  // Look-ups share a few threads, and a name whose servers are dead must not hold them all.
+  // Look-ups share a few threads. With one at a time for each name, a name whose servers hang cannot hold them all.
   const lookups = new Map<string, Promise<LookupAddress[]>>();
   const resolve = (hostname: string): Promise<LookupAddress[]> => {
     const found =

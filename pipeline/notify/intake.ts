@@ -1,89 +1,115 @@
-import type { Registry } from 'prom-client';
 import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord, LogPlace } from '../../schemas/delivery.ts';
-import type { Destination } from '../../schemas/fence.ts';
-import type { DeliverySettings } from '../../schemas/settings.ts';
-import type { Runtime } from '../ports/runtime.ts';
+import type { AlertBlock } from '../stream/blocks/alert-block.ts';
+import type { Context } from '../stream/context.ts';
+import type { Erasure } from '../stream/signals.ts';
+import { newRound } from './backoff.ts';
 import { countDelivery, isCapped } from './channels.ts';
-import { erasureMark } from './forget.ts';
-import { channelOf, MAX_ALERT_AGE_MS } from './notification.ts';
-import { admissionKeys, admitAlert, type Tallies } from './notification-limits.ts';
+import { eraseDeliveries, tombstoneKey } from './erasure.ts';
+import { lastDeletionMs } from './former-destinations.ts';
 import { enqueue } from './queue.ts';
+import { admissionKeys, admitAlert, type Tallies } from './rate-limits.ts';
+import { recipientsOfBlock } from './recipients.ts';
 import { changeRecord, deliveryId, readRecords } from './records.ts';
+import { channelOf, MAX_ALERT_AGE_MS } from './routing.ts';
 import { transact } from './rows.ts';
 import { loadTallies } from './tallies.ts';
 
-export const NOTICES_PER_WRITE = 200;
+const DELIVERIES_PER_WRITE = 200;
 
-/** An alert, and one destination that wants it. */
-export interface Notice {
-  alert: Alert;
-  destination: Destination;
-  origin: LogPlace;
-}
+type NewDelivery = Pick<DeliveryRecord, 'id' | 'alert' | 'destination' | 'origin'>;
 
-export interface NoticeIntake {
-  runtime: Pick<Runtime, 'store' | 'jobs'>;
-  settings: { delivery: DeliverySettings };
-  metrics: Registry;
-}
+/** Turns one batch of events into delivery records and jobs. Reading the same batch again sends nothing twice. */
+export class Intake {
+  readonly #context: Context;
+  readonly #lastDeletionMs: number;
+  readonly #unsaved = new Map<string, NewDelivery>();
 
-/**
- * Records each notice that is new, in one write with the caps and cooldowns that it uses, and then gives it a job.
- * A repeat finds the records, and only makes sure of their jobs.
- */
-export async function recordNotices(
-  intake: NoticeIntake,
-  notices: readonly Notice[],
-  nowMs: number,
-): Promise<void> {
-  if (notices.length === 0) return;
-  const { store, jobs } = intake.runtime;
-  const byId = new Map(notices.map((notice) => [deliveryId(notice.alert.id, notice.destination), notice]));
-  const tallyKeys = [...byId].flatMap(([id, { alert, destination }]) => [
-    erasureMark(id, alert),
-    ...admissionKeys(alert, destination),
-  ]);
-
-  const { known, created } = await transact(store, async () => {
-    const [found, { tallies, changes }] = await Promise.all([
-      readRecords(store, [...byId.keys()]),
-      loadTallies(store, tallyKeys),
-    ]);
-    const created = [...byId]
-      .filter(([id, { alert }], index) => !found[index] && !tallies.has(erasureMark(id, alert)))
-      .map(([id, notice]) => newRecord(id, notice, tallies, intake.settings.delivery, nowMs));
-    return {
-      changes: [...created.flatMap((record) => changeRecord(undefined, record)), ...changes()],
-      result: { known: found.filter((record) => record !== undefined), created },
-    };
-  });
-  for (const { status, destination } of created) {
-    if (status === 'held') countDelivery(intake.metrics, channelOf(destination), 'held');
+  static async open(context: Context): Promise<Intake> {
+    await context.syncCatalogue();
+    return new Intake(context, await lastDeletionMs(context.runtime.store));
   }
-  await enqueue(jobs, [...known, ...created]);
+
+  private constructor(context: Context, lastDeletionMs: number) {
+    this.#context = context;
+    this.#lastDeletionMs = lastDeletionMs;
+  }
+
+  /** False if no alert could have a recipient, so that the caller need not decode any. */
+  get wantsAlerts(): boolean {
+    return this.#context.catalogue.hasDestinations || this.#lastDeletionMs > 0;
+  }
+
+  async addAlerts(block: AlertBlock, origin: LogPlace): Promise<void> {
+    for (const { alert, destination } of await recipientsOfBlock(
+      this.#context,
+      block,
+      this.#lastDeletionMs,
+    )) {
+      const id = deliveryId(alert.id, destination);
+      this.#unsaved.set(id, { id, alert, destination, origin });
+      if (this.#unsaved.size >= DELIVERIES_PER_WRITE) await this.flush();
+    }
+  }
+
+  async erase(erasure: Erasure, place: LogPlace): Promise<void> {
+    await this.flush();
+    await eraseDeliveries(this.#context.runtime.store, erasure, place);
+  }
+
+  /** Records each new delivery, in one write with the caps and cooldowns that it uses, and then gives it a job. */
+  async flush(): Promise<void> {
+    if (this.#unsaved.size === 0) return;
+    const { store, jobs } = this.#context.runtime;
+    const [ids, deliveries] = [[...this.#unsaved.keys()], [...this.#unsaved.values()]];
+    this.#unsaved.clear();
+    const tallyKeys = deliveries.flatMap(({ id, alert, destination }) => [
+      tombstoneKey(id, alert),
+      ...admissionKeys(alert, destination),
+    ]);
+
+    const { known, created } = await transact(store, async () => {
+      const [found, { tallies, changes }] = await Promise.all([
+        readRecords(store, ids),
+        loadTallies(store, tallyKeys),
+      ]);
+      const created = deliveries
+        .filter(({ id, alert }, index) => !found[index] && !tallies.has(tombstoneKey(id, alert)))
+        .map((delivery) => newRecord(this.#context, delivery, tallies));
+      return {
+        changes: [...created.flatMap((record) => changeRecord(undefined, record)), ...changes()],
+        result: { known: found.filter((record) => record !== undefined), created },
+      };
+    });
+    for (const { status, destination } of created) {
+      if (status === 'held') countDelivery(this.#context.metrics, channelOf(destination), 'held');
+    }
+    await enqueue(jobs, [...known, ...created]);
+  }
 }
 
-function newRecord(
-  id: string,
-  notice: Notice,
-  tallies: Tallies,
-  settings: DeliverySettings,
-  nowMs: number,
-): DeliveryRecord {
-  const { alert, destination } = notice;
+function newRecord(context: Context, delivery: NewDelivery, tallies: Tallies): DeliveryRecord {
+  const { alert, destination } = delivery;
+  const settings = context.settings.delivery;
+  const nowMs = Date.now();
   const verdict =
     nowMs - Date.parse(alert.timestamp) > MAX_ALERT_AGE_MS
       ? { reason: 'The alert was over 24 hours old when its turn came.' }
       : admitAlert(tallies, alert, destination, { ...settings, nowMs }, isCapped(settings, destination));
   return {
-    id,
-    ...notice,
+    ...delivery,
     ...verdict,
+    vehicleName: vehicleNameOf(context, alert),
     status: verdict.reason === undefined ? 'pending' : 'held',
     attemptCount: 0,
     attempts: [],
     createdAtMs: nowMs,
-    round: { number: 1, startedAtMs: nowMs, failures: 0, dueAtMs: nowMs },
+    round: newRound(1, nowMs),
   };
+}
+
+/** If the vehicle has changed hands since the alert, its name is the new owner's business. */
+function vehicleNameOf({ catalogue }: Context, alert: Alert): string | undefined {
+  const registration = catalogue.registration(alert.vehicleId);
+  return registration?.owner === alert.owner ? registration?.name : undefined;
 }

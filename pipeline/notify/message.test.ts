@@ -36,8 +36,19 @@ it('says when an alert is late, what was held back, and that the cap is reached'
   );
   expect(text).toMatch(/^Late report: bus-12/);
   expect(text).toContain('3 more alerts were held back since 31 Dec 2026 at 20:00 CST.');
-  expect(text).toContain('no more messages until 31 Dec 2026 at 22:00 CST.');
+  expect(text).toContain('no more urgent messages until 31 Dec 2026 at 22:00 CST.');
+  expect(write({ type: 'exit' }, { cappedUntilMs: 0 }).text).toContain('no more routine messages');
   expect(data).toEqual({ ...breach, late: true, heldBack });
+});
+
+it.each([
+  [{}, 'Blue van', 'Blue van breached "Home"'],
+  [{}, ' \n', 'bus-12 breached "Home"'],
+  [{ fenceId: 'tether:bus-12', fenceName: 'tether:bus-12' }, 'Blue van', 'Blue van breached its tether'],
+  [{ fenceId: 'tether:bus-12' }, undefined, 'bus-12 breached "Home"'],
+  [{ fenceId: 'tether:car', fenceName: 'tether:car' }, 'Blue van', 'Blue van breached "Tether of car"'],
+])('words %j for a vehicle named %j', (alert, vehicleName, expected) => {
+  expect(write(alert, { vehicleName }).subject).toBe(expected);
 });
 
 it.each(ALERT_TYPES)('words %s in ASCII', (type) => {
@@ -53,8 +64,8 @@ it('lets no name add a line, reverse the text or outgrow an SMS', () => {
   );
   const name = fc.string({ unit, maxLength: 500, size: 'max' });
   fc.assert(
-    fc.property(name, name, (vehicleId, fenceName) => {
-      const { subject, text } = write({ vehicleId, fenceName });
+    fc.property(name, name, name, (vehicleId, fenceName, vehicleName) => {
+      const { subject, text } = write({ vehicleId, fenceName }, { vehicleName });
       expect(subject).not.toMatch(/[\p{Cc}\p{Cs}\u2028\u202e]/u);
       expect(text.split('\n')).toHaveLength(2);
       expect(text.length).toBeLessThan(600);

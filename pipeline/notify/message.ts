@@ -1,20 +1,11 @@
 import { DateTime } from 'luxon';
-import type { Alert, AlertType } from '../../schemas/alert.ts';
-import type { Remarks } from '../../schemas/delivery.ts';
+import type { Alert } from '../../schemas/alert.ts';
+import type { DeliveryRecord, MessageNotes } from '../../schemas/delivery.ts';
+import { ALERT_WORDING, fenceDisplayName, vehicleOfUnnamedTether } from '../../schemas/names.ts';
+import { isUrgent } from './routing.ts';
 
 /** Texts are paid for by length. */
 const NAME_LENGTH = 80;
-
-const DEEDS: Record<AlertType, string> = {
-  enter: 'entered',
-  exit: 'left',
-  breach: 'breached',
-  clear: 'no longer breaches',
-  dwell: 'is lingering at',
-  speeding: 'is speeding in',
-  silent: 'has stopped reporting at',
-  cross: 'passed through',
-};
 
 export interface Message {
   /** The same at every attempt, so that a receiver can tell a repeat. */
@@ -22,32 +13,31 @@ export interface Message {
   subject: string;
   /** Plain text. Our own words are ASCII, which keeps an SMS in its cheapest encoding. */
   text: string;
+  /** The line of the text that links to a map. */
+  mapUrl?: string;
   /** What a webhook gets beside the text. */
-  data: object;
+  data: { type: string; [field: string]: unknown };
 }
 
-export function alertMessage(delivery: Remarks & { id: string; alert: Alert }, timeZone: string): Message {
-  const { id, alert, heldBack, cappedUntilMs } = delivery;
-  const fenceName = plain(alert.fenceName) || plain(alert.fenceId);
-  const subject = `${plain(alert.vehicleId)} ${DEEDS[alert.type]} "${fenceName}"`;
+export function alertMessage(
+  delivery: MessageNotes & Pick<DeliveryRecord, 'id' | 'alert' | 'vehicleName'>,
+  timeZone: string,
+): Message {
+  const { id, alert, vehicleName = '', heldBack, cappedUntilMs } = delivery;
+  const vehicle = plain(vehicleName) || plain(alert.vehicleId);
+  const subject = `${alert.late ? 'Late report: ' : ''}${vehicle} ${ALERT_WORDING[alert.type].verb} ${fenceOf(alert)}`;
   const when = showTime(Date.parse(alert.timestamp), timeZone);
-  const lines = [
-    `${alert.late ? 'Late report: ' : ''}${subject} on ${when}${measures(alert)}.`,
-    `https://www.openstreetmap.org/?mlat=${alert.latitude.toFixed(5)}&mlon=${alert.longitude.toFixed(5)}`,
-  ];
+  const mapUrl = `https://www.openstreetmap.org/?mlat=${alert.latitude.toFixed(5)}&mlon=${alert.longitude.toFixed(5)}`;
+  const lines = [`${subject} on ${when}${measures(alert)}.`, mapUrl];
   if (heldBack) {
     const alerts = heldBack.count === 1 ? '1 more alert was' : `${heldBack.count} more alerts were`;
     lines.push(`${alerts} held back since ${showTime(Date.parse(heldBack.since), timeZone)}.`);
   }
   if (cappedUntilMs !== undefined) {
-    lines.push(`Hourly cap reached: no more messages until ${showTime(cappedUntilMs, timeZone)}.`);
+    const kind = isUrgent(alert.type) ? 'urgent' : 'routine';
+    lines.push(`Hourly cap reached: no more ${kind} messages until ${showTime(cappedUntilMs, timeZone)}.`);
   }
-  return {
-    id,
-    subject: alert.late ? `Late report: ${subject}` : subject,
-    text: lines.join('\n'),
-    data: { ...alert, heldBack },
-  };
+  return { id, subject, text: lines.join('\n'), mapUrl, data: { ...alert, heldBack } };
 }
 
 export function trialMessage(id: string, nowMs: number, timeZone: string): Message {
@@ -59,10 +49,16 @@ export function trialMessage(id: string, nowMs: number, timeZone: string): Messa
   };
 }
 
-/** Others' text on one line, with nothing in it that could start a header or reverse what follows. */
+/** Puts a user's text on one line, without the characters that could start a header or reverse the text after them. */
 export function plain(text: string, length = NAME_LENGTH): string {
   const characters = [...text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim()];
   return characters.length > length ? `${characters.slice(0, length - 3).join('')}...` : characters.join('');
+}
+
+function fenceOf({ fenceId, fenceName, vehicleId }: Alert): string {
+  const fence = { id: fenceId, name: fenceName };
+  if (vehicleOfUnnamedTether(fence) === vehicleId) return 'its tether';
+  return `"${plain(fenceDisplayName(fence)) || plain(fenceId)}"`;
 }
 
 function measures({ distanceMeters, thresholdMeters, center, speed, type }: Alert): string {

@@ -1,24 +1,34 @@
 import type { DeliveryRecord } from '../../schemas/delivery.ts';
 import type { Job, Jobs } from '../ports/jobs.ts';
-import { type Route, routeOf } from './lanes.ts';
+import { type BulkheadKeys, bulkheadKeysOf } from './bulkheads.ts';
+import { isUrgent } from './routing.ts';
 
-export const DELIVERY_QUEUE = 'deliveries';
+/** Each has workers of its own, so an urgent message never waits behind routine ones. */
+export const QUEUES = { urgent: 'urgent-deliveries', routine: 'deliveries' } as const;
+export type Queue = (typeof QUEUES)[keyof typeof QUEUES];
 
-/** A job only points at its record, which says whether there is anything left to do. */
-export interface Errand extends Route {
+/** A job only points at its record. The record says whether there is anything left to do. */
+export interface JobPayload extends BulkheadKeys {
   deliveryId: string;
   round: number;
 }
 
 /** Gives each pending record a job, unless it has one. */
 export async function enqueue(jobs: Jobs, records: readonly DeliveryRecord[]): Promise<void> {
-  const pending = records.filter((record) => record.status === 'pending');
-  if (pending.length > 0) await jobs.schedule(DELIVERY_QUEUE, pending.map(jobFor));
+  for (const queue of Object.values(QUEUES)) {
+    const pending = records.filter((record) => record.status === 'pending' && queueOf(record) === queue);
+    if (pending.length > 0) await jobs.schedule(queue, pending.map(jobFor));
+  }
+}
+
+/** A `clear` queues with the breaches. If the next breach overtook it, the last message would be a false all-clear. */
+export function queueOf({ alert: { type } }: DeliveryRecord): Queue {
+  return isUrgent(type) || type === 'clear' ? QUEUES.urgent : QUEUES.routine;
 }
 
 function jobFor(record: DeliveryRecord): Job {
   const { number, dueAtMs } = record.round;
-  const errand: Errand = { deliveryId: record.id, round: number, ...routeOf(record) };
+  const payload: JobPayload = { deliveryId: record.id, round: number, ...bulkheadKeysOf(record) };
   // With the round in its id, a new job is not mistaken for the old one that is just ending.
-  return { id: `${record.id}/${number}`, dueAtMs, payload: JSON.stringify(errand) };
+  return { id: `${record.id}/${number}`, dueAtMs, payload: JSON.stringify(payload) };
 }

@@ -29,6 +29,28 @@ export function readDestination(destination: Destination, field: string): Destin
   return sms === undefined ? destination : { ...destination, sms: readPhoneNumber(sms, `${field}.sms`) };
 }
 
+/**
+ * Secrets and passwords are never read back, so a saved webhook comes back from a user without them. They are
+ * restored only to the very URL that they were saved with.
+ */
+export function withSavedSecrets(destination: Destination, saved: readonly Destination[] = []): Destination {
+  const same = saved.find(
+    ({ webhook }) => webhook && [webhook, withoutLogin(webhook)].includes(destination.webhook ?? ''),
+  );
+  return same
+    ? { ...destination, webhook: same.webhook, secret: destination.secret ?? same.secret }
+    : destination;
+}
+
+/** A webhook's URL as it is read back. */
+export function withoutLogin(webhook: string): string {
+  const url = new URL(webhook);
+  if (!url.username && !url.password) return webhook;
+  url.username = '';
+  url.password = '';
+  return url.href;
+}
+
 export function readPhoneNumber(value: unknown, field: string): string {
   if (typeof value === 'string') {
     const form = `${value.slice(0, 5)}/${value.length}`;

@@ -3,11 +3,11 @@ import type { DeliveryRecord, DeliveryStatus } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import type { RowChange, Store } from '../ports/store.ts';
-import { addressOf } from './notification.ts';
-import { ROWS_PER_SCAN, scanAll } from './rows.ts';
+import { addressOf } from './routing.ts';
+import { hashedKey, ROWS_PER_SCAN, scanAll } from './rows.ts';
 
 const RECORDS = 'deliveries';
-/** Each key is one of a record's `listsOf`, then its id. */
+/** Lists of records, such as those of one vehicle. Each key is a list's name followed by a record's id. */
 const INDEX = 'delivery-index';
 
 export interface Selection {
@@ -22,13 +22,23 @@ export interface Selection {
   descending?: boolean;
 }
 
-/** It starts with the alert's id, so records lie in order of time, and an alert's lie together. */
+/** It starts with the alert's id, so records sort by time, and those of one alert lie together. */
 export function deliveryId(alertId: string, destination: Destination): string {
   return `${alertId}-${hash('sha256', alertId + addressOf(destination), 'hex').slice(0, 12)}`;
 }
 
 export function ownerOf(record: DeliveryRecord): string {
   return record.alert.fenceOwner ?? NO_OWNER;
+}
+
+/** Hashed, because a tether's id names a vehicle that may be erased. */
+export function fenceKey(owner: string, id: string): string {
+  return hashedKey(owner, id);
+}
+
+/** Whether the fence with this `fenceKey` has a delivery that waits, or that could be sent again by hand. */
+export async function hasUndelivered(store: Store, key: string): Promise<boolean> {
+  return (await store.scan(INDEX, { prefix: listName('undelivered', key), limit: 1 })).length > 0;
 }
 
 export async function readRecords(
@@ -39,8 +49,8 @@ export async function readRecords(
 }
 
 /**
- * Creates, replaces or deletes a record, and its place in the lists, provided that it is still `before`.
- * That must be as it was read: parsing and writing our own JSON gives the same text.
+ * Creates, replaces or deletes a record and its entries in the index, provided that the store still holds `before`.
+ * The store compares texts, so pass `before` exactly as it was read.
  */
 export function changeRecord(
   before: DeliveryRecord | undefined,
@@ -54,7 +64,12 @@ export function changeRecord(
   return [
     { table: RECORDS, key: id, value, expected },
     ...index(oldLists, newLists, null),
-    ...index(newLists, oldLists, '1'),
+    // Written again at each change, because a record from format 1 lacks its place in this list.
+    ...index(
+      newLists,
+      oldLists.filter((list) => !list.startsWith('undelivered')),
+      '1',
+    ),
   ];
 }
 
@@ -86,7 +101,7 @@ export async function* selectRecords(
   }
 }
 
-/** Most records end as delivered, so those are found by filtering another list and have none of their own. */
+/** Most records end as delivered. To keep the index small, those have no list by status: they are found by filtering. */
 function listsOf(record: DeliveryRecord): string[] {
   const { status, alert } = record;
   const owner = ownerOf(record);
@@ -97,7 +112,12 @@ function listsOf(record: DeliveryRecord): string[] {
   ];
   return status === 'delivered'
     ? lasting
-    : [...lasting, listName(status), listName(`owner-${status}`, owner)];
+    : [
+        ...lasting,
+        listName(status),
+        listName(`owner-${status}`, owner),
+        listName('undelivered', fenceKey(owner, alert.fenceId)),
+      ];
 }
 
 function shortestList({ owner, status, fenceId, vehicleId }: Selection): string | undefined {

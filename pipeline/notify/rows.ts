@@ -1,8 +1,10 @@
+import { hash } from 'node:crypto';
+import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import type { Row, RowChange, Store } from '../ports/store.ts';
 
 export const ROWS_PER_SCAN = 500;
 
-/** Runs `attempt` until the changes that it proposes are written, which needs what they expect to still hold. */
+/** An optimistic transaction: if another writer has changed a row that `attempt` read, `attempt` runs again. */
 export async function transact<Result>(
   store: Store,
   attempt: () => Promise<{ changes: RowChange[]; result: Result }>,
@@ -29,15 +31,21 @@ export async function* scanAll(
   }
 }
 
-/** If a row changes meanwhile, those that were read with it wait for the next call. */
+/** If a row changes meanwhile, the rows that were read with it are left for the next call. */
 export async function dropRows(
   store: Store,
   table: string,
-  isSpent: (value: string) => boolean,
+  isExpired: (row: Row) => boolean | Promise<boolean>,
 ): Promise<void> {
   for await (const rows of scanAll(store, table, { prefix: '' })) {
-    const spent = rows.filter(({ value }) => isSpent(value));
-    if (spent.length > 0)
-      await store.write(spent.map(({ key, value }) => ({ table, key, value: null, expected: value })));
+    const verdicts = await Promise.all(rows.map(isExpired));
+    const expired = rows.filter((_, index) => verdicts[index]);
+    if (expired.length > 0)
+      await store.write(expired.map(({ key, value }) => ({ table, key, value: null, expected: value })));
   }
+}
+
+/** For a row that names a vehicle or an address, and may stay after the vehicle is erased. */
+export function hashedKey(...parts: string[]): string {
+  return hash('sha256', parts.join(KEY_SEPARATOR), 'base64url').slice(0, 24);
 }

@@ -1,6 +1,6 @@
 import type { Runtime } from '../ports/runtime.ts';
 import { DAY_MS } from '../text/day.ts';
-import { dropOldDeliveries } from './forget.ts';
+import { dropOldDeliveries } from './erasure.ts';
 import { dropFormerDestinations } from './former-destinations.ts';
 import { enqueue } from './queue.ts';
 import { selectRecords } from './records.ts';
@@ -12,7 +12,7 @@ export async function sweep(
   retentionDays: number | undefined,
   nowMs: number,
 ): Promise<void> {
-  // A process that died while sending a message again by hand may have left a record with no job.
+  // A process that died between saving a retry and queueing it has left a record with no job.
   for await (const records of selectRecords(store, { status: 'pending' })) await enqueue(jobs, records);
   await dropFormerDestinations(store, nowMs);
   await dropExpiredTallies(store, nowMs);

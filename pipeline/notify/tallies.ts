@@ -1,5 +1,5 @@
 import type { RowChange, Store } from '../ports/store.ts';
-import type { Tallies, Tally } from './notification-limits.ts';
+import type { Tallies, Tally } from './rate-limits.ts';
 import { dropRows } from './rows.ts';
 
 const TABLE = 'delivery-tallies';
@@ -33,8 +33,8 @@ export function setTally(key: string, tally: Tally): RowChange {
 }
 
 export function dropExpiredTallies(store: Store, nowMs: number): Promise<void> {
-  return dropRows(store, TABLE, (text) => {
-    const tally: Tally = JSON.parse(text);
+  return dropRows(store, TABLE, ({ value }) => {
+    const tally: Tally = JSON.parse(value);
     return tally.expiresAtMs < nowMs && !tally.heldBack;
   });
 }

@@ -6,17 +6,16 @@ import { ForbiddenAddress, guardedAgent } from './guarded-agent.ts';
 import { basicAuthorization, httpPost } from './http-post.ts';
 import type { Message } from './message.ts';
 import type { Outcome, Sender } from './sender.ts';
-
-/** An answer's body is read only to keep the connection, which is dropped rather than wait for more. */
-const DRAIN_BYTES = 64 * 1024;
-const DRAIN_MS = 1000;
+import { webhookFormatOf } from './webhook-formats.ts';
 
 export function webhookSender(mayDial: AddressRule): Sender {
   const dispatcher = guardedAgent(mayDial);
   return {
     async send(destination: Destination, message: Message, signal: AbortSignal): Promise<Outcome> {
       const url = new URL(destination.webhook ?? '');
-      const body = JSON.stringify({ ...message.data, message: message.text });
+      const format = webhookFormatOf(url);
+      format.adjustUrl?.(url);
+      const body = JSON.stringify(format.body(message));
       const now = new Date();
       const headers: Record<string, string> = {
         'content-type': 'application/json',
@@ -30,14 +29,13 @@ export function webhookSender(mayDial: AddressRule): Sender {
         headers.authorization = basicAuthorization(decodePercent(url.username), decodePercent(url.password));
       }
       try {
-        const answer = await httpPost(url.origin + url.pathname + url.search, {
-          dispatcher,
-          headers,
-          body,
-          signal,
-        });
-        await answer.body.dump({ limit: DRAIN_BYTES, signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => {});
-        return answer.outcome;
+        const target = url.origin + url.pathname + url.search;
+        const { outcome, answer } = await httpPost(
+          target,
+          { dispatcher, headers, body, signal },
+          format.isFinal,
+        );
+        return { ...outcome, ...format.readAnswer?.(answer, outcome) };
       } catch (error) {
         if (error instanceof ForbiddenAddress) return { outcome: 'refused', reason: error.message };
         throw error;

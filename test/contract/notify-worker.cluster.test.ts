@@ -6,10 +6,11 @@ import type { ClusterSettings } from '../../schemas/settings.ts';
 import { deleteRedisKeys } from '../cluster/delete-redis-keys.ts';
 import { clusterEnvironment, hasCluster } from '../servers/cluster-environment.ts';
 import { silent } from './jobs-fixtures.ts';
+import { notifyRecipientsContract } from './notify-recipients.contract.ts';
 import { notifyWorkerContract } from './notify-worker.contract.ts';
 
 describe.skipIf(!hasCluster)('the notify worker, on Redis', () => {
-  notifyWorkerContract(async () => {
+  const open = async () => {
     const { FENCELINE_REDIS_URL: redisUrl, FENCELINE_PREFIX: prefix } = clusterEnvironment();
     const settings = { redisUrl, prefix } as ClusterSettings;
     const redis = connectRedis(settings, silent);
@@ -21,5 +22,7 @@ describe.skipIf(!hasCluster)('the notify worker, on Redis', () => {
     };
     // The worker publishes nothing, so the store needs no log.
     return { store: new RedisStore(redis, settings, undefined as never, silent), jobs, close };
-  });
+  };
+  notifyWorkerContract(open);
+  notifyRecipientsContract(open);
 });

@@ -1,117 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { pino } from 'pino';
-import { Registry } from 'prom-client';
-import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { Catalogue } from '../../pipeline/fences/catalogue.ts';
-import { editCatalogue } from '../../pipeline/fences/edit-catalogue.ts';
 import { enqueue } from '../../pipeline/notify/queue.ts';
-import { changeRecord, selectRecords } from '../../pipeline/notify/records.ts';
 import { sweep } from '../../pipeline/notify/sweep.ts';
-import type { Runtime } from '../../pipeline/ports/runtime.ts';
-import { AlertBlockWriter, AlertRow, packAlerts } from '../../pipeline/stream/blocks/alert-block.ts';
-import { writeFenceLabel } from '../../pipeline/stream/blocks/fence-label.ts';
 import { packErasure } from '../../pipeline/stream/signals.ts';
-import type { DeliveryRecord } from '../../schemas/delivery.ts';
-import { notify } from '../../topologies/notify.ts';
-import { startTwilioReceiver } from '../receivers/twilio.ts';
-import { startWebhookReceiver } from '../receivers/webhook.ts';
+import { alerts, clockedJobs, DAY_MS, type OpenRuntime, openRig, PATIENCE, PHONE } from './notify-rig.ts';
 
-const PATIENCE = { timeout: 30_000 };
-const DAY_MS = 24 * 3_600_000;
-const PHONE = '+15125550100';
-
-const fenceOf = (id, notify?) =>
-  ({
-    id,
-    name: id,
-    rule: 'watch',
-    marginMeters: 0,
-    notify,
-    radiusMeters: 100,
-    geometry: { type: 'Point', coordinates: [1, 1] },
-  }) as never;
-
-/** A block of exits from the fence "yard", a millisecond apart, but for what each row says. */
-function alerts(...rows) {
-  const writer = new AlertBlockWriter();
-  const nowMs = Date.now();
-  for (const [index, { fence = 'yard', ...fields }] of rows.entries()) {
-    const usual = {
-      type: 'exit',
-      vehicleId: 'bus',
-      timeMs: nowMs - rows.length + index,
-      createdAtMs: nowMs,
-      latitude: 1,
-      longitude: 1,
-    };
-    writer.add(Object.assign(new AlertRow(), usual, { fenceLabel: writeFenceLabel(fenceOf(fence)) }, fields));
-  }
-  return packAlerts(writer.finish());
-}
-
-/** Drives the notify topology by hand, on a runtime's real store and jobs, to repeat batches and break writes. */
-export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' | 'jobs' | 'close'>>) {
-  let runtime;
-  let hooks;
-  let twilio;
-  let context;
-  let stop;
-  let offset: number;
-
-  const entryOf = (id, destinations?) =>
-    ({ kind: 'fence', owner: '', id, value: destinations && fenceOf(id, destinations) }) as const;
-  const setFence = (id, destinations?) => context.catalogue.apply(entryOf(id, destinations), offset++);
-  const editFence = async (id, destinations?) => {
-    // These tests fill the catalogue by hand, and need no log.
-    const log = { append: async () => {}, partitionCount: () => 1 };
-    await editCatalogue({ ...context, runtime: { ...context.runtime, log } }, [entryOf(id, destinations)]);
-    setFence(id, destinations);
-  };
-  const batchOf = (...values) => ({
-    partition: 0,
-    records: values.map((value) => ({ offset: offset++, key: null, value, timeMs: Date.now() })),
-  });
-  const handle = (batch, changes = {}) => notify.handle(batch, { ...context, ...changes });
-  const start = async () => {
-    stop = await notify.alongside?.(context);
-  };
-  const records = async (selection = {}) => {
-    const all: DeliveryRecord[] = [];
-    for await (const some of selectRecords(runtime.store, selection)) all.push(...some);
-    return all;
-  };
-  const settled = async () => {
-    await vi.waitFor(async () => expect(await records({ status: 'pending' })).toEqual([]), PATIENCE);
-    return records();
-  };
-
-  beforeEach(async () => {
-    [runtime, hooks, twilio] = await Promise.all([open(), startWebhookReceiver(), startTwilioReceiver()]);
-    const delivery = {
-      twilio: twilio.settings,
-      webhookAllow: [new URL(hooks.url).host],
-      recipientCapPerHour: 3,
-      ownerCapPerHour: 100,
-    };
-    context = {
-      runtime,
-      settings: { delivery, timeZone: 'UTC' },
-      logger: pino({ level: 'silent' }),
-      metrics: new Registry(),
-      catalogue: new Catalogue(),
-      syncCatalogue: async () => {},
-    };
-    offset = 0;
-    stop = undefined;
-    setFence('yard', [{ webhook: `${hooks.url}/yard` }]);
-  });
-  afterEach(async () => {
-    await Promise.all([hooks.stop(), twilio.stop()]);
-    await stop?.();
-    await runtime.close();
-  });
-
+/** Drives the notify topology by hand, to repeat batches, break writes and fill the queues. */
+export function notifyWorkerContract(open: OpenRuntime) {
   it("sends a vehicle's news in order, and nothing else", async () => {
+    const { hooks, batchOf, handle, start, settled } = await openRig(open);
     await start();
     const old = Date.now() - DAY_MS - 60_000;
     const quiet = [
@@ -143,7 +40,8 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
     ['schedule', 'before'],
     ['schedule', 'after'],
   ])('loses and doubles nothing if it dies at its %s, just %s', async (method, moment) => {
-    setFence('yard', [{ sms: PHONE }]);
+    const { runtime, twilio, editFence, batchOf, handle, start, settled } = await openRig(open);
+    await editFence('yard', [{ sms: PHONE }]);
     await start();
     const port = method === 'write' ? 'store' : 'jobs';
     const crash = async (...parts) => {
@@ -169,7 +67,8 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
   });
 
   it('keeps to a cap when several workers race for it', async () => {
-    setFence('yard', [{ sms: PHONE }]);
+    const { twilio, editFence, batchOf, handle, start, settled } = await openRig(open);
+    await editFence('yard', [{ sms: PHONE }]);
     await start();
     const batches = ['a', 'b', 'c', 'd', 'e', 'f'].map((vehicleId) => batchOf(alerts({ vehicleId })));
     await Promise.all([...batches, ...batches].map((batch) => handle(batch)));
@@ -178,57 +77,107 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
   });
 
   it('sends nothing for a job that comes again late', async () => {
+    const jobs = clockedJobs();
+    const { hooks, batchOf, handle, start, records } = await openRig(open, jobs);
     await handle(batchOf(alerts({})));
     const stale = await records();
     await start();
-    await settled();
-    await sleep(100);
-    await enqueue(runtime.jobs, stale);
-    await handle(batchOf(alerts({ type: 'enter' })));
-    await settled();
-    expect(hooks.bodies('/yard').map(({ type }) => type)).toEqual(['exit', 'enter']);
+    await jobs.advance();
+    await enqueue(jobs, stale);
+    await jobs.advance();
+    expect([hooks.requests.length, jobs.waiting.size]).toEqual([1, 0]);
   });
 
   it('does not send again while the store cannot take the outcome', async () => {
+    const jobs = clockedJobs();
+    const { runtime, hooks, batchOf, handle, start, records } = await openRig(open, jobs);
     await handle(batchOf(alerts({})));
-    const write = vi
-      .spyOn(runtime.store, 'write')
-      .mockRejectedValueOnce(new Error('down'))
-      .mockRejectedValueOnce(new Error('down'));
-    onTestFinished(() => write.mockRestore());
     await start();
-    expect(await settled()).toMatchObject([{ status: 'delivered', attemptCount: 1 }]);
+    vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'], now: Date.now() });
+    const down = async () => {
+      setImmediate(() => vi.advanceTimersByTime(500));
+      throw new Error('down');
+    };
+    const write = vi.spyOn(runtime.store, 'write').mockImplementationOnce(down).mockImplementationOnce(down);
+    onTestFinished(() => write.mockRestore());
+    await jobs.advance();
+    vi.useRealTimers();
+    expect(await records()).toMatchObject([{ status: 'delivered', attemptCount: 1 }]);
     expect(hooks.requests).toHaveLength(1);
   });
 
-  it.each([
-    ['deleted', undefined],
-    ['left with no destinations', []],
-  ])(
-    'sends an alert whose fence was %s just after, while the worker was down',
-    async (_name, destinations) => {
-      const before = batchOf(alerts({ createdAtMs: Date.now() - 1 }));
-      await editFence('yard', destinations);
-      context.catalogue = new Catalogue();
-      setFence('yard', destinations);
-      await start();
-      await handle(before);
-      expect(await settled()).toMatchObject([{ status: 'delivered' }]);
-    },
-  );
-
-  it('sends to a replaced destination only what was raised before the edit', async () => {
+  it('sends an alert whose fence was deleted just after, while the worker was down', async () => {
+    const { context, editFence, batchOf, handle, start, settled } = await openRig(open);
+    const before = batchOf(alerts({ createdAtMs: Date.now() - 1 }));
+    await editFence('yard');
+    context.catalogue = new Catalogue();
     await start();
-    await editFence('yard', [{ webhook: `${hooks.url}/new` }]);
-    await handle(batchOf(alerts({ type: 'enter', createdAtMs: Date.now() - 1000 }, { type: 'exit' })));
+    await handle(before);
+    expect(await settled()).toMatchObject([{ status: 'delivered' }]);
+  });
+
+  it('lets a breach pass two thousand routine messages for the same endpoint and vehicle', async () => {
+    const { hooks, batchOf, handle, start } = await openRig(open);
+    hooks.answer = ({ body }) => (JSON.parse(body).type === 'exit' ? 'hang' : { status: 204 });
+    await start();
+    await handle(batchOf(alerts(...Array.from({ length: 2000 }, () => ({})))));
+    await vi.waitFor(() => expect(hooks.requests).toHaveLength(1), PATIENCE);
+    await handle(
+      batchOf(alerts({ type: 'breach' }, { type: 'clear' }, { type: 'breach' }, { type: 'silent' })),
+    );
+    await vi.waitFor(() => expect(hooks.requests.length).toBeGreaterThanOrEqual(5), PATIENCE);
+    expect(hooks.bodies('/yard').map(({ type }) => type)).toEqual([
+      'exit',
+      'breach',
+      'clear',
+      'breach',
+      'silent',
+    ]);
+  });
+
+  it("keeps routine messages from using up a receiver's own rate limit", async () => {
+    const jobs = clockedJobs();
+    const { hooks, batchOf, handle, start, records } = await openRig(open, jobs);
+    let acceptedAtMs = 0;
+    hooks.answer = () => {
+      if (Date.now() < acceptedAtMs + 1000) return { status: 429, headers: { 'retry-after': '1' } };
+      acceptedAtMs = Date.now();
+      return { status: 204 };
+    };
+    await start();
+    await handle(
+      batchOf(alerts(...Array.from({ length: 30 }, (_, index) => ({ vehicleId: `van ${index}` })))),
+    );
+    await jobs.advance();
+    await handle(batchOf(alerts({ type: 'breach' })));
+    await jobs.advance();
+    for (let step = 0; step < 8; step++) await jobs.advance(250);
+    expect(await records({ vehicleId: 'bus' })).toMatchObject([{ status: 'delivered', attemptCount: 2 }]);
+    for (let step = 0; step < 100 && jobs.waiting.size > 0; step++) await jobs.advance(15_000);
+    expect(await records({ status: 'delivered' })).toHaveLength(31);
+  });
+
+  it('names a vehicle as its owner of the time does', async () => {
+    const { hooks, register, batchOf, handle, start, settled } = await openRig(open);
+    const [acme, rival] = ['acme', 'rival'].map((owner) => ({ owner, tags: [] }));
+    register('bus', { owner: 'acme', name: "Acme's bus" });
+    await handle(batchOf(alerts({ type: 'enter', profile: acme })));
+    register('bus', { owner: 'rival', name: "Rival's bus" });
+    await handle(batchOf(alerts({ type: 'dwell', profile: acme }, { profile: rival })));
+    await start();
     await settled();
-    expect(hooks.bodies('/yard').map(({ type }) => type)).toEqual(['enter']);
-    expect(hooks.bodies('/new').map(({ type }) => type)).toEqual(['enter', 'exit']);
+    expect(
+      hooks
+        .bodies('/yard')
+        .map(({ message }) => message.split(' "')[0])
+        .sort(),
+    ).toEqual(["Acme's bus entered", "Rival's bus left", 'bus is lingering at']);
   });
 
   it('lets a message pass two thousand that wait for a hanging endpoint', async () => {
+    const { hooks, editFence, batchOf, handle, start } = await openRig(open);
     hooks.answer = ({ path }) => (path === '/yard' ? 'hang' : { status: 204 });
-    setFence('gate', [{ webhook: `${hooks.url}/gate` }]);
+    await editFence('gate', [{ webhook: `${hooks.url}/gate` }]);
     await start();
     await handle(
       batchOf(alerts(...Array.from({ length: 2000 }, (_, index) => ({ vehicleId: `bus ${index}` })))),
@@ -240,6 +189,7 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
   });
 
   it('delivers a burst that is wider than its lane, once each', async () => {
+    const { hooks, batchOf, handle, start, settled } = await openRig(open);
     await start();
     await handle(
       batchOf(alerts(...Array.from({ length: 300 }, (_, index) => ({ vehicleId: `bus ${index}` })))),
@@ -249,20 +199,26 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
     expect(hooks.requests).toHaveLength(300);
   });
 
-  it('gives up after 24 hours, with the reason', async () => {
-    hooks.answer = () => ({ status: 503 });
-    await handle(batchOf(alerts({})));
-    const [record] = await records();
-    await runtime.store.write(
-      changeRecord(record, { ...record, round: { ...record.round, startedAtMs: Date.now() - DAY_MS } }),
-    );
-    await start();
-    expect(await settled()).toMatchObject([
-      { status: 'failed', reason: expect.stringMatching(/503.*24 hours/) },
-    ]);
-  });
+  it.each([503, 404, 401])(
+    'retries HTTP %d for 24 hours, and then gives up with the reason',
+    async (status) => {
+      const jobs = clockedJobs();
+      const { hooks, batchOf, handle, start, records } = await openRig(open, jobs);
+      hooks.answer = () => ({ status });
+      await handle(batchOf(alerts({})));
+      await start();
+      await jobs.advance();
+      await jobs.advance(DAY_MS - 1000);
+      expect(await records()).toMatchObject([{ status: 'pending', attemptCount: 2 }]);
+      await jobs.advance(1000);
+      expect(await records()).toMatchObject([
+        { status: 'failed', reason: `The answer was HTTP ${status}. No retry is left within 24 hours.` },
+      ]);
+    },
+  );
 
   it("erases a vehicle's records, and is not misled by reading it all again", async () => {
+    const { hooks, batchOf, handle, start, settled } = await openRig(open);
     await start();
     const acme = { owner: 'acme', tags: [] };
     const earlier = batchOf(
@@ -283,12 +239,12 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
   });
 
   it('keeps records for ever, or else until retention ends and they are settled', async () => {
+    const { runtime, hooks, editFence, batchOf, handle, start, stop, records } = await openRig(open);
     hooks.answer = ({ body }) => ({ status: JSON.parse(body).vehicleId === 'bus' ? 204 : 503 });
-    setFence('yard', [{ webhook: `${hooks.url}/yard`, cooldownSeconds: 1 }]);
+    await editFence('yard', [{ webhook: `${hooks.url}/yard`, cooldownSeconds: 1 }]);
     await start();
     await handle(batchOf(alerts({}, { vehicleId: 'van' })));
     await vi.waitFor(async () => expect(await records({ status: 'delivered' })).toHaveLength(1), PATIENCE);
-    setFence('yard');
     await stop();
     for (const [retentionDays, days, left] of [
       [undefined, 400, 2],
@@ -300,7 +256,7 @@ export function notifyWorkerContract(open: () => Promise<Pick<Runtime, 'store' |
       expect(await records()).toHaveLength(Number(left));
     }
     const rows = (table) => runtime.store.scan(table, { prefix: '', limit: 100 });
-    expect([await rows('delivery-tallies'), await rows('former-destinations')]).toEqual([[], []]);
+    expect(await rows('delivery-tallies')).toEqual([]);
     expect(JSON.stringify(await rows('delivery-index'))).not.toContain('bus');
   });
 }

@@ -1,6 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
 import { type Deploy, eventually } from '../harness.ts';
+import { answerAsChat, CHAT_PATHS } from '../receivers/chat.ts';
 import { HOME, type Scene, startScene } from './notify-scene.ts';
 
 const SECRET = `whsec_${btoa('twenty-four bytes of key')}`;
@@ -83,14 +84,14 @@ export function notifyContract(deploy: Deploy) {
   });
 
   it('lists a refusal, without secrets, and sends it again when asked, with the secret of the day', async () => {
-    hooks.answer = () => ({ status: 401 });
+    hooks.answer = () => ({ status: 410 });
     const webhook = `${hooks.url.replace('//', '//me:hush-password@')}/refused/hush-token-in-the-path?key=hush`;
     await tether('refused', [{ webhook, secret: 'hush-secret!' }]);
     await scene.drive('refused', 'A');
     const [failed] = await outcomes('refused');
     expect(failed).toMatchObject({
       status: 'failed',
-      reason: 'The answer was HTTP 401.',
+      reason: 'The answer was HTTP 410.',
       to: `${hooks.url}/refused/***`,
     });
     expect(await server.all('/v1/deliveries?status=failed&fenceId=tether:refused')).toEqual([failed]);
@@ -112,13 +113,96 @@ export function notifyContract(deploy: Deploy) {
     await scene.drive('capped', 'AHAHAHA');
     const deliveries = await outcomes('capped');
     expect(deliveries.map(({ status }) => status)).toEqual(['delivered', 'delivered', 'held', 'held']);
-    expect(deliveries[2].reason).toMatch(/cap of 2/);
+    expect(deliveries[2].reason).toMatch(/cap of 2 urgent/);
     expect((await server.request('POST', `/v1/deliveries/${deliveries[2].id}/retry`)).status).toBe(429);
     const texts = scene.twilio.texts.filter(({ To }) => To === '+15125550101');
     expect(texts.map(({ Body }) => Body.includes('cap reached'))).toEqual([false, true]);
     expect(await server.all('/v1/deliveries?fenceId=tether:capped&order=desc', 1)).toEqual(
       deliveries.toReversed(),
     );
+  });
+
+  it('mails a breach, by name, after a fleet has used up the cap by leaving its depot', async () => {
+    const vehicles = ['fleet-1', 'fleet-2', 'fleet-3', 'fleet-4'];
+    const notify = [{ email: 'fleet@example.com' }];
+    const geometry = { type: 'Point', coordinates: [HOME.longitude, HOME.latitude] };
+    await server.put('/v1/fences/depot', { geometry, radiusMeters: 500, vehicles, notify });
+    await server.put('/v1/vehicles/fleet-4', { name: 'Blue van' });
+    await scene.drive(vehicles, 'HA');
+    await server.settle();
+    await tether('fleet-4', notify);
+    await scene.drive('fleet-4', 'A');
+    for (const vehicleId of vehicles) await outcomes(vehicleId);
+    const mails = scene.smtp.mails.filter(({ recipients }) => recipients[0] === 'fleet@example.com');
+    expect(mails.map(({ subject }) => subject?.replace(/.* left/, 'left')).sort()).toEqual([
+      'Blue van breached its tether',
+      'left "depot"',
+      'left "depot"',
+    ]);
+  });
+
+  it('cancels a message to a wrong URL, and sends it to the mended one when asked', async () => {
+    hooks.answer = ({ path }) => ({
+      status: path === '/wrong' ? 404 : 204,
+      headers: { 'retry-after': '600' },
+    });
+    await tether('mended', [{ webhook: `${hooks.url}/wrong` }]);
+    await scene.drive('mended', 'A');
+    const { id, status } = await eventually(async () =>
+      (await server.all('/v1/deliveries?vehicleId=mended')).find(({ attemptCount }) => attemptCount > 0),
+    );
+    expect(status).toBe('pending');
+    const cancelled = await server.request('POST', `/v1/deliveries/${id}/cancel`);
+    expect(cancelled).toMatchObject({ status: 200, body: { id, status: 'cancelled' } });
+    expect(await server.all('/v1/deliveries?status=cancelled')).toEqual([cancelled.body]);
+
+    await tether('mended', [{ webhook: `${hooks.url}/mended` }]);
+    await server.delete('/v1/fences/tether:mended');
+    await server.post(`/v1/deliveries/${id}/retry`);
+    expect(await outcomes('mended')).toMatchObject([{ id, status: 'delivered', to: `${hooks.url}/mended` }]);
+    expect([hooks.bodies('/wrong').length, hooks.bodies('/mended').length]).toEqual([1, 1]);
+    expect((await server.request('POST', `/v1/deliveries/${id}/cancel`)).status).toBe(409);
+  });
+
+  it('posts to Slack, Discord and Teams in their own formats', async () => {
+    hooks.answer = answerAsChat;
+    await tether(
+      'chatty',
+      Object.values(CHAT_PATHS).map((path) => ({ webhook: hooks.url + path })),
+    );
+    await scene.drive('chatty', 'A');
+    expect(await outcomes('chatty')).toMatchObject(Array(4).fill({ status: 'delivered', attemptCount: 1 }));
+  });
+
+  it('tries a saved webhook with its secret and password, and gives them to no other URL or owner', async () => {
+    const webhook = `${hooks.url}/saved`;
+    const [saver, other] = await Promise.all(
+      ['saver', 'other'].map((owner) => server.withKey({ role: 'owner', owner })),
+    );
+    await tether('saved', [{ webhook: webhook.replace('//', '//me:hush@'), secret: SECRET }], saver);
+    const trial = (client, url, query = '') =>
+      client.request('POST', `/v1/notifications/test${query}`, { webhook: url, fenceId: 'tether:saved' });
+    const last = () => hooks.requests[hooks.requests.length - 1];
+
+    for (const [client, query] of [
+      [saver, ''],
+      [server, '?owner=saver'],
+    ] as const) {
+      expect((await trial(client, webhook, query)).body).toMatchObject({ status: 'delivered', to: webhook });
+      expect(new Webhook(SECRET).verify(last().body, last().headers as never)).toMatchObject({
+        type: 'test',
+      });
+      expect(last().headers.authorization).toBe(`Basic ${btoa('me:hush')}`);
+    }
+    for (const path of ['/saved?to=elsewhere', '/saved/more']) {
+      await trial(saver, hooks.url + path);
+      expect(last().path).toBe(path);
+      expect([last().headers.authorization, last().headers['webhook-signature']]).toEqual([
+        undefined,
+        undefined,
+      ]);
+    }
+    expect(await trial(other, webhook)).toMatchObject({ status: 404, body: { field: 'fenceId' } });
   });
 
   it('sums up what a cooldown held in the next message', async () => {
@@ -170,9 +254,10 @@ export function notifyContract(deploy: Deploy) {
       rival.request('GET', `/v1/alerts/${acmes.alertId}/deliveries`),
       rival.request('POST', `/v1/deliveries/${acmes.id}/retry`),
       acme.request('POST', `/v1/deliveries/${admins.id}/retry`),
+      rival.request('POST', `/v1/deliveries/${acmes.id}/cancel`),
       server.request('GET', '/v1/alerts/nothing/deliveries'),
     ];
-    expect((await Promise.all(refused)).map(({ status }) => status)).toEqual([404, 404, 404, 404]);
+    expect((await Promise.all(refused)).map(({ status }) => status)).toEqual([404, 404, 404, 404, 404]);
 
     await acme.delete('/v1/vehicles/owned');
     await server.settle();
@@ -205,7 +290,7 @@ export function notifyContract(deploy: Deploy) {
     expect(scene.twilio.requests.map(({ path }) => path)).not.toContain('/private');
   });
 
-  it('logs a text while no provider is set, says so, and can send it once one is', async () => {
+  it('logs a text while no provider is set, says so, and can send it once an API key is', async () => {
     const twilio = Object.entries(scene.twilio.variables);
     for (const [name] of twilio) delete server.environment[name];
     await server.restart();
@@ -216,7 +301,8 @@ export function notifyContract(deploy: Deploy) {
     expect(delivery.status).toBe('unconfigured');
     expect(server.output).toContain('logged breached');
 
-    Object.assign(server.environment, scene.twilio.variables);
+    Object.assign(server.environment, scene.twilio.variables, scene.twilio.apiKeyVariables);
+    delete server.environment.FENCELINE_TWILIO_AUTH_TOKEN;
     await server.restart();
     await server.post(`/v1/deliveries/${delivery.id}/retry`);
     expect(await outcomes('logged')).toMatchObject([{ status: 'delivered' }]);

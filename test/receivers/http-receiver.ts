@@ -17,7 +17,7 @@ export interface HttpReceiver {
   /** Every request, whatever its answer. */
   readonly requests: Received[];
   /** Replace it to make the receiver misbehave. */
-  answer: (request: Received) => Answer;
+  answer: (request: Received) => Answer | Promise<Answer>;
   /** Connections are refused until `start`, which listens on the same port. */
   stop(): Promise<void>;
   start(): Promise<void>;
@@ -30,7 +30,7 @@ export async function startHttpReceiver(answer: HttpReceiver['answer']): Promise
     if (body === undefined) return;
     const request = { path: incoming.url ?? '', headers: incoming.headers, body, atMs: Date.now() };
     receiver.requests.push(request);
-    const reply = receiver.answer(request);
+    const reply = await receiver.answer(request);
     if (reply === 'reset') incoming.socket.destroy();
     else if (reply !== 'hang') response.writeHead(reply.status, reply.headers).end(reply.body);
   });

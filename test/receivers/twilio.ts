@@ -10,6 +10,10 @@ export type TwilioReceiver = Awaited<ReturnType<typeof startTwilioReceiver>>;
 export async function startTwilioReceiver() {
   const hex = () => randomBytes(16).toString('hex');
   const [accountSid, authToken, from] = [`AC${hex()}`, hex(), '+15125550111'];
+  const [apiKey, apiSecret] = [`SK${hex()}`, hex()];
+  const logins = [`${accountSid}:${authToken}`, `${apiKey}:${apiSecret}`].map(
+    (login) => `Basic ${btoa(login)}`,
+  );
   const texts: Record<string, string>[] = [];
   const json = (status, body): Answer => ({ status, body: JSON.stringify(body) });
   const error = (status, code, message) => json(status, { code, message, status });
@@ -18,8 +22,7 @@ export async function startTwilioReceiver() {
     const form = Object.fromEntries(new URLSearchParams(body));
     if (path !== `/2010-04-01/Accounts/${accountSid}/Messages.json`)
       return error(404, 20404, `${path} was not found`);
-    if (headers.authorization !== `Basic ${btoa(`${accountSid}:${authToken}`)}`)
-      return error(401, 20003, 'Bad login');
+    if (!logins.includes(headers.authorization ?? '')) return error(401, 20003, 'Bad login');
     if (headers['content-type'] !== 'application/x-www-form-urlencoded') return error(400, 21604, 'No To');
     if (!form.From && !form.MessagingServiceSid) return error(400, 21603, 'No From');
     if (!/^\+\d{7,15}$/.test(form.To)) return error(400, 21211, 'Bad To');
@@ -33,7 +36,8 @@ export async function startTwilioReceiver() {
     accept,
     /** The forms that it accepted. */
     texts,
-    settings: { accountSid, authToken, from, url: receiver.url },
+    settings: { accountSid, username: accountSid, password: authToken, from, url: receiver.url },
+    apiKeyVariables: { FENCELINE_TWILIO_API_KEY: apiKey, FENCELINE_TWILIO_API_SECRET: apiSecret },
     variables: {
       FENCELINE_TWILIO_ACCOUNT_SID: accountSid,
       FENCELINE_TWILIO_AUTH_TOKEN: authToken,

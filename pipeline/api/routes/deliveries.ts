@@ -1,9 +1,14 @@
 import Type from 'typebox';
-import { Delivery, DeliveryQuery, TrialResult } from '../../../schemas/delivery.ts';
-import { Destination } from '../../../schemas/fence.ts';
+import { Delivery, DeliveryQuery, TrialRequest, TrialResult } from '../../../schemas/delivery.ts';
 import { PageOf, PageQuery } from '../../../schemas/query.ts';
 import { Id } from '../../../schemas/scalars.ts';
-import { deliveriesOfAlert, listDeliveries, retryDelivery, sendTrial } from '../../notify/deliveries.ts';
+import {
+  cancelDelivery,
+  deliveriesOfAlert,
+  listDeliveries,
+  retryDelivery,
+  sendTrial,
+} from '../../notify/deliveries.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 
@@ -44,13 +49,21 @@ export function deliveryRoutes(api: Api, context: Context): void {
       config: { allow: 'writers' },
       schema: {
         tags,
-        summary: 'Send a message that failed or was held back',
+        summary: "Send an undelivered message again, to the fence's present recipient",
         params,
         response: { 202: Delivery },
       },
     },
     async (request, reply) =>
       reply.code(202).send(await retryDelivery(context, request.access, request.params.id)),
+  );
+  api.post(
+    '/v1/deliveries/:id/cancel',
+    {
+      config: { allow: 'writers' },
+      schema: { tags, summary: 'Cancel a pending message', params, response: { 200: Delivery } },
+    },
+    (request) => cancelDelivery(context, request.access, request.params.id),
   );
   api.post(
     '/v1/notifications/test',
@@ -60,7 +73,7 @@ export function deliveryRoutes(api: Api, context: Context): void {
         tags,
         summary: 'Send a trial message',
         description: 'Makes one attempt and waits for it. `status` in the reply says how it went.',
-        body: Destination,
+        body: TrialRequest,
         response: { 200: TrialResult },
       },
     },

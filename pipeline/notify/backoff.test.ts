@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { nextAttemptAtMs, RETRY_FOR_MS, readRetryAfterMs } from './notification-retry.ts';
+import { nextAttemptAtMs, RETRY_FOR_MS, readRetryAfterMs } from './backoff.ts';
 
 it.each([0, 1])('retries soon, then less often, to the end of 24 hours (chance %d)', (chance) => {
   const timesMs = [0];

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { AlertRow } from '../stream/blocks/alert-block.ts';
-import { destinationsFor, isNews, MAX_ALERT_AGE_MS } from './notification.ts';
+import { destinationsFor, isNews, MAX_ALERT_AGE_MS } from './routing.ts';
 
 it.each([
   ['an enter', { type: 'enter' }, true],

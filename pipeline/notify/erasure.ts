@@ -3,10 +3,9 @@ import type { DeliveryRecord, LogPlace } from '../../schemas/delivery.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { RowChange, Store } from '../ports/store.ts';
 import type { Erasure } from '../stream/signals.ts';
-import { MAX_ALERT_AGE_MS } from './notification.ts';
-import { hashedKey } from './notification-limits.ts';
 import { changeRecord, readRecords, selectRecords } from './records.ts';
-import { transact } from './rows.ts';
+import { MAX_ALERT_AGE_MS } from './routing.ts';
+import { hashedKey, transact } from './rows.ts';
 import { setTally } from './tallies.ts';
 
 /** Removes a vehicle's records, and with them the messages that have yet to go. */
@@ -14,27 +13,29 @@ export async function eraseDeliveries(store: Store, erasure: Erasure, place: Log
   const remove = (record: DeliveryRecord): RowChange[] => {
     const { id, alert, origin } = record;
     if (erasure.owner !== undefined && (alert.owner ?? NO_OWNER) !== erasure.owner) return [];
-    // An erasure that is read again spares what followed it. Times guard against a topic that began anew.
+    // If the erasure is read again, the alerts that came after it must stay. Times are compared as well as offsets,
+    // because offsets start again from 0 in a topic that was made anew.
     if (origin.offset > place.offset && origin.timeMs >= place.timeMs) return [];
     const removal = changeRecord(record, undefined);
-    if (record.status === 'pending') return removal;
-    const expiresAtMs = Date.parse(alert.timestamp) + MAX_ALERT_AGE_MS;
-    return [...removal, setTally(erasureMark(id, alert), { expiresAtMs })];
+    return record.status === 'pending' ? removal : [...removal, tombstone(id, alert)];
   };
   for await (const records of selectRecords(store, { vehicleId: erasure.vehicleId })) {
     await removeRecords(store, records, remove);
   }
 }
 
-/**
- * The key of a tally that stands in for an erased record, so that its alert is not sent again if it is read again.
- * The same positions sent anew make an alert with another `createdAt`, which is sent.
- */
-export function erasureMark(deliveryId: string, alert: Alert): string {
+/** Says that an alert has been dealt with for one address, though no record has that id. A replay then skips it. */
+export function tombstone(deliveryId: string, alert: Alert): RowChange {
+  const expiresAtMs = Date.parse(alert.timestamp) + MAX_ALERT_AGE_MS;
+  return setTally(tombstoneKey(deliveryId, alert), { expiresAtMs });
+}
+
+/** If the same positions are sent anew after an erasure, their alert has another `createdAt`, and so it is sent. */
+export function tombstoneKey(deliveryId: string, alert: Alert): string {
   return hashedKey('erased', deliveryId, alert.createdAt);
 }
 
-/** Retention. A record stays while it is pending, and while it is what keeps its alert from being sent twice. */
+/** Retention. A record stays while it is pending, and for the 24 hours in which a replay could send its alert again. */
 export async function dropOldDeliveries(store: Store, beforeMs: number, nowMs: number): Promise<void> {
   const isOld = ({ alert }: DeliveryRecord): boolean =>
     Date.parse(alert.timestamp) < Math.min(beforeMs, nowMs - MAX_ALERT_AGE_MS);
@@ -53,7 +54,7 @@ async function removeRecords(
 ): Promise<void> {
   if (records.length === 0) return;
   if (await store.write(records.flatMap(remove))) return;
-  // An attempt ended meanwhile. One by one, the removal cannot lose that race for ever.
+  // An attempt changed a record meanwhile. A large write could keep losing that race, so remove them one by one.
   const removeOne = async ({ id }: DeliveryRecord): Promise<{ changes: RowChange[]; result: undefined }> => {
     const [record] = await readRecords(store, [id]);
     return { changes: record ? remove(record) : [], result: undefined };

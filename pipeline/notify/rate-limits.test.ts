@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { admitAlert } from './notification-limits.ts';
+import { ALERT_TYPES } from '../../schemas/alert.ts';
+import { admitAlert } from './rate-limits.ts';
 
 const HOUR = 3600;
 
@@ -59,6 +60,22 @@ it.each([
     'sent last held sent',
   ],
   [
+    "routine messages leave a recipient's room for urgent ones, which have a cap too",
+    { recipientCapPerHour: 2 },
+    [...[0, 1, 2].map((at) => ({ at, type: 'exit' })), 3, { at: 4, type: 'silent' }, 5],
+    'sent last held sent+1 last held',
+  ],
+  [
+    "routine messages leave an owner's room for urgent ones",
+    { ownerCapPerHour: 1 },
+    [
+      { at: 0, type: 'clear' },
+      { at: 1, type: 'exit', sms: '+2' },
+      { at: 2, sms: '+3' },
+    ],
+    'last held last',
+  ],
+  [
     "no owner uses up another's cap",
     { recipientCapPerHour: 1 },
     [0, 1, { at: 2, fenceOwner: 'acme' }],
@@ -75,6 +92,28 @@ it.each([
     reason ? 'held' : (cappedUntilMs ? 'last' : 'sent') + (heldBack ? `+${heldBack.count}` : ''),
   );
   expect(words.join(' ')).toBe(expected);
+});
+
+it('holds back the same urgent alerts, whatever routine ones come between them', () => {
+  const step = fc.record({
+    at: fc.nat(4 * HOUR),
+    type: fc.constantFrom(...ALERT_TYPES),
+    sms: fc.constantFrom('+1', '+2'),
+  });
+  const isUrgent = ({ type }) => type === 'breach' || type === 'silent';
+  fc.assert(
+    fc.property(fc.array(step, { maxLength: 100, size: 'max' }), fc.nat(900), (drawn, cooldownSeconds) => {
+      const steps = drawn.toSorted((one, other) => one.at - other.at);
+      const reasons = (some) =>
+        run(some, { recipientCapPerHour: 2, ownerCapPerHour: 3, cooldownSeconds }).map(
+          ({ reason }) => reason,
+        );
+      expect(reasons(steps).filter((_, index) => isUrgent(steps[index]))).toEqual(
+        reasons(steps.filter(isUrgent)),
+      );
+    }),
+    { seed: 1, numRuns: 50 },
+  );
 });
 
 it('keeps to the cap in every hour, and tells of every alert that it held', () => {

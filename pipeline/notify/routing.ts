@@ -5,9 +5,16 @@ import type { AlertRow } from '../stream/blocks/alert-block.ts';
 
 export const MAX_ALERT_AGE_MS = 24 * 3_600_000;
 
+/** These have caps and a queue of their own, which routine messages cannot use up. */
+const URGENT_TYPES: readonly AlertType[] = ['breach', 'silent'];
+
+export function isUrgent(type: AlertType): boolean {
+  return URGENT_TYPES.includes(type);
+}
+
 /** Whether an alert tells of something that a vehicle did lately, rather than of an edit or of old data. */
 export function isNews(alert: AlertRow): boolean {
-  // A row's `initial` describes its visit: the exit from one, and a breach found under way, are news.
+  // `initial` means that the vehicle was already there when first checked. It did not enter, but it can breach or leave.
   if (alert.initial && alert.type === 'enter') return false;
   return alert.reason === undefined && alert.createdAtMs - alert.timeMs <= MAX_ALERT_AGE_MS;
 }

@@ -1,37 +1,44 @@
-import { hash } from 'node:crypto';
 import type { Alert } from '../../schemas/alert.ts';
-import type { Remarks } from '../../schemas/delivery.ts';
+import type { MessageNotes } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { DeliverySettings } from '../../schemas/settings.ts';
-import { addressOf, channelOf, MAX_ALERT_AGE_MS } from './notification.ts';
+import { addressOf, channelOf, isUrgent, MAX_ALERT_AGE_MS } from './routing.ts';
+import { hashedKey } from './rows.ts';
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
-/** More than one, so that late alerts cool each other down and leave the live ones' cooldown in force. */
+/** Several are kept, so that a late alert can start a cooldown of its own without ending that of the newest alert. */
 const COOLDOWN_TIMES_KEPT = 8;
 
-/** What is remembered of an owner, a recipient or a cooldown. */
+/** The stored counters of one cap or cooldown. */
 export interface Tally {
   /** The end of each minute of the last hour in which messages went, and how many. */
   sent?: [number, number][];
-  heldBack?: Remarks['heldBack'];
+  heldBack?: MessageNotes['heldBack'];
+  /** The times of the alerts that started a cooldown. */
   alertTimesMs?: number[];
-  /** When it can be forgotten, unless it has held alerts to tell of. */
+  /** When it can be forgotten, unless its recipient has yet to be told of alerts that were held back. */
   expiresAtMs: number;
 }
 
-/** The caller loads those that the `…Keys` functions name, and saves what changes. */
+/** The caller loads those that `admissionKeys` or `capKeys` names, and saves those that change. */
 export type Tallies = Map<string, Tally>;
 
 export interface Limits extends Pick<DeliverySettings, 'recipientCapPerHour' | 'ownerCapPerHour'> {
   nowMs: number;
 }
 
-/** A `reason` means that the message is held back. */
-export type Verdict = Remarks & { reason?: string };
+/** Whose allowance a message counts against. Urgent and routine messages have one each, of the same size. */
+export interface Allowance {
+  owner: string;
+  isUrgent: boolean;
+}
 
-/** Lets an alert through to a destination, with word of those held before it, or holds it and counts it. */
+/** A `reason` means that the message is held back. */
+export type Verdict = MessageNotes & { reason?: string };
+
+/** Holds an alert back and counts it, or lets it through with the count of those held back before it. */
 export function admitAlert(
   tallies: Tallies,
   alert: Alert,
@@ -39,8 +46,7 @@ export function admitAlert(
   limits: Limits,
   isCapped: boolean,
 ): Verdict {
-  const owner = alert.fenceOwner ?? NO_OWNER;
-  const [recipientKey, , cooldownKey] = admissionKeys(alert, destination);
+  const [recipientKey, , , cooldownKey] = admissionKeys(alert, destination);
   const cooldownMs = (destination.cooldownSeconds ?? 0) * 1000;
   const timeMs = Date.parse(alert.timestamp);
   const earlierMs = tallies.get(cooldownKey)?.alertTimesMs ?? [];
@@ -49,7 +55,7 @@ export function admitAlert(
   if (earlierMs.some((otherMs) => Math.abs(timeMs - otherMs) < cooldownMs)) {
     verdict = { reason: `Within the cooldown of ${destination.cooldownSeconds} s.` };
   } else if (isCapped) {
-    verdict = spend(tallies, owner, destination, limits);
+    verdict = spend(tallies, allowanceOf(alert), destination, limits);
   }
 
   const { heldBack, ...recipient } = tallies.get(recipientKey) ?? { expiresAtMs: 0 };
@@ -72,9 +78,14 @@ export function admitAlert(
 }
 
 /** Counts one message against its recipient's cap and its owner's, or against neither if one is reached. */
-export function spend(tallies: Tallies, owner: string, destination: Destination, limits: Limits): Verdict {
+export function spend(
+  tallies: Tallies,
+  allowance: Allowance,
+  destination: Destination,
+  limits: Limits,
+): Verdict {
   const { nowMs, recipientCapPerHour, ownerCapPerHour } = limits;
-  const [recipientKey, ownerKey] = capKeys(owner, destination);
+  const [recipientKey, ownerKey] = capKeys(allowance, destination);
   const budgets = [
     { key: recipientKey, cap: recipientCapPerHour, whose: 'recipient' },
     { key: ownerKey, cap: ownerCapPerHour, whose: 'owner' },
@@ -83,7 +94,9 @@ export function spend(tallies: Tallies, owner: string, destination: Destination,
     return { ...budget, sent, left: sent.reduce((left, [, count]) => left - count, budget.cap) };
   });
   const spent = budgets.find(({ left }) => left <= 0);
-  if (spent) return { reason: `The cap of ${spent.cap} messages an hour for one ${spent.whose} is reached.` };
+  const messages = allowance.isUrgent ? 'urgent messages' : 'messages';
+  if (spent)
+    return { reason: `The cap of ${spent.cap} ${messages} an hour for one ${spent.whose} is reached.` };
 
   const verdict: Verdict = {};
   const minuteEndMs = (Math.floor(nowMs / MINUTE_MS) + 1) * MINUTE_MS;
@@ -98,23 +111,27 @@ export function spend(tallies: Tallies, owner: string, destination: Destination,
   return verdict;
 }
 
-/** A cooldown is for one vehicle and type, so that one kind of news never hides another. */
+export function allowanceOf({ fenceOwner = NO_OWNER, type }: Alert): Allowance {
+  return { owner: fenceOwner, isUrgent: isUrgent(type) };
+}
+
+/**
+ * The keys of the recipient's count of held alerts, of the two caps, and of the cooldown if there is one. A cooldown
+ * is for one fence, vehicle and type, so that one kind of alert never hides another.
+ */
 export function admissionKeys(alert: Alert, destination: Destination): string[] {
   const { fenceOwner = NO_OWNER, fenceId, vehicleId, type } = alert;
-  const keys = capKeys(fenceOwner, destination);
+  const address = addressOf(destination);
+  const keys = [hashedKey('recipient', fenceOwner, address), ...capKeys(allowanceOf(alert), destination)];
   if (!destination.cooldownSeconds) return keys;
-  return [...keys, hashedKey('cooldown', fenceOwner, fenceId, vehicleId, type, addressOf(destination))];
+  return [...keys, hashedKey('cooldown', fenceOwner, fenceId, vehicleId, type, address)];
 }
 
-/** A recipient is counted for each owner apart, so that no owner can use up another's messages. */
-export function capKeys(owner: string, destination: Destination): string[] {
+/** Each owner has its own count for a recipient, so that no owner can use up another's messages. */
+export function capKeys({ owner, isUrgent }: Allowance, destination: Destination): string[] {
+  const prefix = isUrgent ? 'urgent-' : '';
   return [
-    hashedKey('recipient', owner, addressOf(destination)),
-    hashedKey('owner', owner, channelOf(destination)),
+    hashedKey(`${prefix}recipient`, owner, addressOf(destination)),
+    hashedKey(`${prefix}owner`, owner, channelOf(destination)),
   ];
-}
-
-/** Hashed, since a row may outlive the erasure of what it names. */
-export function hashedKey(...parts: string[]): string {
-  return hash('sha256', parts.join(KEY_SEPARATOR), 'base64url').slice(0, 24);
 }
