@@ -1,5 +1,7 @@
 import { describe, expect, it, vi } from 'vitest';
 import { fenceEntry, writeEntry } from '../pipeline/fences/catalogue-records.ts';
+import { POSITIONS } from '../schemas/records/position.ts';
+import { REJECTIONS } from '../schemas/records/rejection.ts';
 import { openHistory } from '../test/elastic/open-history.ts';
 import { hasCluster } from '../test/servers/cluster-environment.ts';
 import { mirrorFences, mirrorOrders } from './mirror.ts';
@@ -72,7 +74,7 @@ describe.skipIf(!hasCluster)('mirror', () => {
     expect(await documents('orders')).toMatchObject([
       { order_id: 'o-1', status: 'completed', vehicle_id: 'bike', coords: [-97, 30], wait_seconds: 30 },
     ]);
-    await history.erase('positions', { vehicleId: 'bike' });
+    await history.erase([POSITIONS, REJECTIONS], { vehicleId: 'bike' });
     expect(await documents('orders')).toMatchObject([{ status: 'completed', vehicle_id: null }]);
 
     await handle(change(1, 'searching', { owner: 'acme' }));

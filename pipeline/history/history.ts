@@ -1,14 +1,15 @@
-import type { Alert, Visit } from '../../schemas/alert.ts';
-import type { AlertsQuery, HistoryQuery, PositionsQuery, VisitsQuery } from '../../schemas/history-query.ts';
+import type { Alert } from '../../schemas/alert.ts';
+import type { HistoryQuery } from '../../schemas/history-query.ts';
 import { LIMITS } from '../../schemas/limits.ts';
-import type { StoredPosition } from '../../schemas/position.ts';
 import type { AreaQuery, Page } from '../../schemas/query.ts';
+import { ALERTS } from '../../schemas/records/alert.ts';
+import type { Row } from '../../schemas/records/columns.ts';
 import { timeOfId } from '../../schemas/records/ids.ts';
+import type { RecordType } from '../../schemas/records/record.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import type { Rejection } from '../../schemas/rejection.ts';
 import type { Access } from '../access/access.ts';
 import { ReadAhead } from '../concurrency/read-ahead.ts';
-import type { Area, Point } from '../geo/box.ts';
+import type { Point } from '../geo/box.ts';
 import type { Query, Shortlist, SortKey } from '../ports/history.ts';
 import { readUnrankedArea } from '../search/area.ts';
 import { hasAttributes } from '../search/attribute-match.ts';
@@ -17,9 +18,9 @@ import { pageSize, readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { show } from '../text/values.ts';
 
-/** A search of one of the history's lists: the store shortlists, and `accepts` decides. */
+/** A search of one record. The store may return too much, and `accepts` makes the exact test. */
 export interface HistorySearch<Item> {
-  query: Omit<Query, 'limit'> & { area?: Area };
+  query: Omit<Query, 'limit'>;
   read(query: Query): Promise<Shortlist<Item>>;
   accepts(item: Item): boolean;
 }
@@ -28,58 +29,36 @@ export interface HistoryPage<Item> extends Page<Item> {
   plan?: Record<string, unknown>;
 }
 
-export function positionSearch(
+/** Every filter that a list can take. Each route's schema says which of them its list does take. */
+type ListQuery = HistoryQuery & AreaQuery & { fenceId?: string; type?: string | string[]; open?: boolean };
+
+export function historySearch<Item>(
   context: Context,
   access: Access,
-  given: PositionsQuery,
-): HistorySearch<StoredPosition> {
-  const { area, isInside } = readBounds(context, access, given);
-  const attributes = namedFilters(given, 'attr');
-  return {
-    query: { ...readQuery(access, given, context.settings.timeZone), area },
-    read: (query) => context.runtime.history.positions({ ...query, attributes }),
-    accepts: (position) => isInside(position) && hasAttributes(position.attributes, attributes),
-  };
-}
-
-export function alertSearch(context: Context, access: Access, given: AlertsQuery): HistorySearch<Alert> {
-  const { area, isInside } = readBounds(context, access, given);
-  return {
-    query: { ...readQuery(access, given, context.settings.timeZone), area },
-    read: (query) => context.runtime.history.alerts({ ...query, fenceId: given.fenceId, types: given.type }),
-    accepts: isInside,
-  };
-}
-
-/** A visit's place is where it began. */
-export function visitSearch(
-  context: Context,
-  access: Access,
-  given: VisitsQuery,
+  record: RecordType<Row, Item>,
+  given: ListQuery,
   timeZone = context.settings.timeZone,
-): HistorySearch<Visit> {
-  const { area, isInside } = readBounds(context, access, given);
-  const { fenceId, type, open } = given;
+): HistorySearch<Item> {
+  const { vehicleId, order, fenceId, type, open } = given;
+  const { shortlist: area, contains } = readUnrankedArea(context, access, given);
+  const attributes = namedFilters(given, 'attr');
+  const types = typeof type === 'string' ? [type] : type;
+  const filters = { owner: access.owner, vehicleId, area, attributes, fenceId, types, open };
   return {
-    query: { ...readQuery(access, given, timeZone), area },
-    read: (query) => context.runtime.history.visits({ ...query, fenceId, type, open }),
-    accepts: isInside,
+    query: { ...filters, ...readTimeRange(given, timeZone), descending: order === 'desc' },
+    read: (query) => context.runtime.history.search(record, query),
+    accepts(item: Item): boolean {
+      const {
+        latitude,
+        longitude,
+        attributes: own,
+      } = item as Point & { attributes?: Record<string, unknown> };
+      return contains(latitude, longitude) && hasAttributes(own, attributes);
+    },
   };
 }
 
-export function rejectionSearch(
-  context: Context,
-  access: Access,
-  given: HistoryQuery,
-): HistorySearch<Rejection> {
-  return {
-    query: readQuery(access, given, context.settings.timeZone),
-    read: (query) => context.runtime.history.rejections(query),
-    accepts: () => true,
-  };
-}
-
-/** Keeps asking until it has a page and one match more, or the end, so `next` is null exactly at the end. */
+/** Reads one match more than the page holds, so that `next` is null exactly when there are no more. */
 export async function readPage<Item>(
   search: HistorySearch<Item>,
   given: HistoryQuery,
@@ -90,10 +69,10 @@ export async function readPage<Item>(
   const plan: Record<string, unknown> = { shortlist: search.query.area };
   let rounds = 0;
   let candidates = 0;
-  // Each round that falls short asks for more, since the exact test is evidently strict.
+  // A round falls short when the exact test turns many rows away, so the next one asks for more.
   for (let limit = size + 1; ; limit = Math.min(4 * limit, LIMITS.pageSize + 1)) {
     const shortlist = await search.read({ ...search.query, after, limit });
-    // A store's tallies take in every owner's rows, so they would tell one owner where the others' vehicles went.
+    // The store's figures count every owner's rows, so they could tell one owner where the others' vehicles went.
     const shown = search.query.owner === undefined ? shortlist.plan : { store: shortlist.plan.store };
     if (rounds++ === 0) Object.assign(plan, shown);
     candidates += shortlist.matches.length;
@@ -121,23 +100,9 @@ export async function* allMatches<Item>(search: HistorySearch<Item>): AsyncGener
 export async function findAlert(context: Context, access: Access, id: string): Promise<Alert> {
   const fromMs = timeOfId(id);
   if (!Number.isNaN(fromMs)) {
-    const search = alertSearch(context, access, {});
+    const search = historySearch(context, access, ALERTS, {});
     const query = { ...search.query, fromMs, toMs: fromMs + 1 };
     for await (const alert of allMatches({ ...search, query })) if (alert.id === id) return alert;
   }
   throw new Refusal('not-found', `There is no alert ${show(id)}.`, 'id');
-}
-
-function readQuery(access: Access, given: HistoryQuery, timeZone: string): Omit<Query, 'limit'> {
-  const { vehicleId, order } = given;
-  return { owner: access.owner, vehicleId, ...readTimeRange(given, timeZone), descending: order === 'desc' };
-}
-
-function readBounds(
-  context: Context,
-  access: Access,
-  given: AreaQuery,
-): { area?: Area; isInside(point: Point): boolean } {
-  const { shortlist, contains } = readUnrankedArea(context, access, given);
-  return { area: shortlist, isInside: ({ latitude, longitude }) => contains(latitude, longitude) };
 }

@@ -1,6 +1,7 @@
 import type { Visit } from '../../schemas/alert.ts';
 import { fenceDisplayName } from '../../schemas/names.ts';
 import type { Page } from '../../schemas/query.ts';
+import { VISITS } from '../../schemas/records/visit.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Grouping, TimeOnSite, TimeOnSiteQuery } from '../../schemas/report.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
@@ -12,7 +13,7 @@ import { readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { checkTimeZone } from '../text/time.ts';
 import { writeCsv } from '../text/write-csv.ts';
-import { allMatches, visitSearch } from './history.ts';
+import { allMatches, historySearch } from './history.ts';
 import { Days } from './time-on-site-days.ts';
 
 const MAX_REPORT_ROWS = 500_000;
@@ -53,7 +54,7 @@ export async function timeOnSite(
   checkTimeZone(timeZone, 'timeZone');
   const after = readCursor(query.cursor, ['string'])?.[0] as string | undefined;
   await context.syncCatalogue();
-  const search = visitSearch(context, access, { ...query, type: query.type ?? 'visit' }, timeZone);
+  const search = historySearch(context, access, VISITS, { ...query, type: query.type ?? 'visit' }, timeZone);
   const totals = await addUp(allMatches(search), groupingsOf(query), {
     ...search.query,
     timeZone,

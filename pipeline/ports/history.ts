@@ -1,76 +1,54 @@
-import type { Alert, AlertType, Visit } from '../../schemas/alert.ts';
 import type { Fence } from '../../schemas/fence.ts';
-import type { StoredPosition } from '../../schemas/position.ts';
-import type { Rejection } from '../../schemas/rejection.ts';
+import type { Row } from '../../schemas/records/columns.ts';
+import type { RecordType } from '../../schemas/records/record.ts';
 import type { Area } from '../geo/box.ts';
 import type { Erasure } from '../stream/signals.ts';
 
-/**
- * Everything that has happened, searchable: SQLite when embedded, Elasticsearch on a cluster.
- * Writing something again changes nothing: the first copy stays.
- */
+/** Everything that has happened, searchable: SQLite when embedded, Elasticsearch on a cluster. */
 export interface History {
-  /** Takes packed blocks. Resolves to what the store refuses for good; a passing fault rejects instead. */
-  writePositions(blocks: readonly Uint8Array[]): Promise<Refused[]>;
-  /** Also keeps the visits that the alerts open and close. A closed visit is never opened again. */
-  writeAlerts(blocks: readonly Uint8Array[]): Promise<Refused[]>;
-  writeRejections(rejections: readonly Rejection[]): Promise<void>;
-  /** `positions` takes the vehicle's rejected inputs with it, and `alerts` its visits. */
-  erase(what: 'positions' | 'alerts', erasure: Erasure): Promise<void>;
-  /** Retention: may keep what shares a day or an index with newer data. Open visits stay. */
-  dropBefore(timeMs: number): Promise<void>;
-  /** Makes all that was written visible to the calls below. */
-  refresh(): Promise<void>;
-
-  /** By time, vehicle, then `tie`. */
-  positions(query: PositionQuery): Promise<Shortlist<StoredPosition>>;
-  /** By time, vehicle, then `sequence`. */
-  alerts(query: AlertQuery): Promise<Shortlist<Alert>>;
-  /** By start. The time range selects visits that overlap it; an open one has no end. */
-  visits(query: VisitQuery): Promise<Shortlist<Visit>>;
-  /** By time of receipt. */
-  rejections(query: Query): Promise<Shortlist<Rejection>>;
+  /**
+   * Stores packed blocks of a record, and the rows that they imply, such as the visits of alerts. A row that is
+   * already stored changes nothing, unless it has a higher revision. A removal leaves nothing behind, so write
+   * a record's rows in order. Resolves to what the store refuses for good; a passing fault rejects instead.
+   */
+  write(record: RecordType, blocks: readonly Uint8Array[]): Promise<Refused[]>;
+  /** Sorts by time. Rows with one time go by vehicle and then by the record's `order`, if it has one. */
+  search<Item>(record: RecordType<Row, Item>, query: Query): Promise<Shortlist<Item>>;
   count(owner: string | undefined): Promise<Counts>;
+  erase(records: readonly RecordType[], erasure: Erasure): Promise<void>;
+  /** Retention, for every record. It may keep what shares a day or an index with newer data. Open spans stay. */
+  dropBefore(timeMs: number): Promise<void>;
+  /** Makes all that was written visible to `search` and `count`. */
+  refresh(): Promise<void>;
 
   /** Present where dashboards read the history: the latest of each fence and order, for them to draw. */
   readonly mirror?: Mirror;
 }
 
+/** A filter is ignored if the record has no column for it. */
 export interface Query {
   /** Undefined matches every owner. */
   owner?: string;
   vehicleId?: string;
-  /** Included. */
+  /** Included. A span matches if any part of it lies between the two times. */
   fromMs?: number;
   /** Not included. */
   toMs?: number;
+  /** The store may also return what lies outside the area or lacks the attributes, so the caller checks both. */
+  area?: Area;
+  /** Top-level attributes, and their values as text. */
+  attributes?: ReadonlyMap<string, string>;
+  fenceId?: string;
+  types?: readonly string[];
+  /** Only the spans that are still open, or only those that are over. */
+  open?: boolean;
   /** Continues past the match with this key. */
   after?: SortKey;
   descending?: boolean;
   limit: number;
 }
 
-/** The store applies these two loosely: it may return what lies outside them, and the caller decides. */
-export interface PositionQuery extends Query {
-  area?: Area;
-  /** Top-level attributes, and their values as text. */
-  attributes?: ReadonlyMap<string, string>;
-}
-
-export interface AlertQuery extends Query {
-  area?: Area;
-  fenceId?: string;
-  types?: readonly AlertType[];
-}
-
-export interface VisitQuery extends Query {
-  area?: Area;
-  fenceId?: string;
-  type?: Visit['type'];
-  open?: boolean;
-}
-
-/** Unique to its match and never changing, so a cursor holds while writes go on. It comes back from users. */
+/** A match's place in the order. It is unique and never changes, so a cursor stays good while writes go on. */
 export type SortKey = (string | number)[];
 
 export interface Shortlist<Item> {
@@ -90,7 +68,7 @@ export interface Counts {
 export interface Refused {
   /** Stays the same when the same thing is refused again. */
   id: string;
-  item: StoredPosition | Alert | Visit;
+  item: { vehicleId?: string; owner?: string };
   reason: string;
 }
 

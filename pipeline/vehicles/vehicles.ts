@@ -2,6 +2,7 @@ import type { Visit } from '../../schemas/alert.ts';
 import { tetherId } from '../../schemas/fence.ts';
 import type { LiveVehicle } from '../../schemas/live-vehicle.ts';
 import type { Position } from '../../schemas/position.ts';
+import { VISITS } from '../../schemas/records/visit.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Registration, VehicleChange } from '../../schemas/vehicle.ts';
@@ -70,7 +71,7 @@ export async function getVehicle(
   const position = await findVehicle(context, access, vehicleId);
   const { history } = context.runtime;
   const query = { owner: access.owner, vehicleId, open: true, limit: Number.POSITIVE_INFINITY };
-  const open = await scanHistory((page) => history.visits(page), query);
+  const open = await scanHistory(history, VISITS, query);
   return {
     ...showVehicle(context.catalogue, vehicleId, position),
     visits: open.filter((visit) => visit.type === 'visit'),

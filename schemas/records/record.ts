@@ -36,7 +36,7 @@ export interface RecordType<OwnRow extends Row = Row, Item = unknown> {
   order?: string;
   /** Does the same in Elasticsearch. Users see these fields only there. */
   orderFields?: Fields<OwnRow>;
-  /** Orders what is still tied in the embedded history. By default the id does. */
+  /** For a record that shows no id: orders what is still tied in the embedded history. By default the id does. */
   tieBreak?(row: OwnRow): string;
 
   /** The topic on which an erasure comes after all of the vehicle's rows. */

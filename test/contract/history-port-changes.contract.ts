@@ -1,7 +1,12 @@
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { showAlert, showVisit } from '../../pipeline/stream/blocks/alert-view.ts';
 import { showPosition } from '../../pipeline/stream/blocks/position-view.ts';
+import { ALERTS } from '../../schemas/records/alert.ts';
 import { derivedId } from '../../schemas/records/ids.ts';
+import { POSITIONS } from '../../schemas/records/position.ts';
+import type { RecordType } from '../../schemas/records/record.ts';
+import { REJECTIONS } from '../../schemas/records/rejection.ts';
+import { VISITS } from '../../schemas/records/visit.ts';
 import {
   alert,
   alertBlock,
@@ -10,6 +15,7 @@ import {
   label,
   position,
   positionBlock,
+  rejectionBlock,
   START_MS,
 } from '../history/samples.ts';
 import { expectSame, type Opened, type OpenHistory, readAll } from './history-port-fixture.ts';
@@ -23,9 +29,9 @@ export function historyPortChanges(open: OpenHistory): void {
     history = await open();
   });
   afterEach(() => history.close());
-  const list = async (name: 'positions' | 'alerts' | 'visits' | 'rejections', query = {}) => {
+  const list = async (record: RecordType, query = {}) => {
     await history.refresh();
-    return readAll<Record<string, unknown>>((page) => history[name](page), { limit: 3, ...query });
+    return readAll<Record<string, unknown>>((page) => history.search(record, page), { limit: 3, ...query });
   };
 
   it('orders one time by vehicle and then by arrival, and keeps the first copy of a repeat', async () => {
@@ -35,28 +41,28 @@ export function historyPortChanges(open: OpenHistory): void {
       position({ vehicleId: 'a', latitude: 2, tie: 2 }),
       position({ vehicleId: 'b', latitude: 0.1 + 0.2 }),
     ];
-    await history.writePositions([positionBlock(rows.toReversed())]);
+    await history.write(POSITIONS, [positionBlock(rows.toReversed())]);
     await history.checkpoint?.();
-    await history.writePositions([
+    await history.write(POSITIONS, [
       positionBlock(rows.map((row) => position({ ...row, speedKmh: 9, late: true }))),
     ]);
-    expect(await list('positions')).toEqual(rows.map(showPosition));
-    expect(await list('positions', { descending: true })).toEqual(rows.map(showPosition).reverse());
+    expect(await list(POSITIONS)).toEqual(rows.map(showPosition));
+    expect(await list(POSITIONS, { descending: true })).toEqual(rows.map(showPosition).reverse());
   });
 
   it('pages through what was there, once each, while writes go on', async () => {
     const at = (step: number, vehicleId: string) =>
       position({ vehicleId, timeMs: START_MS + Math.floor(step / 4), latitude: step / 8 });
     const rows = Array.from({ length: 60 }, (_, step) => at(step, 'first'));
-    await history.writePositions([positionBlock(rows)]);
+    await history.write(POSITIONS, [positionBlock(rows)]);
     await history.refresh();
     let pages = 0;
     const found = await readAll(
       async (page) => {
-        await history.writePositions([positionBlock([at(++pages * 5, 'early'), at(pages, 'later')])]);
+        await history.write(POSITIONS, [positionBlock([at(++pages * 5, 'early'), at(pages, 'later')])]);
         await history.refresh();
         if (pages % 2 === 0) await history.checkpoint?.();
-        return history.positions(page);
+        return history.search(POSITIONS, page);
       },
       { limit: 7 },
     );
@@ -74,44 +80,44 @@ export function historyPortChanges(open: OpenHistory): void {
       sequence: 1,
       fenceLabel: label('depot', '', 'Yard'),
     });
-    await history.writeAlerts([alertBlock([alert({})])]);
-    expect(await list('visits')).toEqual([showVisit(alert({}))]);
-    const [{ key }] = (await history.visits({ limit: 1 })).matches;
+    await history.write(ALERTS, [alertBlock([alert({})])]);
+    expect(await list(VISITS)).toEqual([showVisit(alert({}))]);
+    const [{ key }] = (await history.search(VISITS, { limit: 1 })).matches;
     await history.checkpoint?.();
-    await history.writeAlerts([alertBlock([exit, alert({ fenceLabel: exit.fenceLabel })])]);
-    expect(await list('alerts')).toEqual([alert({}), exit].map(showAlert));
-    expect((await history.visits({ limit: 9 })).matches).toEqual([{ item: showVisit(exit), key }]);
+    await history.write(ALERTS, [alertBlock([exit, alert({ fenceLabel: exit.fenceLabel })])]);
+    expect(await list(ALERTS)).toEqual([alert({}), exit].map(showAlert));
+    expect((await history.search(VISITS, { limit: 9 })).matches).toEqual([{ item: showVisit(exit), key }]);
   });
 
   it('keeps a visit closed when its exit came first', async () => {
     const exit = alert({ type: 'exit', timeMs: START_MS + 5000 });
-    await history.writeAlerts([alertBlock([exit])]);
+    await history.write(ALERTS, [alertBlock([exit])]);
     await history.checkpoint?.();
-    await history.writeAlerts([alertBlock([alert({})])]);
-    expect(await list('visits')).toEqual([showVisit(exit)]);
+    await history.write(ALERTS, [alertBlock([alert({})])]);
+    expect(await list(VISITS)).toEqual([showVisit(exit)]);
   });
 
   it('tells apart alerts that differ only in their cause, or in the owner of their fence', async () => {
     const rows = [alert({}), alert({ visitCause: 1 }), alert({ fenceLabel: label('depot', 'acme') })];
-    await history.writeAlerts([alertBlock(rows), alertBlock(rows)]);
-    expectSame(await list('alerts'), rows.map(showAlert));
-    expectSame(await list('visits'), rows.map(showVisit));
+    await history.write(ALERTS, [alertBlock(rows), alertBlock(rows)]);
+    expectSame(await list(ALERTS), rows.map(showAlert));
+    expectSame(await list(VISITS), rows.map(showVisit));
   });
 
   it('lists rejections once each, by time, owner and vehicle', async () => {
     const rejections = [0, 1, 2, 3, 4, 5, 6].map((step) =>
       rejection(step, step % 2 ? { owner: 'acme', vehicleId: '🚚' } : {}),
     );
-    await history.writeRejections(rejections.toReversed());
-    await history.writeRejections(rejections);
-    expect(await list('rejections')).toEqual(rejections);
-    expect(await list('rejections', { owner: 'acme', descending: true })).toEqual(
+    await history.write(REJECTIONS, [rejectionBlock(rejections.toReversed())]);
+    await history.write(REJECTIONS, [rejectionBlock(rejections)]);
+    expect(await list(REJECTIONS)).toEqual(rejections);
+    expect(await list(REJECTIONS, { owner: 'acme', descending: true })).toEqual(
       [5, 3, 1].map((step) => rejections[step]),
     );
-    expect(await list('rejections', { vehicleId: '🚚', fromMs: START_MS + 3, toMs: START_MS + 5 })).toEqual([
+    expect(await list(REJECTIONS, { vehicleId: '🚚', fromMs: START_MS + 3, toMs: START_MS + 5 })).toEqual([
       rejections[3],
     ]);
-    expect(await list('rejections', { owner: '' })).toHaveLength(4);
+    expect(await list(REJECTIONS, { owner: '' })).toHaveLength(4);
     expect([(await history.count('acme')).rejected, (await history.count(undefined)).rejected]).toEqual([
       3, 7,
     ]);
@@ -127,18 +133,18 @@ export function historyPortChanges(open: OpenHistory): void {
       for (const [step, [vehicleId, owner]] of subjects.entries()) {
         const fields = { vehicleId, profile: { owner, tags: [] }, timeMs: START_MS + step };
         const opened = { ...fields, visitStartMs: fields.timeMs };
-        await history.writePositions([positionBlock([position({ ...fields, late: true })])]);
-        await history.writeAlerts([
+        await history.write(POSITIONS, [positionBlock([position({ ...fields, late: true })])]);
+        await history.write(ALERTS, [
           alertBlock([alert(opened), alert({ ...opened, type: 'exit', visitCause: 1 })]),
         ]);
-        await history.writeRejections([rejection(step, { vehicleId, owner })]);
+        await history.write(REJECTIONS, [rejectionBlock([rejection(step, { vehicleId, owner })])]);
         if (step === 0) await history.checkpoint?.();
       }
     };
     const expectLeft = async (left: string[][]) => {
-      for (const name of ['positions', 'alerts', 'visits', 'rejections'] as const) {
-        const expected = name === 'alerts' || name === 'visits' ? left.flatMap((pair) => [pair, pair]) : left;
-        expect((await list(name)).map(({ vehicleId, owner }) => [vehicleId, owner])).toEqual(expected);
+      for (const record of [POSITIONS, ALERTS, VISITS, REJECTIONS]) {
+        const expected = record === ALERTS || record === VISITS ? left.flatMap((pair) => [pair, pair]) : left;
+        expect((await list(record)).map(({ vehicleId, owner }) => [vehicleId, owner])).toEqual(expected);
       }
       const { length } = left;
       expect(await history.count(undefined)).toEqual({
@@ -150,8 +156,8 @@ export function historyPortChanges(open: OpenHistory): void {
     };
     await write();
     for (const [step, owner] of ['acme', undefined].entries()) {
-      await history.erase('positions', { vehicleId: 'gone', owner });
-      await history.erase('alerts', { vehicleId: 'gone', owner });
+      await history.erase([POSITIONS, REJECTIONS], { vehicleId: 'gone', owner });
+      await history.erase([ALERTS, VISITS], { vehicleId: 'gone', owner });
       await expectLeft(subjects.slice(step + 1));
     }
     await write();
@@ -161,13 +167,13 @@ export function historyPortChanges(open: OpenHistory): void {
   it('drops what is old, and keeps what is new or still open', async () => {
     const laterMs = START_MS + 100 * DAY_MS;
     const stillOpen = alert({ visitCause: 1 });
-    await history.writePositions([positionBlock([position({}), position({ timeMs: laterMs })])]);
-    await history.writeAlerts([alertBlock([alert({}), alert({ type: 'exit' }), stillOpen])]);
-    await history.writeRejections([rejection(0, {}), rejection(laterMs - START_MS, {})]);
+    await history.write(POSITIONS, [positionBlock([position({}), position({ timeMs: laterMs })])]);
+    await history.write(ALERTS, [alertBlock([alert({}), alert({ type: 'exit' }), stillOpen])]);
+    await history.write(REJECTIONS, [rejectionBlock([rejection(0, {}), rejection(laterMs - START_MS, {})])]);
     await history.refresh();
     await history.dropBefore(laterMs);
-    expect(await list('positions')).toEqual([showPosition(position({ timeMs: laterMs }))]);
-    expect(await list('visits')).toEqual([showVisit(stillOpen)]);
+    expect(await list(POSITIONS)).toEqual([showPosition(position({ timeMs: laterMs }))]);
+    expect(await list(VISITS)).toEqual([showVisit(stillOpen)]);
     expect(await history.count(undefined)).toEqual({ positions: 1, late: 0, alerts: 0, rejected: 1 });
   });
 }

@@ -5,6 +5,10 @@ import type { Query } from '../../pipeline/ports/history.ts';
 import { hasAttributes } from '../../pipeline/search/attribute-match.ts';
 import { closesVisit, opensVisit, showAlert, showVisit } from '../../pipeline/stream/blocks/alert-view.ts';
 import { positionId, showPosition } from '../../pipeline/stream/blocks/position-view.ts';
+import { ALERTS } from '../../schemas/records/alert.ts';
+import { RECORDS } from '../../schemas/records/all.ts';
+import { POSITIONS } from '../../schemas/records/position.ts';
+import { VISITS } from '../../schemas/records/visit.ts';
 import {
   alertBlock,
   anyEpisode,
@@ -56,8 +60,8 @@ export function historyPortSearches(open: OpenHistory, numRuns = 40): void {
     ]) {
       await history.checkpoint?.();
       const part = <Row>(rows: Row[]) => rows.slice(from * rows.length, to * rows.length);
-      expect(await history.writePositions([positionBlock(part(positions))])).toEqual([]);
-      expect(await history.writeAlerts([alertBlock(part(alerts))])).toEqual([]);
+      expect(await history.write(POSITIONS, [positionBlock(part(positions))])).toEqual([]);
+      expect(await history.write(ALERTS, [alertBlock(part(alerts))])).toEqual([]);
     }
     await history.refresh();
   });
@@ -74,7 +78,7 @@ export function historyPortSearches(open: OpenHistory, numRuns = 40): void {
     const property = fc.asyncProperty(queries, async (query) => {
       const passes = (item) =>
         isIn(query, item) && hasAttributes(item.attributes, query.attributes ?? new Map());
-      const found = (await readAll((page) => history.positions(page), query)).filter(passes);
+      const found = (await readAll((page) => history.search(POSITIONS, page), query)).filter(passes);
       expectSame(
         found,
         storedPositions.filter((item) => passes(item) && isAbout(query, item) && isAt(query, item.timestamp)),
@@ -91,7 +95,7 @@ export function historyPortSearches(open: OpenHistory, numRuns = 40): void {
     const types = maybe(fc.subarray(['enter', 'clear', 'dwell', 'cross'] as const, { minLength: 1 }));
     const queries = fc.record({ ...anyQuery, fenceId: maybe(fc.constantFrom(...FENCE_IDS)), types });
     const property = fc.asyncProperty(queries, async (query) => {
-      const found = (await readAll((page) => history.alerts(page), query)).filter((item) =>
+      const found = (await readAll((page) => history.search(ALERTS, page), query)).filter((item) =>
         isIn(query, item),
       );
       const passes = (item) =>
@@ -109,19 +113,20 @@ export function historyPortSearches(open: OpenHistory, numRuns = 40): void {
   });
 
   it('finds the visits that brute force finds', async () => {
-    const type = maybe(fc.constantFrom('visit' as const, 'breach' as const));
+    const types = maybe(fc.constantFrom(['visit'], ['breach']));
     const queries = fc.record({
       ...anyQuery,
       fenceId: maybe(fc.constantFrom(...FENCE_IDS)),
-      type,
+      types,
       open: maybe(fc.boolean()),
     });
     const property = fc.asyncProperty(queries, async (query) => {
       const { fromMs = -Infinity, toMs = Infinity } = query;
       const overlaps = ({ start, end }) =>
         Date.parse(start) < toMs && (end === null || Date.parse(end) > fromMs || Date.parse(start) >= fromMs);
-      const isKind = (item) => (query.type ?? item.type) === item.type && query.open !== (item.end !== null);
-      const found = (await readAll((page) => history.visits(page), query)).filter((item) =>
+      const isKind = (item) =>
+        (query.types?.includes(item.type) ?? true) && query.open !== (item.end !== null);
+      const found = (await readAll((page) => history.search(VISITS, page), query)).filter((item) =>
         isIn(query, item),
       );
       expectSame(
@@ -151,8 +156,8 @@ export function historyPortSearches(open: OpenHistory, numRuns = 40): void {
   });
 
   it('refuses a key that is not its own', async () => {
-    for (const list of ['positions', 'alerts', 'visits', 'rejections'] as const) {
-      await expect(history[list]({ limit: 1, after: ['x'] })).rejects.toMatchObject({
+    for (const record of RECORDS) {
+      await expect(history.search(record, { limit: 1, after: ['x'] })).rejects.toMatchObject({
         kind: 'invalid',
         field: 'cursor',
       });

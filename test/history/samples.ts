@@ -1,12 +1,15 @@
 import fc from 'fast-check';
 import type { Area, Point } from '../../pipeline/geo/box.ts';
 import { AlertBlockWriter, AlertRow, packAlerts } from '../../pipeline/stream/blocks/alert-block.ts';
+import { packRows } from '../../pipeline/stream/blocks/column-writer.ts';
 import { writeFenceLabel } from '../../pipeline/stream/blocks/fence-label.ts';
 import {
   PositionBlockWriter,
   PositionRow,
   packPositions,
 } from '../../pipeline/stream/blocks/position-block.ts';
+import { REJECTIONS, RejectionRow } from '../../schemas/records/rejection.ts';
+import type { Rejection } from '../../schemas/rejection.ts';
 
 export const START_MS = Date.UTC(2026, 0, 31, 12);
 export const HOUR_MS = 3_600_000;
@@ -163,6 +166,10 @@ export function alertBlock(rows: readonly AlertRow[]): Uint8Array {
   const writer = new AlertBlockWriter();
   for (const row of rows) writer.add(row);
   return packAlerts(writer.finish());
+}
+
+export function rejectionBlock(rejections: readonly Rejection[]): Uint8Array {
+  return packRows(REJECTIONS, rejections.map(RejectionRow.of));
 }
 
 /** The first of each. */

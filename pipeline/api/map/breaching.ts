@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MAP_LIMITS } from '../../../schemas/map.ts';
+import { VISITS } from '../../../schemas/records/visit.ts';
 import { scanHistory } from '../../history/scan-history.ts';
 import type { History } from '../../ports/history.ts';
 
@@ -42,13 +43,13 @@ export class Breaching {
   async #read(owner: string | undefined, reading: Reading): Promise<void> {
     const query = {
       owner,
-      type: 'breach',
+      types: ['breach'],
       open: true,
       descending: true,
       limit: MAP_LIMITS.breaches,
     } as const;
     // The status, which the page shows too, names a history that is not working.
-    const breaches = await scanHistory((page) => this.#history.visits(page), query).catch(() => undefined);
+    const breaches = await scanHistory(this.#history, VISITS, query).catch(() => undefined);
     if (breaches) reading.ids = new Set(breaches.map(({ vehicleId }) => vehicleId));
     reading.readAtMs = Date.now();
     reading.underWay = undefined;

@@ -3,15 +3,13 @@ import { Alert, Visit } from '../../../schemas/alert.ts';
 import { AlertsQuery, HistoryQuery, PositionsQuery, VisitsQuery } from '../../../schemas/history-query.ts';
 import { StoredPosition } from '../../../schemas/position.ts';
 import { PageOf } from '../../../schemas/query.ts';
+import { ALERTS } from '../../../schemas/records/alert.ts';
+import { POSITIONS } from '../../../schemas/records/position.ts';
+import { REJECTIONS } from '../../../schemas/records/rejection.ts';
+import { VISITS } from '../../../schemas/records/visit.ts';
 import { Rejection } from '../../../schemas/rejection.ts';
 import { UserData } from '../../../schemas/scalars.ts';
-import {
-  alertSearch,
-  positionSearch,
-  readPage,
-  rejectionSearch,
-  visitSearch,
-} from '../../history/history.ts';
+import { historySearch, readPage } from '../../history/history.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 
@@ -19,12 +17,12 @@ export function historyRoutes(api: Api, context: Context): void {
   api.get(
     '/v1/positions',
     listOf(StoredPosition, PositionsQuery, 'Find past positions by area, time, vehicle and `attr.NAME`'),
-    ({ access, query }) => readPage(positionSearch(context, access, query), query),
+    ({ access, query }) => readPage(historySearch(context, access, POSITIONS, query), query),
   );
   api.get(
     '/v1/alerts',
     listOf(Alert, AlertsQuery, 'Find alerts by area, time, vehicle, fence and type'),
-    ({ access, query }) => readPage(alertSearch(context, access, query), query),
+    ({ access, query }) => readPage(historySearch(context, access, ALERTS, query), query),
   );
   api.get(
     '/v1/visits',
@@ -33,12 +31,12 @@ export function historyRoutes(api: Api, context: Context): void {
       VisitsQuery,
       'Find visits and breaches by where they began, the time they overlap, vehicle and fence',
     ),
-    ({ access, query }) => readPage(visitSearch(context, access, query), query),
+    ({ access, query }) => readPage(historySearch(context, access, VISITS, query), query),
   );
   api.get(
     '/v1/rejected',
     listOf(Rejection, HistoryQuery, 'List refused inputs, by when they were received'),
-    ({ access, query }) => readPage(rejectionSearch(context, access, query), query),
+    ({ access, query }) => readPage(historySearch(context, access, REJECTIONS, query), query),
   );
 }
 

@@ -1,4 +1,6 @@
 import type { StoredPosition } from '../../../schemas/position.ts';
+import { POSITIONS } from '../../../schemas/records/position.ts';
+import { VISITS } from '../../../schemas/records/visit.ts';
 import { scanHistory } from '../../history/scan-history.ts';
 import { AlertBlockWriter, packAlerts } from '../../stream/blocks/alert-block.ts';
 import type { Context } from '../../stream/context.ts';
@@ -36,7 +38,7 @@ export async function repairVehicle(
 ): Promise<Remainder> {
   const { history, log } = context.runtime;
   const span = { vehicleId, fromMs: backlog.fromMs, toMs: backlog.toMs + 1, limit: Number.POSITIVE_INFINITY };
-  const within = await scanHistory((page) => history.positions(page), span);
+  const within = await scanHistory(history, POSITIONS, span);
   // A position that was sent again is stored as it first came, and is no news.
   if (!within.some(({ receivedAt }) => receivedAt && Date.parse(receivedAt) >= backlog.receivedAtMs))
     return { awaitsPosition: false };
@@ -45,7 +47,7 @@ export async function repairVehicle(
   const remainder: Remainder = { awaitsPosition: undecidedPlaces.length > 0 };
   if (visits.length === 0) return remainder;
   const [fromMs, toMs] = [track[0], track[track.length - 1]].map(({ timestamp }) => Date.parse(timestamp));
-  const stored = await scanHistory((page) => history.visits(page), {
+  const stored = await scanHistory(history, VISITS, {
     ...span,
     fromMs: fromMs - 1,
     toMs: toMs + 1,
@@ -76,8 +78,8 @@ async function findWholeVisits(
 ): Promise<BacklogFindings & { track: StoredPosition[] }> {
   for (let limit = FIRST_SURROUNDING_POSITIONS; ; limit *= 8) {
     const [before, after] = await Promise.all([
-      scanHistory((page) => history.positions(page), { vehicleId, toMs: fromMs, descending: true, limit }),
-      scanHistory((page) => history.positions(page), { vehicleId, fromMs: toMs + 1, limit }),
+      scanHistory(history, POSITIONS, { vehicleId, toMs: fromMs, descending: true, limit }),
+      scanHistory(history, POSITIONS, { vehicleId, fromMs: toMs + 1, limit }),
     ]);
     const track = [...before.reverse(), ...within, ...after];
     const found = findBacklogVisits(catalogue, track, Date.now());

@@ -1,7 +1,6 @@
 import type { Logger } from 'pino';
 import { ThreadClient } from '../../concurrency/thread.ts';
 import type { Health, Runtime } from '../../ports/runtime.ts';
-import type { Erasure } from '../../stream/signals.ts';
 import { CELLS_JOURNAL, Checkpoints } from './checkpoints.ts';
 import { dataFiles, lockDataFolder } from './data-folder.ts';
 import { EmbeddedLog } from './embedded-log.ts';
@@ -41,8 +40,8 @@ export async function openEmbedded(directory: string, logger: Logger): Promise<R
     jobs,
     history: {
       ...history,
-      async erase(what: 'positions' | 'alerts', erasure: Erasure): Promise<void> {
-        await history.erase(what, erasure);
+      async erase(records, erasure): Promise<void> {
+        await history.erase(records, erasure);
         checkpoints.scrubSoon();
       },
     },

@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { ALERTS } from '../../../../schemas/records/alert.ts';
+import { POSITIONS } from '../../../../schemas/records/position.ts';
 import { alert, alertBlocks, NOON_MS, position, positionBlocks } from '../../../../test/elastic/blocks.ts';
 import { openHistory, suiteSettings } from '../../../../test/elastic/open-history.ts';
 import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
@@ -45,7 +47,7 @@ describe.skipIf(!hasCluster)('bulk writes', () => {
     async (status) => {
       const faults = { status: () => status };
       const { history, documents } = await behindProxy(faults);
-      const write = () => history.writePositions(positionBlocks(rows));
+      const write = () => history.write(POSITIONS, positionBlocks(rows));
       await expect(write()).rejects.toThrow(`answered ${status}`);
 
       faults.status = undefined;
@@ -63,13 +65,13 @@ describe.skipIf(!hasCluster)('bulk writes', () => {
     const { history, documents } = await behindProxy({
       request: (body) => body.replaceAll('"speed":107', '"speed":"fast"'),
     });
-    expect(await history.writePositions(positionBlocks(rows))).toEqual([
+    expect(await history.write(POSITIONS, positionBlocks(rows))).toEqual([
       { id: positionId(rows[7]), item: showPosition(rows[7]), reason: expect.stringContaining('[speed]') },
     ]);
     expect(await documents('positions')).toHaveLength(rows.length - 1);
 
     const bad = alert({ speedKmh: 107 });
-    const refused = await history.writeAlerts(alertBlocks([bad, alert({ vehicleId: 'van' })]));
+    const refused = await history.write(ALERTS, alertBlocks([bad, alert({ vehicleId: 'van' })]));
     expect(refused).toMatchObject([{ id: showAlert(bad).id, item: showAlert(bad) }]);
     expect(await documents('visits')).toHaveLength(2);
   });
@@ -77,7 +79,7 @@ describe.skipIf(!hasCluster)('bulk writes', () => {
   it('split a request that is too large', async () => {
     const { history, documents } = await behindProxy({ status: (body) => body.length > 2000 && 413 });
     const huge = position({ vehicleId: 'van', attributes: JSON.stringify({ note: 'x'.repeat(3000) }) });
-    const refused = await history.writePositions(positionBlocks([...rows, huge]));
+    const refused = await history.write(POSITIONS, positionBlocks([...rows, huge]));
     expect(refused).toMatchObject([{ item: { vehicleId: 'van' } }]);
     expect(await documents('positions')).toHaveLength(rows.length);
   });

@@ -5,7 +5,7 @@ import type { Index, Indices } from './indices.ts';
 const MAX_OPERATIONS_PER_REQUEST = 2500;
 const MAX_CHARACTERS_PER_REQUEST = 4_000_000;
 const MAX_REQUESTS_IN_FLIGHT = 2;
-/** These come as 400, but are the operator's to mend and no fault of the document's. */
+/** These come with status 400, but the fault is the server's and not the document's, so the write is tried again. */
 const SERVER_FAULTS = /index_closed_exception|validation_exception|no write index/;
 
 export interface Operation {
@@ -37,15 +37,19 @@ export class BulkWriter {
   }
 
   /**
-   * Operations may take effect in any order. Resolves to those refused for good, and rejects if any met a
-   * passing fault, but only once no request is in flight: none may land after an erasure that follows.
+   * Operations may take effect in any order. Resolves to those refused for good, and rejects if any met a passing
+   * fault. Either way it waits for every request, so that none can land after an erasure that follows.
    */
   async write(operations: Iterable<Operation>): Promise<RefusedOperation[]> {
     const requests = splitIntoRequests(operations);
     const refused: RefusedOperation[] = [];
     // A sender that throws closes the shared generator, which stops the other too.
     const senders = Array.from({ length: MAX_REQUESTS_IN_FLIGHT }, async () => {
-      for (const request of requests) refused.push(...(await this.#send(request, true)));
+      for (const request of requests) {
+        // A delete with a version has the server make a missing index, and it must be made from our template.
+        await this.#create(request.filter(({ action, version }) => version && action === 'delete'));
+        refused.push(...(await this.#send(request, true)));
+      }
     });
     await Promise.allSettled(senders);
     await Promise.all(senders);
@@ -60,7 +64,7 @@ export class BulkWriter {
 
   async #send(operations: Operation[], mayCreate: boolean): Promise<RefusedOperation[]> {
     const refused: RefusedOperation[] = [];
-    const homeless: Operation[] = [];
+    const unplaced: Operation[] = [];
     for (const [place, { status, error }] of (await this.#post(operations)).entries()) {
       const operation = operations[place];
       if (status < 300) continue;
@@ -68,21 +72,25 @@ export class BulkWriter {
       if (status === 409 && operation.action !== 'update') continue;
       if (status === 404 && operation.action === 'delete') continue;
       const reason = error ? describeFault(error) : `status ${status}`;
-      if (error?.type === 'index_not_found_exception') homeless.push(operation);
+      if (error?.type === 'index_not_found_exception') unplaced.push(operation);
       else if ((status === 400 || status === 413) && !SERVER_FAULTS.test(reason)) {
         refused.push({ operation, reason });
       } else throw answeredFailure(status, error);
     }
-    if (homeless.length === 0) return refused;
+    if (unplaced.length === 0) return refused;
     if (!mayCreate) {
-      const { name } = homeless[0].index;
+      const { name } = unplaced[0].index;
       throw new ElasticFailure(
         `has no alias ${name}.write: that index was not made from Fenceline's template.`,
       );
     }
-    const missing = new Map(homeless.map(({ index }) => [index.name, index]));
-    for (const index of missing.values()) await this.#indices.create(index);
-    return refused.concat(await this.#send(homeless, false));
+    await this.#create(unplaced);
+    return refused.concat(await this.#send(unplaced, false));
+  }
+
+  async #create(operations: Operation[]): Promise<void> {
+    const indices = new Map(operations.map(({ index }) => [index.name, index]));
+    for (const index of indices.values()) await this.#indices.create(index);
   }
 
   async #post(operations: Operation[]): Promise<Outcome[]> {
@@ -131,8 +139,8 @@ function* splitIntoRequests(operations: Iterable<Operation>): Generator<Operatio
  * index by itself. So no document gets a guessed mapping, even if the server is emptied while we run.
  */
 function linesOf({ action, index, id, document, version }: Operation): string {
-  if (document === undefined) return `{"${action}":{"_index":"${index.name}","_id":"${id}"}}\n`;
   const versionType = version?.yieldsTo === 'above' ? 'external_gte' : 'external';
   const versioning = version ? `,"version":${version.number},"version_type":"${versionType}"` : '';
+  if (document === undefined) return `{"${action}":{"_index":"${index.name}","_id":"${id}"${versioning}}}\n`;
   return `{"${action}":{"_index":"${index.name}.write","_id":"${id}"${versioning}}}\n${document}\n`;
 }

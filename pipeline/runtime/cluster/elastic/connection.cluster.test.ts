@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { POSITIONS } from '../../../../schemas/records/position.ts';
 import { position, positionBlocks } from '../../../../test/elastic/blocks.ts';
 import { openHistory } from '../../../../test/elastic/open-history.ts';
 import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
@@ -12,8 +13,8 @@ const blocks = positionBlocks([position()]);
 async function failuresOf({ history, logs }, message) {
   const calls = [
     history.setUp(),
-    history.writePositions(blocks),
-    history.positions({ limit: 1 }),
+    history.write(POSITIONS, blocks),
+    history.search(POSITIONS, { limit: 1 }),
     history.refresh(),
   ];
   const errors = (await Promise.allSettled(calls)).map(({ reason }) => reason);
@@ -38,7 +39,7 @@ describe.skipIf(!hasCluster || missingPrograms().length > 0)('a secured Elastics
 
   it('takes the password in the URL', async () => {
     const { history } = openHistory({ elasticsearchUrl: server.url });
-    await history.writePositions(blocks);
+    await history.write(POSITIONS, blocks);
     await history.refresh();
     expect((await history.count(undefined)).positions).toBe(1);
   });
@@ -58,9 +59,9 @@ describe.skipIf(!hasCluster || missingPrograms().length > 0)('a secured Elastics
     expect(shown).not.toContain(server.credentials.password.slice(-12));
     expect(shown).not.toMatch(/Basic [\w+/]{12}/);
     await server.start();
-    await opened.history.writePositions(blocks);
+    await opened.history.write(POSITIONS, blocks);
     await opened.history.refresh();
     const area = { latitude: 30, longitude: -97, radiusMeters: 1 };
-    expect((await opened.history.positions({ area, limit: 5 })).matches).toHaveLength(1);
+    expect((await opened.history.search(POSITIONS, { area, limit: 5 })).matches).toHaveLength(1);
   });
 });

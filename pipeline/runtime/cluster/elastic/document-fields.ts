@@ -17,8 +17,3 @@ export function pointOf([longitude, latitude]: Coords): Point {
 export function documentId(...names: string[]): string {
   return hash('sha256', names.join(KEY_SEPARATOR), 'base64url').slice(0, 22);
 }
-
-/** Items as users see them have no key for what they lack. */
-export function withoutAbsent<Item extends object>(item: Item): Item {
-  return Object.fromEntries(Object.entries(item).filter(([, value]) => value !== undefined)) as Item;
-}

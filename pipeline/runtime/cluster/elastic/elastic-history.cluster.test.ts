@@ -1,5 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { ALERTS } from '../../../../schemas/records/alert.ts';
+import { POSITIONS } from '../../../../schemas/records/position.ts';
+import { REJECTIONS } from '../../../../schemas/records/rejection.ts';
+import { VISITS } from '../../../../schemas/records/visit.ts';
 import { alert, alertBlocks, NOON_MS, position, positionBlocks } from '../../../../test/elastic/blocks.ts';
 import { ask, indexNames, openHistory, removeIndices } from '../../../../test/elastic/open-history.ts';
 import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
@@ -16,17 +20,17 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
     expect(await history.check()).toEqual({ name: 'elasticsearch' });
     expect(await history.setUp()).toHaveLength(7);
     expect(await history.setUp()).toHaveLength(7);
-    await history.erase('positions', { vehicleId: 'bus' });
+    await history.erase([POSITIONS, REJECTIONS], { vehicleId: 'bus' });
     await history.dropBefore(NOON_MS);
     await history.refresh();
     expect(await history.count(undefined)).toEqual({ positions: 0, late: 0, alerts: 0, rejected: 0 });
-    expect(itemsOf(await history.visits({ limit: 1 }))).toEqual([]);
+    expect(itemsOf(await history.search(VISITS, { limit: 1 }))).toEqual([]);
   });
 
   it('installs a template before the first document, and again if the server is emptied', async () => {
     const { history, prefix } = openHistory();
     for (let round = 0; round < 2; round++) {
-      await history.writePositions(positionBlocks([position()]));
+      await history.write(POSITIONS, positionBlocks([position()]));
       expect((await fieldsOf(`${prefix}-positions-2026.06`)).coords.type).toBe('geo_point');
       expect((await fieldsOf(`${prefix}-vehicles`)).coords.type).toBe('geo_point');
       await removeIndices(prefix);
@@ -36,7 +40,7 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
   it('writes nothing to an index that was made without the template', async () => {
     const { history, prefix } = openHistory();
     await ask('PUT', `/${prefix}-positions-2026.06`);
-    await expect(history.writePositions(positionBlocks([position()]))).rejects.toThrow(/not made from/);
+    await expect(history.write(POSITIONS, positionBlocks([position()]))).rejects.toThrow(/not made from/);
     expect(await fieldsOf(`${prefix}-positions-2026.06`)).toBeUndefined();
   });
 
@@ -45,12 +49,12 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
     const long = openHistory({ prefix: `${short.prefix}-positions` });
     await short.history.setUp();
     await long.history.setUp();
-    await short.history.writePositions(positionBlocks([position()]));
-    await long.history.writePositions(positionBlocks([position({ latitude: 31 })]));
-    await long.history.writeAlerts(alertBlocks([alert()]));
+    await short.history.write(POSITIONS, positionBlocks([position()]));
+    await long.history.write(POSITIONS, positionBlocks([position({ latitude: 31 })]));
+    await long.history.write(ALERTS, alertBlocks([alert()]));
     expect(await long.documents('positions')).toMatchObject([{ coords: [-97, 31] }]);
     expect(await short.documents('positions')).toMatchObject([{ coords: [-97, 30] }]);
-    await short.history.erase('positions', { vehicleId: 'bus' });
+    await short.history.erase([POSITIONS, REJECTIONS], { vehicleId: 'bus' });
     await short.history.dropBefore(NOON_MS + 100 * DAY_MS);
     expect(await long.history.count(undefined)).toMatchObject({ positions: 1, alerts: 1 });
   });
@@ -71,11 +75,11 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
     });
     const texts = [...awkward, ...random.map((data) => JSON.stringify(data))];
     const rows = texts.map((attributes, i) => position({ attributes, timeMs: NOON_MS + i }));
-    await history.writePositions(positionBlocks(rows.slice(-1)));
+    await history.write(POSITIONS, positionBlocks(rows.slice(-1)));
     const before = await fieldsOf(`${prefix}-positions-2026.06`);
-    expect(await history.writePositions(positionBlocks(rows))).toEqual([]);
+    expect(await history.write(POSITIONS, positionBlocks(rows))).toEqual([]);
     await history.refresh();
-    expect(itemsOf(await history.positions({ limit: 1000 }))).toEqual(rows.map(showPosition));
+    expect(itemsOf(await history.search(POSITIONS, { limit: 1000 }))).toEqual(rows.map(showPosition));
     expect(await fieldsOf(`${prefix}-positions-2026.06`)).toEqual(before);
 
     for (const stored of rows.slice(0, 30).map(showPosition)) {
@@ -83,9 +87,12 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
       const attributes = new Map(
         Object.entries(stored.attributes).map(([name, value]) => [name, asText(value)]),
       );
-      expect(itemsOf(await history.positions({ attributes, limit: 1000 }))).toContainEqual(stored);
+      expect(itemsOf(await history.search(POSITIONS, { attributes, limit: 1000 }))).toContainEqual(stored);
     }
-    const narrowed = await history.positions({ attributes: new Map([['spaced', '1.5']]), limit: 1000 });
+    const narrowed = await history.search(POSITIONS, {
+      attributes: new Map([['spaced', '1.5']]),
+      limit: 1000,
+    });
     expect(narrowed.matches).toHaveLength(1);
   });
 
@@ -94,7 +101,7 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
     const latitudes = [-90, -89.9999999, -45.123456789, 0, 0.009, 89.9999999, 90];
     const longitudes = [-180, -179.9999999, -0.0000001, 12.3456789, 179.9999999, 180];
     const points = latitudes.flatMap((latitude) => longitudes.map((longitude) => ({ latitude, longitude })));
-    await history.writePositions(positionBlocks(points.map((point) => position(point))));
+    await history.write(POSITIONS, positionBlocks(points.map((point) => position(point))));
     await history.refresh();
     const [latitude, longitude] = [fc.constantFrom(...latitudes), fc.constantFrom(...longitudes)];
     const radiusMeters = fc.constantFrom(0.001, 0.03, 995.2, 5_000_000, 20_000_000);
@@ -105,7 +112,7 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
     );
     for (const area of fc.sample(areas, { seed: 2, numRuns: 120 })) {
       const isInside = (point) => areaContains(area, point.latitude, point.longitude);
-      const found = itemsOf(await history.positions({ area, limit: 100 }));
+      const found = itemsOf(await history.search(POSITIONS, { area, limit: 100 }));
       expect(found.filter(isInside), JSON.stringify(area)).toHaveLength(points.filter(isInside).length);
     }
   });
@@ -113,11 +120,11 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
   it('reads and erases past 10,000 documents', async () => {
     const { history } = openHistory();
     const rows = Array.from({ length: 10_050 }, (_, i) => position({ latitude: i / 1000, late: true }));
-    await history.writePositions(positionBlocks(rows));
+    await history.write(POSITIONS, positionBlocks(rows));
     await history.refresh();
-    const found = itemsOf(await history.positions({ limit: 20_000 }));
+    const found = itemsOf(await history.search(POSITIONS, { limit: 20_000 }));
     expect(new Set(found.map((item) => item.latitude)).size).toBe(10_050);
-    await history.erase('positions', { vehicleId: 'bus' });
+    await history.erase([POSITIONS, REJECTIONS], { vehicleId: 'bus' });
     expect((await history.count(undefined)).positions).toBe(0);
   });
 
@@ -125,24 +132,24 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
     const { history, documents } = openHistory();
     const vehicleId = '🚌'.repeat(256);
     const latestAfter = async (fields) => {
-      await history.writePositions(positionBlocks([position({ vehicleId, ...fields })]));
+      await history.write(POSITIONS, positionBlocks([position({ vehicleId, ...fields })]));
       return (await documents('vehicles')).map(({ coords }) => coords[1]);
     };
     expect(await latestAfter({ latitude: 1, timeMs: NOON_MS + 500_000, receivedAtMs: NOON_MS })).toEqual([1]);
     expect(await latestAfter({ latitude: 2, timeMs: NOON_MS + 1000 })).toEqual([2]);
     expect(await latestAfter({ latitude: 3, receivedAtMs: NOON_MS + 2000, late: true })).toEqual([2]);
     expect(await latestAfter({ latitude: 1, timeMs: NOON_MS + 500_000, receivedAtMs: NOON_MS })).toEqual([2]);
-    await history.erase('positions', { vehicleId });
+    await history.erase([POSITIONS, REJECTIONS], { vehicleId });
     expect(await documents('vehicles')).toEqual([]);
     expect(await latestAfter({ latitude: 4, timeMs: NOON_MS - 1000 })).toEqual([4]);
   });
 
   it('stores a resend once though the index period has changed', async () => {
     const { history, prefix } = openHistory();
-    await history.writePositions(positionBlocks([position()]));
+    await history.write(POSITIONS, positionBlocks([position()]));
     const daily = openHistory({ prefix, indexPeriod: 'day' }).history;
     const times = [NOON_MS, NOON_MS + 30 * DAY_MS, 1000, 400 * DAY_MS];
-    await daily.writePositions(positionBlocks(times.map((timeMs) => position({ timeMs }))));
+    await daily.write(POSITIONS, positionBlocks(times.map((timeMs) => position({ timeMs }))));
     const names = ['positions-1999.12.31', 'positions-2026.06', 'positions-2026.07.15', 'vehicles'];
     expect(await indexNames(prefix)).toEqual(names);
   });
@@ -150,8 +157,9 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
   it('drops old indices whole, but for visits that are open or ended lately', async () => {
     const { history, prefix, documents } = openHistory();
     const [mayMs, julyMs] = [NOON_MS - 30 * DAY_MS, NOON_MS + 30 * DAY_MS];
-    await history.writePositions(positionBlocks([position(), position({ timeMs: julyMs })]));
-    await history.writeAlerts(
+    await history.write(POSITIONS, positionBlocks([position(), position({ timeMs: julyMs })]));
+    await history.write(
+      ALERTS,
       alertBlocks([
         alert({ vehicleId: 'may', type: 'exit', visitStartMs: mayMs }),
         alert({ vehicleId: 'june', type: 'exit' }),
@@ -172,10 +180,10 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
   it('fails, rather than answer in part, while one index is closed', async () => {
     const { history, prefix } = openHistory();
     const blocks = positionBlocks([position(), position({ timeMs: NOON_MS + 30 * DAY_MS })]);
-    await history.writePositions(blocks);
+    await history.write(POSITIONS, blocks);
     await ask('POST', `/${prefix}-positions-2026.06/_close`);
-    await expect(history.positions({ limit: 10 })).rejects.toMatchObject({ kind: 'unavailable' });
-    await expect(history.writePositions(blocks)).rejects.toThrow(/closed/);
+    await expect(history.search(POSITIONS, { limit: 10 })).rejects.toMatchObject({ kind: 'unavailable' });
+    await expect(history.write(POSITIONS, blocks)).rejects.toThrow(/closed/);
   });
 
   it.each([
@@ -187,7 +195,7 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
     [[1, 'bus', 2 ** 40, 0.5]],
   ])('refuses the key %j', async (after) => {
     const { history } = openHistory();
-    await expect(history.positions({ after, limit: 1 })).rejects.toMatchObject({
+    await expect(history.search(POSITIONS, { after, limit: 1 })).rejects.toMatchObject({
       kind: 'invalid',
       field: 'cursor',
     });
@@ -195,10 +203,10 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
 
   it('takes any well-formed key and any time', async () => {
     const { history } = openHistory();
-    await history.writePositions(positionBlocks([position()]));
+    await history.write(POSITIONS, positionBlocks([position()]));
     await history.refresh();
     const far = Number.MAX_SAFE_INTEGER;
     const query = { after: [-far, '', far, -far], fromMs: -Infinity, toMs: Infinity, limit: 5 };
-    expect((await history.positions(query)).matches).toHaveLength(1);
+    expect((await history.search(POSITIONS, query)).matches).toHaveLength(1);
   });
 });

@@ -1,73 +1,41 @@
 import type { Logger } from 'pino';
-import type { Alert, Visit } from '../../../../schemas/alert.ts';
-import type { StoredPosition } from '../../../../schemas/position.ts';
-import type { Rejection } from '../../../../schemas/rejection.ts';
+import { RECORDS } from '../../../../schemas/records/all.ts';
+import type { Row } from '../../../../schemas/records/columns.ts';
+import type { RecordType } from '../../../../schemas/records/record.ts';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
-import type {
-  AlertQuery,
-  Counts,
-  History,
-  Mirror,
-  PositionQuery,
-  Query,
-  Refused,
-  Shortlist,
-  VisitQuery,
-} from '../../../ports/history.ts';
+import { blocksToStore } from '../../../history/blocks-to-store.ts';
+import type { Counts, History, Mirror, Query, Refused, Shortlist } from '../../../ports/history.ts';
 import type { Health } from '../../../ports/runtime.ts';
 import type { Erasure } from '../../../stream/signals.ts';
-import { alertOperations, readAlert, readVisit } from './alert-documents.ts';
-import { BulkWriter, type RefusedOperation } from './bulk.ts';
+import { BulkWriter, type Operation } from './bulk.ts';
 import { Connection } from './connection.ts';
+import { indexedName, readDocument } from './documents.ts';
 import { ElasticMirror } from './elastic-mirror.ts';
-import {
-  alertFilters,
-  equals,
-  positionFilters,
-  rejectionFilters,
-  subjectFilters,
-  visitFilters,
-} from './filters.ts';
+import { equals, subjectFilters } from './filters.ts';
 import { Indices } from './indices.ts';
-import { positionOperations, readPosition } from './position-documents.ts';
-import { readRejection, rejectionOperations } from './rejection-documents.ts';
+import { Operations } from './operations.ts';
 import { Remover } from './remover.ts';
-import { Searcher, type SortFields } from './searcher.ts';
-import { INDEX_KINDS, installTemplate } from './templates.ts';
+import { Searcher } from './searcher.ts';
+import { indexKindOf } from './templates.ts';
 
 const CHECK_LIMIT_MS = 3000;
-
-const POSITION_ORDER: SortFields = {
-  timestamp: 'number',
-  vehicle_id: 'string',
-  tie: 'number',
-  place_hash: 'number',
-};
-const ALERT_ORDER: SortFields = {
-  timestamp: 'number',
-  vehicle_id: 'string',
-  sequence: 'number',
-  id: 'string',
-};
-const VISIT_ORDER: SortFields = { start: 'number', id: 'string' };
-const REJECTION_ORDER: SortFields = { received_at: 'number', id: 'string' };
 
 /** The history on Elasticsearch. It connects when first used, and needs no set-up before that. */
 export class ElasticHistory implements History {
   readonly mirror: Mirror;
   readonly #prefix: string;
-  readonly #logger: Logger;
+  readonly #records: readonly RecordType[];
   readonly #connection: Connection;
   readonly #indices: Indices;
   readonly #bulk: BulkWriter;
   readonly #searcher: Searcher;
   readonly #remover: Remover;
 
-  constructor(settings: ClusterSettings, logger: Logger) {
+  constructor(settings: ClusterSettings, logger: Logger, records = RECORDS) {
     this.#prefix = settings.prefix;
-    this.#logger = logger;
+    this.#records = records;
     this.#connection = new Connection(settings);
-    this.#indices = new Indices(this.#connection, settings);
+    this.#indices = new Indices(this.#connection, settings, records);
     this.#bulk = new BulkWriter(this.#connection, this.#indices);
     this.#searcher = new Searcher(this.#connection);
     this.#remover = new Remover(this.#connection, this.#indices, this.#searcher, this.#bulk);
@@ -92,7 +60,7 @@ export class ElasticHistory implements History {
   /** Installs the index templates, and gives a line for each. */
   async setUp(): Promise<string[]> {
     const lines: string[] = [];
-    for (const kind of INDEX_KINDS) lines.push(await installTemplate(this.#connection, this.#prefix, kind));
+    for (const kind of this.#indices.kinds) lines.push(await this.#indices.install(kind));
     return lines;
   }
 
@@ -100,86 +68,55 @@ export class ElasticHistory implements History {
     return this.#connection.close();
   }
 
-  async writePositions(blocks: readonly Uint8Array[]): Promise<Refused[]> {
-    const indexAt = await this.#indices.chooser('positions');
-    const refused = await this.#bulk.write(
-      positionOperations(blocks, indexAt, this.#indices.whole('vehicles')),
+  async write({ name }: RecordType, blocks: readonly Uint8Array[]): Promise<Refused[]> {
+    const records = this.#records.filter(
+      (record) => record.name === name || record.source?.record.name === name,
     );
-    // A vehicle's latest is a copy, and its position is either stored or reported itself.
-    return refused.filter(({ operation }) => operation.index.kind === 'positions').map(showRefused);
-  }
-
-  async writeAlerts(blocks: readonly Uint8Array[]): Promise<Refused[]> {
-    const alertsAt = await this.#indices.chooser('alerts');
-    const visitsAt = await this.#indices.chooser('visits');
-    return (await this.#bulk.write(alertOperations(blocks, alertsAt, visitsAt))).map(showRefused);
-  }
-
-  async writeRejections(rejections: readonly Rejection[]): Promise<void> {
-    const indexAt = await this.#indices.chooser('rejected');
-    for (const { reason } of await this.#bulk.write(rejectionOperations(rejections, indexAt))) {
-      this.#logger.error(
-        { reason },
-        'Elasticsearch refused a rejected input: it is on the rejected topic only',
+    const batches = new Map<RecordType, Operations>();
+    for (const record of records)
+      batches.set(
+        record,
+        new Operations(record, await this.#indices.chooser(record), this.#indices.whole('vehicles')),
       );
+    function* operations(): Generator<Operation> {
+      for (const [record, block] of blocksToStore(records, name, blocks))
+        yield* batches.get(record)?.of(block) ?? [];
+      for (const batch of batches.values()) yield* batch.rest();
     }
-  }
-
-  erase(what: 'positions' | 'alerts', erasure: Erasure): Promise<void> {
-    return this.#remover.erase(what, erasure);
-  }
-
-  dropBefore(timeMs: number): Promise<void> {
-    return this.#remover.dropBefore(timeMs);
-  }
-
-  refresh(): Promise<void> {
-    return this.#searcher.refresh(...INDEX_KINDS.map((kind) => this.#indices.whole(kind)));
-  }
-
-  positions(query: PositionQuery): Promise<Shortlist<StoredPosition>> {
-    const index = this.#indices.whole('positions');
-    return this.#searcher.list(index, positionFilters(query), POSITION_ORDER, query, readPosition);
-  }
-
-  alerts(query: AlertQuery): Promise<Shortlist<Alert>> {
-    return this.#searcher.list(
-      this.#indices.whole('alerts'),
-      alertFilters(query),
-      ALERT_ORDER,
-      query,
-      readAlert,
+    return (await this.#bulk.write(operations())).flatMap(
+      ({ operation: { id, index, document = '{}' }, reason }) => {
+        const record = this.#indices.recordOf(index.kind);
+        // A vehicle's latest position is only a copy. The position itself is stored or reported.
+        if (!record) return [];
+        const item = readDocument(record)(JSON.parse(document)) as Refused['item'];
+        return { id, item, reason: `Elasticsearch refused it: ${reason}` };
+      },
     );
   }
 
-  visits(query: VisitQuery): Promise<Shortlist<Visit>> {
-    return this.#searcher.list(
-      this.#indices.whole('visits'),
-      visitFilters(query),
-      VISIT_ORDER,
-      query,
-      readVisit,
-    );
-  }
-
-  rejections(query: Query): Promise<Shortlist<Rejection>> {
-    const index = this.#indices.whole('rejected');
-    return this.#searcher.list(index, rejectionFilters(query), REJECTION_ORDER, query, readRejection);
+  search<Item>(record: RecordType<Row, Item>, query: Query): Promise<Shortlist<Item>> {
+    return this.#searcher.list(this.#indices.whole(indexKindOf(record)), record, query);
   }
 
   async count(owner: string | undefined): Promise<Counts> {
-    const owned = subjectFilters({ owner });
-    const [positions, late, alerts, rejected] = await Promise.all([
-      this.#searcher.count(this.#indices.whole('positions'), owned),
-      this.#searcher.count(this.#indices.whole('positions'), [...owned, ...equals('late', true)]),
-      this.#searcher.count(this.#indices.whole('alerts'), owned),
-      this.#searcher.count(this.#indices.whole('rejected'), owned),
-    ]);
-    return { positions, late, alerts, rejected };
+    const totals = this.#records.flatMap((record) =>
+      (record.counts ?? []).map(async ({ total, flag }) => {
+        const filters = [...subjectFilters({ owner }), ...(flag ? equals(indexedName(flag), true) : [])];
+        return [total, await this.#searcher.count(this.#indices.whole(indexKindOf(record)), filters)];
+      }),
+    );
+    return Object.fromEntries(await Promise.all(totals));
   }
-}
 
-function showRefused({ operation: { id, index, document }, reason }: RefusedOperation): Refused {
-  const read = index.kind === 'positions' ? readPosition : index.kind === 'alerts' ? readAlert : readVisit;
-  return { id, item: read(JSON.parse(document as string)), reason: `Elasticsearch refused it: ${reason}` };
+  erase(records: readonly RecordType[], erasure: Erasure): Promise<void> {
+    return this.#remover.erase(records, erasure);
+  }
+
+  dropBefore(timeMs: number): Promise<void> {
+    return this.#remover.dropBefore(this.#records, timeMs);
+  }
+
+  refresh(): Promise<void> {
+    return this.#searcher.refresh(...this.#indices.kinds.map((kind) => this.#indices.whole(kind)));
+  }
 }

@@ -1,8 +1,10 @@
 import type { estypes } from '@elastic/elasticsearch';
+import type { RecordType } from '../../../../schemas/records/record.ts';
 import { NO_OWNER } from '../../../../schemas/scalars.ts';
 import { type Area, isCircle, splitBox } from '../../../geo/box.ts';
-import type { AlertQuery, PositionQuery, Query, VisitQuery } from '../../../ports/history.ts';
+import type { Query } from '../../../ports/history.ts';
 import { coordsOf } from './document-fields.ts';
+import { indexedName } from './documents.ts';
 import { isSearchable } from './user-data.ts';
 
 export type Filter = estypes.QueryDslQueryContainer;
@@ -15,41 +17,21 @@ const ROUNDING_DEGREES = 1e-6;
 /** Where JavaScript's dates end. */
 const MAX_TIME_MS = 8.64e15;
 
-export function positionFilters(query: PositionQuery): Filter[] {
-  const attributes = [...(query.attributes ?? [])].filter(([key, text]) => isSearchable(key, text));
-  return [
-    ...subjectFilters(query),
-    ...within('timestamp', query),
-    ...inArea('coords', query.area),
-    ...attributes.flatMap(([key, text]) => equals(`attributes.${key}`, text)),
-  ];
-}
-
-export function alertFilters(query: AlertQuery): Filter[] {
-  return [
-    ...subjectFilters(query),
-    ...within('timestamp', query),
-    ...inArea('actual_coords', query.area),
-    ...equals('fence_id', query.fenceId),
-    ...(query.types ? [{ terms: { type: [...query.types] } }] : []),
-  ];
-}
-
-export function visitFilters(query: VisitQuery): Filter[] {
-  const { fromMs, toMs } = query;
-  return [
-    ...subjectFilters(query),
-    ...within('start', { toMs }),
-    ...(fromMs === undefined ? [] : [lastsInto(fromMs)]),
-    ...inArea('coords', query.area),
-    ...equals('fence_id', query.fenceId),
-    ...equals('type', query.type),
-    ...equals('open', query.open),
-  ];
-}
-
-export function rejectionFilters(query: Query): Filter[] {
-  return [...subjectFilters(query), ...within('received_at', query)];
+export function filtersOf(record: RecordType, query: Query): Filter[] {
+  const { columns, fields, timeField } = record;
+  const { fromMs, toMs, types } = query;
+  const filters = subjectFilters(query);
+  if ('endMs' in columns) {
+    filters.push(...within('start', { toMs }), ...equals('open', query.open));
+    if (fromMs !== undefined) filters.push(lastsInto(fromMs));
+  } else filters.push(...within(indexedName(timeField), query));
+  if (fields.place) filters.push(...inArea(indexedName('place', fields.place), query.area));
+  if ('fenceNumber' in columns) filters.push(...equals('fence_id', query.fenceId));
+  if (types && record.types) filters.push({ terms: { type: [...types] } });
+  for (const [key, text] of query.attributes ?? [])
+    if ('attributesNumber' in columns && isSearchable(key, text))
+      filters.push(...equals(`attributes.${key}`, text));
+  return filters;
 }
 
 export function subjectFilters({ owner, vehicleId }: Pick<Query, 'owner' | 'vehicleId'>): Filter[] {
@@ -57,7 +39,7 @@ export function subjectFilters({ owner, vehicleId }: Pick<Query, 'owner' | 'vehi
   return [...ownership, ...equals('vehicle_id', vehicleId)];
 }
 
-/** Visits with some part at or after the time. One of no length counts where it starts. */
+/** Spans with some part at or after the time. One of no length counts where it starts. */
 export function lastsInto(fromMs: number): Filter {
   return anyOf([
     ...equals('open', true),

@@ -1,7 +1,9 @@
+import type { RecordType } from '../../../../schemas/records/record.ts';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { DAY_MS } from '../../../text/day.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
-import { type DatedKind, type IndexKind, installTemplate } from './templates.ts';
+import { mappingOf } from './documents.ts';
+import { COPY_KINDS, indexKindOf, installTemplate } from './templates.ts';
 
 /** Earlier times come from unset clocks. They share this day's index, as each index costs a shard. */
 const FIRST_DAY = Date.UTC(1999, 11, 31) / DAY_MS;
@@ -10,7 +12,7 @@ const DATE_SUFFIX = /^(\d{4})\.(\d\d)(?:\.(\d\d))?$/;
 type Period = ClusterSettings['indexPeriod'];
 
 export interface Index {
-  kind: IndexKind;
+  kind: string;
   name: string;
 }
 
@@ -23,25 +25,45 @@ export interface DatedIndex extends Index {
 
 /** Names the indices under one prefix, and makes them. */
 export class Indices {
+  readonly kinds: string[];
+  readonly #records: readonly RecordType[];
+  readonly #upToDate = new Set<RecordType>();
   readonly #connection: Connection;
   readonly #prefix: string;
   readonly #positionsPeriod: Period;
   #periodsByMonth: Map<string, Period> | undefined;
   readonly #creating = new Map<string, Promise<void>>();
 
-  constructor(connection: Connection, { prefix, indexPeriod }: ClusterSettings) {
+  constructor(
+    connection: Connection,
+    { prefix, indexPeriod }: ClusterSettings,
+    records: readonly RecordType[],
+  ) {
+    this.kinds = [...records.map(indexKindOf), ...COPY_KINDS];
+    this.#records = records;
     this.#connection = connection;
     this.#prefix = prefix;
     this.#positionsPeriod = indexPeriod;
   }
 
-  /** All of a kind: an alias for the dated ones, since a wildcard could match another prefix's indices. */
-  whole(kind: IndexKind): Index {
+  recordOf(kind: string): RecordType | undefined {
+    return this.#records.find((record) => indexKindOf(record) === kind);
+  }
+
+  /** Installs a kind's template, and resolves to a line for the user. */
+  install(kind: string): Promise<string> {
+    return installTemplate(this.#connection, this.#prefix, kind, this.recordOf(kind));
+  }
+
+  /** The name for all indices of a kind. For dated ones it is an alias, as a wildcard could match another prefix's. */
+  whole(kind: string): Index {
     return { kind, name: `${this.#prefix}-${kind}` };
   }
 
   /** Gives the function from a document's time to its index, for one batch. */
-  async chooser(kind: DatedKind): Promise<(timeMs: number) => Index> {
+  async chooser(record: RecordType): Promise<(timeMs: number) => Index> {
+    const kind = indexKindOf(record);
+    if (!this.#upToDate.has(record)) await this.#addNewFields(record);
     const periodOf = kind === 'positions' ? await this.#positionsPeriods() : (): Period => 'month';
     const byDay = new Map<number, Index>();
     return (timeMs) => {
@@ -57,7 +79,7 @@ export class Indices {
     };
   }
 
-  async list(kind: DatedKind): Promise<DatedIndex[]> {
+  async list(kind: string): Promise<DatedIndex[]> {
     const stem = `${this.whole(kind).name}-`;
     const { indices } = await this.#connection.send((client, options) =>
       client.indices.resolveIndex({ name: `${stem}*`, expand_wildcards: ['open', 'closed'] }, options),
@@ -81,7 +103,7 @@ export class Indices {
   }
 
   async #create({ kind, name }: Index): Promise<void> {
-    await installTemplate(this.#connection, this.#prefix, kind);
+    await this.install(kind);
     try {
       await this.#connection.send((client, options) => client.indices.create({ index: name }, options));
     } catch (error) {
@@ -91,7 +113,24 @@ export class Indices {
     }
   }
 
-  /** A month keeps the period that it began with, or a change of the setting would store a resend twice. */
+  /** A template applies only to new indices. Without this, a field that was declared since could not be searched. */
+  async #addNewFields(record: RecordType): Promise<void> {
+    const { name } = this.whole(indexKindOf(record));
+    const found = await this.#connection.read(name, (client, options) =>
+      client.indices.getMapping({ index: name }, options),
+    );
+    for (const [index, { mappings }] of Object.entries(found ?? {})) {
+      const missing = Object.entries(mappingOf(record)).filter(([field]) => !mappings.properties?.[field]);
+      if (missing.length === 0) continue;
+      const properties = Object.fromEntries(missing) as typeof mappings.properties;
+      await this.#connection.send((client, options) =>
+        client.indices.putMapping({ index, properties }, options),
+      );
+    }
+    this.#upToDate.add(record);
+  }
+
+  /** A month keeps the period that it began with. Otherwise a position resent after the setting changed would be stored twice. */
   async #positionsPeriods(): Promise<(month: string) => Period> {
     this.#periodsByMonth ??= new Map((await this.list('positions')).map((it) => [it.month, it.period]));
     return (month) => this.#periodsByMonth?.get(month) ?? this.#positionsPeriod;

@@ -1,14 +1,13 @@
+import { POSITIONS } from '../../../../schemas/records/position.ts';
+import type { RecordType } from '../../../../schemas/records/record.ts';
 import type { Erasure } from '../../../stream/signals.ts';
 import type { BulkWriter, Operation } from './bulk.ts';
 import type { Connection } from './connection.ts';
 import { type Filter, lastsInto, not, subjectFilters, within } from './filters.ts';
 import type { Index, Indices } from './indices.ts';
 import type { Searcher } from './searcher.ts';
+import { indexKindOf } from './templates.ts';
 
-const ERASED_KINDS = {
-  positions: ['positions', 'vehicles', 'rejected'],
-  alerts: ['alerts', 'visits'],
-} as const;
 const FINISHED_ORDER: Filter = { terms: { status: ['completed', 'cancelled', 'expired'] } };
 
 type Change = Pick<Operation, 'action' | 'document'>;
@@ -29,26 +28,33 @@ export class Remover {
     this.#bulk = bulk;
   }
 
-  async erase(what: keyof typeof ERASED_KINDS, erasure: Erasure): Promise<void> {
+  async erase(records: readonly RecordType[], erasure: Erasure): Promise<void> {
     const filters = subjectFilters(erasure);
-    for (const kind of ERASED_KINDS[what]) await this.#changeAll(this.#indices.whole(kind), filters, DELETE);
-    if (what === 'positions') await this.#changeAll(this.#indices.whole('orders'), filters, FORGET_COURIER);
+    for (const record of records)
+      await this.#changeAll(this.#indices.whole(indexKindOf(record)), filters, DELETE);
+    if (!records.includes(POSITIONS)) return;
+    await this.#changeAll(this.#indices.whole('vehicles'), filters, DELETE);
+    await this.#changeAll(this.#indices.whole('orders'), filters, FORGET_COURIER);
   }
 
-  async dropBefore(timeMs: number): Promise<void> {
-    for (const kind of ['positions', 'alerts', 'rejected'] as const) {
-      for (const index of await this.#indices.list(kind)) if (index.endMs <= timeMs) await this.#drop(index);
-    }
-    // A visit is filed under its start, and may last far beyond that month.
-    for (const index of await this.#indices.list('visits')) {
-      if (index.endMs > timeMs) continue;
-      await this.#searcher.refresh(index);
-      if ((await this.#searcher.count(index, [lastsInto(timeMs)])) === 0) await this.#drop(index);
-      else await this.#changeAll(index, [not(lastsInto(timeMs))], DELETE);
+  async dropBefore(records: readonly RecordType[], timeMs: number): Promise<void> {
+    for (const record of records) {
+      for (const index of await this.#indices.list(indexKindOf(record))) {
+        if (index.endMs > timeMs) continue;
+        // A span is filed under its start, and may last far beyond that month.
+        if ('endMs' in record.columns && (await this.#hasSpanInto(index, timeMs)))
+          await this.#changeAll(index, [not(lastsInto(timeMs))], DELETE);
+        else await this.#drop(index);
+      }
     }
     const old = within('timestamp', { toMs: timeMs });
     await this.#changeAll(this.#indices.whole('vehicles'), old, DELETE);
     await this.#changeAll(this.#indices.whole('orders'), [...old, FINISHED_ORDER], DELETE);
+  }
+
+  async #hasSpanInto(index: Index, timeMs: number): Promise<boolean> {
+    await this.#searcher.refresh(index);
+    return (await this.#searcher.count(index, [lastsInto(timeMs)])) > 0;
   }
 
   async #drop({ name }: Index): Promise<void> {
@@ -57,7 +63,7 @@ export class Remover {
     );
   }
 
-  /** The change must take a document out of the filters' reach. */
+  /** It repeats until nothing matches, so a changed document must no longer pass the filters. */
   async #changeAll(index: Index, filters: Filter[], change: Change): Promise<void> {
     for (;;) {
       await this.#searcher.refresh(index);

@@ -1,16 +1,17 @@
 import type { estypes } from '@elastic/elasticsearch';
+import type { Row } from '../../../../schemas/records/columns.ts';
+import type { RecordType } from '../../../../schemas/records/record.ts';
 import type { Query, Shortlist, SortKey } from '../../../ports/history.ts';
-import { foreignCursor } from '../../../search/foreign-cursor.ts';
+import { checkSortKey } from '../../../search/sort-key.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
-import type { Filter } from './filters.ts';
+import { indexedName, readDocument } from './documents.ts';
+import { type Filter, filtersOf } from './filters.ts';
 import type { Index } from './indices.ts';
 
 /** The server's `index.max_result_window`. */
 const MAX_HITS_PER_REQUEST = 10_000;
 
-/** Fields that together tell any two documents apart, so paging needs no point in time. */
-export type SortFields = Readonly<Record<string, 'number' | 'string'>>;
-
+type Document = Record<string, unknown>;
 type Search = Omit<estypes.SearchRequest, 'index' | 'query'>;
 
 /** Reads that give all of the answer, or fail. */
@@ -21,21 +22,18 @@ export class Searcher {
     this.#connection = connection;
   }
 
-  async list<Document, Item>(
-    index: Index,
-    filters: Filter[],
-    order: SortFields,
-    query: Query,
-    read: (document: Document) => Item,
-  ): Promise<Shortlist<Item>> {
-    if (query.after !== undefined) checkKey(query.after, order);
+  async list<Item>(index: Index, record: RecordType<Row, Item>, query: Query): Promise<Shortlist<Item>> {
+    const order = sortFieldsOf(record);
+    checkSortKey(query.after, Object.values(order));
+    const filters = filtersOf(record, query);
+    const read = readDocument(record);
     const sort = Object.keys(order).map((field) => ({ [field]: query.descending ? 'desc' : 'asc' }) as const);
     const matches: Shortlist<Item>['matches'] = [];
     const plan = { store: 'elasticsearch', index: index.name, filters, sort, shards: 0, tookMs: 0 };
     while (matches.length < query.limit) {
       const size = Math.min(MAX_HITS_PER_REQUEST, query.limit - matches.length);
       const search_after = matches.at(-1)?.key ?? query.after;
-      const answer = await this.#search<Document>(index, filters, { size, sort, search_after });
+      const answer = await this.#search(index, filters, { size, sort, search_after });
       if (!answer) break;
       for (const hit of answer.hits.hits) {
         matches.push({ item: read(hit._source as Document), key: hit.sort as SortKey });
@@ -73,7 +71,7 @@ export class Searcher {
     if (_shards?.failed) throw new ElasticFailure(`could not refresh ${_shards.failed} of its shards.`);
   }
 
-  async #search<Document>(
+  async #search(
     { name }: Index,
     filters: Filter[],
     search: Search,
@@ -94,10 +92,11 @@ export class Searcher {
   }
 }
 
-function checkKey(key: SortKey, order: SortFields): void {
-  const types = Object.values(order);
-  const fits = (part: unknown, place: number): boolean =>
-    types[place] === 'number' ? Number.isSafeInteger(part) : typeof part === 'string';
-  if (Array.isArray(key) && key.length === types.length && key.every(fits)) return;
-  throw foreignCursor();
+/** Together these fields tell any two documents apart, so paging needs no snapshot of the index. */
+function sortFieldsOf({ timeField, orderFields, fields }: RecordType): Record<string, 'number' | 'string'> {
+  const sort: Record<string, 'number' | 'string'> = { [indexedName(timeField)]: 'number' };
+  if (orderFields) sort.vehicle_id = 'string';
+  for (const name of Object.keys(orderFields ?? {})) sort[indexedName(name)] = 'number';
+  if (fields.id) sort.id = 'string';
+  return sort;
 }

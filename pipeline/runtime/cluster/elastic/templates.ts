@@ -1,27 +1,34 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import type { estypes } from '@elastic/elasticsearch';
+import type { RecordType } from '../../../../schemas/records/record.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
+import { mappingOf } from './documents.ts';
 
-export const DATED_KINDS = ['positions', 'alerts', 'visits', 'rejected'] as const;
-export const INDEX_KINDS = [...DATED_KINDS, 'vehicles', 'fences', 'orders'] as const;
-export type DatedKind = (typeof DATED_KINDS)[number];
-export type IndexKind = (typeof INDEX_KINDS)[number];
+/** These indices hold the latest copy of each thing, for dashboards. Their templates are the files themselves. */
+export const COPY_KINDS = ['vehicles', 'fences', 'orders'];
 
 export interface Template {
-  name: string;
   index_patterns: string[];
   priority: number;
-  template: { mappings: { properties: Record<string, estypes.MappingProperty> } };
+  template: {
+    aliases: object;
+    settings: object;
+    mappings: { dynamic: false; properties: Record<string, object> };
+  };
 }
 
 /** Resolves to a line for the user. Installing it again is harmless. */
 export async function installTemplate(
   connection: Connection,
   prefix: string,
-  kind: IndexKind,
+  kind: string,
+  record: RecordType | undefined,
 ): Promise<string> {
-  const template = readTemplate(prefix, kind);
+  const text = record ? JSON.stringify(templateOf(record)) : readTemplate(kind);
+  const template = JSON.parse(text.replaceAll('"fenceline-', `"${prefix}-`));
+  template.name = `${prefix}-${kind}`;
+  // The pattern `a-positions-*` also matches the indices of the prefix `a-positions`, so the longer prefix must win.
+  template.priority += prefix.length;
   const put = (): Promise<unknown> =>
     connection.send((client, options) => client.indices.putIndexTemplate(template, options));
   try {
@@ -38,10 +45,27 @@ export async function installTemplate(
   }
 }
 
-/** A file of elastic-mappings/, moved under the prefix. */
-function readTemplate(prefix: string, kind: IndexKind): Template {
-  const path = createRequire(import.meta.url).resolve(`#root/elastic-mappings/${kind}.json`);
-  const template = JSON.parse(readFileSync(path, 'utf8').replaceAll('"fenceline-', `"${prefix}-`));
-  // The pattern `a-positions-*` also matches the indices of the prefix `a-positions`: the longer must win.
-  return { ...template, name: `${prefix}-${kind}`, priority: template.priority + prefix.length };
+/** What a record's indices are named after. */
+export function indexKindOf(record: RecordType): string {
+  return record.index ?? record.name;
+}
+
+/** A test checks that elastic-mappings/ holds the same, for users to read. */
+export function templateOf(record: RecordType): Template {
+  const alias = `fenceline-${indexKindOf(record)}`;
+  // The server would remember a deleted document's version for a minute, and refuse the record if it came again.
+  const forgetting = 'revision' in record.columns && { gc_deletes: '-1' };
+  return {
+    index_patterns: [`${alias}-*`],
+    priority: 500,
+    template: {
+      aliases: { [alias]: {}, '{index}.write': {} },
+      settings: { auto_expand_replicas: '0-1', ...forgetting },
+      mappings: { dynamic: false, properties: mappingOf(record) },
+    },
+  };
+}
+
+function readTemplate(kind: string): string {
+  return readFileSync(createRequire(import.meta.url).resolve(`#root/elastic-mappings/${kind}.json`), 'utf8');
 }

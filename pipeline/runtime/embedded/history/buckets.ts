@@ -4,9 +4,9 @@ const HOUR_MS = 3_600_000;
 const MIN_HOUR_ROWS = 4096;
 
 /**
- * Divides rows among segments: a busy hour gets its own, and the rest of a day shares one. A few stragglers
- * then never stretch a large segment over hours in which searches would have to read it.
- * An hour's bucket is an odd number and a day's an even one.
+ * Divides rows into buckets, each of which becomes a segment. A busy hour gets its own, and the rest of its day shares
+ * one. Otherwise a few old rows would make a large segment span many hours, and searches of those hours would read it.
+ * An hour's bucket has an odd number and a day's an even one.
  */
 export function divideIntoBuckets(rows: Rows): Map<number, Uint32Array> {
   const runs: { hour: number; start: number; end: number }[] = [];

@@ -14,15 +14,15 @@ export interface Curve {
   ranges(filter: Filter): KeyRange[] | undefined;
 }
 
-/** Leaves 32 of the geohash's 52 bits: cells of 600 by 300 metres, within which rows stay as they arrived. */
+/** Keeps 32 of the geohash's 52 bits, which makes cells of 600 by 300 metres. Rows in one cell keep their order. */
 const KEYS_PER_CELL = 2 ** 20;
-const VISIT_STEPS = 256;
-const VISIT_RANGES = 4;
+const SPAN_STEPS = 256;
+const SPAN_RANGES = 4;
 
-/** A search asks once for each segment, and always gets the same answer. */
+/** The ranges are the same for every segment, so a search works them out once. */
 const placeRanges = new WeakMap<Filter, KeyRange[]>();
 
-const PLACE_CURVE: Curve = {
+export const PLACE_CURVE: Curve = {
   keyOf: (values, start) => cellOf(zKey(values[start + LATITUDE], values[start + LONGITUDE])),
   ranges(filter: Filter): KeyRange[] | undefined {
     if (filter.area && !placeRanges.has(filter)) {
@@ -33,20 +33,16 @@ const PLACE_CURVE: Curve = {
   },
 };
 
-export function placeCurve(): Curve {
-  return PLACE_CURVE;
-}
-
-const VISIT_ORDER = createZOrder(
-  [0, 1, 2, 3].map(() => ({ min: 0, max: VISIT_STEPS, bits: Math.log2(VISIT_STEPS) })),
+const SPAN_ORDER = createZOrder(
+  [0, 1, 2, 3].map(() => ({ min: 0, max: SPAN_STEPS, bits: Math.log2(SPAN_STEPS) })),
 );
 /** Each dimension has its own bits of a key, so a key is the sum of what its four steps give alone. */
 const [START_BITS, END_BITS, LATITUDE_BITS, LONGITUDE_BITS] = [0, 1, 2, 3].map((dimension) =>
-  Uint32Array.from({ length: VISIT_STEPS }, (_, step) => VISIT_ORDER.key([0, 0, 0, 0].with(dimension, step))),
+  Uint32Array.from({ length: SPAN_STEPS }, (_, step) => SPAN_ORDER.key([0, 0, 0, 0].with(dimension, step))),
 );
 
-/** Over start, end, latitude and longitude. Its steps are spread over the values that the segment has. */
-export function visitCurve({ fromMs, toMs, endMs, box }: Bounds, endColumn: number): Curve {
+/** Interleaves a span's start, end, latitude and longitude. Each is divided into steps between the segment's bounds. */
+export function spanCurve({ fromMs, toMs, endMs, box }: Bounds, endColumn: number): Curve {
   const stepsOf = (startMs: number, untilMs: number, latitude: number, longitude: number): number[] => [
     stepOf(startMs, fromMs, toMs + 1),
     stepOf(untilMs, fromMs, endMs + 1),
@@ -65,17 +61,17 @@ export function visitCurve({ fromMs, toMs, endMs, box }: Bounds, endColumn: numb
     },
     ranges: (filter) =>
       splitBox(filter.box ?? box).flatMap(({ west, south, east, north }) =>
-        VISIT_ORDER.ranges(
+        SPAN_ORDER.ranges(
           stepsOf(-Infinity, filter.fromMs, south, west),
           stepsOf(filter.toMs, Infinity, north, east),
-          VISIT_RANGES,
+          SPAN_RANGES,
         ),
       ),
   };
 }
 
 function stepOf(value: number, min: number, max: number): number {
-  return Math.max(0, Math.min(VISIT_STEPS - 1, Math.floor(((value - min) / (max - min)) * VISIT_STEPS))) | 0;
+  return Math.max(0, Math.min(SPAN_STEPS - 1, Math.floor(((value - min) / (max - min)) * SPAN_STEPS))) | 0;
 }
 
 function cellOf(key: number): number {

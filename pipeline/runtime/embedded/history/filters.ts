@@ -1,56 +1,40 @@
-import { ALERT_TYPES, type AlertType, type Visit } from '../../../../schemas/alert.ts';
+import { readFenceLabel } from '../../../../schemas/records/fence-label.ts';
 import { boxAround, isCircle } from '../../../geo/box.ts';
-import type { AlertQuery, PositionQuery, VisitQuery } from '../../../ports/history.ts';
+import type { Query } from '../../../ports/history.ts';
 import { hasAttributes } from '../../../search/attribute-match.ts';
-import { readFenceLabel } from '../../../stream/blocks/fence-label.ts';
-import { hashFenceId } from './alert-rows.ts';
-import { FENCE_HASH, TYPE, VISIT_END } from './layouts.ts';
 import { type Names, UNKNOWN } from './names.ts';
-import { OWNER, TIME, VEHICLE } from './rows.ts';
+import { hashFenceId } from './row-converter.ts';
+import { OWNER, VEHICLE } from './rows.ts';
 import type { Filter } from './search.ts';
 import type { Subjects } from './subjects.ts';
+import { ABSENT, type TableLayout } from './table-layout.ts';
 
-/** A visit is stored with the type of its latest alert. */
-const VISIT_TYPES: Record<Visit['type'], AlertType[]> = {
-  visit: ['enter', 'exit'],
-  breach: ['breach', 'clear'],
-};
 const MAX_REMEMBERED_TEXTS = 1024;
 
-export function positionFilter(query: PositionQuery, subjects: Subjects): Filter {
-  const filter = commonFilter(query, subjects);
-  const { attributes } = query;
-  if (attributes?.size)
-    filter.acceptsText = remembering((text) => text !== '' && hasAttributes(JSON.parse(text), attributes));
-  return filter;
-}
-
-export function alertFilter(query: AlertQuery, subjects: Subjects): Filter {
-  const filter = commonFilter(query, subjects);
-  const { fenceId, types } = query;
-  if (fenceId !== undefined) {
-    filter.choices.push({ column: FENCE_HASH, values: [hashFenceId(fenceId)] });
-    filter.acceptsText = remembering((label) => readFenceLabel(label).id === fenceId);
-  }
-  if (types) filter.choices.push({ column: TYPE, values: types.map((type) => ALERT_TYPES.indexOf(type)) });
-  return filter;
-}
-
-export function visitFilter(query: VisitQuery, subjects: Subjects): Filter {
-  return {
-    ...alertFilter({ ...query, types: query.type && VISIT_TYPES[query.type] }, subjects),
-    endColumn: VISIT_END,
-  };
-}
-
-function commonFilter(query: PositionQuery | AlertQuery, subjects: Subjects): Filter {
-  const { area, fromMs = -Infinity, toMs = Infinity } = query;
+export function filterOf(query: Query, layout: TableLayout, subjects: Subjects): Filter {
+  const { area, fromMs = -Infinity, toMs = Infinity, fenceId, types, attributes } = query;
   const choices = [
     ...choiceOf(VEHICLE, subjects.vehicles, query.vehicleId),
     ...choiceOf(OWNER, subjects.owners, query.owner),
   ];
+  const textTests: Filter['textTests'] = [];
+  if (fenceId !== undefined && layout.fenceText !== ABSENT) {
+    choices.push({ column: layout.fenceHash, values: [hashFenceId(fenceId)] });
+    const accepts = remembering((label) => readFenceLabel(label).id === fenceId);
+    textTests.push({ column: layout.fenceText, accepts });
+  }
+  const knownTypes = layout.record.types;
+  if (types && knownTypes) {
+    const values = knownTypes.flatMap((type, number) => (types.includes(type) ? number : []));
+    choices.push({ column: layout.type, values });
+  }
+  const column = layout.texts.indexOf('attributesNumber');
+  if (attributes?.size && column !== ABSENT) {
+    const accepts = remembering((text) => text !== '' && hasAttributes(JSON.parse(text), attributes));
+    textTests.push({ column, accepts });
+  }
   const box = area && isCircle(area) ? boxAround(area) : area;
-  return { fromMs, toMs, endColumn: TIME, choices, area, box, acceptsText: undefined };
+  return { fromMs, toMs, endColumn: layout.end, choices, area, box, textTests };
 }
 
 function choiceOf(column: number, names: Names, name: string | undefined): Filter['choices'] {
@@ -58,7 +42,7 @@ function choiceOf(column: number, names: Names, name: string | undefined): Filte
   return [{ column, values: [names.find(name)].filter((number) => number !== UNKNOWN) }];
 }
 
-/** Most rows share their text with many others. */
+/** Most rows share their text with many others, so each answer is kept. */
 function remembering(accepts: (text: string) => boolean): (text: string) => boolean {
   const answers = new Map<string, boolean>();
   return (text) => {

@@ -9,6 +9,7 @@ import {
   label,
   position,
   positionBlock,
+  rejectionBlock,
   START_MS,
 } from '../../../../test/history/samples.ts';
 import { showPosition } from '../../../stream/blocks/position-view.ts';
@@ -55,22 +56,22 @@ it('keeps what was checkpointed, and takes a replay from before that without dou
   const rows = fleet(900, 30);
   const alerts = [0, 1, 2].map((visitCause) => alert({ visitCause }));
   const exits = [0, 1].map((visitCause) => alert({ visitCause, type: 'exit', timeMs: START_MS + 9 }));
-  history.writePositions([positionBlock(rows.slice(0, 600))]);
-  history.writeAlerts([alertBlock(alerts)]);
+  history.write('positions', [positionBlock(rows.slice(0, 600))]);
+  history.write('alerts', [alertBlock(alerts)]);
   history.checkpoint();
-  history.writeAlerts([alertBlock([exits[0]])]);
+  history.write('alerts', [alertBlock([exits[0]])]);
   history.checkpoint();
-  history.writePositions([positionBlock(rows.slice(600))]);
-  history.writeAlerts([alertBlock([exits[1]])]);
+  history.write('positions', [positionBlock(rows.slice(600))]);
+  history.write('alerts', [alertBlock([exits[1]])]);
   reopen();
   expect(history.count(undefined)).toMatchObject({ positions: 600, alerts: 4 });
-  expect(history.visits({ open: true, vehicleId: 'bus-1', limit: 9 }).matches).toHaveLength(2);
+  expect(history.search('visits', { open: true, vehicleId: 'bus-1', limit: 9 }).matches).toHaveLength(2);
 
-  history.writePositions([positionBlock(rows)]);
-  history.writeAlerts([alertBlock([...alerts, ...exits])]);
-  expect(itemsOf(history.positions({ limit: 1000 }))).toEqual(rows.map(showPosition));
+  history.write('positions', [positionBlock(rows)]);
+  history.write('alerts', [alertBlock([...alerts, ...exits])]);
+  expect(itemsOf(history.search('positions', { limit: 1000 }))).toEqual(rows.map(showPosition));
   expect(
-    itemsOf(history.visits({ limit: 9 }))
+    itemsOf(history.search('visits', { limit: 9 }))
       .map(({ durationSeconds }) => durationSeconds)
       .sort(),
   ).toEqual([0.009, 0.009, null]);
@@ -81,15 +82,15 @@ it('loses nothing when the disk is full, and saves it all once there is room', (
   reopen();
   const connection = opened.mock.results[0].value;
   const rows = fleet(8000, 100);
-  history.writePositions([positionBlock(rows.slice(0, 50))]);
+  history.write('positions', [positionBlock(rows.slice(0, 50))]);
   history.checkpoint();
-  history.writePositions([positionBlock(rows)]);
-  history.writeAlerts([alertBlock([alert({})])]);
+  history.write('positions', [positionBlock(rows)]);
+  history.write('alerts', [alertBlock([alert({})])]);
   const answers = () => [
     history.count(undefined),
-    itemsOf(history.positions({ vehicleId: 'v7', limit: 1000 })),
-    itemsOf(history.positions({ descending: true, limit: 100 })),
-    itemsOf(history.visits({ limit: 9 })),
+    itemsOf(history.search('positions', { vehicleId: 'v7', limit: 1000 })),
+    itemsOf(history.search('positions', { descending: true, limit: 100 })),
+    itemsOf(history.search('visits', { limit: 9 })),
   ];
   const before = answers();
   expect(before[0]).toMatchObject({ positions: 8000, alerts: 1 });
@@ -114,26 +115,28 @@ it('leaves no trace of an erased vehicle in its files', () => {
   const fields = { vehicleId, latitude, visitLatitude: latitude, fenceLabel: label(`tether:${vehicleId}`) };
   for (let step = 0; step < 4; step++) {
     const own = position({ vehicleId, latitude, timeMs: START_MS + step, attributes: '{"driver":"secret"}' });
-    history.writePositions([positionBlock([...fleet(1500 * (step + 1), 20), own])]);
-    history.writeAlerts([
+    history.write('positions', [positionBlock([...fleet(1500 * (step + 1), 20), own])]);
+    history.write('alerts', [
       alertBlock([
         alert({}),
         alert({ ...fields, visitCause: step }),
         alert({ ...fields, type: 'exit', visitCause: step - 1 }),
       ]),
     ]);
-    history.writeRejections([
-      { id: `${step}`, vehicleId, reason: '', origin: '', input: 'secret', receivedAt: '2026-01-01' },
+    history.write('rejections', [
+      rejectionBlock([
+        { id: `${step}`, vehicleId, reason: '', origin: '', input: 'secret', receivedAt: '2026-01-01' },
+      ]),
     ]);
     history.checkpoint();
   }
   expect(tracesFound()).toBe(2);
-  history.erase('positions', { vehicleId });
-  history.erase('alerts', { vehicleId });
+  history.erase(['positions', 'rejections'], { vehicleId });
+  history.erase(['alerts', 'visits'], { vehicleId });
   expect(tracesFound()).toBe(0);
   reopen();
   expect(history.count(undefined)).toEqual({ positions: 6000, late: 0, alerts: 1, rejected: 0 });
-  expect(history.visits({ limit: 9 }).matches).toHaveLength(1);
+  expect(history.search('visits', { limit: 9 }).matches).toHaveLength(1);
 });
 
 it.each([5, 15])(
@@ -141,46 +144,46 @@ it.each([5, 15])(
   (decimals) => {
     const rows = fleet(160_000, 2000, decimals);
     const block = positionBlock(rows);
-    history.writePositions([block]);
+    history.write('positions', [block]);
     history.checkpoint();
     reopen();
-    history.writePositions([block]);
+    history.write('positions', [block]);
     expect(history.count(undefined).positions).toBe(rows.length);
     expect(statSync(file()).size / rows.length).toBeLessThan(40);
 
-    const track = history.positions({ vehicleId: 'v77', limit: 1000 });
+    const track = history.search('positions', { vehicleId: 'v77', limit: 1000 });
     expect(itemsOf(track)).toEqual(rows.filter(({ vehicleId }) => vehicleId === 'v77').map(showPosition));
     expect(track.plan.blocksRead).toBeLessThan(6);
-    const nearby = history.positions({ area: { ...rows[77], radiusMeters: 1000 }, limit: 1000 });
+    const nearby = history.search('positions', { area: { ...rows[77], radiusMeters: 1000 }, limit: 1000 });
     expect(nearby.matches.length).toBeGreaterThanOrEqual(80);
     expect(nearby.plan.blocksRead).toBeLessThan(12);
-    expect(history.positions({ fromMs: START_MS + HOUR_MS, limit: 9 }).plan.segmentsRead).toBe(0);
+    expect(history.search('positions', { fromMs: START_MS + HOUR_MS, limit: 9 }).plan.segmentsRead).toBe(0);
   },
 );
 
 it('reads, and later merges, a segment in which erasure emptied whole blocks', () => {
   const kept = position({ vehicleId: 'kept', latitude: 60 });
-  history.writePositions([positionBlock([...fleet(3000, 1), kept])]);
-  history.erase('positions', { vehicleId: 'v0' });
-  expect(itemsOf(history.positions({ limit: 9 }))).toEqual([showPosition(kept)]);
-  history.writePositions([positionBlock([kept, position({})])]);
+  history.write('positions', [positionBlock([...fleet(3000, 1), kept])]);
+  history.erase(['positions', 'rejections'], { vehicleId: 'v0' });
+  expect(itemsOf(history.search('positions', { limit: 9 }))).toEqual([showPosition(kept)]);
+  history.write('positions', [positionBlock([kept, position({})])]);
   history.checkpoint();
-  expect(itemsOf(history.positions({ limit: 9 }))).toEqual([position({}), kept].map(showPosition));
+  expect(itemsOf(history.search('positions', { limit: 9 }))).toEqual([position({}), kept].map(showPosition));
 });
 
 it('merges the small segments of a quiet server', () => {
   const rows = fleet(100, 3);
   for (const row of rows) {
-    history.writePositions([positionBlock([row])]);
+    history.write('positions', [positionBlock([row])]);
     history.checkpoint();
   }
-  const found = history.positions({ limit: 1000 });
+  const found = history.search('positions', { limit: 1000 });
   expect(itemsOf(found)).toEqual(rows.map(showPosition));
   expect(found.plan.segments).toBeLessThan(8);
 });
 
 it('gives the space back after retention', () => {
-  history.writePositions([positionBlock(fleet(40_000, 100))]);
+  history.write('positions', [positionBlock(fleet(40_000, 100))]);
   history.checkpoint();
   reopen();
   const fullBytes = statSync(file()).size;

@@ -4,7 +4,7 @@ import type { HistoryStorage } from './storage.ts';
 const PAGE_NAMES = 256;
 export const UNKNOWN = -1;
 
-/** Numbers texts for good, so that rows can hold the number. All are in memory, and saved in pages. */
+/** Gives each name a lasting number, which rows hold in its place. All names stay in memory, and are saved in pages. */
 export class Names {
   readonly #storage: HistoryStorage;
   readonly #kind: string;

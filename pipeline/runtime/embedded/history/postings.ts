@@ -1,5 +1,8 @@
 const PAGE_POSTINGS = 1024;
-/** A posting is 32 bits: a block's number, under as much of a value as fits. A false match only costs a read. */
+/**
+ * A posting says that a block holds a value. Its low 12 bits are the block's number, and its other 20 bits come from
+ * the value. Two values may share those, which only costs the reading of one more block.
+ */
 const BLOCK_BITS = 12;
 const RECENT_MASK = 2047;
 

@@ -1,7 +1,7 @@
 import { type Area, areaContains, type Box, boxContains } from '../../../geo/box.ts';
 import type { Query, Shortlist, SortKey } from '../../../ports/history.ts';
-import type { Names } from './names.ts';
-import { LATITUDE, LONGITUDE, ORDER, type RowSource, TIME, VEHICLE } from './rows.ts';
+import { checkSortKey } from '../../../search/sort-key.ts';
+import { LATITUDE, LONGITUDE, type RowSource, TIME } from './rows.ts';
 import type { Span } from './segment.ts';
 
 export interface Filter {
@@ -15,14 +15,15 @@ export interface Filter {
   area: Area | undefined;
   /** Holds the area. */
   box: Box | undefined;
-  acceptsText: ((text: string) => boolean) | undefined;
+  textTests: { column: number; accepts(text: string): boolean }[];
 }
 
-/** How a table's rows are shown. */
-export interface View<Item> {
-  show(source: RowSource, row: number): Item;
-  /** Tells apart an item and any other with its time, vehicle and order. */
-  tieBreak(item: Item): string;
+/** How a table's rows are sorted and shown. They sort by time, and then by the first three of these. */
+export interface View {
+  vehicleOf(source: RowSource, row: number): string;
+  orderOf(source: RowSource, row: number): number;
+  tieBreakOf(source: RowSource, row: number): string;
+  show(source: RowSource, row: number): unknown;
 }
 
 interface Place {
@@ -39,12 +40,11 @@ interface Candidate extends Place {
 }
 
 /** Keeps the first rows of one page, from rows that come in any order. */
-export class Search<Item = unknown> {
+export class Search {
   readonly filter: Filter;
   readonly isDescending: boolean;
   readonly plan = { segments: 0, segmentsRead: 0, blocksRead: 0, rowsScanned: 0 };
-  readonly #vehicles: Names;
-  readonly #view: View<Item>;
+  readonly #view: View;
   readonly #limit: number;
   readonly #after: Place | undefined;
   readonly #candidates: Candidate[] = [];
@@ -54,12 +54,12 @@ export class Search<Item = unknown> {
   #lowMs = -Infinity;
   #highMs = Infinity;
 
-  constructor(filter: Filter, query: Query, vehicles: Names, view: View<Item>) {
+  constructor(filter: Filter, query: Query, view: View) {
     this.filter = filter;
     this.isDescending = query.descending ?? false;
-    this.#vehicles = vehicles;
     this.#view = view;
     this.#limit = query.limit;
+    checkSortKey(query.after, ['number', 'string', 'number', 'string']);
     if (!query.after) return;
     const [timeMs, vehicleId, order, tieBreak] = query.after as [number, string, number, string];
     this.#after = { timeMs, vehicleId, order, tieBreak };
@@ -67,7 +67,7 @@ export class Search<Item = unknown> {
     else this.#lowMs = timeMs;
   }
 
-  /** The segments or blocks worth reading, in the page's order. Each is judged after those before it are read. */
+  /** The segments or blocks worth reading, in the page's order. Once the page is full, those past its end are skipped. */
   *reachable<Part>(parts: readonly Part[], spanOf: (part: Part) => Span): Generator<Part> {
     const ordered = parts
       .filter((part) => this.#reaches(spanOf(part)))
@@ -88,25 +88,24 @@ export class Search<Item = unknown> {
     this.plan.rowsScanned++;
     const timeMs = source.value(row, TIME);
     if (timeMs < this.#lowMs || timeMs > this.#highMs || !this.#passes(source, row, timeMs)) return;
-    const vehicleId = this.#vehicles.nameOf(source.value(row, VEHICLE));
-    const candidate = {
-      timeMs,
-      vehicleId,
-      order: source.value(row, ORDER),
-      tieBreak: undefined,
-      source,
-      row,
-    };
+    const vehicleId = this.#view.vehicleOf(source, row);
+    const order = this.#view.orderOf(source, row);
+    const candidate = { timeMs, vehicleId, order, tieBreak: undefined, source, row };
     if (this.#after && this.#compare(candidate, this.#after) <= 0) return;
     if (this.#last && this.#compare(candidate, this.#last) > 0) return;
     if (this.#candidates.push(candidate) >= 2 * this.#limit) this.#trim();
   }
 
-  finish(): Shortlist<Item> {
+  finish(): Shortlist<unknown> {
     this.#trim();
-    const matches = this.#candidates.map(({ timeMs, vehicleId, order, source, row }) => {
-      const item = this.#view.show(source, row);
-      return { item, key: [timeMs, vehicleId, order, this.#view.tieBreak(item)] satisfies SortKey };
+    const matches = this.#candidates.map((candidate) => {
+      const { timeMs, vehicleId, order, source, row } = candidate;
+      const item = this.#view.show(source, row) as { id?: string };
+      // Where a record shows its id, that is the tie-break, and it need not be derived again.
+      return {
+        item,
+        key: [timeMs, vehicleId, order, item.id ?? this.#tieBreakOf(candidate)] satisfies SortKey,
+      };
     });
     return { matches, plan: { store: 'sqlite', ...this.plan } };
   }
@@ -121,7 +120,7 @@ export class Search<Item = unknown> {
   }
 
   #passes(source: RowSource, row: number, timeMs: number): boolean {
-    const { choices, fromMs, toMs, endColumn, area, box, acceptsText } = this.filter;
+    const { choices, fromMs, toMs, endColumn, area, box, textTests } = this.filter;
     for (let index = 0; index < choices.length; index++) {
       const { column, values } = choices[index];
       const value = source.value(row, column);
@@ -133,7 +132,8 @@ export class Search<Item = unknown> {
       const longitude = source.value(row, LONGITUDE);
       if (!boxContains(box, latitude, longitude) || !areaContains(area, latitude, longitude)) return false;
     }
-    return !acceptsText || acceptsText(source.text(row));
+    for (const { column, accepts } of textTests) if (!accepts(source.text(row, column))) return false;
+    return true;
   }
 
   #trim(): void {
@@ -157,7 +157,7 @@ export class Search<Item = unknown> {
 
   #tieBreakOf(place: Place): string {
     const { source, row } = place as Candidate;
-    place.tieBreak ??= this.#view.tieBreak(this.#view.show(source, row));
+    place.tieBreak ??= this.#view.tieBreakOf(source, row);
     return place.tieBreak;
   }
 }

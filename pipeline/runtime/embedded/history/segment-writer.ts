@@ -1,34 +1,35 @@
-import { BlockPacker } from './block.ts';
 import type { Curve } from './curves.ts';
-import type { Layout } from './layouts.ts';
 import { PostingsWriter } from './postings.ts';
 import { sortByKey } from './radix-sort.ts';
-import { LATITUDE, LONGITUDE, Row, Rows, TIME } from './rows.ts';
+import { LATITUDE, LONGITUDE, Rows, TIME } from './rows.ts';
 import { type Bounds, PARTS_PER_RUN, PARTS_PER_SEGMENT, Segment, type Summary } from './segment.ts';
 import type { HistoryStorage } from './storage.ts';
+import { BlockPacker } from './stored-block.ts';
+import type { TableLayout } from './table-layout.ts';
 
-/** Enough to overflow a page of the file. SQLite fills overflow pages, but would give a smaller block a page alone. */
+/** Makes a block larger than a page of the file. SQLite packs large values tightly, but gives a middling one a whole page. */
 export const BLOCK_ROWS = 1024;
 const DIRECTORY_SCALES = [1, 1, 1, 1, 1];
-/** Bounds are rounded outwards to this many parts of a degree, so that none keeps an erased coordinate. */
+/** Bounds are rounded outwards to this many parts of a degree, so that they never hold an erased vehicle's exact place. */
 const BOX_STEPS = 100;
 
 /** Writes the listed rows as a segment, within the caller's transaction. */
 export function writeSegment(
   storage: HistoryStorage,
-  layout: Layout,
+  layout: TableLayout,
   bucket: number,
   rows: Rows,
   numbers: Uint32Array,
 ): Segment {
-  const id = storage.run("INSERT INTO segments (kind, summary) VALUES (?, '')", layout.name).lastId;
+  const id = storage.run("INSERT INTO segments (kind, summary) VALUES (?, '')", layout.record.name).lastId;
   const firstPart = id * PARTS_PER_SEGMENT;
-  const bounds = boundsOf(rows, numbers, layout.endColumn);
+  const bounds = boundsOf(rows, numbers, layout.end);
   const [keys, sorted] = sortAlong(layout.curve(bounds), rows, numbers);
   const packer = new BlockPacker(layout.scales);
-  const postings = layout.indexed.map(() => new PostingsWriter(numbers.length));
-  const directory = new Rows(DIRECTORY_SCALES.length);
-  const entry = new Row(directory.width);
+  const indexed = layout.written.indexed.map((name) => layout.numbers.indexOf(name));
+  const postings = indexed.map(() => new PostingsWriter(numbers.length));
+  const directory = new Rows(DIRECTORY_SCALES.length, 0);
+  const entry = directory.newRow();
   let byteCount = 0;
   for (let block = 0; block * BLOCK_ROWS < sorted.length; block++) {
     const start = block * BLOCK_ROWS;
@@ -37,9 +38,9 @@ export function writeSegment(
     storage.writePart(firstPart + 1 + block, bytes);
     byteCount += bytes.length;
     const { columns } = packer;
-    entry.values.set([keys[start], keys[end - 1], ...spanOf(columns[TIME], columns[layout.endColumn])]);
+    entry.values.set([keys[start], keys[end - 1], ...spanOf(columns[TIME], columns[layout.end])]);
     directory.set(block, entry);
-    for (const [run, column] of layout.indexed.entries()) postings[run].add(block, columns[column]);
+    for (const [run, column] of indexed.entries()) postings[run].add(block, columns[column]);
   }
   storage.writePart(firstPart, new BlockPacker(DIRECTORY_SCALES).pack(directory));
 
@@ -50,7 +51,14 @@ export function writeSegment(
     }
     return pages.length;
   });
-  const summary: Summary = { ...bounds, bucket, rowCount: numbers.length, byteCount, pageCounts };
+  const summary: Summary = {
+    ...bounds,
+    bucket,
+    rowCount: numbers.length,
+    byteCount,
+    pageCounts,
+    columns: layout.written,
+  };
   storage.run('UPDATE segments SET summary = ? WHERE id = ?', JSON.stringify(summary), id);
   return new Segment(storage, layout, id, summary);
 }

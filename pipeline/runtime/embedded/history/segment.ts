@@ -1,11 +1,13 @@
+import { checkFormat } from '../../../../schemas/records/record.ts';
 import { rowNumbers } from '../../../collections/row-numbers.ts';
 import type { Box } from '../../../geo/box.ts';
-import { type Block, BlockPacker } from './block.ts';
-import { identityHash, isSameRow, type Layout } from './layouts.ts';
+import { FORMAT_1_SEGMENTS } from './format-1.ts';
 import { findPostings } from './postings.ts';
-import { Row, type Rows, TIME, VEHICLE } from './rows.ts';
+import { LATITUDE, LONGITUDE, type TableRow, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';
 import type { HistoryStorage } from './storage.ts';
+import { StoredBlock, type WrittenColumns } from './stored-block.ts';
+import type { TableLayout } from './table-layout.ts';
 
 /** The earliest and latest time of some rows, and their latest end. */
 export interface Span {
@@ -25,6 +27,8 @@ export interface Summary extends Bounds {
   byteCount: number;
   /** For each indexed column. */
   pageCounts: number[];
+  /** Absent in format 1. */
+  columns?: WrittenColumns;
 }
 
 // A segment's parts are its directory, its blocks from 1, and then a run of pages for each indexed column.
@@ -37,18 +41,23 @@ const FROM = 2;
 const TO = 3;
 const END = 4;
 
-/** Sealed rows from one day or hour, in the order of a curve and cut into blocks. segment-writer.ts makes them. */
+/** The saved rows of one day or hour, sorted along a curve and cut into blocks. segment-writer.ts writes them. */
 export class Segment {
   readonly id: number;
   readonly summary: Summary;
   readonly #storage: HistoryStorage;
-  readonly #layout: Layout;
+  readonly #layout: TableLayout;
+  readonly #written: WrittenColumns;
+  /** Blocks that have lost rows since the last save, by number. */
+  #edited: Map<number, StoredBlock> | undefined;
 
-  constructor(storage: HistoryStorage, layout: Layout, id: number, summary: Summary) {
+  constructor(storage: HistoryStorage, layout: TableLayout, id: number, summary: Summary) {
     this.#storage = storage;
     this.#layout = layout;
     this.id = id;
     this.summary = summary;
+    this.#written = summary.columns ?? FORMAT_1_SEGMENTS[layout.record.name];
+    checkFormat(this.#written.format, 'The history');
   }
 
   search(search: Search): void {
@@ -58,7 +67,7 @@ export class Segment {
       listed = listed ? listed.filter((number) => holding.has(number)) : [...holding];
       if (listed.length === 0) return;
     }
-    const directory = this.#part(0);
+    const directory = this.#directory();
     listed ??= [...rowNumbers(directory.rowCount)];
     const ranges = listed.length > 1 ? this.#layout.curve(this.summary).ranges(search.filter) : undefined;
     const blocks = listed.flatMap((number) => {
@@ -74,53 +83,65 @@ export class Segment {
     }
   }
 
-  holds(row: Row, hash: number): boolean {
+  /** Where the same record is, if it is here. `hash` is the row's identity hash. */
+  find(row: TableRow, hash: number): { block: number; row: number } | undefined {
     const timeMs = row.values[TIME];
-    const directory = this.#part(0);
-    // A visit's key takes in its end, which is no part of its identity.
-    const listed =
-      this.#layout.endColumn === TIME
-        ? this.#blocksAt(directory, row)
-        : this.blocksWith(VEHICLE, row.values[VEHICLE]);
+    const directory = this.#directory();
+    const { end, identity } = this.#layout;
+    // The curve's key finds the record only if the key is made from its identity alone.
+    const hasSameKey = end === TIME && identity.includes(LATITUDE) && identity.includes(LONGITUDE);
+    const listed = hasSameKey
+      ? this.#blocksAt(directory, row)
+      : this.blocksWith(VEHICLE, row.values[VEHICLE]);
     for (const number of listed) {
       if (timeMs < directory.value(number, FROM) || timeMs > directory.value(number, TO)) continue;
       const block = this.block(number);
       block.identityHashes ??= this.#hashAll(block);
       const hashes = block.identityHashes;
       for (let at = hashes.indexOf(hash); at >= 0; at = hashes.indexOf(hash, at + 1)) {
-        if (isSameRow(this.#layout, row, block, at)) return true;
+        if (this.#layout.isSameRecord(row, block, at)) return { block: number, row: at };
       }
     }
-    return false;
+    return undefined;
   }
 
+  /** The blocks that may hold the value. If the column had no index when the segment was written, that is all of them. */
   blocksWith(column: number, value: number): number[] {
-    const run = this.#layout.indexed.indexOf(column);
+    const run = this.#written.indexed.indexOf(this.#layout.numbers[column]);
+    if (run < 0) return [...rowNumbers(this.#directory().rowCount)];
     const firstPage = this.id * PARTS_PER_SEGMENT + (run + 1) * PARTS_PER_RUN;
     return findPostings(value, this.summary.pageCounts[run], (page) =>
       this.#storage.readPart(firstPage + page),
     );
   }
 
-  block(number: number): Block {
-    return this.#part(number + 1);
+  block(number: number): StoredBlock {
+    return (
+      this.#edited?.get(number) ?? this.#storage.readBlock(this.#partOf(number), (bytes) => this.#open(bytes))
+    );
   }
 
-  *blocks(): Generator<Block> {
-    const { rowCount } = this.#part(0);
+  *blocks(): Generator<StoredBlock> {
+    const { rowCount } = this.#directory();
     for (let number = 0; number < rowCount; number++) yield this.block(number);
   }
 
-  /** Puts some of a block's rows in its place. The directory and postings still hold, if more loosely. */
-  replaceBlock(number: number, rows: Rows): void {
-    const bytes = new BlockPacker(this.#layout.scales).pack(rows);
-    this.#storage.writePart(this.id * PARTS_PER_SEGMENT + number + 1, bytes);
+  /** Keeps only the listed rows of a block. The directory and postings stay, since they may name too many blocks. */
+  keepRows(number: number, kept: Uint32Array): void {
+    const { bytes, rowCount } = this.block(number);
+    this.#edited ??= new Map();
+    this.#edited.set(number, this.#open(StoredBlock.select(bytes, this.#written, kept)));
+    this.summary.rowCount -= rowCount - kept.length;
   }
 
-  setRowCount(rowCount: number): void {
-    const summary = JSON.stringify({ ...this.summary, rowCount });
-    this.#storage.run('UPDATE segments SET summary = ? WHERE id = ?', summary, this.id);
-    this.#storage.afterCommit(() => Object.assign(this.summary, { rowCount }));
+  /** Saves what `keepRows` did, within the caller's transaction. */
+  save(): void {
+    if (!this.#edited) return;
+    for (const [number, { bytes }] of this.#edited) this.#storage.writePart(this.#partOf(number), bytes);
+    this.#storage.run('UPDATE segments SET summary = ? WHERE id = ?', JSON.stringify(this.summary), this.id);
+    this.#storage.afterCommit(() => {
+      this.#edited = undefined;
+    });
   }
 
   delete(): void {
@@ -129,12 +150,20 @@ export class Segment {
     this.#storage.run('DELETE FROM segments WHERE id = ?', this.id);
   }
 
-  #part(number: number): Block {
-    return this.#storage.readBlock(this.id * PARTS_PER_SEGMENT + number);
+  #directory(): StoredBlock {
+    return this.#storage.readBlock(this.id * PARTS_PER_SEGMENT, (bytes) => new StoredBlock(bytes));
   }
 
-  /** The blocks whose keys take in the row's. */
-  #blocksAt(directory: Block, row: Row): number[] {
+  #partOf(block: number): number {
+    return this.id * PARTS_PER_SEGMENT + 1 + block;
+  }
+
+  #open(bytes: Uint8Array): StoredBlock {
+    return StoredBlock.open(bytes, this.#written, this.#layout);
+  }
+
+  /** The blocks whose range of keys holds the row's key. */
+  #blocksAt(directory: StoredBlock, row: TableRow): number[] {
     const key = this.#layout.curve(this.summary).keyOf(row.values, 0);
     let low = 0;
     let high = directory.rowCount;
@@ -148,12 +177,12 @@ export class Segment {
     return numbers;
   }
 
-  #hashAll(block: Block): Int32Array {
-    const { values } = new Row(this.#layout.scales.length);
+  #hashAll(block: StoredBlock): Int32Array {
+    const values = new Float64Array(this.#layout.numbers.length);
     const hashes = new Int32Array(block.rowCount);
     for (let number = 0; number < block.rowCount; number++) {
       for (const column of this.#layout.identity) values[column] = block.value(number, column);
-      hashes[number] = identityHash(this.#layout, values);
+      hashes[number] = this.#layout.identityHash(values);
     }
     return hashes;
   }

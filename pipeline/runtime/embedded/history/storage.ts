@@ -1,5 +1,5 @@
 import { type Database, inTransaction, openDatabase, releaseSomePages, type Statement } from '../database.ts';
-import { Block } from './block.ts';
+import type { StoredBlock } from './stored-block.ts';
 
 const MAX_CACHED_BYTES = 16 * 1024 * 1024;
 /** What a cached part takes beside its bytes, roughly. */
@@ -10,31 +10,25 @@ const TABLES = `
   CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, summary TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
   CREATE TABLE IF NOT EXISTS names (kind TEXT, page INTEGER, names TEXT NOT NULL, PRIMARY KEY (kind, page));
-  CREATE TABLE IF NOT EXISTS open_visits (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
+  CREATE TABLE IF NOT EXISTS open_rows (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, columns TEXT, bytes BLOB NOT NULL);
   CREATE TABLE IF NOT EXISTS counts (
     owner TEXT PRIMARY KEY, positions INTEGER, late INTEGER, alerts INTEGER, rejected INTEGER
   ) WITHOUT ROWID;
-  CREATE TABLE IF NOT EXISTS rejections (
-    id TEXT NOT NULL UNIQUE, received_ms INTEGER NOT NULL, owner TEXT NOT NULL, vehicle TEXT, body TEXT NOT NULL
-  );
-  CREATE INDEX IF NOT EXISTS rejections_by_time ON rejections (received_ms, id);
-  CREATE INDEX IF NOT EXISTS rejections_by_owner ON rejections (owner, received_ms, id) WHERE owner <> '""';
-  CREATE INDEX IF NOT EXISTS rejections_by_vehicle ON rejections (vehicle, received_ms, id) WHERE vehicle IS NOT NULL;
 `;
 
 export type Parameter = string | number | Uint8Array | null;
 
-/** The history's SQLite file. What is in memory changes only after a commit, so a failed one loses nothing. */
+/** The history's SQLite file. Callers forget what they have saved only in `afterCommit`, so a failed commit loses nothing. */
 export class HistoryStorage {
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
-  readonly #cache = new Map<number, { bytes: Uint8Array | undefined; block?: Block }>();
+  readonly #cache = new Map<number, { bytes: Uint8Array | undefined; block?: StoredBlock }>();
   #cachedBytes = 0;
   #afterCommit: (() => void)[] = [];
 
   constructor(file: string) {
     this.#database = openDatabase(file);
-    // Merging segments frees old copies of rows, which a later erasure would not find.
+    // Merging segments frees the pages with their old rows. Those must be zeroed, as a later erasure would miss them.
     this.#database.exec('PRAGMA secure_delete = ON');
     this.#database.exec(TABLES);
   }
@@ -75,10 +69,10 @@ export class HistoryStorage {
     return this.#cached(id).bytes;
   }
 
-  readBlock(id: number): Block {
+  readBlock(id: number, open: (bytes: Uint8Array) => StoredBlock): StoredBlock {
     const part = this.#cached(id);
     if (!part.bytes) throw new Error(`The history file is damaged: its part ${id} is missing`);
-    part.block ??= new Block(part.bytes);
+    part.block ??= open(part.bytes);
     return part.block;
   }
 
@@ -101,7 +95,7 @@ export class HistoryStorage {
     }
   }
 
-  #cached(id: number): { bytes: Uint8Array | undefined; block?: Block } {
+  #cached(id: number): { bytes: Uint8Array | undefined; block?: StoredBlock } {
     let part = this.#cache.get(id);
     if (!part) {
       if (this.#cachedBytes > MAX_CACHED_BYTES) this.#clearCache();

@@ -1,4 +1,4 @@
-import type { Profile } from '../../../stream/blocks/profile.ts';
+import type { Profile } from '../../../../schemas/records/profile.ts';
 import { Names } from './names.ts';
 import { OWNER, type RowSource, TAGS, VEHICLE } from './rows.ts';
 import type { HistoryStorage } from './storage.ts';

@@ -2,46 +2,46 @@ import { HashIndex } from '../../../collections/hash-index.ts';
 import { rowNumbers } from '../../../collections/row-numbers.ts';
 import { boxesOverlap } from '../../../geo/box.ts';
 import { divideIntoBuckets } from './buckets.ts';
-import { identityHash, isSameRow, type Layout } from './layouts.ts';
-import { type Row, type RowSource, Rows, TIME, VEHICLE } from './rows.ts';
+import { type FoundRow, type RowSource, Rows, type TableRow, TIME, VEHICLE } from './rows.ts';
 import type { Search } from './search.ts';
 import { Segment } from './segment.ts';
 import { writeSegment } from './segment-writer.ts';
 import type { HistoryStorage } from './storage.ts';
+import type { TableLayout } from './table-layout.ts';
 
 const MAX_FRESH_ROWS = 150_000;
-const MAX_FRESH_TEXT_LENGTH = 32 * 1024 * 1024;
+/** Of the fresh rows' texts and the edited blocks, roughly. */
+const MAX_UNSAVED_BYTES = 32 * 1024 * 1024;
 /** Segments below both sizes are merged into later ones. */
 const SMALL_SEGMENT_ROWS = 16_384;
 const SMALL_SEGMENT_BYTES = 4 * 1024 * 1024;
 const PERIOD_MS = 3_600_000;
 
-/** Told of each row that leaves the file. */
-export type OnRemoved = (source: RowSource, row: number) => void;
-
-/** Positions, alerts or closed visits: fresh rows in memory, and sealed segments in the file. */
+/** The rows of one record: fresh ones in memory, and segments in the file. Every change waits in memory for `save`. */
 export class Table {
   readonly #storage: HistoryStorage;
-  readonly #layout: Layout;
+  readonly #layout: TableLayout;
   readonly #fresh: Rows;
-  /** Filled only when a row might be a repeat. */
+  /** The first `#indexedCount` fresh rows by their identity. It is filled only when a row might be a repeat. */
   readonly #freshIndex = new HashIndex();
   #indexedCount = 0;
-  #freshTextLength = 0;
+  #unsavedBytes = 0;
   #segments: Segment[];
+  /** Segments to delete at the next save. */
+  #dropped: Segment[] = [];
   readonly #segmentsByPeriod = new Map<number, Segment[]>();
-  /** By vehicle: no row of it is newer. Nearly every new row is, and so is no repeat. */
+  /** The time of each vehicle's newest row, or later. A newer row cannot be a repeat, so it needs no lookup. */
   #newestMs: Float64Array;
-  /** The same for its sealed rows, which spares a look in the file. */
+  /** The same for the rows in segments alone. A newer row need not be looked for in the file. */
   #sealedUpToMs: Float64Array;
 
-  constructor(storage: HistoryStorage, layout: Layout, vehicleCount: number) {
+  constructor(storage: HistoryStorage, layout: TableLayout, vehicleCount: number) {
     this.#storage = storage;
     this.#layout = layout;
-    this.#fresh = new Rows(layout.scales.length);
+    this.#fresh = new Rows(layout.numbers.length, layout.texts.length);
     const sql = 'SELECT id, summary FROM segments WHERE kind = ? ORDER BY id';
     this.#segments = Array.from(
-      storage.iterate<{ id: number; summary: string }>(sql, layout.name),
+      storage.iterate<{ id: number; summary: string }>(sql, layout.record.name),
       ({ id, summary }) => new Segment(storage, layout, id, JSON.parse(summary)),
     );
     const newestMs = this.#segments.reduce(
@@ -53,14 +53,13 @@ export class Table {
   }
 
   get isFull(): boolean {
-    return this.#fresh.rowCount >= MAX_FRESH_ROWS || this.#freshTextLength >= MAX_FRESH_TEXT_LENGTH;
+    return this.#fresh.rowCount >= MAX_FRESH_ROWS || this.#unsavedBytes >= MAX_UNSAVED_BYTES;
   }
 
-  /** Adds the row unless the table holds it, and says whether it did. */
-  add(row: Row, isKnownToBeNew = false): boolean {
-    if (!isKnownToBeNew && this.holds(row)) return false;
+  /** Only for a row that `find` does not find. */
+  add(row: TableRow): void {
     this.#fresh.set(this.#fresh.rowCount, row);
-    this.#freshTextLength += row.text.length;
+    for (const text of row.texts) this.#unsavedBytes += text.length;
     const vehicle = row.values[VEHICLE];
     if (vehicle >= this.#newestMs.length) {
       const larger = new Float64Array(Math.ceil(1.25 * (vehicle + 1))).fill(-Infinity);
@@ -68,30 +67,14 @@ export class Table {
       this.#newestMs = larger;
     }
     if (row.values[TIME] > this.#newestMs[vehicle]) this.#newestMs[vehicle] = row.values[TIME];
-    return true;
   }
 
-  holds(row: Row): boolean {
-    const timeMs = row.values[TIME];
+  /** The stored row that is the same record, if there is one. */
+  find(row: TableRow): FoundRow | undefined {
     const vehicle = row.values[VEHICLE];
-    if (vehicle >= this.#newestMs.length || timeMs > this.#newestMs[vehicle]) return false;
-    const { values, width, rowCount } = this.#fresh;
-    for (; this.#indexedCount < rowCount; this.#indexedCount++) {
-      this.#freshIndex.add(
-        identityHash(this.#layout, values, this.#indexedCount * width),
-        this.#indexedCount,
-      );
-    }
-    const hash = identityHash(this.#layout, row.values);
-    for (let number = this.#freshIndex.first(hash); number >= 0; number = this.#freshIndex.next()) {
-      if (isSameRow(this.#layout, row, this.#fresh, number)) return true;
-    }
-    if (vehicle >= this.#sealedUpToMs.length || timeMs > this.#sealedUpToMs[vehicle]) return false;
-    for (const segment of this.#segmentsAround(timeMs)) {
-      if (timeMs >= segment.summary.fromMs && timeMs <= segment.summary.toMs && segment.holds(row, hash))
-        return true;
-    }
-    return false;
+    if (vehicle >= this.#newestMs.length || row.values[TIME] > this.#newestMs[vehicle]) return undefined;
+    const hash = this.#layout.identityHash(row.values);
+    return this.#findFresh(row, hash) ?? this.#findSealed(row, hash);
   }
 
   search(search: Search): void {
@@ -109,9 +92,9 @@ export class Table {
     if (!search.isDescending) search.scan(this.#fresh);
   }
 
-  /** Seals the fresh rows. They stay as they are until the caller's transaction commits. */
+  /** Writes the fresh rows as segments, within the caller's transaction. They stay in memory until that commits. */
   save(): void {
-    if (this.#fresh.rowCount === 0) return;
+    for (const segment of this.#segments) segment.save();
     const written: Segment[] = [];
     const merged = new Set<Segment>();
     const small = new Map<number, Segment[]>();
@@ -125,51 +108,106 @@ export class Table {
       written.push(this.#write(bucket, numbers, partners));
       for (const partner of partners) merged.add(partner);
     }
-    for (const segment of merged) segment.delete();
+    for (const segment of [...merged, ...this.#dropped]) segment.delete();
     this.#storage.afterCommit(() => {
+      this.#dropped = [];
+      this.#unsavedBytes = 0;
+      if (written.length === 0) return;
       this.#replaceSegments(merged, written);
       this.#forgetFresh();
     });
   }
 
-  /** Takes a vehicle's sealed rows out of their blocks, if `isErased` agrees. */
-  erase(vehicle: number, isErased: (source: RowSource, row: number) => boolean, onRemoved: OnRemoved): void {
-    const emptied = new Set<Segment>();
+  /** Removes those of a vehicle's rows that `takes` agrees to. There must be no fresh rows. */
+  erase(vehicle: number, takes: (source: RowSource, row: number) => boolean, checkpoint: () => void): void {
     for (const segment of this.#segments) {
-      let { rowCount } = segment.summary;
+      if (this.isFull) checkpoint();
       for (const number of new Set(segment.blocksWith(VEHICLE, vehicle))) {
         const block = segment.block(number);
-        const kept = rowNumbers(block.rowCount).filter((row) => {
-          if (block.value(row, VEHICLE) !== vehicle || !isErased(block, row)) return true;
-          onRemoved(block, row);
-          return false;
-        });
-        if (kept.length < block.rowCount)
-          segment.replaceBlock(number, new Rows(this.#fresh.width).copy(block, kept));
-        rowCount -= block.rowCount - kept.length;
+        this.#removeSealed(
+          segment,
+          number,
+          (row) => block.value(row, VEHICLE) === vehicle && takes(block, row),
+        );
       }
-      if (rowCount === 0) emptied.add(segment);
-      else if (rowCount < segment.summary.rowCount) segment.setRowCount(rowCount);
     }
-    for (const segment of emptied) segment.delete();
-    this.#storage.afterCommit(() => this.#replaceSegments(emptied, []));
   }
 
-  /** Deletes some of the segments that were over before a time, and says whether it found any. */
-  dropBefore(timeMs: number, maxSegments: number, onRemoved: OnRemoved): boolean {
+  /** Drops some of the segments that were over before a time, and says whether it found any. */
+  dropBefore(
+    timeMs: number,
+    maxSegments: number,
+    onRemoved: (source: RowSource, row: number) => void,
+  ): boolean {
     const expired = this.#segments.filter(({ summary }) => summary.endMs < timeMs).slice(0, maxSegments);
     for (const segment of expired) {
-      for (const block of segment.blocks())
+      for (const block of [...segment.blocks()])
         for (let row = 0; row < block.rowCount; row++) onRemoved(block, row);
-      segment.delete();
+      this.#drop(segment);
     }
-    this.#storage.afterCommit(() => this.#replaceSegments(new Set(expired), []));
     return expired.length > 0;
+  }
+
+  #findFresh(row: TableRow, hash: number): FoundRow | undefined {
+    const fresh = this.#fresh;
+    const index = this.#freshIndex;
+    for (; this.#indexedCount < fresh.rowCount; this.#indexedCount++)
+      index.add(this.#freshHash(this.#indexedCount), this.#indexedCount);
+    let number = index.first(hash);
+    while (number >= 0 && !this.#layout.isSameRecord(row, fresh, number)) number = index.next();
+    return number < 0 ? undefined : { source: fresh, row: number, remove: () => this.#removeFresh(number) };
+  }
+
+  #findSealed(row: TableRow, hash: number): FoundRow | undefined {
+    const timeMs = row.values[TIME];
+    const vehicle = row.values[VEHICLE];
+    if (vehicle >= this.#sealedUpToMs.length || timeMs > this.#sealedUpToMs[vehicle]) return undefined;
+    for (const segment of this.#segmentsAround(timeMs)) {
+      const found =
+        timeMs >= segment.summary.fromMs && timeMs <= segment.summary.toMs && segment.find(row, hash);
+      if (!found) continue;
+      const remove = (): void => this.#removeSealed(segment, found.block, (number) => number === found.row);
+      return { source: segment.block(found.block), row: found.row, remove };
+    }
+    return undefined;
+  }
+
+  /** The last fresh row moves into its place. */
+  #removeFresh(number: number): void {
+    const fresh = this.#fresh;
+    const index = this.#freshIndex;
+    const last = fresh.rowCount - 1;
+    for (const leaving of new Set([number, last])) {
+      for (let found = index.first(this.#freshHash(leaving)); found !== leaving; ) found = index.next();
+      index.removeFound();
+    }
+    fresh.set(number, fresh.newRow().read(fresh, last));
+    if (number !== last) index.add(this.#freshHash(number), number);
+    fresh.rowCount = last;
+    this.#indexedCount = last;
+  }
+
+  #removeSealed(segment: Segment, number: number, isRemoved: (row: number) => boolean): void {
+    const { rowCount, bytes } = segment.block(number);
+    const kept = rowNumbers(rowCount).filter((row) => !isRemoved(row));
+    if (kept.length === rowCount) return;
+    segment.keepRows(number, kept);
+    this.#unsavedBytes += bytes.length;
+    if (segment.summary.rowCount === 0) this.#drop(segment);
+  }
+
+  #drop(segment: Segment): void {
+    this.#dropped.push(segment);
+    this.#replaceSegments(new Set([segment]), []);
+  }
+
+  #freshHash(number: number): number {
+    return this.#layout.identityHash(this.#fresh.values, number * this.#fresh.width);
   }
 
   #write(bucket: number, numbers: Uint32Array, partners: Segment[]): Segment {
     if (partners.length === 0) return writeSegment(this.#storage, this.#layout, bucket, this.#fresh, numbers);
-    const rows = new Rows(this.#fresh.width);
+    const rows = new Rows(this.#fresh.width, this.#fresh.textWidth);
     for (const partner of partners.toReversed()) {
       for (const block of partner.blocks()) rows.copy(block, rowNumbers(block.rowCount));
     }
@@ -182,7 +220,6 @@ export class Table {
     this.#indexedCount = 0;
     this.#fresh.clear();
     this.#freshIndex.clear();
-    this.#freshTextLength = 0;
   }
 
   #replaceSegments(removed: Set<Segment>, added: Segment[]): void {
@@ -190,7 +227,7 @@ export class Table {
     this.#segmentsByPeriod.clear();
   }
 
-  /** Worked out when first needed after a change. No segment spans more than a day. */
+  /** The segments with rows in the same hour. The map is small, because no segment spans more than a day. */
   #segmentsAround(timeMs: number): Segment[] {
     if (this.#segmentsByPeriod.size === 0) {
       for (const segment of this.#segments) {
@@ -206,8 +243,8 @@ export class Table {
 }
 
 /**
- * Which of a bucket's small segments, newest first, to merge with some new rows. Each grows by at least half,
- * so a row is rewritten only a few times however often a quiet server seals.
+ * Chooses which of a bucket's small segments, given newest first, to merge with some new rows. A segment is merged
+ * only if that makes it half as large again. So a row is rewritten only a few times, however often the server saves.
  */
 function partnersOf(rowCount: number, small: Segment[]): Segment[] {
   const partners: Segment[] = [];

@@ -1,56 +1,54 @@
 import type { Counts } from '../../../ports/history.ts';
 import type { HistoryStorage } from './storage.ts';
 
+/** In the order of the table's columns. */
+export const TOTALS: readonly (keyof Counts)[] = ['positions', 'late', 'alerts', 'rejected'];
+
 /** Owners are stored as JSON strings, so this is nobody's name. */
 const EVERYBODY = '*';
 const ADD = `INSERT INTO counts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-  positions = positions + excluded.positions, late = late + excluded.late,
-  alerts = alerts + excluded.alerts, rejected = rejected + excluded.rejected`;
+  ${TOTALS.map((total) => `${total} = ${total} + excluded.${total}`).join(', ')}`;
 
 /** Changes to the stored counts that are not saved yet. */
 export class Tally {
   readonly #storage: HistoryStorage;
-  readonly #byOwner = new Map<string, Counts>();
+  readonly #byOwner = new Map<string, number[]>();
 
   constructor(storage: HistoryStorage) {
     this.#storage = storage;
   }
 
-  /** For the caller to change. */
-  of(owner: string): Counts {
-    let counts = this.#byOwner.get(owner);
-    if (!counts) {
-      counts = sum([]);
-      this.#byOwner.set(owner, counts);
+  /** The owner's change to each of `TOTALS`, for the caller to add to. */
+  of(owner: string): number[] {
+    let changes = this.#byOwner.get(owner);
+    if (!changes) {
+      changes = TOTALS.map(() => 0);
+      this.#byOwner.set(owner, changes);
     }
-    return counts;
+    return changes;
   }
 
   /** The stored counts with these changes. */
   total(owner: string | undefined): Counts {
-    const sql = 'SELECT positions, late, alerts, rejected FROM counts WHERE owner = ?';
-    const stored = this.#storage.all<Counts>(sql, owner === undefined ? EVERYBODY : JSON.stringify(owner));
-    const changes = owner === undefined ? this.#byOwner.values() : [this.#byOwner.get(owner) ?? sum([])];
-    return sum([...stored, ...changes]);
+    const key = owner === undefined ? EVERYBODY : JSON.stringify(owner);
+    const [stored] = this.#storage.all<Counts>('SELECT * FROM counts WHERE owner = ?', key);
+    const changes = owner === undefined ? this.#sum() : this.#byOwner.get(owner);
+    const counts = {} as Counts;
+    for (const [index, total] of TOTALS.entries())
+      counts[total] = (stored?.[total] ?? 0) + (changes?.[index] ?? 0);
+    return counts;
   }
 
   save(): void {
     if (this.#byOwner.size === 0) return;
-    const add = (key: string, { positions, late, alerts, rejected }: Counts): unknown =>
-      this.#storage.run(ADD, key, positions, late, alerts, rejected);
-    for (const [owner, counts] of this.#byOwner) add(JSON.stringify(owner), counts);
-    add(EVERYBODY, sum(this.#byOwner.values()));
+    for (const [owner, changes] of this.#byOwner) this.#storage.run(ADD, JSON.stringify(owner), ...changes);
+    this.#storage.run(ADD, EVERYBODY, ...this.#sum());
     this.#storage.afterCommit(() => this.#byOwner.clear());
   }
-}
 
-function sum(parts: Iterable<Counts>): Counts {
-  const total = { positions: 0, late: 0, alerts: 0, rejected: 0 };
-  for (const part of parts) {
-    total.positions += part.positions;
-    total.late += part.late;
-    total.alerts += part.alerts;
-    total.rejected += part.rejected;
+  #sum(): number[] {
+    return TOTALS.map((_, index) =>
+      [...this.#byOwner.values()].reduce((sum, changes) => sum + changes[index], 0),
+    );
   }
-  return total;
 }

@@ -1,0 +1,105 @@
+import { RECORDS } from '../../schemas/records/all.ts';
+import { timeOfId } from '../../schemas/records/ids.ts';
+import type { RecordType } from '../../schemas/records/record.ts';
+import { REJECTIONS, RejectionRow } from '../../schemas/records/rejection.ts';
+import { Rejection } from '../../schemas/rejection.ts';
+import { every } from '../concurrency/every.ts';
+import type { Stop } from '../ports/log.ts';
+import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
+import { recordNameOf } from '../stream/blocks/codec.ts';
+import { packRows } from '../stream/blocks/column-writer.ts';
+import { kindOf } from '../stream/blocks/packing.ts';
+import type { Context } from '../stream/context.ts';
+import { rejectionRecord } from '../stream/rejections.ts';
+import { unpackErasure } from '../stream/signals.ts';
+import { fitsSchema } from '../text/check-schema.ts';
+import { DAY_MS } from '../text/day.ts';
+import { parseJson } from '../text/json-text.ts';
+
+const RETENTION_INTERVAL_MS = 10 * 60_000;
+const MAX_REJECTED_WAIT_MS = 30_000;
+const decoder = new TextDecoder();
+
+type Messages = readonly { value: Uint8Array | null }[];
+
+/** Writes a topic's blocks to the history, whatever their record, and carries out its erasures in their turn. */
+export async function archiveBlocks(
+  context: Context,
+  topic: RecordType['erasedOn'],
+  messages: Messages,
+): Promise<void> {
+  const erased = RECORDS.filter(({ erasedOn }) => erasedOn === topic);
+  let run: { name: string; blocks: Uint8Array[] } | undefined;
+  for (const { value } of messages) {
+    if (!value) continue;
+    const name = recordNameOf(value);
+    const isErasure = kindOf(value) === 'erasure';
+    if (run && (isErasure || (name !== undefined && name !== run.name))) {
+      await write(context, run.name, run.blocks);
+      run = undefined;
+    }
+    if (name !== undefined) {
+      run ??= { name, blocks: [] };
+      run.blocks.push(value);
+    }
+    if (!isErasure) continue;
+    // Rejections come by a topic of their own. Those from before the erasure must be stored, or they would outlive it.
+    if (erased.includes(REJECTIONS))
+      await awaitBarrier(context, BARRIERS.rejectionsWritten, MAX_REJECTED_WAIT_MS);
+    await context.runtime.history.erase(erased, unpackErasure(value));
+  }
+  if (run) await write(context, run.name, run.blocks);
+}
+
+export async function archiveRejections({ runtime, logger }: Context, messages: Messages): Promise<void> {
+  const rejections = messages
+    .map(({ value }) => value && parseJson(decoder.decode(value)))
+    .filter(isRejection);
+  // The topic is public, so anything can be in it.
+  if (rejections.length < messages.length)
+    logger.warn('The rejected topic holds records that Fenceline did not write');
+  if (rejections.length === 0) return;
+  const block = packRows(REJECTIONS, rejections.map(RejectionRow.of));
+  for (const { reason } of await runtime.history.write(REJECTIONS, [block]))
+    logger.error({ reason }, 'The history refused a rejected input: it is on the rejected topic only');
+}
+
+/** Drops what has outlived its retention, now and then. */
+export async function startRetention({
+  settings: { retentionDays },
+  runtime,
+  logger,
+}: Context): Promise<Stop> {
+  if (retentionDays === undefined) return async () => {};
+  return every(
+    RETENTION_INTERVAL_MS,
+    () => runtime.history.dropBefore(Date.now() - retentionDays * DAY_MS),
+    logger,
+  );
+}
+
+/** What the store refuses is listed among the rejected inputs. */
+async function write(context: Context, name: string, blocks: Uint8Array[]): Promise<void> {
+  const { history, log } = context.runtime;
+  const record = RECORDS.find((known) => known.name === name);
+  if (!record)
+    throw new Error(
+      `A block of ${name} was written by a newer Fenceline. This one cannot store it: upgrade it.`,
+    );
+  const rejections = (await history.write(record, blocks)).map(({ id, item, reason }) =>
+    rejectionRecord(context, {
+      reason,
+      origin: 'history',
+      input: JSON.stringify(item),
+      vehicleId: item.vehicleId,
+      owner: item.owner,
+      receivedAtMs: timeOfId(id) || Date.now(),
+      serial: id,
+    }),
+  );
+  if (rejections.length > 0) await log.append(rejections);
+}
+
+function isRejection(value: unknown): value is Rejection {
+  return fitsSchema(Rejection, value) && Date.parse((value as Rejection).receivedAt) >= 0;
+}
