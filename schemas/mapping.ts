@@ -12,30 +12,8 @@ export const Source = Type.Union([
 ]);
 export type Source = Static<typeof Source>;
 
-const Field = Type.Optional(Source);
-
-/** Says where in a user's own record each of our fields is found. The rest go by their usual names. */
-export const Mapping = Type.Object(
-  {
-    vehicleId: Field,
-    latitude: Field,
-    longitude: Field,
-    timestamp: Field,
-    speed: Field,
-    speedMps: Field,
-    speedMph: Field,
-    speedKnots: Field,
-    heading: Field,
-    accuracy: Field,
-    attributes: Type.Optional(Type.Union([Place, Type.Record(Type.String(), Source)])),
-    orderId: Field,
-    action: Field,
-    owner: Field,
-    tags: Field,
-    maxDistanceMeters: Field,
-    offerSeconds: Field,
-    expiresAt: Field,
-  },
-  closed,
-);
-export type Mapping = Static<typeof Mapping>;
+/**
+ * Says where in a user's own record each field of a position or an order is found. Fields that it leaves out go by
+ * their usual names. `attributes` has one source that holds them all, or a source for each.
+ */
+export type Mapping = Record<string, Source | Record<string, Source>>;

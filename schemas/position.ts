@@ -13,6 +13,17 @@ export const Position = Type.Object({
 });
 export type Position = Static<typeof Position>;
 
+/** A message with no usable fix. It moves nothing, and its attributes count. */
+export const SignOfLifeMessage = Type.Object({
+  vehicleId: Id,
+  signOfLife: Type.Enum(['heartbeat', 'fault'], {
+    description: 'A heartbeat postpones `silent`. A fault, which `"valid": false` also states, does not',
+  }),
+  timestamp: Type.Optional(Timestamp),
+  attributes: Type.Optional(UserData),
+});
+export type SignOfLifeMessage = Static<typeof SignOfLifeMessage>;
+
 export const StoredPosition = Type.Object({
   ...Position.properties,
   owner: Type.Optional(Id),
@@ -23,7 +34,10 @@ export const StoredPosition = Type.Object({
 export type StoredPosition = Static<typeof StoredPosition>;
 
 export const Receipt = Type.Object({
-  accepted: Type.Integer(),
+  accepted: Type.Integer({ description: 'How many messages were taken as positions' }),
+  signsOfLife: Type.Optional(
+    Type.Integer({ description: 'How many were taken as signs of life. Left out when there are none' }),
+  ),
   rejected: Type.Array(Type.Object({ index: Type.Integer(), reason: Type.String() })),
 });
 export type Receipt = Static<typeof Receipt>;

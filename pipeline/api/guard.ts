@@ -47,7 +47,7 @@ function keyOf(request: FastifyRequest): string | undefined {
     const login = Buffer.from(credentials, 'base64').toString();
     return login.slice(login.indexOf(':') + 1);
   }
-  const { key } = request.query as { key?: unknown };
+  const key = (request.params as { key?: string }).key ?? (request.query as { key?: unknown }).key;
   return typeof key === 'string' ? key : undefined;
 }
 

@@ -7,6 +7,7 @@ import type { Api } from '../api/api.ts';
 import { createApi } from '../api/create-api.ts';
 import { createKey } from '../api/keys.ts';
 import type { Stop } from '../ports/log.ts';
+import { SOURCES } from '../positions/sources/all.ts';
 import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
 import { runTopology } from '../stream/run-topology.ts';
@@ -53,7 +54,7 @@ export async function startServer(settings: Settings, topologies: readonly Topol
 
     const api = await createApi(context);
     if (settings.roles.includes('api') || settings.roles.includes('geofence'))
-      releases.push(startTicker(context));
+      releases.push(startTicker(context, SOURCES));
     releases.push(() => closeApi(api));
     const url = await listen(api, context);
     return { url, newAdminKey: await ensureAdminKey(context), context, stop };

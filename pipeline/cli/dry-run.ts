@@ -1,7 +1,7 @@
 import type { Fence } from '../../schemas/fence.ts';
 import { showFence } from '../fences/fences.ts';
+import { plainMessage } from '../positions/plain-message.ts';
 import { type PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
-import { showPosition } from '../stream/blocks/position-view.ts';
 import { counted, note } from './read-files.ts';
 import { jsonLines, writeOutput } from './write-output.ts';
 
@@ -14,16 +14,18 @@ export async function previewPositions(positions: PositionBlock): Promise<void> 
   const row = new PositionRow();
   const length = Math.min(positions.rowCount, DRY_RUN_RECORDS);
   await writeOutput([
-    jsonLines(Array.from({ length }, (_, index) => showPosition(row.read(positions, index)))),
+    jsonLines(Array.from({ length }, (_, index) => plainMessage(row.read(positions, index)))),
   ]);
   if (length === 0) return;
   const [from, to] = [0, positions.rowCount - 1].map((index) =>
     new Date(positions.columns.timeMs[index]).toISOString(),
   );
   const vehicles = counted(new Set(positions.vehicleIds).size, 'vehicle');
-  note(
-    `Read ${counted(positions.rowCount, 'position')} of ${vehicles}, from ${from} to ${to}. Speeds are in km/h.`,
+  const placed = positions.columns.latitude.reduce(
+    (count, latitude) => count + Number(!Number.isNaN(latitude)),
+    0,
   );
+  note(`Read ${counted(placed, 'position')} of ${vehicles}, from ${from} to ${to}. Speeds are in km/h.`);
 }
 
 export async function previewRecords(records: object[], noun: string): Promise<void> {

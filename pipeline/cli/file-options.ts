@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { KMH_PER, type SpeedUnit } from '../text/field-names.ts';
-import type { DateOrder } from '../text/spelled-time.ts';
+import { DATE_ORDERS, type DateOrder } from '../text/spelled-time.ts';
 import { isTimeZone } from '../text/time-zones.ts';
 import { toNumber } from '../text/values.ts';
 
@@ -54,11 +54,14 @@ export function addPlaceOptions(command: Command, subject: string, prefix = ''):
 }
 
 export function addPositionOptions(command: Command): Command {
-  const dateOrder = new Option('--date-order <order>', 'how to read a date such as 03/04/2026');
-  const speedUnit = new Option('--speed-unit <unit>', 'of a speed whose name states none (default: kmh)');
+  const dateOrder = new Option('--date-order <order>', 'how to read a date such as 03/04/2026 or 260504');
+  const speedUnit = new Option(
+    '--speed-unit <unit>',
+    'of a speed that states none (default: kmh, or that of a known layout)',
+  );
   return addPlaceOptions(command, 'the positions')
     .addOption(mappingOption())
-    .addOption(dateOrder.choices(['dmy', 'mdy']))
+    .addOption(dateOrder.choices(DATE_ORDERS))
     .addOption(speedUnit.choices(Object.keys(KMH_PER)))
     .option('--vehicle <id>', "the vehicle of positions that name none (default for GPX: the file's name)");
 }
@@ -81,9 +84,7 @@ export function timeZoneOption(): Option {
 }
 
 export function mappingOption(): Option {
-  return new Option('--mapping <file>', 'where each field is found: a JSON file, or "traccar"').env(
-    'FENCELINE_MAPPING',
-  );
+  return new Option('--mapping <file>', 'where each field is found: a JSON file').env('FENCELINE_MAPPING');
 }
 
 function metres(text: string): number {

@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
-import type { Position, Receipt } from '../../schemas/position.ts';
+import type { Receipt } from '../../schemas/position.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { OptionValues } from '../app/given-options.ts';
 import { KAFKA_OPTIONS } from '../app/options.ts';
+import type { PlainMessage } from '../positions/plain-message.ts';
 import { ApiClient, ApiError, addClientOptions, type ClientOptions } from './api-client.ts';
 import { addSettings } from './setting-options.ts';
 
@@ -15,7 +16,7 @@ export interface PositionSink {
   /** Where the positions go, for a summary. */
   description: string;
   /** Resolves once they are durable. Kafka takes everything: what is refused later goes to the rejected topic. */
-  send(positions: readonly Position[]): Promise<Receipt>;
+  send(positions: readonly PlainMessage[]): Promise<Receipt>;
   close(): void;
 }
 
@@ -52,11 +53,12 @@ async function openKafkaSink(options: SinkOptions): Promise<PositionSink> {
   const producer = await openTelemetryProducer(readClusterSettings({ ...options } as OptionValues));
   return {
     description: `the topic ${producer.topic}`,
-    async send(positions: readonly Position[]): Promise<Receipt> {
+    async send(positions: readonly PlainMessage[]): Promise<Receipt> {
       await producer.send(
         positions.map((position) => ({ key: position.vehicleId, value: JSON.stringify(position) })),
       );
-      return { accepted: positions.length, rejected: [] };
+      const signsOfLife = positions.filter((position) => 'signOfLife' in position).length;
+      return { accepted: positions.length - signsOfLife, signsOfLife, rejected: [] };
     },
     close: producer.close,
   };

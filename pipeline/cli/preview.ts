@@ -7,9 +7,9 @@ import { KAFKA_OPTIONS } from '../app/options.ts';
 import { isAnswer, readAnswer, readOrder } from '../dispatch/read-order.ts';
 import type { LogRecord } from '../ports/log.ts';
 import { applyMapping } from '../positions/mapping.ts';
+import { plainMessage } from '../positions/plain-message.ts';
 import { PositionReader } from '../positions/position-reader.ts';
 import { PositionRow } from '../stream/blocks/position-block.ts';
-import { showPosition } from '../stream/blocks/position-view.ts';
 import { inputText, parseJson, Unreadable } from '../text/json-text.ts';
 import { DRY_RUN_RECORDS } from './dry-run.ts';
 import { mappingOption, timeZoneOption } from './file-options.ts';
@@ -62,7 +62,7 @@ function readPositions(record: LogRecord, timeZone: string, mapping?: Mapping): 
   const block = reader.finish();
   return [
     ...reader.rejected.map(({ reason, input }) => ({ rejected: reason, input })),
-    ...block.vehicleIds.map((_, row) => ({ read: showPosition(new PositionRow().read(block, row)) })),
+    ...block.vehicleIds.map((_, row) => ({ read: plainMessage(new PositionRow().read(block, row)) })),
   ];
 }
 

@@ -8,13 +8,22 @@ import type { FenceOptions, PositionOptions } from './file-options.ts';
 import { readTextFile } from './open-file.ts';
 import { placeConverter } from './projection.ts';
 
+/** Reads a file of positions, and tells the user what was not read as a position. */
 export async function loadPositions(
   path: string,
   options: PositionOptions,
   needs: Pick<PositionFileOptions, 'needsTimes' | 'keepsAttributes'>,
 ): Promise<PositionFile> {
   const reading = { ...(await positionReading(options)), ...needs, fileName: nameOfFile(path) };
-  return readTextFile(path, options, (chunks) => readPositionFile(chunks, reading));
+  const file = await readTextFile(path, options, (chunks) => readPositionFile(chunks, reading));
+  for (const sentence of file.notes) note(`${path}: ${sentence}`);
+  if (file.signsOfLife > 0) {
+    note(
+      `${path}: took ${counted(file.signsOfLife, 'record')} with no usable fix as a sign of life, which moves nothing.`,
+    );
+  }
+  reportSetAside(path, 'rejected', file.rejected);
+  return file;
 }
 
 async function positionReading(options: PositionOptions): Promise<PositionReaderOptions> {

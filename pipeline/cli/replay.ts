@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Placing } from '../fences/read-tether.ts';
 import { type FenceFile, readFenceFile } from '../files/fence-file.ts';
+import { formatsOf } from '../files/read-batches.ts';
 import { readRecordsFile } from '../files/records-file.ts';
 import { type ReplayCounts, replay } from '../geofence/replay.ts';
 import type { AlertBlock } from '../stream/blocks/alert-block.ts';
@@ -33,11 +34,8 @@ export function replayCommand(): Command {
     .description(
       'run the rules over files, with no server: alerts as NDJSON, and a summary on standard error',
     )
-    .requiredOption('--fences <file>', 'GeoJSON, JSON, NDJSON, KML or CSV, gzipped or not')
-    .requiredOption(
-      '--positions <file>',
-      'CSV, TSV, NDJSON, JSON, GeoJSON or GPX, gzipped or not; - is standard input',
-    );
+    .requiredOption('--fences <file>', `${formatsOf('fences')}, gzipped or not`)
+    .requiredOption('--positions <file>', `${formatsOf('positions')}, gzipped or not; - is standard input`);
   addPlaceOptions(addFenceOptions(addPositionOptions(addFileOptions(command))), 'the fences', 'fence-');
   return command.action(runReplay);
 }
@@ -48,7 +46,6 @@ async function runReplay(options: ReplayOptions): Promise<void> {
   }
   const needs = { needsTimes: true, keepsAttributes: Boolean(options.dryRun) };
   const { positions, rejected } = await loadPositions(options.positions, options, needs);
-  reportSetAside(options.positions, 'rejected', rejected);
   const { fences, skipped } = await loadFences(options, positions);
   reportSetAside(options.fences, 'skipped', skipped);
   if (fences.some(({ tags }) => tags))
@@ -90,7 +87,8 @@ function firstPositions({ vehicleIds, columns }: PositionBlock): Placing['lastPo
   const firstRows = new Map<string, number>();
   return (vehicleId) => {
     if (firstRows.size === 0)
-      for (let row = vehicleIds.length - 1; row >= 0; row--) firstRows.set(vehicleIds[row], row);
+      for (let row = vehicleIds.length - 1; row >= 0; row--)
+        if (!Number.isNaN(columns.latitude[row])) firstRows.set(vehicleIds[row], row);
     const row = firstRows.get(vehicleId);
     return row === undefined
       ? undefined

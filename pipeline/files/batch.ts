@@ -18,7 +18,10 @@ export interface Batch {
   records: unknown[];
   /** Where each record stands in the file, from 1, counted in `unit`s. */
   numbers: number[];
-  unit: 'row' | 'line' | 'item' | 'track point' | 'placemark';
+  /** What the format calls a record, such as "row" or "placemark". */
+  unit: string;
+  /** Set if the records are the points of a recorded track, which need times and name no vehicle. */
+  isTrack?: boolean;
   /** A table's records are arrays of cells. With no header, its columns have empty names. */
   header?: string[];
 }

@@ -7,8 +7,8 @@ import { tetherField } from '../fences/read-tether.ts';
 import { toDegrees } from '../text/coordinates.ts';
 import { FIELD, plainName, spellingOf } from '../text/field-names.ts';
 import { parseJson } from '../text/json-text.ts';
-import { type JsonObject, show, toNumber } from '../text/values.ts';
-import { describeColumns, idCell, listCell, typedCell } from './cells.ts';
+import { type JsonObject, show, toNumber, typedCell } from '../text/values.ts';
+import { describeColumns, idCell, listCell } from './cells.ts';
 
 const METERS_PER = new Map(
   Object.entries({

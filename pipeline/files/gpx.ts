@@ -9,6 +9,7 @@ const FIELDS = new Map([
   ['time', 'timestamp'],
   ['speed', 'speedMps'],
   ['course', 'heading'],
+  ['fix', 'valid'],
 ]);
 
 /** The points of a GPX file's tracks, each with its track's name. Waypoints and routes are only plans. */
@@ -39,7 +40,7 @@ export async function* readGpx(chunks: Chunks): AsyncIterable<Batch> {
     parser.write(chunk);
     const batch = numbered(points.splice(0), 'track point', count);
     count += batch.records.length;
-    yield batch;
+    yield { ...batch, isTrack: true };
   }
   parser.close();
   if (count === 0)

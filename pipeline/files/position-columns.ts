@@ -1,91 +1,50 @@
 import type { Mapping } from '../../schemas/mapping.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { PositionFields } from '../positions/position-fields.ts';
-import { FIELD, type Spelling, spellingOf } from '../text/field-names.ts';
-import { parseJson, Unreadable } from '../text/json-text.ts';
+import { type FieldPlan, FoundFields } from '../positions/field-plan.ts';
+import { readHemisphere, unitFactor } from '../positions/field-values.ts';
+import { planForHeader } from '../positions/find-plan.ts';
+import { joinDateAndTime } from '../positions/position-time.ts';
+import { FIELD, MEASURES, spellingOf } from '../text/field-names.ts';
 import { AMBIGUOUS_DATE } from '../text/spelled-time.ts';
 import { timeOrFault } from '../text/time.ts';
-import { isObject, type JsonObject, show, toNumber } from '../text/values.ts';
-import { describeColumns, idCell, mappingByNumber, placesOf, typedCell } from './cells.ts';
+import { show, toNumber } from '../text/values.ts';
+import { describeColumns, mappingByNumber } from './cells.ts';
 
 export interface ColumnOptions {
   mapping?: Mapping;
   defaultVehicleId?: string;
   /** Whether a position with no time is refused, and not given the present time. */
   needsTimes: boolean;
-  /** Whether the other columns become attributes. */
-  keepsAttributes: boolean;
 }
 
 /** Days since 1900, as a spreadsheet counts them, for the years from 1982 to 2064. */
 const SPREADSHEET_DAYS = { from: 30_000, to: 60_000 };
 
-/** Which column of a table holds which part of a position. It is worked out once, from the header. */
+/** Which column of a table holds which field of a position. It refuses a table that would be misread. */
 export class PositionColumns {
+  readonly plan: FieldPlan;
   readonly hasTimes: boolean;
-  readonly #fields = new PositionFields();
-  readonly #parts: { column: number; spelling: Spelling }[] = [];
-  readonly #others: { column: number; name: string }[] = [];
-  readonly #mapping: Mapping | undefined;
+  readonly #found = new FoundFields();
 
-  /** `sample` is a row of data. */
-  constructor(header: string[], sample: string[], options: ColumnOptions) {
-    this.#mapping = options.mapping && mappingByNumber(options.mapping, header);
-    const found = new Set(Object.keys(this.#mapping ?? {}).map((name) => spellingOf(name).field));
-    const mapped = placesOf(this.#mapping ?? {});
-    const keepsOthers = options.keepsAttributes && !found.has(FIELD.attributes);
-    const columns = header.map((name, column) => ({ name, column, spelling: spellingOf(name) }));
-    const twin = columns.find(
-      ({ name, column, spelling }) => spelling.field <= FIELD.timestamp && header.indexOf(name) < column,
-    );
-    if (twin && !found.has(twin.spelling.field)) {
-      throw new Refusal(
-        'invalid',
-        `two columns are named ${show(twin.name)}: remove one, or choose by number with --mapping`,
-      );
-    }
-    for (const { name, column, spelling } of columns.sort((a, b) => a.spelling.rank - b.spelling.rank)) {
-      if (spelling.field !== FIELD.other && !found.has(spelling.field)) {
-        found.add(spelling.field);
-        this.#parts.push({ column, spelling });
-      } else if (keepsOthers && name !== '' && !mapped.includes(column + 1)) {
-        this.#others.push({ column, name: name.replace(/^attr(ibutes)?\./, '') });
-      }
-    }
-    this.hasTimes = found.has(FIELD.timestamp) || found.has(FIELD.date);
-    checkColumns(found, header, options);
-    checkNotRounded(this.read(sample).values[FIELD.vehicleId]);
-    if (this.hasTimes) checkNotDayNumbers(this.read(sample).values[FIELD.timestamp]);
+  /** `samples` are the first rows of data. */
+  constructor(header: string[], samples: string[][], options: ColumnOptions) {
+    const mapping = options.mapping && mappingByNumber(options.mapping, header);
+    checkNoTwins(header, mapping);
+    this.plan = planForHeader(withCompanions(header, samples), mapping);
+    this.hasTimes = this.plan.has(FIELD.timestamp) || this.plan.has(FIELD.date);
+    checkColumns(this.plan, header, options);
+    const [sample = []] = samples;
+    if (this.hasTimes) checkWholeTime(this.timeOf(sample));
     else checkNoTimes(header, sample, options.needsTimes);
+    this.plan.fill(this.#found, sample, sample);
+    checkNotRounded(this.#found.values[FIELD.vehicleId]);
   }
 
-  /** The same object each time, refilled. */
-  read(cells: string[]): PositionFields {
-    const fields = this.#fields;
-    const { values } = fields;
-    values[FIELD.attributes] = undefined;
-    for (const { column, spelling } of this.#parts) fields.set(spelling, cells[column].trim());
-    if (this.#mapping)
-      fields.map(
-        this.#mapping,
-        cells.map((cell) => cell.trim()),
-      );
-    const id = values[FIELD.vehicleId];
-    if (typeof id === 'string') values[FIELD.vehicleId] = idCell(id);
-    if (values[FIELD.attributes] || this.#others.length > 0)
-      values[FIELD.attributes] = this.#attributesOf(cells);
-    return fields;
-  }
-
-  #attributesOf(cells: string[]): JsonObject {
-    const given = this.#fields.values[FIELD.attributes];
-    const parsed = typeof given === 'string' ? parseJson(given) : undefined;
-    const named = isObject(given) ? Object.entries(given) : [];
-    for (const { column, name } of this.#others) named.push([name, cells[column].trim()]);
-    const filled = named.filter(([, cell]) => cell !== '');
-    const typed = filled.map(([name, cell]) => [name, typeof cell === 'string' ? typedCell(cell) : cell]);
-    const fromJson = isObject(parsed) && !(parsed instanceof Unreadable) ? Object.entries(parsed) : [];
-    return Object.fromEntries([...typed, ...fromJson]);
+  /** A row's time as it is written, with its date if that has a column of its own. */
+  timeOf(cells: string[]): unknown {
+    this.plan.fill(this.#found, cells, cells);
+    const { [FIELD.date]: date, [FIELD.timestamp]: time } = this.#found.values;
+    return date === undefined ? time : joinDateAndTime(date, time);
   }
 }
 
@@ -97,21 +56,50 @@ export function withUnits(header: string[], row: string[]): string[] | undefined
     const { field } = spellingOf(name);
     const joined = `${name} ${row[column]}`.trim();
     // A speed in a unit that we do not know must not pass for km/h.
-    return field === FIELD.speed || (field !== FIELD.other && spellingOf(joined).field === field)
-      ? joined
-      : name;
+    const isMeasure = field > FIELD.other;
+    return isMeasure || (field !== FIELD.other && spellingOf(joined).field === field) ? joined : name;
   });
 }
 
-function checkColumns(found: Set<number>, header: string[], { defaultVehicleId }: ColumnOptions): void {
-  const missing = (['latitude', 'longitude'] as const).find((name) => !found.has(FIELD[name]));
+/** A hemisphere or a unit often follows its number under any name, or under none. This gives such columns our names. */
+function withCompanions(header: string[], samples: string[][]): string[] {
+  const holds = (column: number, read: (cell: string) => unknown): boolean => {
+    const cells = samples.map((row) => row[column]).filter(Boolean);
+    return cells.length > 0 && cells.every(read);
+  };
+  const columnAfter = (field: number): number =>
+    header.findIndex((_, column) => column > 0 && spellingOf(header[column - 1]).field === field);
+  const named = [...header];
+  const rename = (column: number, name: string): void => {
+    if (spellingOf(header[column]).field === FIELD.other) named[column] = name;
+  };
+  // One such column alone may be the way that a bus is going, so both must be there.
+  const [northSouth, eastWest] = [columnAfter(FIELD.latitude), columnAfter(FIELD.longitude)];
+  if (
+    holds(northSouth, (cell) => readHemisphere(cell, 'latitude')) &&
+    holds(eastWest, (cell) => readHemisphere(cell, 'longitude'))
+  ) {
+    rename(northSouth, 'N/S');
+    rename(eastWest, 'E/W');
+  }
+  for (const measure of MEASURES) {
+    const columns = [columnAfter(measure.field), header.findIndex((name) => /^(units?|uom)$/i.test(name))];
+    const column = columns.find((each) => holds(each, (cell) => unitFactor(measure, cell)));
+    const hasMeasure = header.some((name) => spellingOf(name).field === measure.field);
+    if (column !== undefined && hasMeasure) rename(column, `${measure.name} unit`);
+  }
+  return named;
+}
+
+function checkColumns(plan: FieldPlan, header: string[], { defaultVehicleId }: ColumnOptions): void {
+  const missing = (['latitude', 'longitude'] as const).find((name) => !plan.has(FIELD[name]));
   if (missing) {
     throw new Refusal(
       'invalid',
       `no column is the ${missing}: name it with --mapping; ${describeColumns(header)}`,
     );
   }
-  if (found.has(FIELD.vehicleId) || defaultVehicleId !== undefined) return;
+  if (plan.has(FIELD.vehicleId) || defaultVehicleId !== undefined) return;
   const mend = 'name it with --mapping, or give all rows one id with --vehicle';
   throw new Refusal('invalid', `no column is the vehicleId: ${mend}; ${describeColumns(header)}`);
 }
@@ -131,10 +119,26 @@ function checkNoTimes(header: string[], sample: string[], needsTimes: boolean): 
   );
 }
 
-function checkNotDayNumbers(time: unknown): void {
-  if (!(toNumber(time) > SPREADSHEET_DAYS.from && toNumber(time) < SPREADSHEET_DAYS.to)) return;
-  const mend = 'format the column as yyyy-mm-dd hh:mm:ss and save it again';
-  throw new Refusal('invalid', `the time ${show(time)} looks like a spreadsheet's count of days: ${mend}`);
+/** Read as Unix seconds, each of these would be a time in 1970. */
+function checkWholeTime(time: unknown): void {
+  if (toNumber(time) > SPREADSHEET_DAYS.from && toNumber(time) < SPREADSHEET_DAYS.to) {
+    const mend = 'format the column as yyyy-mm-dd hh:mm:ss and save it again';
+    throw new Refusal('invalid', `the time ${show(time)} looks like a spreadsheet's count of days: ${mend}`);
+  }
+  if (typeof time !== 'string' || !/^[0-2]?\d[0-5]\d[0-5]\d(\.\d+)?$/.test(time)) return;
+  const mend = 'name the column of dates with --mapping, as "date"';
+  throw new Refusal('invalid', `the time ${show(time)} looks like a time of day with no date: ${mend}`);
+}
+
+function checkNoTwins(header: string[], mapping: Mapping = {}): void {
+  const mapped = Object.keys(mapping).map((name) => spellingOf(name).field);
+  const twin = header.find((name, column) => {
+    const { field } = spellingOf(name);
+    return field <= FIELD.timestamp && !mapped.includes(field) && header.indexOf(name) < column;
+  });
+  if (twin === undefined) return;
+  const mend = 'remove one, or choose by number with --mapping';
+  throw new Refusal('invalid', `two columns are named ${show(twin)}: ${mend}`);
 }
 
 /** A spreadsheet saves an IMEI as 3.56938E+14, which makes many vehicles one. */

@@ -124,7 +124,9 @@ describe('a file of positions', () => {
     const point =
       '<trkpt lat="30.5" lon="-97.5"><time>2026-03-14T09:00:00Z</time><name>x</name><speed>10</speed></trkpt>';
     const gpx = `<?xml version="1.0"?><gpx><wpt lat="1" lon="1"/><trk><name>7</name><trkseg>${point}</trkseg></trk></gpx>`;
-    expect((await read(gpx, {}, 5)).positions).toEqual([{ ...POSITIONS[1], vehicleId: 'ride', speed: 36 }]);
+    expect((await read(gpx, {}, 5)).positions).toEqual([
+      { ...POSITIONS[1], vehicleId: 'ride', speed: 36, attributes: { track: '7' } },
+    ]);
     expect((await read(gpx, { mapping: { vehicleId: 'track' } })).positions[0].vehicleId).toBe('7');
   });
 

@@ -1,28 +1,36 @@
 import { LIMITS } from '../../schemas/limits.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { joinDateAndTime, PositionReader, type PositionReaderOptions } from '../positions/position-reader.ts';
+import { placesOf } from '../positions/mapping.ts';
+import { PositionReader, type PositionReaderOptions } from '../positions/position-reader.ts';
 import type { PositionBlock } from '../stream/blocks/position-block.ts';
 import { LOOKS_SWAPPED } from '../text/coordinates.ts';
 import { FIELD, plainName, spellingOf } from '../text/field-names.ts';
+import { POSITION_LAYOUTS } from '../text/layouts/positions.ts';
 import { AMBIGUOUS_DATE, type DateOrder, dateOrderOf } from '../text/spelled-time.ts';
 import { type Batch, FILE_LIMITS } from './batch.ts';
-import { placesOf } from './cells.ts';
+import { idCell } from './cells.ts';
 import { type ColumnOptions, PositionColumns, withUnits } from './position-columns.ts';
 import { PositionPile } from './position-pile.ts';
 import { readBatches } from './read-batches.ts';
+import { ReadingNotes } from './reading-notes.ts';
 import { SetAside } from './set-aside.ts';
+import { speedsNote } from './speed-check.ts';
 import type { TableOptions } from './table.ts';
 import type { Chunks } from './text-chunks.ts';
 
 export interface PositionFileOptions extends PositionReaderOptions, ColumnOptions {
-  /** The vehicle of a GPX file, which names none, unless `defaultVehicleId` or the mapping does. */
+  keepsAttributes: boolean;
+  /** The vehicle of a track file such as GPX, which names none, unless `defaultVehicleId` or the mapping does. */
   fileName: string;
 }
 
 export interface PositionFile {
-  /** In time order. */
+  /** Positions and signs of life, in time order. */
   positions: PositionBlock;
+  signsOfLife: number;
   rejected: SetAside;
+  /** What the user should know of how the file was read, a sentence or two each. */
+  notes: string[];
 }
 
 /** More than this share of rows with swapped axes is no accident, and the rest are then misplaced too. */
@@ -31,7 +39,7 @@ const SWAPPED_SHARE = 0.25;
 /** Reads a whole file, so that an ambiguity anywhere in it is met before any of it is used. */
 export async function readPositionFile(chunks: Chunks, options: PositionFileOptions): Promise<PositionFile> {
   const file = new PositionFileReader(options);
-  for await (const batch of readBatches(chunks, tableOptions(options))) file.read(batch);
+  for await (const batch of readBatches(chunks, 'positions', tableOptions(options))) file.read(batch);
   return file.finish();
 }
 
@@ -40,24 +48,28 @@ class PositionFileReader {
   readonly #pile = new PositionPile();
   readonly #rejected = new SetAside();
   readonly #swapped = new SetAside();
+  readonly #notes = new ReadingNotes();
+  #signsOfLife = 0;
   #columns: PositionColumns | undefined;
   /** Rows with dates such as 03/04/2026 wait for a later one to show whether day or month comes first. */
   readonly #held: Batch[] = [];
   #heldRows = 0;
 
   constructor(options: PositionFileOptions) {
-    this.#options = { ...options };
+    this.#options = { ...options, onPlan: this.#notes.onPlan, onUnread: this.#notes.onUnread };
   }
 
   read(batch: Batch): void {
     const options = this.#options;
-    if (batch.unit === 'placemark') throw new Refusal('invalid', 'KML is read for fences, not for positions');
-    if (batch.unit === 'track point') options.defaultVehicleId ??= options.fileName;
-    if (batch.header) this.#columns ??= columnsOf(batch, batch.header, options);
+    if (batch.isTrack) options.defaultVehicleId ??= options.fileName;
+    if (batch.header) {
+      for (const record of batch.records) if (Array.isArray(record)) trimCells(record);
+      this.#columns ??= columnsOf(batch, batch.header, options);
+    }
     this.#held.push(batch);
     if (this.#columns && !options.dateOrder) {
       const proven = provenDateOrder(batch.records, this.#columns);
-      if (proven === 'dmy' || proven === 'mdy') options.dateOrder = proven;
+      if (proven && proven !== 'unproven') options.dateOrder = proven;
       else if (proven === 'unproven' || this.#heldRows > 0) {
         this.#heldRows += batch.records.length;
         if (this.#heldRows < FILE_LIMITS.rowsToProveDateOrder) return;
@@ -75,14 +87,15 @@ class PositionFileReader {
     const options = this.#options;
     const columns = this.#columns;
     // Among positions that have times, one given the present time would make all the others late.
-    const isTimed = options.needsTimes || columns?.hasTimes || batch.unit === 'track point';
-    const source = { timeMs: isTimed ? Number.NaN : undefined };
+    const isTimed = options.needsTimes || columns?.hasTimes || batch.isTrack;
+    const envelope = { timeMs: isTimed ? Number.NaN : undefined };
     const reader = new PositionReader(options, batch.records.length);
     for (const record of batch.records) {
-      if (columns && Array.isArray(record)) reader.addFields(columns.read(record), '', source.timeMs);
-      else reader.add(record, source);
+      if (columns && Array.isArray(record)) reader.addRow(columns.plan, record, idCell, envelope);
+      else reader.add(record, envelope);
     }
-    this.#pile.add(reader.finish(), options.keepsAttributes);
+    this.#pile.add(reader.finish());
+    this.#signsOfLife += reader.signsOfLife;
     for (const { index, reason } of reader.rejected)
       this.#reject(`${batch.unit} ${batch.numbers[index]}`, reason);
   }
@@ -93,8 +106,14 @@ class PositionFileReader {
     if (this.#swapped.count > 1 && this.#swapped.count > rowCount * SWAPPED_SHARE) {
       throw this.#swapped.refusal('many of its positions are out of range:');
     }
-    if (rowCount > 0) return { positions: this.#pile.inTimeOrder(), rejected: this.#rejected };
-    throw this.#rejected.count > 0 ? this.#noneRead() : new Refusal('invalid', 'the file holds no positions');
+    if (rowCount === 0) {
+      throw this.#rejected.count > 0
+        ? this.#noneRead()
+        : new Refusal('invalid', 'the file holds no positions');
+    }
+    const positions = this.#pile.inTimeOrder();
+    const notes = [...this.#notes.sentences(this.#options.speedUnit), ...speedsNote(positions)];
+    return { positions, signsOfLife: this.#signsOfLife, rejected: this.#rejected, notes };
   }
 
   #reject(where: string, reason: string): void {
@@ -120,7 +139,11 @@ class PositionFileReader {
 function columnsOf({ records, numbers }: Batch, header: string[], options: ColumnOptions): PositionColumns {
   const named = Array.isArray(records[0]) ? withUnits(header, records[0]) : undefined;
   if (named) for (const list of [records, numbers]) list.shift();
-  return new PositionColumns(named ?? header, records.find(Array.isArray) ?? header.map(() => ''), options);
+  return new PositionColumns(named ?? header, records.filter(Array.isArray), options);
+}
+
+function trimCells(cells: string[]): void {
+  for (let column = 0; column < cells.length; column++) cells[column] = cells[column].trim();
 }
 
 /** One date such as 31/01/2026 settles the order for all. Undefined if the dates are not of that kind. */
@@ -128,7 +151,7 @@ function provenDateOrder(records: unknown[], columns: PositionColumns): DateOrde
   let isUnproven = false;
   for (const record of records) {
     if (!Array.isArray(record)) continue;
-    const time = String(joinDateAndTime(columns.read(record).values) ?? '');
+    const time = String(columns.timeOf(record) ?? '');
     if (/^\d{4}/.test(time)) return undefined;
     const order = dateOrderOf(time);
     if (order) return order;
@@ -140,8 +163,9 @@ function provenDateOrder(records: unknown[], columns: PositionColumns): DateOrde
 function tableOptions({ mapping = {} }: PositionFileOptions): TableOptions {
   const places = placesOf(mapping);
   const names = places.filter((place) => typeof place === 'string').map(plainName);
+  const known = new Set([...names, ...POSITION_LAYOUTS.flatMap(({ marks }) => marks.map(plainName))]);
   return {
-    isKnownName: (name) => spellingOf(name).field !== FIELD.other || names.includes(plainName(name)),
+    isKnownName: (name) => spellingOf(name).field !== FIELD.other || known.has(plainName(name)),
     mayLackHeader: places.length > 0 && names.length === 0,
   };
 }

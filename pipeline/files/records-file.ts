@@ -16,9 +16,7 @@ export async function readRecordsFile(chunks: Chunks): Promise<RecordsFile> {
   const numbers: number[] = [];
   let header: string[] | undefined;
   let unit = '';
-  for await (const batch of readBatches(chunks, { isKnownName: isFenceColumn })) {
-    if (batch.unit === 'track point')
-      throw new Refusal('invalid', 'GPX is read for positions, not for fences');
+  for await (const batch of readBatches(chunks, 'fences', { isKnownName: isFenceColumn })) {
     ({ header, unit } = batch);
     for (const record of batch.records) records.push(record);
     for (const number of batch.numbers) numbers.push(number);

@@ -6,7 +6,7 @@ const MAX_EXAMPLES = 5;
 
 /** The option that settles each ambiguity. */
 const MENDS = [
-  [AMBIGUOUS_DATE, 'Say which with --date-order dmy or --date-order mdy.'],
+  [AMBIGUOUS_DATE, 'Say which with --date-order dmy, mdy or ymd.'],
   [LOOKS_SWAPPED, 'If they are, add --swap-axes.'],
   [LOOKS_PROJECTED, 'Name their system with --projection, or export the file again as EPSG:4326.'],
 ];

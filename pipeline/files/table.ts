@@ -23,7 +23,7 @@ const HEAD_LENGTH = 64 * 1024;
 
 /** The rows of a CSV or TSV file below its header, without the empty ones. */
 export async function* readTable(source: Chunks, options: TableOptions): AsyncIterable<Batch> {
-  const { head, chunks } = await peek(wholeLines(source), HEAD_LENGTH);
+  const { head, chunks } = await peek(withoutPadding(wholeLines(source)), HEAD_LENGTH);
   const layout = findLayout(head.slice(0, HEAD_LENGTH), options);
   const { header, headerRow } = layout;
   let rowNumber = 0;
@@ -38,6 +38,12 @@ export async function* readTable(source: Chunks, options: TableOptions): AsyncIt
     }
     if (batch.records.length > 0) yield batch;
   }
+}
+
+/** Some loggers fill each cell to a fixed width with NUL characters. */
+async function* withoutPadding(lines: Chunks): Chunks {
+  for await (const chunk of lines)
+    yield chunk.includes('\0') ? chunk.replace(/(?<!\0)\0+(?=[,;\t|\n])/g, '') : chunk;
 }
 
 async function* parseRows(chunks: Chunks, delimiter: string): AsyncIterable<string[][]> {

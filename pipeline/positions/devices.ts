@@ -1,84 +1,119 @@
-import { Refusal } from '../../schemas/refusal.ts';
-import { isBlank, isObject, type JsonObject, toNumber } from '../text/values.ts';
+import { plainName } from '../text/field-names.ts';
+import { Unreadable } from '../text/json-text.ts';
+import { OSMAND, OWNTRACKS, TRACCAR_CLIENT } from '../text/layouts/positions.ts';
+import { isBlank, isObject, type JsonObject, toNumber, typedCell } from '../text/values.ts';
+import { readValidity } from './field-values.ts';
+import type { PositionReader } from './position-reader.ts';
+import { checkCount } from './sources/http.ts';
+
+const UNKNOWN_SHAPE =
+  'the message is in no shape that this route reads: it is neither a fix nor a heartbeat of the OsmAnd protocol, ' +
+  'of Traccar Client or of a Traccar server';
+
+/** A message with no place must have one of these to pass for a heartbeat. */
+const STATUS_NAMES = ['id', 'deviceid', 'timestamp', 'batt', 'charge', 'alarm', 'valid'];
+const PLACE_NAME = /^(coord|geo|gp(s|rmc)$|lat|lng|loc|lon|nmea|point|pos|[xy]$)|(itude|lat|lng|lon)$/;
+const PAIR_OF_DEGREES = /^-?\d+\.\d+[,; ] ?-?\d+\.\d+/;
 
 /**
- * A message of the OsmAnd protocol (query or form fields), or Traccar Client's JSON, as a position that is not
- * yet checked. Undefined if it carries no fix, as a heartbeat does not.
+ * Reads what is sent to the routes for OsmAnd and Traccar. `fields` are those of the query and of a form, and `json`
+ * is the body if that is JSON.
  */
-export function fromOsmAnd(message: JsonObject): JsonObject | undefined {
-  if (isObject(message.location)) return fromTraccarJson(message, message.location);
-  const pair = typeof message.location === 'string' ? message.location.split(',') : [];
-  const [latitude, longitude] = [message.lat ?? pair[0], message.lon ?? pair[1]];
-  if ((isBlank(latitude) && isBlank(longitude)) || toBoolean(message.valid) === false) return undefined;
-  const { timestamp, speedMps } = message;
-  return {
-    vehicleId: message.id ?? message.deviceid,
-    latitude,
-    longitude,
-    // An offset's plus sign that was not escaped arrives as a space.
-    timestamp:
-      typeof timestamp === 'string' ? timestamp.replace(/(?<=T[\d:.]{5,18}) (?=\d)/, '+') : timestamp,
-    // The protocol's `speed` is knots. The OsmAnd app itself has m/s, which its URL template can name.
-    ...(speedMps === undefined ? { speedKnots: message.speed } : { speedMps }),
-    heading: message.bearing ?? message.heading,
-    accuracy: message.accuracy,
-    attributes: {
-      altitude: finite(message.altitude),
-      battery: finite(message.batt),
-      charging: toBoolean(message.charge),
-      alarm: message.alarm,
-    },
-  };
+export function readTraccar(fields: JsonObject, json: unknown, reader: PositionReader): void {
+  const id = fields.id ?? fields.deviceid;
+  if (json === undefined) readOsmAnd(fields, reader);
+  else if (!Array.isArray(json)) readJson(isMessage(json) ? { ...fields, ...json } : json, reader);
+  else for (const item of itemsOf(json, reader)) readJson(isMessage(item) ? { id, ...item } : item, reader);
 }
 
-/** An OwnTracks message as a position that is not yet checked. Undefined for its other kinds of message. */
-export function fromOwnTracks(message: JsonObject, vehicleId: string | undefined): JsonObject | undefined {
-  if (message._type === 'encrypted') {
-    throw new Refusal('invalid', "Encrypted messages cannot be read: leave the app's encryption key empty.");
+/** `vehicleId` is the one that the request names outside its body, if it names any. */
+export function readOwnTracks(json: unknown, vehicleId: string | undefined, reader: PositionReader): void {
+  for (const message of itemsOf(json, reader)) {
+    if (!isMessage(message)) reader.add(message);
+    else if (message._type === 'encrypted') {
+      reader.reject("an encrypted message cannot be read: leave the app's encryption key empty", message);
+    } else {
+      const topic = typeof message.topic === 'string' ? vehicleOfTopic(message.topic) : undefined;
+      reader.add({ ...message, vehicleId: vehicleId ?? topic ?? null }, { layout: OWNTRACKS });
+    }
   }
-  if (message._type !== 'location') return undefined;
-  return {
-    vehicleId:
-      vehicleId ??
-      (typeof message.topic === 'string' ? message.topic.replace(/^owntracks\//, '') : undefined),
-    latitude: message.lat,
-    longitude: message.lon,
-    timestamp: message.tst,
-    speed: message.vel,
-    heading: message.cog,
-    accuracy: message.acc,
-    attributes: { altitude: finite(message.alt), battery: finite(message.batt) },
-  };
 }
 
-function fromTraccarJson(message: JsonObject, location: JsonObject): JsonObject {
-  const [coords, battery, extras] = [location.coords, location.battery, location.extras].map((part) =>
-    isObject(part) ? part : {},
+function readJson(message: unknown, reader: PositionReader): void {
+  if (!isMessage(message)) reader.add(message);
+  else if (typeof message.location === 'object' && message.location !== null) readLocations(message, reader);
+  else if ((isObject(message.position) && isObject(message.device)) || 'latitude' in message) {
+    reader.add(message);
+  } else readOsmAnd(message, reader);
+}
+
+/** Traccar Client's JSON. A phone that was out of reach sends its locations as a list. */
+function readLocations(message: JsonObject, reader: PositionReader): void {
+  const vehicleId = message.device_id ?? message.id ?? message.deviceid ?? null;
+  for (const location of itemsOf(message.location, reader)) {
+    const isKnown = isObject(location) && (isObject(location.coords) || isStatus(location));
+    if (!isKnown) reader.reject(UNKNOWN_SHAPE, { device_id: vehicleId, location });
+    else {
+      const signOfLife = location.coords ? undefined : 'heartbeat';
+      reader.add({ vehicleId, location, signOfLife }, { layout: TRACCAR_CLIENT });
+    }
+  }
+}
+
+function readOsmAnd(message: JsonObject, reader: PositionReader): void {
+  const { id, deviceid, location, timestamp, altitude, batt, charge, ...rest } = message;
+  const hasPlace = [location, rest.lat, rest.lon, rest.latitude].some((value) => !isBlank(value));
+  if (!hasPlace && (!isStatus(message) || Object.values(rest).some(isObject))) {
+    reader.reject(UNKNOWN_SHAPE, message);
+    return;
+  }
+  const record: JsonObject = Object.fromEntries(
+    Object.entries(rest).map(([name, value]) => [name, typeof value === 'string' ? typedCell(value) : value]),
   );
-  const level = toNumber(battery.level);
-  return {
-    vehicleId: message.device_id,
-    latitude: coords.latitude,
-    longitude: coords.longitude,
-    timestamp: location.timestamp,
-    speedMps: coords.speed,
-    heading: coords.heading,
-    accuracy: coords.accuracy,
-    attributes: {
-      altitude: finite(coords.altitude),
-      battery: level >= 0 ? Math.round(level * 100) : undefined,
-      charging: toBoolean(battery.is_charging),
-      alarm: extras.alarm,
-    },
-  };
+  record.vehicleId = id ?? deviceid ?? rest.vehicleId ?? null;
+  if (!hasPlace) record.signOfLife ??= 'heartbeat';
+  if (typeof location === 'string' && isBlank(rest.lat)) [record.lat, record.lon] = location.split(',');
+  else if (location !== undefined) record.location = location;
+  // An offset's plus sign that was not escaped arrives as a space.
+  if (typeof timestamp === 'string') record.timestamp = timestamp.replace(/(?<=T[\d:.]{5,18}) (?=\d)/, '+');
+  else if (timestamp !== undefined) record.timestamp = timestamp;
+  // The protocol's `speed` is knots. The OsmAnd app and GPSLogger have m/s, which their URLs can name.
+  if ('speedMps' in record) delete record.speed;
+  if (!isBlank(altitude)) record.altitude = numberOrSame(altitude);
+  if (!isBlank(batt)) record.battery = numberOrSame(batt);
+  if (!isBlank(charge)) record.charging = readValidity(charge);
+  reader.add(record, { layout: OSMAND });
 }
 
-function finite(value: unknown): number | undefined {
-  const number = toNumber(value);
-  return Number.isFinite(number) ? number : undefined;
+/** A message that may hold its place under a name that we do not know is no heartbeat: it must be seen to be refused. */
+function isStatus(message: JsonObject): boolean {
+  const mayBePlace = ([name, value]: [string, unknown]): boolean =>
+    !isBlank(value) &&
+    (PLACE_NAME.test(plainName(name)) || (typeof value === 'string' && PAIR_OF_DEGREES.test(value)));
+  return (
+    STATUS_NAMES.some((name) => message[name] !== undefined) && !Object.entries(message).some(mayBePlace)
+  );
 }
 
-function toBoolean(value: unknown): boolean | undefined {
-  if (value === true || value === 'true' || value === '1') return true;
-  return value === false || value === 'false' || value === '0' ? false : undefined;
+/** The items of a list, or the one value. An empty list is rejected, so that it leaves a trace. */
+function itemsOf(value: unknown, reader: PositionReader): unknown[] {
+  if (!Array.isArray(value)) return [value];
+  if (value.length === 0) reader.reject('the list holds no position', value);
+  checkCount(reader.count + value.length);
+  return value;
+}
+
+/** Events and the like are published below the device's own topic, `owntracks/USER/DEVICE`. */
+function vehicleOfTopic(topic: string): string {
+  return topic
+    .replace(/^owntracks\//, '')
+    .replace(/\/(beacon|cmd|dump|event|info|request|status|steps?|waypoints?)$/, '');
+}
+
+function numberOrSame(value: unknown): unknown {
+  return Number.isFinite(toNumber(value)) ? toNumber(value) : value;
+}
+
+function isMessage(value: unknown): value is JsonObject {
+  return isObject(value) && !(value instanceof Unreadable);
 }

@@ -1,19 +1,17 @@
 import { setImmediate as endOfTurn } from 'node:timers/promises';
-import type { Counter } from 'prom-client';
 import type { OutgoingRecord } from '../ports/log.ts';
 import { recycleColumns } from '../stream/blocks/column-writer.ts';
 import { partitionPositions } from '../stream/blocks/partitioning.ts';
 import { type PositionBlock, PositionBlockWriter, PositionRow } from '../stream/blocks/position-block.ts';
 import type { Context } from '../stream/context.ts';
 import { type RefusedInput, rejectionRecord } from '../stream/rejections.ts';
-import { counter } from '../stream/stage-metrics.ts';
 
 /** A record costs every stage about as much as this many positions do. */
 const SMALL_BLOCK_ROWS = 64;
 
 const intakes = new WeakMap<Context, Intake>();
 
-/** Appends what was read, from HTTP or from Kafka, and resolves once it is durable. It uses the block up. */
+/** Appends what a source has read, and resolves once it is durable. It uses the block up. */
 export function takeIn(
   context: Context,
   block: PositionBlock,
@@ -37,13 +35,11 @@ interface SharedBlock {
 
 class Intake {
   readonly #context: Context;
-  readonly #accepted: Counter;
   readonly #row = new PositionRow();
   #shared: SharedBlock | undefined;
 
   constructor(context: Context) {
     this.#context = context;
-    this.#accepted = counter(context.metrics, 'fenceline_positions_accepted_total', 'Positions accepted');
   }
 
   /** Small blocks that come in one turn of the event loop are appended as one. */
@@ -65,13 +61,10 @@ class Intake {
   append(block: PositionBlock, refused: readonly RefusedInput[]): Promise<void> {
     this.#appendShared();
     const { log } = this.#context.runtime;
-    const { rowCount } = block;
     const records: OutgoingRecord[] = partitionPositions(block, log.partitionCount('positions'));
     recycleColumns(block.columns.timeMs);
     for (const input of refused) records.push(rejectionRecord(this.#context, input));
-    return records.length > 0
-      ? log.append(records).then(() => this.#accepted.inc(rowCount))
-      : Promise.resolve();
+    return records.length > 0 ? log.append(records) : Promise.resolve();
   }
 
   #appendShared(): void {

@@ -31,6 +31,28 @@ export function gettersOf(mapping: Mapping): [string, Getter][] {
   return getters;
 }
 
+/** Every name and number that a mapping reads from. */
+export function placesOf(mapping: Mapping): (string | number)[] {
+  const places: (string | number)[] = [];
+  mapSources(mapping, (source) => {
+    if (typeof source !== 'object') places.push(source);
+    else if ('from' in source) places.push(source.from);
+    return source;
+  });
+  return places;
+}
+
+/** The same mapping with each source changed. */
+export function mapSources(sources: object, change: (source: Source) => Source, isNested = false): Mapping {
+  const changed = Object.entries(sources).map(([field, source]) => [
+    field,
+    field === 'attributes' && !isNested && isObject(source)
+      ? mapSources(source, change, true)
+      : change(source),
+  ]);
+  return Object.fromEntries(changed);
+}
+
 function objectGetter(sources: Record<string, Source>): Getter {
   const getters = Object.entries(sources).map(([name, source]) => [name, getter(source)] as const);
   return (record, key) => {
@@ -55,7 +77,7 @@ function getter(source: Source): Getter {
   };
 }
 
-function pathGetter(path: string): Getter {
+export function pathGetter(path: string): Getter {
   const steps = path.split('.');
   return (record) => {
     let found = record;

@@ -3,8 +3,8 @@ import { describe, expect, it } from 'vitest';
 import { LIMITS } from '../../schemas/limits.ts';
 import { loadMapping } from '../app/load-mapping.ts';
 import { PositionRow } from '../stream/blocks/position-block.ts';
-import { showPosition } from '../stream/blocks/position-view.ts';
 import { applyMapping } from './mapping.ts';
+import { plainMessage } from './plain-message.ts';
 import { PositionReader } from './position-reader.ts';
 import { readMapping } from './read-mapping.ts';
 
@@ -15,7 +15,7 @@ function read(input, options = {}, source = undefined) {
   const reader = new PositionReader({ receivedAtMs: Date.parse(NOW), timeZone: 'UTC', ...options });
   reader.addText(typeof input === 'string' ? input : JSON.stringify(input), source);
   const block = reader.finish();
-  const positions = block.vehicleIds.map((_, row) => showPosition(new PositionRow().read(block, row)));
+  const positions = block.vehicleIds.map((_, row) => plainMessage(new PositionRow().read(block, row)));
   return { positions, rejected: reader.rejected, count: reader.count };
 }
 
@@ -36,7 +36,11 @@ describe('PositionReader', () => {
       { time: bus.timestamp, shipperId: 'bus', lon: -97.75, lat: 30.25, id: 99 },
       { deviceId: 12, lat: 30.25, lon: -97.75 },
     ]);
-    expect(positions).toEqual([bus, bus, { ...bus, vehicleId: '12', timestamp: NOW }]);
+    expect(positions).toEqual([
+      { ...bus, attributes: { id: 99 } },
+      { ...bus, attributes: { id: 99 } },
+      { ...bus, vehicleId: '12', timestamp: NOW },
+    ]);
   });
 
   it('converts speeds, and leaves out bad optional fields', () => {
@@ -44,7 +48,7 @@ describe('PositionReader', () => {
     expect(read(extras.map((extra) => ({ ...bus, ...extra }))).positions.map(({ speed }) => speed)).toEqual([
       36, 10, 16.09, 18.52,
     ]);
-    expect(read({ ...bus, speed: -1, heading: 511, accuracy: null, attributes: 'x' }).positions).toEqual([
+    expect(read({ ...bus, speed: -1, heading: 511, accuracy: null, attributes: null }).positions).toEqual([
       bus,
     ]);
   });
@@ -121,14 +125,95 @@ describe('PositionReader', () => {
       fc.constantFrom(undefined, loadMapping('traccar')),
       (text, mapping) => {
         const { positions, rejected, count } = read(text, { mapping });
-        return positions.length + rejected.length === count;
+        return count > 0 && positions.length + rejected.length === count;
       },
     );
     fc.assert(property, { seed: 4, numRuns: 500 });
   });
 });
 
+describe('the other fields of a JSON position', () => {
+  const attributesOf = (extra, options = {}) => read({ ...bus, ...extra }, options).positions[0].attributes;
+
+  it('become attributes, and give way to those that it states', () => {
+    const extra = { altitude: 400, orderId: 'o-1', door: { open: true }, empty: null };
+    expect(attributesOf({ ...extra, attributes: { orderId: 'o-2' } })).toEqual({
+      altitude: 400,
+      orderId: 'o-2',
+      door: { open: true },
+    });
+  });
+
+  it('never hold a key or a token, and neither does a rejected input', () => {
+    const secrets = { key: 'k', api_key: 'k', pushToken: 'k', Password: 'k', k: `fl_${'k'.repeat(32)}` };
+    const extra = { ...secrets, login: { user: 'ann', secret: 'k' }, ignitionKey: 'on' };
+    expect(attributesOf(extra)).toEqual({ login: { user: 'ann' }, ignitionKey: 'on' });
+    expect(read({ id: 1, ...secrets }).rejected[0].input).toBe('{"id":1}');
+  });
+
+  it('never cost the position its place', () => {
+    const deep = JSON.parse(`${'['.repeat(50)}${']'.repeat(50)}`);
+    const extra = { photo: 'x'.repeat(20_000), deep, alarm: 'sos', attributes: { load: 2 } };
+    expect(attributesOf(extra)).toEqual({ alarm: 'sos', load: 2 });
+    const full = { note: 'x'.repeat(LIMITS.attributesBytes - 11) };
+    expect(attributesOf({ altitude: 400, attributes: full })).toEqual(full);
+  });
+
+  it('are left out where a mapping names the attributes, or reads them itself', () => {
+    const extra = { state: 'idle', phone: '555', v: 10 };
+    expect(attributesOf(extra, { mapping: { attributes: { status: 'state' } } })).toEqual({ status: 'idle' });
+    expect(attributesOf(extra, { mapping: { speedMps: 'v' } })).toEqual({ state: 'idle', phone: '555' });
+  });
+
+  it('include a field of ours that cannot be read', () => {
+    const unread = { speed: '9 furlongs', heading: 'NE', valid: 'perhaps', attributes: 'x' };
+    expect(read({ ...bus, ...unread }).positions).toEqual([{ ...bus, attributes: unread }]);
+  });
+});
+
+describe('a sign of life', () => {
+  const { vehicleId, timestamp } = bus;
+  const attributes = { alarm: 'sos' };
+
+  it.each([
+    [{ ...bus, valid: false, speed: 9 }, 'fault'],
+    [{ ...bus, latitude: 0, longitude: 0, gps_status: 'V' }, 'fault'],
+    [{ vehicleId, timestamp, signOfLife: 'fault' }, 'fault'],
+    [{ vehicleId, timestamp, signOfLife: 'heartbeat' }, 'heartbeat'],
+  ])('is case %#, which keeps its attributes and has no place', (message, signOfLife) => {
+    const { positions } = read({ ...message, alarm: 'sos' });
+    expect(positions).toEqual([{ vehicleId, timestamp, signOfLife, attributes }]);
+    expect(read(positions).positions).toEqual(positions);
+  });
+
+  it('takes our time if its own is wrong', () => {
+    expect(read({ vehicleId, valid: false, timestamp: '2080-01-06T00:00:00Z' }).positions).toEqual([
+      { vehicleId, signOfLife: 'fault', timestamp: NOW },
+    ]);
+  });
+
+  it('is not a position that only lacks its place, nor a heartbeat that has one', () => {
+    expect(read({ vehicleId, timestamp }).rejected[0].reason).toBe('latitude is missing');
+    expect(read({ ...bus, signOfLife: 'heartbeat', valid: true }).positions).toEqual([bus]);
+  });
+});
+
 describe('a mapping', () => {
+  it.each(['traccar', 'examples/mappings/couriers.json'])(
+    'such as %s lets a plain position through',
+    (name) => {
+      const plain = { vehicleId: 'bus', lat: 30.25, lon: -97.75, time: bus.timestamp, speed: 9, load: 2 };
+      expect(read(plain, { mapping: loadMapping(name) }).positions).toEqual([
+        { ...bus, speed: 9, attributes: { load: 2 } },
+      ]);
+    },
+  );
+
+  it('does not let another field pass for the vehicle that it names', () => {
+    const { rejected } = read({ id: 'row-1', lat: 1, lon: 1 }, { mapping: { vehicleId: 'unit' } });
+    expect(rejected[0].reason).toBe('vehicleId is missing');
+  });
+
   it('follows paths, compares, and reads the Kafka key', () => {
     const mapping = readMapping({
       vehicleId: '$key',

@@ -1,9 +1,17 @@
-import { Mapping, Source } from '../../schemas/mapping.ts';
+import { type Mapping, Source } from '../../schemas/mapping.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { fitsSchema, unknownField } from '../text/check-schema.ts';
+import { FIELD, MEASURES } from '../text/field-names.ts';
 import { isObject, show } from '../text/values.ts';
 
-const FIELDS = Object.keys(Mapping.properties);
+const SPEEDS = ['speed', 'speedMps', 'speedMph', 'speedKnots'];
+const ORDER_FIELDS = ['orderId', 'action', 'owner', 'tags', 'maxDistanceMeters', 'offerSeconds', 'expiresAt'];
+const FIELDS = [
+  ...Object.keys(FIELD).filter((name) => name !== 'other'),
+  ...MEASURES.map(({ name }) => name),
+  ...SPEEDS.slice(1),
+  ...ORDER_FIELDS,
+];
 
 /** Checks a mapping that a user wrote. */
 export function readMapping(value: unknown): Mapping {
@@ -15,7 +23,7 @@ export function readMapping(value: unknown): Mapping {
     if (field !== 'attributes' || !isObject(source)) checkSource(field, source);
     else for (const name in source) checkSource(`attributes.${name}`, source[name]);
   }
-  const speeds = Object.keys(value).filter((field) => field.startsWith('speed'));
+  const speeds = Object.keys(value).filter((field) => SPEEDS.includes(field));
   if (speeds.length > 1) {
     throw new Refusal('invalid', `a speed has one unit: keep one of ${speeds.join(' and ')}`, speeds[1]);
   }

@@ -1,6 +1,6 @@
 import { every } from '../concurrency/every.ts';
 import type { Stop } from '../ports/log.ts';
-import { awaitBarrier, BARRIERS } from './barriers.ts';
+import { awaitBarrier, type Barrier } from './barriers.ts';
 import type { Context } from './context.ts';
 import { packTick, type Tick } from './signals.ts';
 
@@ -10,12 +10,24 @@ const MAX_TURN_GAP_MS = 5000;
 const MAX_LOG_WAIT_MS = 2000;
 const MAX_INGEST_WAIT_MS = 10 * 60_000;
 
+/** What the ticker asks of a source of positions. A quiet vehicle proves nothing while its source was not listening. */
+export interface Listener {
+  /** The stages that hold what the source has received and is not yet in the log. */
+  readonly backlog: Barrier;
+  /**
+   * Since when it has listened without a break: 0 if it listens whenever this process and the log are up, and Infinity
+   * while it is cut off. Undefined if it listens in other processes, so that this one cannot tell.
+   */
+  listeningSinceMs(context: Context): number | undefined;
+}
+
 /**
- * Sends the ticks that fire timers and apply edits. Each waits until the telemetry received before it has been
- * ingested, so a backlog delays timers and never sets them off.
+ * Sends the ticks that fire timers and apply edits. Each waits until all that the sources received before it is in
+ * the log, so a backlog delays timers and never sets them off. None is sent while a source is cut off.
  */
-export function startTicker(context: Context): Stop {
+export function startTicker(context: Context, sources: readonly Listener[]): Stop {
   const { catalogue, logger } = context;
+  const backlog = sources.flatMap((source) => source.backlog);
   let upSinceMs = Date.now();
   let awakeAtMs = upSinceMs;
   let tickedVersion = Number.NaN;
@@ -38,10 +50,17 @@ export function startTicker(context: Context): Stop {
     const { version } = catalogue;
     if (!catalogue.hasTimers && version === tickedVersion) return;
     noticeSleep();
-    const tick = { timeMs: Date.now(), upSinceMs, isFromApi: context.settings.roles.includes('api') };
+    const sinceMs = sources.map((source) => source.listeningSinceMs(context));
+    const tick = {
+      timeMs: Date.now(),
+      upSinceMs: Math.max(upSinceMs, ...sinceMs.map((timeMs) => timeMs ?? 0)),
+      // Only a process that serves the API can speak for every source.
+      isFromApi: !sinceMs.includes(undefined),
+    };
+    if (tick.upSinceMs === Number.POSITIVE_INFINITY) return;
     try {
-      const isBehind = !(await askLog(() => awaitBarrier(context, BARRIERS.telemetryTakenIn, 0)));
-      if (isBehind && !(await awaitBarrier(context, BARRIERS.telemetryTakenIn, MAX_INGEST_WAIT_MS))) return;
+      const isBehind = !(await askLog(() => awaitBarrier(context, backlog, 0)));
+      if (isBehind && !(await awaitBarrier(context, backlog, MAX_INGEST_WAIT_MS))) return;
       await askLog(() => appendTick(context, tick));
       tickedVersion = version;
       hasFailed = false;

@@ -1,31 +1,106 @@
-/** The parts of a position, numbered so that a reader can hold them in an array. */
+import { LIMITS } from '../../schemas/limits.ts';
+import type { PositionRow } from '../stream/blocks/position-block.ts';
+
+/** The fields that say who, where and when, numbered so that a reader can hold them in an array. */
 export const FIELD = {
   vehicleId: 0,
   latitude: 1,
   longitude: 2,
   timestamp: 3,
   date: 4,
-  speed: 5,
-  heading: 6,
-  accuracy: 7,
-  attributes: 8,
-  other: 9,
+  northSouth: 5,
+  eastWest: 6,
+  valid: 7,
+  signOfLife: 8,
+  attributes: 9,
+  other: 10,
 } as const;
+
+export const KMH_PER = { kmh: 1, mps: 3.6, mph: 1.609344, knots: 1.852 } as const;
+export type SpeedUnit = keyof typeof KMH_PER;
+
+type NumericColumn = {
+  [Name in keyof PositionRow]: PositionRow[Name] extends number ? Name : never;
+}[keyof PositionRow];
+
+interface MeasureDeclaration {
+  name: string;
+  /** Where the value is stored. */
+  column: NumericColumn;
+  /** Its other names, the surest first. */
+  synonyms: string;
+  /** The spellings of each unit, with the factor that turns it into the unit that we store. */
+  units: Record<string, number>;
+  /** A value below 0 or above this means that the tracker does not know. */
+  max: number;
+  /** Matches the plain names of columns that may hold it, so that one which is not read can be reported. */
+  resembles: RegExp;
+}
+
+/** The optional numbers of a position. An entry here is read from JSON, tables and mappings, in any of its units. */
+const DECLARATIONS: MeasureDeclaration[] = [
+  {
+    name: 'speed',
+    column: 'speedKmh',
+    synonyms: 'gpsspeed groundspeed',
+    units: {
+      'kmh kph kmph kmhr': KMH_PER.kmh,
+      'mps ms': KMH_PER.mps,
+      'mph mih': KMH_PER.mph,
+      'knots knot kn kt kts': KMH_PER.knots,
+    },
+    max: 100_000,
+    resembles: /speed(?!limit)|velocity|^(spd|vel$|sog)/,
+  },
+  {
+    name: 'heading',
+    column: 'heading',
+    synonyms: 'bearing course cog',
+    units: { 'deg degrees': 1 },
+    max: 360,
+    resembles: /heading|bearing|course|azimuth/,
+  },
+  {
+    name: 'accuracy',
+    column: 'accuracyMeters',
+    synonyms: 'horizontalaccuracy gpsaccuracy',
+    units: { 'm meters metres': 1, 'ft feet': 0.3048 },
+    max: LIMITS.radiusMeters,
+    resembles: /(?<!vertical|speed|course|bearing|heading)accuracy|^h?acc$/,
+  },
+];
+
+/** Each measure has two field numbers: one for its value, and one for a column that states its unit. */
+export const MEASURES = DECLARATIONS.map((declared, index) => ({
+  ...declared,
+  field: FIELD.other + 1 + 2 * index,
+  unitField: FIELD.other + 2 + 2 * index,
+  factors: new Map(
+    Object.entries(declared.units).flatMap(([units, factor]) =>
+      units.split(' ').map((unit) => [unit, factor] as const),
+    ),
+  ),
+}));
+export type Measure = (typeof MEASURES)[number];
+
+export const [SPEED] = MEASURES;
+export const FIELD_COUNT = FIELD.other + 1 + 2 * MEASURES.length;
 
 export interface Spelling {
   field: number;
   /** Where a record has two spellings of one field, the lower rank wins. */
   rank: number;
-  /** Turns the value into km/h or metres, if the name states a unit. */
-  factor?: number;
+  /** Turns the value into the unit that we store, if the name states a unit. */
+  factor: number | undefined;
+  /** Whether the name says that its times are UTC, whatever the zone of other times. */
+  isUtc: boolean;
 }
 
-export const KMH_PER = { kmh: 1, mps: 3.6, mph: 1.609344, knots: 1.852 } as const;
-export type SpeedUnit = keyof typeof KMH_PER;
-
-const OTHER: Spelling = { field: FIELD.other, rank: 0, factor: undefined };
-const MAX_REMEMBERED = 10_000;
+const OTHER: Spelling = { field: FIELD.other, rank: 0, factor: undefined, isUtc: false };
 const MAX_NAME_LENGTH = 100;
+const DEGREES = ['', 'deg', 'degrees'];
+const SIDES = ['dir', 'direction', 'hem', 'hemisphere', 'ref'];
+const MAX_REMEMBERED = 10_000;
 const SPELLINGS = new Map<string, Spelling>();
 const remembered = new Map<string, Spelling>();
 
@@ -37,33 +112,37 @@ spell(
   FIELD.vehicleId,
   'vehicle device courier asset tracker imei mmsi vehiclename devicename vehiclenumber id',
 );
-spell(FIELD.latitude, 'latitude lat gpslatitude gpslat positionlatitude locationlat y northing', [
-  '',
-  'deg',
-  'degrees',
-]);
+spell(FIELD.latitude, 'latitude lat gpslatitude gpslat positionlatitude locationlat y northing', DEGREES);
 spell(
   FIELD.longitude,
   'longitude lon lng long gpslongitude gpslon positionlongitude locationlong x easting',
-  ['', 'deg', 'degrees'],
+  DEGREES,
 );
 spell(
   FIELD.timestamp,
   'timestamp fixtime gpstime datetime recordedat eventtime sampletime basedatetime time ts tst',
-  ['', 'utc', 'local', 'ms', 's'],
+  ['', 'utc', 'gmt', 'local', 'ms', 's'],
 );
-spell(FIELD.date, 'date');
-spell(FIELD.speed, 'speed');
-spell(FIELD.speed, 'speed', ['kmh', 'kph', 'kmph', 'kmhr'], KMH_PER.kmh);
-spell(FIELD.speed, 'speed', ['mps', 'ms'], KMH_PER.mps);
-spell(FIELD.speed, 'speed', ['mph'], KMH_PER.mph);
-spell(FIELD.speed, 'speed', ['knots', 'kn', 'kt', 'kts'], KMH_PER.knots);
-spell(FIELD.heading, 'heading bearing course cog', ['', 'deg', 'degrees']);
-spell(FIELD.accuracy, 'accuracy horizontalaccuracy', ['', 'm', 'meters', 'metres']);
-spell(FIELD.accuracy, 'accuracy', ['ft', 'feet'], 0.3048);
+spell(FIELD.timestamp, 'utctime localtime');
+spell(FIELD.date, 'date gpsdate', ['', 'utc', 'gmt', 'local']);
+spell(FIELD.date, 'utcdate localdate');
+spell(FIELD.northSouth, 'northsouth ns latns');
+spell(FIELD.northSouth, 'latitude lat gpslatitude', SIDES);
+spell(FIELD.eastWest, 'eastwest ew lonew');
+spell(FIELD.eastWest, 'longitude lon lng long gpslongitude', SIDES);
+spell(FIELD.valid, 'valid isvalid gpsvalid fixvalid validfix fixstatus gpsstatus gpsfix');
+spell(FIELD.valid, 'fixquality fixtype fixmode fix');
+spell(FIELD.signOfLife, 'signoflife');
 spell(FIELD.attributes, 'attributes');
+for (const { name, synonyms, field, unitField, factors } of MEASURES) {
+  for (const word of [name, ...synonyms.split(' ')]) {
+    spell(field, word);
+    for (const [unit, factor] of factors) spell(field, word, [unit], factor);
+  }
+  spell(unitField, name, ['unit', 'units', 'uom']);
+}
 
-/** Which part of a position a name stands for, whatever its case or separators. */
+/** Which field of a position a name stands for, whatever its case or separators. */
 export function spellingOf(name: string): Spelling {
   let spelling = remembered.get(name);
   if (spelling) return spelling;
@@ -79,8 +158,11 @@ export function plainName(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 }
 
-function spell(field: number, names: string, units = [''], factor?: number): void {
+function spell(field: number, names: string, endings = [''], factor?: number): void {
   for (const name of names.split(' ')) {
-    for (const unit of units) SPELLINGS.set(name + unit, { field, rank: SPELLINGS.size, factor });
+    for (const ending of endings) {
+      const isUtc = /utc|gmt/.test(name + ending);
+      SPELLINGS.set(name + ending, { field, rank: SPELLINGS.size, factor, isUtc });
+    }
   }
 }

@@ -1,5 +1,5 @@
 import { LIMITS } from '../../schemas/limits.ts';
-import { isNestedDeeper } from './values.ts';
+import { isNestedDeeper, withoutSecrets } from './values.ts';
 
 export const MAX_DOCUMENT_DEPTH = 100;
 /** Above what the largest body holds when it is all vertices. */
@@ -67,13 +67,15 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** A refused input as text, cut short enough to keep. */
+/** A refused input as text, cut short enough to keep, and without the fields that hold a key or token. */
 export function inputText(input: unknown): string {
   let text: string;
   if (input instanceof Unreadable) text = input.text;
   else if (typeof input !== 'object' || input === null) text = String(input);
   else
-    text = isNestedDeeper(input, MAX_DOCUMENT_DEPTH) ? '(nested too deeply to show)' : JSON.stringify(input);
+    text = isNestedDeeper(input, MAX_DOCUMENT_DEPTH)
+      ? '(nested too deeply to show)'
+      : JSON.stringify(input, withoutSecrets);
   if (text.length * 3 <= LIMITS.rejectedInputBytes) return text;
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(LIMITS.rejectedInputBytes));
   return text.slice(0, read);

@@ -1,9 +1,11 @@
 import { readIsoTime } from './iso-time.ts';
 
-/** Which comes first in a date such as 03/04/2026: the day or the month. */
-export type DateOrder = 'dmy' | 'mdy';
+/** Which comes first in a date such as 03/04/2026 or 260504: the day, the month or the year. */
+export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
+export type DateOrder = (typeof DATE_ORDERS)[number];
 
-export const AMBIGUOUS_DATE = 'could have the day or the month first, unlike YYYY-MM-DD';
+/** Every fault about a date's order ends in these words. */
+export const AMBIGUOUS_DATE = 'the day or the month first, unlike YYYY-MM-DD';
 
 const MAX_LENGTH = 100;
 const MONTHS = 'january february march april may june july august september october november december'.split(
@@ -12,7 +14,8 @@ const MONTHS = 'january february march april may june july august september octo
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /;
 const DATES = [
   /^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?!\d)/,
-  /^(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)/,
+  /^(?<year>(19|20)\d\d)(?<month>0\d|1[0-2])(?<day>\d\d)/,
+  /^(?<first>\d\d)(?<second>\d\d)(?<year>(19|20)\d\d|\d\d)(?![\d.])/,
   /^(?<first>\d\d?)[-/.](?<second>\d\d?)[-/.](?<year>\d{4}|\d\d)(?!\d)/,
   /^(?<day>\d\d?)(st|nd|rd|th|\.)?[- /]?(?<name>[a-z]{3,9})\.?,?[- /]?(?<year>\d{4}|\d\d)(?!\d)/,
   /^(?<name>[a-z]{3,9})\.?[- ](?<day>\d\d?)(st|nd|rd|th)?,?[- ](?<year>\d{4})(?!\d)/,
@@ -27,12 +30,14 @@ const ZONE = /^ ?(z|utc|gmt)? ?(?:([+-])(\d\d?)(?::?(\d\d))?)?(?: utc| ?\(.*\)|\
 export function readSpelledTime(spelled: string, timeZone: string, order?: DateOrder): number | string {
   const date = matchDate(spelled);
   if (!date?.groups) return Number.NaN;
-  const { year, name, first, second } = date.groups;
-  let { month, day } = date.groups;
+  const { name, first, second } = date.groups;
+  let { year, month, day } = date.groups;
   if (name) month = String(MONTHS.findIndex((full) => full.startsWith(name)) + 1);
-  if (first) {
-    const settled = order ?? orderOf(date);
-    if (!settled && Number(first) !== Number(second)) return AMBIGUOUS_DATE;
+  if (first && order === 'ymd' && year.length === 2) [year, month, day] = [first, second, year];
+  else if (first) {
+    if (!order && /^\d{6}$/.test(date[0])) return `could have the year, ${AMBIGUOUS_DATE}`;
+    const settled = order && order !== 'ymd' ? order : orderOf(date);
+    if (!settled && Number(first) !== Number(second)) return `could have ${AMBIGUOUS_DATE}`;
     [day, month] = settled === 'dmy' ? [first, second] : [second, first];
   }
 
@@ -52,7 +57,8 @@ export function readSpelledTime(spelled: string, timeZone: string, order?: DateO
 /** The order that a date proves, as 31/01/2026 does. */
 export function dateOrderOf(spelled: string): DateOrder | undefined {
   const date = matchDate(spelled);
-  return date?.groups?.first ? orderOf(date) : undefined;
+  // Six digits in a row prove nothing, since 310126 may also be a day in 2031.
+  return date?.groups?.first && !/^\d{6}$/.test(date[0]) ? orderOf(date) : undefined;
 }
 
 function orderOf(date: RegExpExecArray): DateOrder | undefined {

@@ -7,6 +7,9 @@ const HALF_A_PAIR = /\p{Cs}/u;
 const MAX_EXACT_DIGITS = 15;
 const [POINT, ZERO, NINE] = [...'.09'].map((sign) => sign.charCodeAt(0));
 const SHOWN_LENGTH = 60;
+const OUR_KEY = /^(Bearer )?fl_[\w-]{32}$/;
+const SECRET_NAME =
+  /^((x[-_ ]?)?(api|access|auth|device|private|secret)[-_ ]?)?key$|^(auth|authorization|cookie|jwt|pwd)$|(token|secret|passw(or)?d|passphrase|credentials?|encryptionkey)$/i;
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -47,6 +50,12 @@ function plainDecimal(text: string): number {
   return text.length === start ? Number.NaN : (start ? -digits : digits) / (scale || 1);
 }
 
+/** A cell as the JSON value that it spells. Codes such as 007, and numbers too long to keep, stay text. */
+export function typedCell(cell: string): string | number | boolean {
+  if (/^(true|false)$/i.test(cell)) return cell.length === 4;
+  return cell.length <= 15 && /^-?(0|[1-9]\d*)(\.\d+)?$/.test(cell) ? toNumber(cell) : cell;
+}
+
 /** Why a value cannot be an id, as the end of a sentence; undefined if it can. */
 export function idFault(value: unknown): string | undefined {
   if (typeof value === 'number') {
@@ -65,6 +74,21 @@ export function idFault(value: unknown): string | undefined {
   }
   // Written as UTF-8, all half pairs become one character, and different ids would meet.
   return highest >= 0xd800 && HALF_A_PAIR.test(value) ? 'holds half of a surrogate pair' : undefined;
+}
+
+/** Whether a field's name says that it holds a key, a token or a password. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
+/** Whether a value is one of the keys that we make, under whatever name it came. */
+export function isOurKey(value: unknown): boolean {
+  return typeof value === 'string' && OUR_KEY.test(value);
+}
+
+/** A replacer for `JSON.stringify`. */
+export function withoutSecrets(name: string, value: unknown): unknown {
+  return isSecretName(name) || isOurKey(value) ? undefined : value;
 }
 
 /** Users' own data as JSON text, or undefined if it is past the limit of size or of nesting. */

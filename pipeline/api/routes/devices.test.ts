@@ -67,7 +67,6 @@ it('takes OwnTracks with a Basic password, and answers every message with an emp
   await post('owntracks', fix, login(ADMIN_KEY));
   expect(await positionsOf('ann')).toMatchObject([{ ...place, speed: 10 }]);
   expect(await positionsOf('ann/phone')).toHaveLength(1);
-  expect((await post('owntracks', '{"_type":"encrypted","data":"x"}', headers)).status).toBe(400);
 });
 
 it('acknowledges a heartbeat and a hopeless fix, and keeps the fix without its key', async () => {

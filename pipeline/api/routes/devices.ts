@@ -1,88 +1,100 @@
-import type { FastifyRequest } from 'fastify';
+import { text as readText } from 'node:stream/consumers';
+import type { FastifyError, FastifyRequest } from 'fastify';
 import Type from 'typebox';
 import { Receipt } from '../../../schemas/position.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
-import { fromOsmAnd, fromOwnTracks } from '../../positions/devices.ts';
-import { admission, submitPositions } from '../../positions/submit-positions.ts';
+import { readOwnTracks, readTraccar } from '../../positions/devices.ts';
+import { type Submission, submitPositions } from '../../positions/sources/http.ts';
 import type { Context } from '../../stream/context.ts';
-import { parseJson, Unreadable } from '../../text/json-text.ts';
-import { idFault, isBlank, isObject, type JsonObject } from '../../text/values.ts';
+import { parseJson } from '../../text/json-text.ts';
+import { isBlank, type JsonObject } from '../../text/values.ts';
 import type { Api } from '../api.ts';
 
-/** A message holds one fix. */
-const MAX_MESSAGE_BYTES = 64 * 1024;
+/** A form holds one fix. So does the body of a GET. */
+const MAX_FORM_BYTES = 64 * 1024;
+/** The app posts an empty body to clear a card, which shows that it is running. */
+const OWNTRACKS_EMPTY_BODY = { _type: 'card' };
 
 const tags = ['Devices'];
 const config = { allow: 'reporters', body: 'text', takesDeviceLogin: true, takesAnyQuery: true } as const;
 const description =
-  'The key may also be a Basic password, or the parameter `key`. A fix that can never be valid is answered with ' +
+  'The key may also be a Basic password, or the parameter `key`. A message that can never be read is answered with ' +
   '200 and listed under /v1/rejected, because the app would otherwise send it for ever.';
 
 export function deviceRoutes(api: Api, context: Context): void {
-  for (const [name, summary] of [
+  for (const [protocol, summary] of [
     ['osmand', 'A fix in the OsmAnd protocol'],
-    ['traccar', 'A fix from Traccar Client, as query, form or JSON'],
+    ['traccar', 'Fixes from Traccar Client or a Traccar server, as query, form or JSON'],
   ]) {
-    api.route({
-      method: ['GET', 'POST'],
-      url: `/v1/devices/${name}`,
-      config,
-      bodyLimit: MAX_MESSAGE_BYTES,
-      schema: { tags, summary, description, response: { 200: Receipt } },
-      handler: (request, reply) => {
-        // A fix sent by GET must reach us every time.
-        reply.header('cache-control', 'no-store');
-        const text = bodyOf(request);
-        const body = /^[{[]/.test(text) ? parseJson(text) : Object.fromEntries(new URLSearchParams(text));
-        const fix = isMessage(body) ? fromOsmAnd({ ...(request.query as JsonObject), ...body }) : body;
-        return submitFix(context, request, name, fix);
-      },
-    });
+    // Traccar Client drops the query of a URL that it scans as a QR code, so the key may also end the path.
+    for (const ending of ['', '/:key']) {
+      api.route({
+        method: ['GET', 'POST'],
+        url: `/v1/devices/${protocol}${ending}`,
+        config,
+        schema: { tags, summary, description, response: { 200: Receipt } },
+        handler: async (request, reply) => {
+          // A fix sent by GET must reach us every time.
+          reply.header('cache-control', 'no-store');
+          const text = request.method === 'GET' ? await bodyOfGet(request) : bodyOf(request);
+          const json = /^[{[]/.test(text) ? parseJson(text) : undefined;
+          const fields = { ...(request.query as JsonObject), ...(json === undefined && formOf(text)) };
+          return submit(context, request, protocol, (reader) => readTraccar(fields, json, reader));
+        },
+      });
+    }
   }
   api.post(
     '/v1/devices/owntracks',
     {
       config,
-      bodyLimit: MAX_MESSAGE_BYTES,
+      errorHandler: keepQueued,
       schema: {
         tags,
         summary: 'A message from OwnTracks',
-        description,
+        description: `${description} A wrong key and overload are answered with 503, since the iOS app deletes a message at any 4xx.`,
         response: { 200: Type.Array(Type.Unknown()) },
       },
     },
     async (request) => {
-      const body = parseJson(bodyOf(request) || '{}');
-      const fix = isMessage(body) ? fromOwnTracks(body, ownTracksVehicle(request)) : body;
-      await submitFix(context, request, 'owntracks', fix);
+      const text = bodyOf(request);
+      const json = text === '' ? OWNTRACKS_EMPTY_BODY : parseJson(text);
+      const vehicleId = ownTracksVehicle(request);
+      await submit(context, request, 'owntracks', (reader) => readOwnTracks(json, vehicleId, reader));
       // The app reads the answer as a list of commands for it.
       return [];
     },
   );
 }
 
-/** A wrong key or id can be mended, so it is answered with an error, which makes the app keep its fixes. */
-async function submitFix(
+function submit(
   context: Context,
   { access }: FastifyRequest,
   protocol: string,
-  fix: unknown,
+  read: Submission['read'],
 ): Promise<Receipt> {
-  if (fix === undefined) return { accepted: 0, rejected: [] };
-  if (isMessage(fix)) {
-    const id = isBlank(fix.vehicleId) ? access.vehicleId : fix.vehicleId;
-    const fault = idFault(id);
-    if (fault) throw new Refusal('invalid', `The device's id ${fault}.`, 'id');
-    if (access.role === 'owner') await context.syncCatalogue();
-    const reason = admission(context, access)?.(String(id));
-    if (reason) throw new Refusal('forbidden', `${reason}.`, 'id');
-  }
   return submitPositions(context, access, {
     origin: `http:${protocol}`,
-    read: (reader) => reader.add(fix),
     // The protocols fix both the shape and the zone.
-    options: { mapping: undefined, timeZone: 'UTC' },
+    reading: { mapping: undefined, timeZone: 'UTC' },
+    read(reader): void {
+      read(reader);
+      // A wrong id can be mended, so it is answered with an error, which makes the app keep its fixes.
+      const { idRefusal, reason } = reader.rejected.find((rejected) => rejected.idRefusal) ?? {};
+      if (idRefusal) throw new Refusal(idRefusal, `The device's id is refused: ${reason}.`, 'id');
+    },
   });
+}
+
+/**
+ * OwnTracks on iOS deletes a queued message at any 4xx, so whatever may pass later is answered with 503. A message
+ * that is too large never will, and would hold up all that is queued behind it.
+ */
+function keepQueued(error: FastifyError, request: FastifyRequest): never {
+  if (error instanceof Refusal && error.kind !== 'too-large') {
+    throw new Refusal('unavailable', error.message, error.field);
+  }
+  throw request.raw.errored ? new Refusal('unavailable', 'The request was cut short.') : error;
 }
 
 /** The app has no setting for an id as such, so a device key alone decides. */
@@ -96,6 +108,26 @@ function bodyOf(request: FastifyRequest): string {
   return ((request.body as string | undefined) ?? '').trim();
 }
 
-function isMessage(value: unknown): value is JsonObject {
-  return isObject(value) && !(value instanceof Unreadable);
+/** Fastify reads no body of a GET, but some trackers send their form so. */
+async function bodyOfGet({ raw, headers }: FastifyRequest): Promise<string> {
+  if (!headers['content-length'] && !headers['transfer-encoding']) return '';
+  async function* limited(): AsyncIterable<Buffer> {
+    let readBytes = 0;
+    for await (const bytes of raw.iterator({ destroyOnReturn: false })) {
+      readBytes += bytes.length;
+      checkFormSize(readBytes);
+      yield bytes;
+    }
+  }
+  return (await readText(limited())).trim();
+}
+
+function formOf(text: string): JsonObject {
+  checkFormSize(text.length);
+  return Object.fromEntries(new URLSearchParams(text));
+}
+
+function checkFormSize(bytes: number): void {
+  if (bytes <= MAX_FORM_BYTES) return;
+  throw new Refusal('too-large', `A form, or the body of a GET, may be ${MAX_FORM_BYTES / 1024} KiB.`);
 }

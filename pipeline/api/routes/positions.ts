@@ -1,14 +1,14 @@
 import Type from 'typebox';
-import { Position, Receipt } from '../../../schemas/position.ts';
-import { submitPositions } from '../../positions/submit-positions.ts';
+import { Position, Receipt, SignOfLifeMessage } from '../../../schemas/position.ts';
+import { submitPositions } from '../../positions/sources/http.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { sendProblem } from '../problems.ts';
 
-const SentPosition = Type.Object({
-  ...Position.properties,
-  timestamp: Type.Optional(Position.properties.timestamp),
-});
+const SentPosition = Type.Union([
+  Type.Object({ ...Position.properties, timestamp: Type.Optional(Position.properties.timestamp) }),
+  SignOfLifeMessage,
+]);
 
 export function positionRoutes(api: Api, context: Context): void {
   api.post(
@@ -19,7 +19,7 @@ export function positionRoutes(api: Api, context: Context): void {
         tags: ['Positions'],
         summary: 'Send one position, an array of them, or NDJSON',
         description:
-          'Answers once they are durable. A bad position is set aside and costs the others nothing.',
+          'Answers once they are durable. A bad position is set aside and costs the others nothing. Other fields become attributes.',
         body: Type.Union([SentPosition, Type.Array(SentPosition)]),
         response: { 202: Receipt },
       },
@@ -33,9 +33,8 @@ export function positionRoutes(api: Api, context: Context): void {
           Object.assign(request, { body: undefined });
         },
       });
-      if (receipt.accepted > 0) return reply.code(202).send(receipt);
-      const reason = receipt.rejected[0]?.reason ?? 'the body holds none';
-      return sendProblem(reply, 400, `No position was accepted: ${reason}`, receipt);
+      if (receipt.accepted > 0 || receipt.signsOfLife) return reply.code(202).send(receipt);
+      return sendProblem(reply, 400, `No position was accepted: ${receipt.rejected[0].reason}`, receipt);
     },
   );
 }

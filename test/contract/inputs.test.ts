@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { inputsContract } from './inputs.contract.ts';
+
+inputsContract(embedded);
