@@ -14,7 +14,7 @@ import { changeRecord, deliveryId, ownerOf, selectRecords } from './records.ts';
 import { channelOf, destinationsFor, isNews, isSameAddress } from './routing.ts';
 
 export const RECIPIENT_REMOVED =
-  'The recipient was taken off the fence, and no other is waiting for this alert.';
+  'The fence no longer has this recipient, or any other that is waiting for this alert.';
 
 /** A fence that still exists has no `deletedAtMs`. */
 type Recipients = Pick<DeletedFence, 'notify'> & Partial<DeletedFence>;

@@ -8,7 +8,7 @@ import { hashedKey, ROWS_PER_SCAN, scanAll } from './rows.ts';
 
 const RECORDS = 'deliveries';
 /** Lists of records, such as those of one vehicle. Each key is a list's name followed by a record's id. */
-const INDEX = 'delivery-index';
+export const INDEX = 'delivery-index';
 
 export interface Selection {
   /** The fence's owner. */
@@ -64,12 +64,7 @@ export function changeRecord(
   return [
     { table: RECORDS, key: id, value, expected },
     ...index(oldLists, newLists, null),
-    // Written again at each change, because a record from format 1 lacks its place in this list.
-    ...index(
-      newLists,
-      oldLists.filter((list) => !list.startsWith('undelivered')),
-      '1',
-    ),
+    ...index(newLists, oldLists, '1'),
   ];
 }
 

@@ -81,6 +81,9 @@ class SendingWorker {
     // Another process may just have taken the recipient off the fence.
     await this.#unlessCutShort(this.#context.syncCatalogue());
     const record = await transact(runtime.store, () => followFence(this.#context, payload.deliveryId));
+    if (record?.status === 'held' && record.round.number === payload.round + 1) {
+      countDelivery(this.#context.metrics, channelOf(record.destination), 'held');
+    }
     if (record?.status !== 'pending') return undefined;
     if (record.round.number !== payload.round || queueOf(record) !== queue) {
       // The record belongs to another job, which must exist before this one ends.

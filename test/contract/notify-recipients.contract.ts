@@ -73,7 +73,7 @@ export function notifyRecipientsContract(open: OpenRuntime) {
       await editFences(...edits.map((edit) => ['yard', hooksAt(edit)]));
       await jobs.advance(7 * DAY_MS);
       await sweep(runtime, undefined, Date.now());
-      if (expected.length === 0) await expect(retry()).rejects.toThrow('taken off the fence');
+      if (expected.length === 0) await expect(retry()).rejects.toThrow('no longer has this recipient');
       else expect(await retry()).toMatchObject({ status: 'pending', to: expect.stringMatching(/new$/) });
       await jobs.advance();
       expect(dialled()).toEqual(expected);
@@ -87,8 +87,9 @@ export function notifyRecipientsContract(open: OpenRuntime) {
     await setPaths(DELETED);
     await handle(batchOf(packErasure({ vehicleId: 'bus' })));
     await sweep(runtime, undefined, Date.now() + 2 * DAY_MS);
-    for (const table of ['former-destinations', 'delivery-index'])
-      expect(await runtime.store.scan(table, { prefix: '', limit: 9 })).toEqual([]);
+    const rows = (table) => runtime.store.scan(table, { prefix: '', limit: 9 });
+    expect(await rows('former-destinations')).toEqual([]);
+    expect(await rows('delivery-index')).toMatchObject([{ key: 'indexed' }]);
   });
 
   it('tells one new recipient once, though it replaces two', async () => {
@@ -124,11 +125,12 @@ export function notifyRecipientsContract(open: OpenRuntime) {
   });
 
   it("keeps to a new recipient's cap", async () => {
-    const { jobs, editFence, handle, batchOf, twilio, records } = await afterFirstAttempt(['bad']);
+    const { jobs, editFence, handle, batchOf, twilio, records, context } = await afterFirstAttempt(['bad']);
     await handle(batchOf(alerts(...['a', 'b', 'c', 'd'].map((vehicleId) => ({ vehicleId })))));
     await editFence('yard', [{ sms: PHONE }]);
     await jobs.advance(MINUTE_MS);
     expect([twilio.texts.length, (await records({ status: 'held' })).length]).toEqual([3, 2]);
+    expect(await context.metrics.metrics()).toContain('{channel="sms",outcome="held"} 2');
   });
 
   it('hurries a pending message by hand only if its recipient was mended', async () => {
@@ -165,6 +167,14 @@ export function notifyRecipientsContract(open: OpenRuntime) {
     await jobs.advance(MINUTE_MS);
     expect(await records()).toMatchObject([{ status: expected }]);
     expect(jobs.waiting.size).toBe(0);
+  });
+
+  it("keeps a deleted fence's last recipient for a delivery from format 1", async () => {
+    const { runtime, context, records } = await openRig(open, clockedJobs());
+    await runtime.store.write(FORMAT_1.rows);
+    await sweep(runtime, undefined, FORMAT_1.jobs[0].dueAtMs + 7 * DAY_MS);
+    const [{ id }] = await records({ fenceId: 'gone' });
+    expect(await retryDelivery(context as never, ADMIN, id)).toMatchObject({ to: '+15125550104' });
   });
 
   it('sends what format 1 stored once each, to the present recipients, and keeps its tallies', async () => {

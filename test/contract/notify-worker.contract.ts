@@ -92,6 +92,7 @@ export function notifyWorkerContract(open: OpenRuntime) {
     const jobs = clockedJobs();
     const { runtime, hooks, batchOf, handle, start, records } = await openRig(open, jobs);
     await handle(batchOf(alerts({})));
+    await sweep(runtime, undefined, Date.now());
     await start();
     vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'], now: Date.now() });
     const down = async () => {
