@@ -4,7 +4,7 @@ import type { Point } from './box.ts';
 import { distanceMeters } from './distance.ts';
 import { wrapLongitude } from './ellipsoid.ts';
 
-/** Near the far side of the globe, going further no longer takes one further away. */
+/** Near the opposite side of the globe, travelling on no longer increases the distance from the start. */
 const MAX_TRAVEL_METERS = 19_000_000;
 const MAX_CORRECTIONS = 8;
 
@@ -15,12 +15,13 @@ export function bearingDegrees(lat1: number, lon1: number, lat2: number, lon2: n
   return getGreatCircleBearing({ latitude: lat1, longitude: lon1 }, { latitude: lat2, longitude: lon2 });
 }
 
-/** The point on a great circle from the start whose `distanceMeters` from it is `meters`. */
+/** Travels from a point along a great circle, until `distanceMeters` from the start equals `meters`. */
 export function destination(latitude: number, longitude: number, bearing: number, meters: number): Point {
   checkPoint(latitude, longitude);
   checkNumber('bearing', bearing, -Infinity, Infinity);
   checkNumber('meters', meters, 0, MAX_TRAVEL_METERS);
-  // geolib's sphere is up to 0.6% off: enough to put a point on the wrong side of a fence.
+  // geolib works on a sphere, which is up to 0.6% off. That can put a point on the wrong side of a fence, so the
+  // distance is corrected until it is right on the ellipsoid.
   let point = { latitude, longitude };
   let onSphere = meters;
   for (let i = 0; i < MAX_CORRECTIONS; i++) {

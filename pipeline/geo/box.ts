@@ -6,7 +6,7 @@ import {
   wrapLongitude,
 } from './ellipsoid.ts';
 
-/** All four sides belong to the box. With `west` above `east`, it crosses 180°. */
+/** All four sides belong to the box. If `west` is greater than `east`, the box crosses 180°. */
 export interface Box {
   west: number;
   south: number;
@@ -25,7 +25,7 @@ export interface Circle extends Point {
 
 export type Area = Box | Circle;
 
-/** A tenth of a millimetre: far above any rounding of degrees, and far below any GPS fix. */
+/** About a tenth of a millimetre. That is far more than any rounding error, and far less than any GPS error. */
 export const ROUNDING_DEGREES = 1e-9;
 
 /** A box that holds the whole circle, with about 1% to spare. Around a pole it spans every longitude. */
@@ -65,7 +65,7 @@ export function boxesOverlap(a: Box, b: Box): boolean {
   return a.south <= b.north && b.south <= a.north && (spansLongitude(a, b.west) || spansLongitude(b, a.west));
 }
 
-/** One box, or two if it crosses 180°, none of which crosses it. */
+/** Cuts a box that crosses 180° in two at that line. Any other box is returned whole. */
 export function splitBox(box: Box): Box[] {
   if (box.west <= box.east) return [box];
   const { west, south, east, north } = box;

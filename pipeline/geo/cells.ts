@@ -32,13 +32,13 @@ export function cellNeighborhood(geohash: string): string[] {
   return nameCells(grid, grid.neighborhood(cell), geohash.length);
 }
 
-/** The cells exactly `steps` king's moves away. Moves wrap around 180° and stop at the poles. */
+/** The cells exactly `steps` cells away, where a diagonal is one step. Rings wrap at 180° and stop at the poles. */
 export function cellRing(geohash: string, steps: number): string[] {
   const { grid, cell } = locate(geohash);
   return nameCells(grid, grid.ring(cell, steps), geohash.length);
 }
 
-/** Ring after ring, from the cell itself, until each cell of its precision has been given once. */
+/** Yields the rings around a cell, starting with the cell itself, until every cell of that precision is given. */
 export function* cellRings(geohash: string): Generator<string[], void> {
   const { grid, cell } = locate(geohash);
   for (const ring of grid.rings(cell)) yield nameCells(grid, ring, geohash.length);
@@ -50,7 +50,7 @@ export function cellsTouching(region: Area | Shape, precision: number, maxCells?
   return nameCells(grid, grid.cellsTouching(region, maxCells), precision).sort();
 }
 
-/** A character is five bits, and longitude gets the odd one. */
+/** Each character of a geohash holds five bits. If the total is odd, longitude gets the extra bit. */
 function gridOf(precision: number): Grid {
   checkInteger('precision', precision, 1, MAX_PRECISION);
   return new Grid(2 ** Math.ceil(precision * 2.5), 2 ** Math.floor(precision * 2.5));

@@ -1,12 +1,12 @@
-// The pipeline checks coordinates once, as they arrive, and its inner loops trust them. The library's
-// callers get the same functions behind a check.
+// The pipeline checks coordinates once, as they arrive, so its geometry functions do not check them again. This
+// file wraps those functions with argument checks, for users of `fenceline/geo`.
 import { checkArea, checkNumber, checkPoint, refusal } from './arguments.ts';
 import * as boxes from './box.ts';
 import * as distances from './distance.ts';
 import * as shapes from './shape.ts';
 import * as keys from './z-key.ts';
 
-/** How many lists lie around each position. */
+/** How deeply each type of geometry nests its positions in lists. */
 const NESTING = new Map([
   ['Point', 0],
   ['LineString', 1],

@@ -11,7 +11,7 @@ import { distanceMeters, isWithinMeters } from './distance.ts';
 import { metersToSegment, type Segment, segmentsBetween, sidesOf } from './segment.ts';
 import type { Shape, Side } from './shape.ts';
 
-/** There may be millions, so a circle holds its three numbers and nothing else. */
+/** There may be millions of circles, so each stores only its centre and radius. */
 export class CircleShape implements Shape, Circle {
   // Without `declare`, the fields would start as undefined, and V8 would stop treating them as numbers.
   declare readonly latitude: number;

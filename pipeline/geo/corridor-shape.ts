@@ -11,7 +11,7 @@ import {
 } from './segment.ts';
 import type { Shape, Side } from './shape.ts';
 
-/** Turns "nearer than" into "no further than". */
+/** Added to a limit, so that a test for "nearer than" also accepts a point exactly at the limit. */
 const ROUNDING_METERS = 1e-7;
 
 /** Everything within a radius of a line. */
@@ -30,13 +30,13 @@ export class CorridorShape implements Shape {
     this.box = growBox(narrowestBox(this.tree.edges, this.tree.bounds), radiusMeters);
   }
 
-  /** That of a straight corridor of the same length. */
+  /** Estimated as if the corridor were straight, with the same length and radius. */
   get maxDepthMeters(): number {
     if (this.knownMaxDepthMeters === undefined) {
       let length = 0;
       for (let i = 0; i < this.tree.count; i++) {
         const edge = edgeAt(this.tree.edges, i);
-        // An edge over 180° is kept twice, and one copy starts off the map.
+        // An edge that crosses 180° is stored twice. Skip the copy that starts off the map.
         if (Math.abs(edge.x1) <= 180) length += lengthMeters(edge);
       }
       const ends = Math.PI * this.radiusMeters;
@@ -49,7 +49,10 @@ export class CorridorShape implements Shape {
     return this.isLineNearer(latitude, longitude, this.radiusMeters + ROUNDING_METERS);
   }
 
-  /** Depth inside is measured from the nearest stretch of line, though other stretches may overlap it. */
+  /**
+   * Depth inside is measured from the nearest part of the line. Where the corridor overlaps itself, the true depth
+   * can be greater.
+   */
   isClearOfBoundary(latitude: number, longitude: number, meters: number): boolean {
     return (
       !this.isLineNearer(latitude, longitude, this.radiusMeters + meters) ||
@@ -81,7 +84,10 @@ export class CorridorShape implements Shape {
     return this.contains(latitude, longitude) ? 'inside' : 'outside';
   }
 
-  /** Two segments that do not meet are nearest at an end of one of them. */
+  /**
+   * Whether a segment touches the corridor. If two segments do not meet, they are nearest at an end of one of them,
+   * so only the ends need measuring.
+   */
   private reaches(segment: Segment): boolean {
     const { radiusMeters, tree } = this;
     if (tree.meetsSegment(segment)) return true;

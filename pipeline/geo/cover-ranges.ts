@@ -7,11 +7,11 @@ import { BITS_PER_AXIS, stepOf } from './z-key.ts';
 
 export type { KeyRange };
 
-/** The area's width and height together are at most this many cells for each range that is allowed. */
+/** Sets the cell size: the area's width plus its height is at most this many cells for each allowed range. */
 const CELLS_PER_RANGE = 4;
 const KEY_COUNT = 4 ** BITS_PER_AXIS;
 
-/** An area as cells of one size. A row's columns wrap around 180° when its last is below its first. */
+/** An area drawn as rows of equal cells. A row wraps around 180° if its last column is less than its first. */
 interface Raster {
   level: number;
   firstRow: number;
@@ -51,7 +51,7 @@ function addRow(raster: Raster, { west, east }: Pick<Box, 'west' | 'east'>): voi
   raster.lastColumns.push(meetsItself ? steps - 1 : last);
 }
 
-/** Draws the circle on a sphere that is small enough for it to hold the true one. */
+/** Draws the circle on a sphere with the ellipsoid's smallest radius, so that the drawing holds the true circle. */
 function addCircleRows(raster: Raster, circle: Circle, lastRow: number): void {
   const angle = Math.min(Math.PI, (circle.radiusMeters + 0.001) / MIN_RADIUS_METERS);
   const center = circle.latitude * RADIANS_PER_DEGREE;
@@ -61,7 +61,8 @@ function addCircleRows(raster: Raster, circle: Circle, lastRow: number): void {
     const left = reach - haversine(latitude - center);
     return left < 0 ? 0 : arcHaversine(left / Math.abs(cosCenter * Math.cos(latitude))) / RADIANS_PER_DEGREE;
   };
-  // Not a number when the circle holds a pole: it then widens all the way, and the rows' edges suffice.
+  // The latitude at which the circle is widest. It is NaN if the circle holds a pole. The circle then widens
+  // steadily towards that pole, so measuring at the edges of each row is enough.
   const widest = Math.asin(Math.sin(center) / Math.cos(angle));
   const rowHeight = Math.PI / (1 << raster.level);
 
@@ -78,7 +79,10 @@ function addCircleRows(raster: Raster, circle: Circle, lastRow: number): void {
   }
 }
 
-/** Walks a square of `size` by `size` cells in key order. Its `keys` keys start at `from`. */
+/**
+ * Visits a square of `size` by `size` cells in key order, and tells `ranges` which keys to keep or skip. The square
+ * has `keys` keys, starting at `from`.
+ */
 function collect(
   raster: Raster,
   ranges: RangeBuilder,
@@ -103,7 +107,8 @@ function collect(
   if (isFull) {
     ranges.keep(from, from + keys - 1);
   } else if (!isTouched) {
-    // A key stands for less ground towards the poles. This parabola is close enough to the cosine.
+    // The cost of a gap is the ground that it covers, and a key covers less ground towards the poles. The parabola
+    // `up * (1 - up)` stands in for the cosine of the latitude.
     const up = (row + size / 2) / (1 << raster.level);
     ranges.skip(keys * up * (1 - up));
   } else {

@@ -10,7 +10,10 @@ import {
 
 const { WGS84, DISTANCE } = geographiclib.Geodesic;
 
-/** Up to here, a chord bent to the local curvature is within a tenth of a millimetre of the geodesic. */
+/**
+ * Short distances are computed from the chord (the straight line through the earth), corrected for the local
+ * curvature. Up to this length, the result is within a tenth of a millimetre of the true distance.
+ */
 const MAX_CHORD_METERS = 200_000;
 const MAX_CHORD_DEGREES = MAX_CHORD_METERS / MIN_METERS_PER_DEGREE;
 const HALF_RADIANS = RADIANS_PER_DEGREE / 2;
@@ -19,7 +22,8 @@ const HALF_RADIANS = RADIANS_PER_DEGREE / 2;
 export function distanceMeters(lat1: number, lon1: number, lat2: number, lon2: number): number {
   if (Math.abs(lat2 - lat1) > MAX_CHORD_DEGREES) return geodesicMeters(lat1, lon1, lat2, lon2);
 
-  // Both ends' sines and cosines follow from the middle's, as half their difference is a small angle.
+  // Half the difference in latitude is a small angle, so a short series gives its sine and cosine. The values at
+  // both ends then follow from those at the middle latitude, which saves calls to Math.sin and Math.cos.
   const half = (lat2 - lat1) * HALF_RADIANS;
   const halfSquared = half * half;
   const sinHalf = half * (1 - halfSquared * (1 / 6 - halfSquared * (1 / 120)));
@@ -48,7 +52,7 @@ export function distanceMeters(lat1: number, lon1: number, lat2: number, lon2: n
   return chord * (1 + angle * angle * (1 / 24 + angle * angle * (3 / 640)));
 }
 
-/** The same as `distanceMeters(…) <= meters`, but bounds settle what would need a long geodesic. */
+/** The same as `distanceMeters(…) <= meters`, but quicker: cheap bounds decide most far-apart points. */
 export function isWithinMeters(
   lat1: number,
   lon1: number,

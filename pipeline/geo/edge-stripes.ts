@@ -2,20 +2,24 @@ import { orient2d } from 'robust-predicates';
 import type { Box } from './box.ts';
 import { EDGE_STRIDE } from './edges.ts';
 
-/** Stripes are made as thin as they can be while an edge lies in about this many of them. */
+/** The width of the stripes is chosen so that an average edge lies in about this many of them. */
 const STRIPES_PER_EDGE = 3;
 const JUST_WEST_OF_180 = 180 - 2 ** -45;
 
 /**
- * Decides whether a point is in a polygon by counting the edges due north of it, among those in its stripe
- * of longitude. A ray that goes north never meets 180°, so shapes that cross it need no cutting.
+ * Decides whether a point is in a polygon, by counting the edges that a ray due north from it crosses. The polygon
+ * is cut into stripes of longitude, so only the edges in the point's stripe are tested. A ray that goes north never
+ * crosses 180°, so a shape that spans that line needs no cutting.
  */
 export class EdgeStripes {
   private readonly edges: Float64Array;
   private readonly west: number;
   private readonly stripesPerDegree: number;
   private readonly count: number;
-  /** Where each stripe's entries start; then the entries, each an edge's offset and its polygon's number. */
+  /**
+   * Begins with the offset of each stripe's entries. The entries follow. Each is two numbers: an edge's offset in
+   * `edges`, and the number of the polygon that the edge belongs to.
+   */
   private readonly table: Int32Array;
 
   /** `partEnds` says at which offset in `edges` each polygon of a multipolygon ends. */
@@ -46,12 +50,12 @@ export class EdgeStripes {
     this.table = table;
   }
 
-  /** Even-odd within a polygon, any polygon of several, and the boundary is inside. */
+  /** A point is inside if it is on an edge, or if any one polygon has an odd number of edges north of it. */
   contains(y: number, x: number): boolean {
     const { edges, table } = this;
     const stripe = this.stripeOf(x);
     if (!(stripe >= 0 && stripe < this.count)) return false;
-    // The ray passes just east of a vertex on its meridian, except at 180°, where the map ends.
+    // If the ray hits a vertex, it counts as passing just east of it. At 180° the map ends, so it passes west.
     const ray = x === 180 ? JUST_WEST_OF_180 : x;
     let part = -1;
     let isInside = false;

@@ -9,8 +9,9 @@ const EDGES_PER_LEAF = 4;
 export type EdgeMeasure = (edge: number, limitMeters: number) => number;
 
 /**
- * Finds the edges near a place. Edges that follow each other lie together, so a binary tree over them in
- * their own order needs no sorting. Node 1 is the root, and the children of node n are 2n and 2n + 1.
+ * A binary tree of bounding boxes that finds the edges near a place. Consecutive edges lie close together, so the
+ * tree keeps them in their given order and needs no sorting. Node 1 is the root, and the children of node n are 2n
+ * and 2n + 1.
  */
 export class EdgeTree {
   readonly edges: Float64Array;
@@ -90,7 +91,7 @@ export class EdgeTree {
   nearest(latitude: number, longitude: number, measure: EdgeMeasure): number {
     const cosine = Math.cos(latitude * RADIANS_PER_DEGREE);
     let best = Infinity;
-    // Nodes still to visit, each under its least distance; the nearer of two children lies on top.
+    // Pairs of a node to visit and the least distance that it can have. The nearer child is visited first.
     const stack = [1, 0];
     while (stack.length > 0) {
       const least = stack.pop() as number;

@@ -12,7 +12,7 @@ export function edgeAt(edges: ArrayLike<number>, edge: number): Segment {
   return { x1: edges[at], y1: edges[at + 1], x2: edges[at + 2], y2: edges[at + 3] };
 }
 
-/** Appends a path's edges, and returns how many times it crosses 180° eastward, less those westward. */
+/** Appends a path's edges. Returns its eastward crossings of 180° minus its westward ones. */
 export function appendPath(edges: number[], path: Path): number {
   let turns = 0;
   const before = edges.length;
@@ -32,7 +32,10 @@ export function appendPath(edges: number[], path: Path): number {
   return turns;
 }
 
-/** Appends a polygon's edges. A lone ring round the globe is closed along the pole that it lies nearer to. */
+/**
+ * Appends a polygon's edges. If one ring circles the globe, an extra edge along the nearer pole closes it. Two such
+ * rings need no extra edge, because they enclose the band between them.
+ */
 export function appendPolygon(edges: number[], rings: readonly Path[]): void {
   let openPole = 0;
   for (const ring of rings) {
@@ -52,7 +55,7 @@ function nearerPole(edges: number[], firstEdge: number): number {
   return northness >= 0 ? 90 : -90;
 }
 
-/** The narrowest box around edges whose plain bounds are given: it may cross 180°. */
+/** The narrowest box around the edges, which may cross 180°. `bounds` is their box that does not cross it. */
 export function narrowestBox(edges: Float64Array, bounds: Box): Box {
   let box = { ...bounds, west: clampLongitude(bounds.west), east: clampLongitude(bounds.east) };
   if (widthDegrees(box) <= 180) return box;

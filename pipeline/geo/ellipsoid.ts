@@ -6,8 +6,9 @@ export const ECCENTRICITY_SQUARED = FLATTENING * (2 - FLATTENING);
 export const RADIANS_PER_DEGREE = Math.PI / 180;
 
 /**
- * The radii of curvature lie between these two, which are 1% apart. So a path on the ellipsoid is no
- * shorter than the same coordinates on a sphere of the first, and no longer than on one of the second.
+ * The ellipsoid's radius of curvature always lies between these two, which are 1% apart. They give quick bounds: a
+ * distance is at least what it would be on a sphere of the smaller radius, and at most what it would be on a sphere
+ * of the larger.
  */
 export const MIN_RADIUS_METERS = EQUATOR_RADIUS_METERS * (1 - ECCENTRICITY_SQUARED);
 export const MAX_RADIUS_METERS = EQUATOR_RADIUS_METERS / Math.sqrt(1 - ECCENTRICITY_SQUARED);

@@ -14,7 +14,7 @@ export interface GridCell {
 const MAX_CELLS = 1_000_000;
 const MAX_STEPS = 2 ** 30;
 
-/** The map cut into equal cells of longitude and latitude: n by n/2 unless told otherwise. */
+/** The map, cut into equal cells of longitude and latitude. By default it has half as many rows as columns. */
 export class Grid {
   readonly columns: number;
   readonly rows: number;
@@ -46,7 +46,7 @@ export class Grid {
     return [...this.ring(cell, 0), ...this.ring(cell, 1)];
   }
 
-  /** The cells exactly `steps` king's moves away. Moves wrap around 180° and stop at the poles. */
+  /** The cells exactly `steps` cells away, where a diagonal is one step. Rings wrap at 180° and stop at the poles. */
   ring(center: GridCell, steps: number): GridCell[] {
     this.checkCell(center);
     checkInteger('steps', steps, 0, MAX_CELLS / 8);
@@ -71,7 +71,7 @@ export class Grid {
     return cells;
   }
 
-  /** Ring after ring, from the cell itself, until each cell of the grid has been given once. */
+  /** Yields the rings around a cell, starting with the cell itself, until every cell of the grid is given. */
   *rings(center: GridCell): Generator<GridCell[], void> {
     for (let steps = 0; ; steps++) {
       const ring = this.ring(center, steps);
@@ -80,7 +80,7 @@ export class Grid {
     }
   }
 
-  /** The cells that a circle, box or shape touches. More than `maxCells` is an error, never a short list. */
+  /** The cells that a circle, box or shape touches. It throws if there are more than `maxCells`. */
   cellsTouching(region: Area | Shape, maxCells = 100_000): GridCell[] {
     checkInteger('maxCells', maxCells, 1, MAX_CELLS);
     const target = this.targetOf(region);

@@ -2,28 +2,35 @@ import { type Box, ROUNDING_DEGREES } from './box.ts';
 import { metersPerDegreeEast, metersPerDegreeNorth } from './ellipsoid.ts';
 
 /**
- * The index counts places in whole units of about 7 cm from the map's south-west corner. The root cell is
- * a square larger than the map, so that one depth has cells of 300 m, which suits the fences of a town.
+ * The index stores coordinates as whole units of about 7 cm, counted from the map's south-west corner. The root
+ * cell is a square larger than the map. Its size is chosen so that one level of the tree has cells of 300 m, which
+ * suits the fences of a town.
  */
 export const UNIT_BITS = 30;
 export const UNITS_PER_DEGREE = 2 ** UNIT_BITS / 720;
-/** Within a cell, circles are measured in 2^10 ticks a side. A tick is never finer than a unit. */
+/** Circles use coarser coordinates, called ticks: a cell is 2^10 ticks wide. A tick is at least one unit. */
 export const TICK_BITS = 10;
 export const MAX_DEPTH = (UNIT_BITS - TICK_BITS) / 2;
 
-/** Two small integers and an item, one entry after another, so that a lookup reads one run of memory. */
+/** A flat list in which each entry is two small integers and an item, so a lookup reads adjacent memory. */
 export type Entries<T> = (number | T)[];
 export const ENTRY_STRIDE = 3;
 export const SLOTS = 16;
 
-/** A square of the index, with four by four children once it is crowded. */
+/**
+ * A square of the index. It is divided into four by four slots, and once it is crowded each slot can hold a child
+ * cell.
+ *
+ * `circles` has the entries that index-circles.ts describes. `masks` has an entry for each other shape: one bit
+ * mask of the slots that lie wholly inside the shape, and one of the slots that its boundary may cross.
+ */
 export class IndexCell<T> {
   circles: Entries<T> | undefined = undefined;
   masks: Entries<T> | undefined = undefined;
   children: (IndexCell<T> | undefined)[] | undefined = undefined;
-  /** How much of what a leaf holds would move down if it had children. */
+  /** A weighted count of the entries in a leaf that would move down if the leaf had children. */
   crowding = 0;
-  /** A degree east over a degree north, times 2^TICK_BITS. */
+  /** The length of a degree east divided by that of a degree north, times 2^TICK_BITS. */
   readonly aspect: number;
   readonly depth: number;
   readonly x: number;
@@ -58,7 +65,7 @@ export class IndexCell<T> {
     return this.children[slot];
   }
 
-  /** A little more than a slot's square, so that rounding puts no point outside it. */
+  /** A slot's square, made slightly larger so that rounding cannot put one of its points outside it. */
   slotBox(slot: number): Box {
     const size = this.size / 4 / UNITS_PER_DEGREE;
     const west = this.x / UNITS_PER_DEGREE - 180 + (slot & 3) * size;
@@ -96,7 +103,7 @@ export function unitsNorth(latitude: number): number {
   return Math.min(((latitude + 90) * UNITS_PER_DEGREE) | 0, (1 << (UNIT_BITS - 2)) - 1);
 }
 
-/** Takes an entry out, moving the last into its place. Returns nothing once none is left. */
+/** Removes an entry by moving the last one into its place. Returns undefined if the list is then empty. */
 export function withoutEntry<T>(entries: Entries<T>, at: number): Entries<T> | undefined {
   const last = entries.length - ENTRY_STRIDE;
   for (let i = 0; i < ENTRY_STRIDE; i++) entries[at + i] = entries[last + i];

@@ -12,20 +12,23 @@ import {
 import type { Shape, Shaped } from './shape.ts';
 
 /**
- * A circle's entry is its centre and two radii, in its cell's ticks: within the inner radius a point is
- * surely inside, and past the outer surely not. Only the thin ring between them needs the shape itself.
- * Each pair of numbers shares one small integer, which V8 stores in the array and not behind a pointer.
+ * A circle's entry holds its centre and two radii, measured in its cell's ticks. A point within the inner radius is
+ * certainly inside, and one beyond the outer radius is certainly outside. Only a point between the two needs the
+ * exact test.
+ *
+ * The centre's x and y are packed into one small integer, and the two radii into another. V8 stores small integers
+ * in the array itself, which saves following a pointer.
  */
 const HALF_BITS = 15;
 const HALF_MASK = (1 << HALF_BITS) - 1;
-/** Keeps a centre that lies west or south of the cell positive. */
+/** Added to a centre's coordinates, so that they stay positive when it lies west or south of the cell. */
 const ORIGIN_TICKS = 1 << (HALF_BITS - 1);
 /** The most that rounding the centre and the point can move them apart. */
 const ROUNDING_TICKS = 3;
 const MAX_FLAT_RADIUS_METERS = 50_000;
 const MAX_FLAT_LATITUDE = 85;
 
-/** A circle, with the least and most that a degree measures anywhere on it. */
+/** A circle, with the shortest and longest length of a degree anywhere within it. */
 export interface FlatCircle {
   circle: Circle;
   minEastMeters: number;
@@ -34,7 +37,10 @@ export interface FlatCircle {
   maxNorthMeters: number;
 }
 
-/** Nothing, unless the shape is a circle that a flat map shows well. */
+/**
+ * Returns undefined unless the shape is a circle that is small enough, and far enough from the poles and 180°, to
+ * be treated as flat.
+ */
 export function flatten(shape: Shape, box: Box): FlatCircle | undefined {
   if (!(shape instanceof CircleShape) || shape.radiusMeters > MAX_FLAT_RADIUS_METERS) return undefined;
   const highest = Math.max(-box.south, box.north);
@@ -49,7 +55,7 @@ export function flatten(shape: Shape, box: Box): FlatCircle | undefined {
   };
 }
 
-/** Adds the circle's entry, unless only its box reaches the cell. Returns whether it did. */
+/** Adds the circle's entry if the circle itself, and not just its box, reaches the cell. Returns whether it did. */
 export function addCircle<T>(cell: IndexCell<T>, flat: FlatCircle, item: T): boolean {
   const { latitude, longitude, radiusMeters } = flat.circle;
   const ticksPerUnit = (1 << TICK_BITS) / cell.size;

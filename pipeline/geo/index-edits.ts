@@ -12,14 +12,16 @@ import {
 import { addCircle, type FlatCircle, flatten } from './index-circles.ts';
 import type { Shaped } from './shape.ts';
 
-/** A shape sinks no deeper than where it spans this many cells, which bounds its memory and its edits. */
+/** A shape moves down the tree only while it spans at most this many cells. That limits its memory and edit time. */
 const MAX_CIRCLE_SPAN_CELLS = 4;
 const MAX_MASKED_SPAN_CELLS = 6;
-/** A leaf gets children past this crowding. A circle adds 1, and a shape that is dearer to test adds more. */
+/**
+ * A leaf is divided when its crowding exceeds this. A circle adds 1. Other shapes are slower to test and add more.
+ */
 const MAX_CROWDING = 16;
 const MASKED_CROWDING = 6;
 
-/** What an edit works out once about an item. */
+/** The facts about an item that an insert or erase needs at every level, computed once. */
 export interface Placement<T> {
   item: T;
   box: Box;
@@ -36,7 +38,7 @@ export function placementOf<T extends Shaped>(item: T): Placement<T> {
   return { item, box, flat, maxDepth };
 }
 
-/** Files an item under a cell, in such a way that the path down to any point finds it at most once. */
+/** Adds an item to a cell or its descendants, so that a lookup of any point meets the item at most once. */
 export function insert<T extends Shaped>(cell: IndexCell<T>, placement: Placement<T>): void {
   const { item, box, flat, maxDepth } = placement;
   const canSink = cell.depth < maxDepth;

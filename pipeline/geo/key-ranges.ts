@@ -7,7 +7,10 @@ export interface KeyRange {
 /** More ranges than this cost more to ask for than they save in reading. */
 export const MAX_RANGES = 1024;
 
-/** Takes the key space in order, as keys to keep and keys to skip, and makes a few ranges of it. */
+/**
+ * Builds a limited number of key ranges. The caller goes through all keys in order, and keeps or skips each
+ * stretch. If that makes too many ranges, those with the cheapest gaps between them are joined.
+ */
 export class RangeBuilder {
   private readonly ranges: KeyRange[] = [];
   /** For each range, the cost of reading the gap before it. */
@@ -29,7 +32,7 @@ export class RangeBuilder {
     this.skippedCost += cost;
   }
 
-  /** Closes all but the dearest gaps. */
+  /** Returns at most `maxRanges` ranges, leaving open only the gaps that would cost the most to read. */
   finish(maxRanges: number): KeyRange[] {
     const { ranges, gapCosts } = this;
     if (ranges.length <= maxRanges) return ranges;

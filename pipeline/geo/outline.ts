@@ -8,14 +8,15 @@ interface Region {
   contains(latitude: number, longitude: number): boolean;
 }
 
-/** A stretch of true boundary. `winding` is 1 with the inside on its left, -1 on its right, 0 on neither. */
+/** A piece of the true boundary. `winding` is 1 if the inside is on its left, -1 if on its right, else 0. */
 interface Stretch extends Segment {
   winding: number;
 }
 
 /**
- * The true boundary of a polygon: its edges, less whatever has the inside on both sides, as where parts
- * adjoin or overlap, or a map was cut along 180°. An edge is examined when a point first comes near it.
+ * The true boundary of a polygon. It leaves out any piece of an edge that has the inside on both sides. That
+ * happens where parts adjoin or overlap, or where a map was cut along 180°. To save time, an edge is examined only
+ * when a point first comes near it.
  */
 export class Outline {
   private readonly tree: EdgeTree;
@@ -37,7 +38,7 @@ export class Outline {
     return this.tree.hasNearer(latitude, longitude, meters, this.measureFrom(latitude, longitude));
   }
 
-  /** Green's theorem on the true boundary, which is right for crossed rings and stray holes too. */
+  /** Applies Green's theorem to the true boundary. That is right even if rings cross or a hole lies outside. */
   areaOverPerimeter(): number {
     const base = areaFromEquator(this.tree.bounds.south);
     let area = 0;
@@ -67,7 +68,7 @@ export class Outline {
     const known = this.remnants.get(edge);
     if (known) return known;
 
-    // An edge along a pole is only the rim of the map.
+    // An edge along a pole is a single point on the globe, so it is not a boundary.
     const kept = Math.abs(segment.y1 + segment.y2) === 180 ? [] : this.examine(segment);
     const isWhole = (part: Segment): boolean =>
       part.x1 === segment.x1 && part.y1 === segment.y1 && part.x2 === segment.x2 && part.y2 === segment.y2;
@@ -76,7 +77,7 @@ export class Outline {
     return kept;
   }
 
-  /** Cuts an edge wherever another meets it, and looks to both sides of each piece. */
+  /** Cuts an edge wherever another meets it, and keeps the pieces that do not have the inside on both sides. */
   private examine(edge: Segment): Stretch[] {
     const length = Math.hypot(edge.x2 - edge.x1, edge.y2 - edge.y1);
     if (length === 0) return [{ ...edge, winding: 0 }];
@@ -97,7 +98,7 @@ export class Outline {
     return stretches;
   }
 
-  /** Sorted fractions of the edge's length, from 0 to 1. */
+  /** Where to cut the edge, as sorted fractions of its length from 0 to 1. */
   private cutsOf(edge: Segment, length: number): number[] {
     const { x1, y1, x2, y2 } = edge;
     const cuts = [0, 1];

@@ -3,20 +3,23 @@ import { withRoom } from './with-room.ts';
 export const NONE = -1;
 export const PAGE_POINTS = 32;
 
-// A page is its leaf and the leaf's page before it, and then an entry for each point.
+// A page starts with its leaf and a link to that leaf's previous page. An entry for each point follows.
 const [LEAF, PREVIOUS, HEADER] = [0, 1, 2];
 const [POINT, COLUMN, ROW, ENTRY_LENGTH] = [0, 1, 2, 3];
 const PAGE_LENGTH = HEADER + PAGE_POINTS * ENTRY_LENGTH;
 
 /**
- * The points of a tree's leaves, each with its column and row in the finest grid. A leaf's points lie side by side,
- * so a search reads a few runs of memory, where a million points in objects would miss the cache at every step.
- * An entry is known by its place. A leaf needs only the place of its last, which is NONE when it is empty.
+ * Stores the points of a `PointTree`'s leaves, each with its column and row in the finest grid. A leaf's points lie
+ * side by side in pages of one typed array, so a search reads adjacent memory. With an object for each of a million
+ * points, every step would miss the processor's cache.
+ *
+ * An entry's place is its offset in the array. A leaf stores only the place of its last entry, or NONE if it is
+ * empty.
  */
 export class PointPages {
   #values: Int32Array = new Int32Array(0);
   #length = 0;
-  /** By point; 0 if it has none. */
+  /** The place of each point's entry, or 0 if it has none. */
   #places: Int32Array = new Int32Array(0);
   readonly #freePages: number[] = [];
 
@@ -64,7 +67,7 @@ export class PointPages {
     return page + HEADER;
   }
 
-  /** Moves a leaf's last entry into the place of another, and returns the new last. */
+  /** Removes the entry at `place` by moving the leaf's last entry there. Returns the place of the new last entry. */
   remove(place: number, last: number): number {
     const point = this.pointAt(place);
     this.set(place, this.pointAt(last), this.columnAt(last), this.rowAt(last));

@@ -11,7 +11,7 @@ const JOIN_AT = 12;
 /** No point is further than this from the middle of its cell in the finest grid. */
 const STEP_REACH_METERS = 0.34;
 
-// A cell is a run of integers, and is known by where that starts. Four quarters lie side by side.
+// A cell is these integers in `#cells`, and is identified by their offset. Its four quarters are adjacent.
 const [COUNT, QUARTERS, LAST_PLACE, PARENT, LEVEL, COLUMN, ROW, CELL_LENGTH] = [0, 1, 2, 3, 4, 5, 6, 7];
 const ROOT = 0;
 
@@ -19,8 +19,8 @@ const ROOT = 0;
 export type Bounds = Omit<Ranking<unknown>, 'best' | 'offer'>;
 
 /**
- * Moving points in geohash cells, which split where they are crowded and join where they are not.
- * Points are known by their numbers, which count up from 0.
+ * A quadtree of moving points, whose nodes are geohash cells. A crowded cell splits into four quarters, and sparse
+ * quarters are joined again. The caller identifies points by numbers that count up from 0.
  */
 export class PointTree {
   #cells: Int32Array = Int32Array.of(0, NONE, NONE, NONE, 0, 0, 0);
@@ -30,7 +30,7 @@ export class PointTree {
   readonly #queue = new FlatQueue<number>();
   readonly #quad = { level: 0, column: 0, row: 0 };
 
-  /** Adds a point, or follows it to where it is now. */
+  /** Adds a point, or moves it if it is already in the tree. */
   file(point: number, latitude: number, longitude: number): void {
     const column = stepOf(longitude, 180, STEPS);
     const row = stepOf(latitude, 90, STEPS);
@@ -54,14 +54,14 @@ export class PointTree {
   }
 
   /**
-   * Visits the points that may be in reach, a leaf at a time and near leaves first.
-   * Gives up, and returns false, rather than look at more than `maxPoints`.
+   * Visits the points that may be within `bounds.reachMeters`, one leaf at a time, nearest leaf first. Stops and
+   * returns false if that would take more than `maxPoints` points.
    */
   walkOutward(bounds: Bounds, visit: (points: readonly number[]) => void, maxPoints = Infinity): boolean {
     const cells = this.#cells;
     const queue = this.#queue;
     queue.clear();
-    // It starts at the centre's own leaf, since most searches never need the cells far above that.
+    // Start at the leaf that holds the centre, because most searches never need the cells far above it.
     const home = this.#leafAt(bounds);
     queue.push(home, 0);
     this.#queueBeyond(home, bounds);
@@ -109,7 +109,7 @@ export class PointTree {
     return this.#cells[cell + QUARTERS] + (2 * ((column >> shift) & 1) + ((row >> shift) & 1)) * CELL_LENGTH;
   }
 
-  /** In the queue, a cell's complement stands for all that lies outside it. */
+  /** Queues everything outside a cell as one entry, written as the bitwise complement `~cell`. */
   #queueBeyond(cell: number, bounds: Bounds): void {
     if (cell !== ROOT) this.#queue.push(~cell, bounds.leastMetersBeyond(this.#quadOf(cell)));
   }
@@ -135,7 +135,7 @@ export class PointTree {
     return points;
   }
 
-  /** Counts the point in `top` and the cells below it. */
+  /** Adds a point to the right leaf under `top`, and counts it in `top` and each cell on the way down. */
   #add(top: number, point: number, column: number, row: number): void {
     const cells = this.#cells;
     let cell = top;
@@ -159,7 +159,7 @@ export class PointTree {
     this.#movePoints(leaf, leaf);
   }
 
-  /** A cell is joined as soon as it is sparse, so its quarters are leaves. */
+  /** Cells are joined as soon as they are sparse, so the quarters of a sparse cell are always leaves. */
   #joinIfSparse(cell: number): void {
     if (cell === NONE || this.#cells[cell + COUNT] > JOIN_AT) return;
     const quarters = this.#quartersOf(cell);
@@ -188,7 +188,7 @@ export class PointTree {
     return [0, 1, 2, 3].map((index) => this.#cells[cell + QUARTERS] + index * CELL_LENGTH);
   }
 
-  /** Always the same object, refilled. */
+  /** Reuses one object to avoid allocation, so the result is valid only until the next call. */
   #quadOf(cell: number): Quad {
     const quad = this.#quad;
     quad.level = this.#cells[cell + LEVEL];

@@ -2,7 +2,7 @@ import { type Box, boxCenter } from './box.ts';
 import type { KeyRange } from './key-ranges.ts';
 import { BITS_PER_AXIS, zKey } from './z-key.ts';
 
-/** A geohash cell of twice `level` bits. The world is level 0, and each level quarters the one before. */
+/** A geohash cell of `2 * level` bits. Level 0 is the world, and each level divides the cells above in four. */
 export interface Quad {
   readonly level: number;
   readonly column: number;
@@ -20,7 +20,7 @@ export function quartersOf({ level, column, row }: Quad): Quad[] {
   }));
 }
 
-/** Which of `quartersOf` holds a point. One on a dividing line belongs to the lower, as with `zKey`. */
+/** The index in `quartersOf` of a point's quarter. A point on a dividing line goes south or west, as in `zKey`. */
 export function quarterAt({ level, column, row }: Quad, latitude: number, longitude: number): number {
   const height = 180 / (1 << level);
   return (

@@ -10,7 +10,7 @@ export type RangeReader<T> = (range: KeyRange) => Iterable<T> | AsyncIterable<T>
 
 /** How to find the items of an area in any store that is sorted by `zKey`. */
 export interface SearchPlan<T extends Point> {
-  /** Sorted and apart, so that no item is read twice. */
+  /** The ranges are sorted and do not overlap, so no item is read twice. */
   readonly ranges: readonly KeyRange[];
   /** The exact filter: whether an item is in the area and meets every condition. */
   matches(item: T): boolean;

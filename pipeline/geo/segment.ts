@@ -18,7 +18,7 @@ export interface Segment {
   y2: number;
 }
 
-/** A segment this short bends so little on the ground that it has one nearest point. */
+/** A segment up to this long is nearly straight on the ground, so the distance to it has only one minimum. */
 const MAX_PLAIN_DEGREES = 2;
 const TOLERANCE_METERS = 0.0002;
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
@@ -84,7 +84,10 @@ export function segmentMeetsBox(segment: Segment, { west, south, east, north }: 
   return Math.sign(onWest) * Math.sign(onEast) <= 0;
 }
 
-/** No point of a box that does not wrap is nearer than this. `cosine` is that of the point's latitude. */
+/**
+ * A lower bound on the distance from a point to a box that does not cross 180°. `cosine` is the cosine of the
+ * point's latitude.
+ */
 export function minMetersToBox(latitude: number, longitude: number, cosine: number, box: Box): number {
   const { west, south, east, north } = box;
   const degreesAside = Math.abs(wrapLongitude(longitude - (west + east) / 2)) - (east - west) / 2;
@@ -94,7 +97,7 @@ export function minMetersToBox(latitude: number, longitude: number, cosine: numb
     toMeridianPlane,
     Math.max(south - latitude, latitude - north) * MIN_METERS_PER_DEGREE,
   );
-  // From afar, that bound cannot tell small boxes apart, and their centres can.
+  // For a small box far away, `rough` is too loose. The distance to the box's centre gives a tighter bound.
   if (rough < 2 * (east - west + north - south) * MIN_METERS_PER_DEGREE || rough < 1000) return rough;
   const toCenter = distanceMeters(latitude, longitude, (south + north) / 2, (west + east) / 2);
   return Math.max(rough, toCenter - boxReachMeters(box));
@@ -114,7 +117,7 @@ export function metersToSegment(
   const along = nearestFractionOnPlane(latitude, longitude, segment);
   const onPlane = metersAt(latitude, longitude, segment, along);
   const best = Math.min(onPlane, limitMeters);
-  // The plane's directions are off by about this angle where it meets the segment.
+  // The flat map's directions are off by about this angle at the segment. If it is tiny, the answer stands.
   const skew = onPlane / (MIN_RADIUS_METERS * cosine);
   if (Math.abs(x2 - x1) < 180 && onPlane * skew * skew < TOLERANCE_METERS && skew < 0.01) return best;
 
@@ -125,7 +128,7 @@ export function metersToSegment(
   return metersToSegment(latitude, longitude, sliceOf(segment, 0.5, 1), afterFirstHalf);
 }
 
-/** Where the segment is nearest, on a flat map that is true to scale at the point. */
+/** The fraction along the segment that is nearest to the point, on a flat map centred on the point. */
 function nearestFractionOnPlane(latitude: number, longitude: number, { x1, y1, x2, y2 }: Segment): number {
   const aspect = metersPerDegreeEast(latitude) / metersPerDegreeNorth(latitude);
   const dx = (x2 - x1) * aspect;
@@ -140,7 +143,7 @@ function metersAt(latitude: number, longitude: number, { x1, y1, x2, y2 }: Segme
   return distanceMeters(latitude, longitude, y, x1 + (x2 - x1) * along);
 }
 
-/** Golden-section search, for far points and the poles, where no flat map will do. */
+/** Finds the least distance by golden-section search. Far points and the poles need it: a flat map fails there. */
 function searchSegment(latitude: number, longitude: number, segment: Segment): number {
   const at = (along: number): number => metersAt(latitude, longitude, segment, along);
   const length = lengthMeters(segment);
@@ -149,7 +152,7 @@ function searchSegment(latitude: number, longitude: number, segment: Segment): n
   let probe = GOLDEN_RATIO;
   let best = at(probe);
   for (;;) {
-    // The distance is flat at its least, so a far point needs the place only roughly.
+    // Near its minimum the distance hardly changes, so the further the point, the sooner the search can stop.
     const doubt = Math.abs(far - near) * length;
     if (!(doubt * doubt > TOLERANCE_METERS * Math.max(best, TOLERANCE_METERS))) break;
     const other = far + (near - far) * GOLDEN_RATIO;

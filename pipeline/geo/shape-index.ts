@@ -6,9 +6,9 @@ import { erase, insert, placementOf } from './index-edits.ts';
 import type { Shaped } from './shape.ts';
 
 /**
- * Finds the shapes at a point. It is a tree of square cells that divide four by four where shapes crowd.
- * A cell's entries settle most points on their own, without a visit to the shape. An item's shape must not
- * change while the item is in the index.
+ * Finds the shapes that contain a point. It is a tree of square cells, and a crowded cell divides four by four. For
+ * most points, a cell's entries give the answer without testing the shape itself. An item's shape must not change
+ * while the item is in the index.
  */
 export class ShapeIndex<T extends Shaped> {
   private readonly items = new Set<T>();
@@ -68,7 +68,7 @@ export class ShapeIndex<T extends Shaped> {
     return count;
   }
 
-  /** Candidates, each once: every item that touches the box, and some of those whose box alone does. */
+  /** Returns every item that touches the box, once each. It may add items of which only the bounding box does. */
   touching(box: Box): T[] {
     const candidates = new Set<T>();
     gather(this.top, box, candidates);

@@ -16,7 +16,7 @@ export type Side = 'inside' | 'outside' | 'unsure';
 
 export interface Shape {
   readonly box: Box;
-  /** Half its area over its perimeter: a quarter of a circle's radius. */
+  /** Half the shape's area divided by its perimeter. For a circle, that is a quarter of the radius. */
   readonly maxDepthMeters: number;
   /** Exact. The boundary is inside. */
   contains(latitude: number, longitude: number): boolean;
@@ -28,7 +28,7 @@ export interface Shape {
   isCrossedBy(lat1: number, lon1: number, lat2: number, lon2: number): boolean;
   /** Whether any of the shape lies in the box. */
   touchesBox(box: Box): boolean;
-  /** Where all of a box that does not cross 180° lies. Near the boundary the answer is 'unsure'. */
+  /** Whether a box is wholly inside or outside, or 'unsure' near the boundary. The box must not cross 180°. */
   sideOfBox(box: Box): Side;
 }
 

@@ -7,8 +7,8 @@ export function zKey(latitude: number, longitude: number): number {
 }
 
 /**
- * Which of `steps` equal parts of ±`limit` holds a coordinate. One on a dividing line belongs to the lower
- * part, as in ngeohash.
+ * Divides the range from `-limit` to `limit` into `steps` equal parts, and returns the one that holds a coordinate.
+ * A coordinate on a dividing line belongs to the lower part, as in ngeohash.
  */
 export function stepOf(degrees: number, limit: number, steps: number): number {
   const size = (2 * limit) / steps;
@@ -16,7 +16,7 @@ export function stepOf(degrees: number, limit: number, steps: number): number {
   return Math.max(0, Math.min(steps - 1, line - Number(degrees <= line * size - limit)));
 }
 
-/** Bit operators stop at 32 bits, so the upper and lower halves are woven apart. */
+/** JavaScript's bit operators work on 32 bits, so the upper and lower halves are interleaved separately. */
 function interleave(column: number, row: number): number {
   const upper = (spread(column >> 13) << 1) | spread(row >> 13);
   const lower = (spread(column & 0x1fff) << 1) | spread(row & 0x1fff);

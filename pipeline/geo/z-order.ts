@@ -1,7 +1,7 @@
 import { checkInteger, checkNumber, refusal } from './arguments.ts';
 import { type KeyRange, MAX_RANGES, RangeBuilder } from './key-ranges.ts';
 
-/** The values from `min` to `max` are told apart in 2^`bits` steps. Others count as the nearer end. */
+/** The range from `min` to `max` is divided into 2^`bits` steps. A value outside it counts as the nearer end. */
 export interface Dimension {
   min: number;
   max: number;
@@ -15,7 +15,7 @@ export interface ZOrder {
   ranges(lows: readonly number[], highs: readonly number[], maxRanges?: number): KeyRange[];
 }
 
-/** A key is an exact JavaScript number. */
+/** The most bits that a JavaScript number holds exactly. */
 const MAX_KEY_BITS = 53;
 const MAX_DIMENSION_BITS = 30;
 /** A box is cut into about this many blocks for each range allowed, before the gaps are closed. */
@@ -27,12 +27,15 @@ interface KeyBit {
   shift: number;
 }
 
-/** The keys that share a prefix: a box of steps. `corner` is dropped once the query holds all of it. */
+/**
+ * All the keys that share a prefix, which form a box. `corner` is the box's lowest step in each dimension. It is
+ * left out when the block lies wholly inside the query, and so needs no more cutting.
+ */
 interface Block extends KeyRange {
   corner?: number[];
 }
 
-/** A Z-order curve. The dimensions take turns to give a bit, from their highest, until each runs out. */
+/** A Z-order curve. A key takes one bit from each dimension in turn, highest bits first, until all are used. */
 export function createZOrder(dimensions: readonly Dimension[]): ZOrder {
   const layout = layOut(dimensions);
   const stepsOf = (name: string, values: readonly number[]): number[] => {
@@ -86,7 +89,7 @@ function layOut(dimensions: readonly Dimension[]): KeyBit[] {
   return layout;
 }
 
-/** Halves the blocks that the box's sides cut, a bit of the key at a time, until there are enough. */
+/** Halves each block that lies only partly in the query, one key bit at a time, until there are enough blocks. */
 function cutIntoBlocks(
   layout: KeyBit[],
   sizes: number[],
