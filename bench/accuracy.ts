@@ -32,7 +32,8 @@ export async function reportAccuracy(): Promise<string> {
   const dayRows: string[][] = [];
   const parkedRows: string[][] = [];
   for (const [name, settings] of ROWS) {
-    // Counts, unlike timings, may be taken side by side, and most of a day's time is a wait for uploads to go quiet.
+    // The days can run at the same time, because these are counts and not timings. That saves time, since each day
+    // mostly waits for uploads to go quiet.
     const scores = await Promise.all(days.map(async (day) => scoreDay(day, await play(day, settings))));
     const totals = COLUMNS.map((column) => scores.reduce((sum, score) => sum + score[column], 0));
     dayRows.push([name, ...totals.map((total) => total.toLocaleString('en-US'))]);
@@ -68,7 +69,7 @@ function play(trackers: Parameters<typeof playDay>[1], settings: DaySettings): P
       for await (const alert of server.all<Alert>(path)) alerts.push(alert);
       return alerts;
     };
-    // Asking without a pause, as a timing must, would take the cores from the servers.
+    // Timed benchmarks poll without a pause. Here that would only take processor time from the servers.
     const settle = async (): Promise<void> => {
       while ((await server.get<Status>('/v1/status')).lag !== 0) await sleep(POLL_MS);
     };

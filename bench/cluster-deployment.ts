@@ -6,7 +6,7 @@ import type { Variables } from './fenceline.ts';
 
 const ADDRESSES = ['FENCELINE_KAFKA_BROKERS', 'FENCELINE_REDIS_URL', 'FENCELINE_ELASTICSEARCH_URL'];
 
-/** A prefix of its own on the servers that the variables name. All that is stored under it is deleted afterwards. */
+/** A deployment with a random prefix, on the servers that the environment names. Its data is deleted afterwards. */
 export class ClusterDeployment {
   readonly prefix = `bench-${randomBytes(4).toString('hex')}`;
   readonly variables: Variables = { FENCELINE_PREFIX: this.prefix };

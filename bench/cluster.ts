@@ -13,7 +13,7 @@ import { bestOfTile38, comparable, requireSameAlerts } from './throughput.ts';
 import { type Fix, plainPosition } from './tracks.ts';
 import { polygonWorkload, type Workload } from './workloads.ts';
 
-/** Everything but the archive, which has a figure of its own. */
+/** Every worker role but the archive, which is measured separately. */
 const ALERTING_ROLES = 'ingest,geofence,locate,repair,notify,dispatch';
 const ALERTING_STAGES = ['ingest', 'geofence', 'locate', 'announce', 'notify'];
 const BULK_DOCUMENTS = 5000;
@@ -114,7 +114,7 @@ async function fill(
   });
 }
 
-/** In one request, as an edit waits for the workers, and there may be none yet. */
+/** Sends all fences in one request, because each edit waits for the workers and there may be none running yet. */
 async function addFences(server: Fenceline, fences: readonly object[]): Promise<void> {
   await server.client.request('POST', '/v1/fences', fences);
 }
@@ -125,7 +125,7 @@ async function withProducer(
 ): Promise<void> {
   const producer: Producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
   await producer.connect();
-  // One request at a time keeps each vehicle in order. What gathers meanwhile goes in the next.
+  // One request at a time keeps each vehicle's positions in order. Those that come meanwhile go in the next.
   const waiting: Fix[][] = [];
   let sending: Promise<unknown> = Promise.resolve();
   await work((fixes) => {
@@ -142,7 +142,7 @@ async function withProducer(
   await producer.disconnect();
 }
 
-/** Starts workers on what is waiting. The clock runs from when the first is up until the stages have no lag. */
+/** Starts workers on the filled topics. Times them from when the first is ready until the stages have no lag. */
 async function drain(
   api: Fenceline,
   workers: Variables[],

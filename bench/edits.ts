@@ -12,7 +12,10 @@ const EDIT_INTERVAL_MS = 100;
 /** Time enough after an edit's answer for the vehicles to be checked against it. */
 const AFTERMATH_MS = 10;
 
-/** The longest that the server's main thread stands still during each edit, and during as long a time with no edit. */
+/**
+ * Measures the longest pause of the server's main thread during each edit. For comparison, it also measures an
+ * equally long stretch between edits.
+ */
 export async function benchEdits(setup: BenchSetup): Promise<void> {
   const { fences, fixes } = circleWorkload({ ...setup, scale: 0.3 });
   const load = new SteadyLoad(fixes);

@@ -6,7 +6,7 @@ import { ApiClient } from '../pipeline/cli/api-client.ts';
 import type { Page } from '../schemas/query.ts';
 import type { Status } from '../schemas/status.ts';
 import { freePort, ServerProcess } from './server-process.ts';
-import { httpReplyLength, inParts, sendLanes, toLanes, type Volley } from './sockets.ts';
+import { httpReplyLength, inParts, type RequestBatch, sendLanes, toLanes } from './sockets.ts';
 import { type Fix, plainPosition } from './tracks.ts';
 
 export const FENCELINE = createRequire(import.meta.url).resolve('#root/bin/fenceline.js');
@@ -56,7 +56,7 @@ export class Fenceline {
   }
 
   /** Resolves once every position is through every stage. */
-  async ingest(lanes: readonly Volley[][]): Promise<Status> {
+  async ingest(lanes: readonly RequestBatch[][]): Promise<Status> {
     await sendLanes(this.port, lanes, httpReplyLength);
     return this.settle();
   }
@@ -93,14 +93,14 @@ export function profilerFlags(): string[] {
 
 export function positionLanes(
   fixes: readonly Fix[],
-  { lanes = 8, volleySize = 1000, shape = plainPosition } = {},
-): Volley[][] {
+  { lanes = 8, batchSize = 1000, shape = plainPosition } = {},
+): RequestBatch[][] {
   return toLanes(
     fixes,
-    { lanes, volleySize },
+    { lanes, batchSize },
     (fix) => fix.vehicle,
     (part) => {
-      const body = JSON.stringify(volleySize === 1 ? shape(part[0]) : part.map(shape));
+      const body = JSON.stringify(batchSize === 1 ? shape(part[0]) : part.map(shape));
       return { bytes: Buffer.from(httpRequest('POST', '/v1/positions', body)), replyCount: 1 };
     },
   );

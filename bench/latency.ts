@@ -38,7 +38,7 @@ export class SteadyLoad {
     await sending;
   }
 
-  /** The time counts from when the position was due to be sent, so a stalled sender hides nothing. */
+  /** Latency counts from when the position was due to be sent, so any delay in the sender is included. */
   receive({ vehicleId, timestamp }: Alert): void {
     const dueMs = (this.#places.get(`${vehicleId}/${Date.parse(timestamp)}`) ?? 0) / POSITIONS_PER_MS;
     if (dueMs > WARM_UP_MS) this.latenciesMs.push(performance.now() - this.#startMs - dueMs);
@@ -67,7 +67,7 @@ export async function runOverHttp(server: Fenceline, load: SteadyLoad): Promise<
     const lines = createInterface(response).on('error', () => {});
     lines.on('line', (line) => {
       const alert: Alert | undefined = line.startsWith('data: ') ? JSON.parse(line.slice(6)) : undefined;
-      // Those that an edit raised belong to no position of this moment.
+      // Skip the kinds of alert that a fence edit raises, because no position that was just sent caused them.
       if (alert && !alert.initial && !alert.reason) load.receive(alert);
     });
   });

@@ -7,7 +7,7 @@ import { type Fix, Wanderers } from './tracks.ts';
 import { circleWorkload, REGION, startsIn, tetherWorkload } from './workloads.ts';
 
 const MILLION = 1_000_000;
-/** Long enough for both runtimes to give back what loading took. */
+/** Long enough for both servers to release the memory that they needed only for loading. */
 const REST_MS = 30_000;
 
 export async function benchMemory(setup: BenchSetup): Promise<void> {

@@ -3,21 +3,21 @@ import { Random } from '../pipeline/simulator/random.ts';
 import { Fenceline, httpRequest, positionLanes, type Variables } from './fenceline.ts';
 import { millionVehicles } from './million.ts';
 import { type BenchSetup, percentile, perSecond, report, timeMs, versus } from './setup.ts';
-import { httpReplyLength, sendLanes, toLanes, type Volley } from './sockets.ts';
+import { httpReplyLength, type RequestBatch, sendLanes, toLanes } from './sockets.ts';
 import { pipelined, setCommand, Tile38 } from './tile38.ts';
 import { type Fix, plainPosition } from './tracks.ts';
 import { REGION, startsIn } from './workloads.ts';
 
 const CASES = [
-  { name: 'one at a time on 50 connections', lanes: 50, volleySize: 1 },
-  { name: '100 at a time on 8 connections', lanes: 8, volleySize: 100 },
+  { name: 'one at a time on 50 connections', lanes: 50, batchSize: 1 },
+  { name: '100 at a time on 8 connections', lanes: 8, batchSize: 100 },
 ].flatMap((sending) => [false, true].map((isFiltered) => ({ ...sending, isFiltered })));
 
 const ROUNDS = 7;
 
 interface Contender {
-  pack(points: Point[], isFiltered: boolean): Volley;
-  send(lanes: Volley[][]): Promise<void>;
+  pack(points: Point[], isFiltered: boolean): RequestBatch;
+  send(lanes: RequestBatch[][]): Promise<void>;
 }
 
 /** The nearest ten of a million vehicles, with and without a filter that one in ten pass. */
@@ -39,7 +39,7 @@ export async function benchNearest({ tile38 }: BenchSetup, cluster?: Variables):
   }, cluster);
 }
 
-/** They take turns, since a shared machine's speed drifts by more than the servers differ. Each rate is a median. */
+/** The servers take turns, because a shared machine's speed drifts by more than they differ. Rates are medians. */
 async function compare(contenders: Contender[], searchesPerRound: number): Promise<void> {
   const random = new Random(6);
   for (const sending of CASES) {
@@ -66,7 +66,7 @@ function isFree(fix: Fix): boolean {
   return fix.vehicle % 10 === 0;
 }
 
-function ourSearch(points: Point[], isFiltered: boolean): Volley {
+function ourSearch(points: Point[], isFiltered: boolean): RequestBatch {
   const query = `limit=10${isFiltered ? '&attr.free=true' : ''}`;
   const request =
     points.length === 1
@@ -75,7 +75,7 @@ function ourSearch(points: Point[], isFiltered: boolean): Volley {
   return { bytes: Buffer.from(request), replyCount: 1 };
 }
 
-function theirSearch(points: Point[], isFiltered: boolean): Volley {
+function theirSearch(points: Point[], isFiltered: boolean): RequestBatch {
   const search = [
     'NEARBY',
     'fleet',

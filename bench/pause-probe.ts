@@ -3,7 +3,7 @@ import { isMainThread } from 'node:worker_threads';
 
 // Loaded into a server with --import. It notes each gap between the turns of a millisecond timer, and saves them on exit.
 
-/** On a clock that processes share. */
+/** Times are counted from the Unix epoch, so that they can be compared between processes. */
 export interface Span {
   fromMs: number;
   toMs: number;

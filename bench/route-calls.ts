@@ -34,14 +34,17 @@ const READS = [
   `/v1/map/vehicles?${WORLD}`,
 ];
 
-/** Makes and times one call. A path's `{id}` is filled in, so that the call has one name on every store. */
+/** Makes and times one call. The id is passed apart from the path, so a call has the same name on every store. */
 export type TimeCall = (
   method: string,
   path: string,
   options?: { id?: string; body?: unknown; lastEventId?: string },
 ) => Promise<string>;
 
-/** Every route, in an order that gives each something to work on. The webhook must leave its messages pending. */
+/**
+ * Calls every route, in an order that gives each one data to work on. The webhook must fail in a way that leaves
+ * its deliveries pending.
+ */
 export async function callEveryRoute(
   server: Fenceline,
   time: TimeCall,

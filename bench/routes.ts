@@ -24,8 +24,8 @@ interface Timing {
 type Measure = (name: string, repeats: number, work: () => Promise<unknown>) => Promise<void>;
 
 /**
- * Each route and command on a nearly empty store and on a full one, with the longest that a position had to wait
- * meanwhile on the full one.
+ * Times each route and command on a nearly empty store and on a full one. On the full one, it also reports the
+ * longest that a position had to wait during the call.
  */
 export async function benchRoutes(setup: BenchSetup): Promise<void> {
   const large = circleWorkload({ ...setup, scale: 5 * setup.scale });
@@ -83,7 +83,7 @@ async function timeAll(workload: Workload): Promise<Map<string, Timing>> {
   return timings;
 }
 
-/** So that a new route cannot go untimed. */
+/** Throws if the API has a route that was not timed, so that a new route cannot be forgotten. */
 async function requireEveryRoute(server: Fenceline, names: string[]): Promise<void> {
   const { paths } = await server.get<{ paths: Record<string, object> }>('/openapi.json');
   for (const [path, methods] of Object.entries(paths)) {

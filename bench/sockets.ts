@@ -1,13 +1,13 @@
 import { connect } from 'node:net';
 
-// The load comes from the same two cores as the server under test, so requests are built beforehand, and replies are
-// only counted. An HTTP client library would cost more than either server does.
+// The load generator shares its cores with the server under test. So requests are built beforehand, and replies are
+// only counted. An HTTP client library would use more processor time than either server does.
 
-/** The server has held the request for as long as it will. It is sent again, as a client would. */
+/** The server is too busy to take the request. It is sent again, as a real client would do. */
 const BUSY = 'HTTP/1.1 429';
 
-/** Some requests in one write. The next is sent once all of their replies are in. */
-export interface Volley {
+/** One or more requests, sent in one write. The next batch is sent once all of their replies have arrived. */
+export interface RequestBatch {
   bytes: Buffer;
   replyCount: number;
 }
@@ -15,23 +15,26 @@ export interface Volley {
 /** Gives the length of the reply at `start`, or 0 if it is not all there yet. It throws on a refusal. */
 export type ReplyLength = (text: string, start: number) => number;
 
-/** Sends each lane's volleys in order on a connection of its own, and connects again if the server closes it. */
+/**
+ * A lane is the batches for one connection. Sends all lanes at once, each in order, and reconnects if the server
+ * closes a connection.
+ */
 export async function sendLanes(
   port: number,
-  lanes: readonly Volley[][],
+  lanes: readonly RequestBatch[][],
   replyLength: ReplyLength,
 ): Promise<void> {
   await Promise.all(
-    lanes.map(async (volleys) => {
-      for (let sent = 0; sent < volleys.length; )
-        sent = await sendOnOneConnection(port, volleys, sent, replyLength);
+    lanes.map(async (batches) => {
+      for (let sent = 0; sent < batches.length; )
+        sent = await sendOnOneConnection(port, batches, sent, replyLength);
     }),
   );
 }
 
 function sendOnOneConnection(
   port: number,
-  volleys: Volley[],
+  batches: RequestBatch[],
   first: number,
   replyLength: ReplyLength,
 ): Promise<number> {
@@ -40,7 +43,7 @@ function sendOnOneConnection(
       .setEncoding('latin1')
       .on('error', reject);
     let [current, replyCount, text] = [first, 0, ''];
-    socket.write(volleys[current].bytes);
+    socket.write(batches[current].bytes);
     socket.on('data', (chunk: string) => {
       text += chunk;
       let start = 0;
@@ -51,10 +54,10 @@ function sendOnOneConnection(
       const isClosing = start > 0 && text.includes('Connection: close');
       const isBusy = text.startsWith(BUSY);
       text = text.slice(start);
-      if (replyCount < volleys[current].replyCount) return;
+      if (replyCount < batches[current].replyCount) return;
       replyCount = 0;
       if (!isBusy) current++;
-      if (current < volleys.length && !isClosing) return void socket.write(volleys[current].bytes);
+      if (current < batches.length && !isClosing) return void socket.write(batches[current].bytes);
       socket.resetAndDestroy();
       resolve(current);
     });
@@ -86,16 +89,19 @@ export function respReplyLength(text: string, start: number): number {
   return end > text.length ? 0 : end - start;
 }
 
-/** Deals items out to lanes by a number that keeps each vehicle on one, and packs each lane's into volleys. */
+/**
+ * Spreads items over lanes, and packs each lane's items into batches. Items with the same `laneNumber`, such as one
+ * vehicle's positions, stay in one lane and so in order.
+ */
 export function toLanes<Item>(
   items: readonly Item[],
-  { lanes, volleySize }: { lanes: number; volleySize: number },
+  { lanes, batchSize }: { lanes: number; batchSize: number },
   laneNumber: (item: Item, index: number) => number,
-  pack: (items: Item[]) => Volley,
-): Volley[][] {
+  pack: (items: Item[]) => RequestBatch,
+): RequestBatch[][] {
   const dealt: Item[][] = Array.from({ length: lanes }, () => []);
   for (const [index, item] of items.entries()) dealt[laneNumber(item, index) % lanes].push(item);
-  return dealt.map((lane) => inParts(lane, volleySize).map(pack));
+  return dealt.map((lane) => inParts(lane, batchSize).map(pack));
 }
 
 export function inParts<Item>(items: readonly Item[], size: number): Item[][] {

@@ -18,7 +18,10 @@ export interface Outcome {
   alerts: string[];
 }
 
-/** Batches over HTTP on the embedded runtime, beside Tile38 pipelined. Each is given its best number of connections. */
+/**
+ * Compares batches over HTTP on the embedded runtime with pipelined commands to Tile38. Each server is scored at
+ * its best number of connections.
+ */
 export async function benchThroughput(setup: BenchSetup): Promise<void> {
   const comparisons: Comparison[] = [];
   for (const makeWorkload of [polygonWorkload, circleWorkload, tetherWorkload]) {
@@ -46,11 +49,11 @@ export async function benchThroughput(setup: BenchSetup): Promise<void> {
 /** One position a request on 50 connections, with no fences. */
 export async function benchSingleRequests(setup: BenchSetup): Promise<void> {
   const { fixes } = tetherWorkload({ ...setup, scale: 0.3 });
-  const lanes = positionLanes(fixes.slice(0, SINGLE_REQUESTS.ours), { lanes: 50, volleySize: 1 });
+  const lanes = positionLanes(fixes.slice(0, SINGLE_REQUESTS.ours), { lanes: 50, batchSize: 1 });
   const oursMs = await Fenceline.use((server) => timeMs(() => server.ingest(lanes)));
   const theirLanes = toLanes(
     fixes.slice(0, SINGLE_REQUESTS.theirs),
-    { lanes: 50, volleySize: 1 },
+    { lanes: 50, batchSize: 1 },
     (fix) => fix.vehicle,
     ([fix]) => ({ bytes: Buffer.from(httpRequest('GET', `/${setCommand(fix).join('+')}`)), replyCount: 1 }),
   );
@@ -108,7 +111,7 @@ function runFenceline({ fences, fixes }: Workload, lanes: number, shape = plainP
 function runTile38(binary: string, { fences, fixes }: Workload, lanes: number): Promise<Outcome> {
   const commands = toLanes(
     fixes,
-    { lanes, volleySize: 1000 },
+    { lanes, batchSize: 1000 },
     (fix) => fix.vehicle,
     (part) => pipelined(part.map((fix) => setCommand(fix))),
   );
@@ -116,15 +119,15 @@ function runTile38(binary: string, { fences, fixes }: Workload, lanes: number): 
     await server.addFences(fences);
     const subscription = await server.subscribe();
     const elapsedMs = await timeMs(() => server.send(commands).then(subscription.drain));
-    const alerts = withoutFirstSightings(subscription.events()).map(({ id, hook, detect, object }) =>
+    const alerts = withoutInitialEnters(subscription.events()).map(({ id, hook, detect, object }) =>
       [id, hook, detect, object.coordinates[1], object.coordinates[0]].join(),
     );
     return { rate: perSecond(fixes.length, elapsedMs), lanes, alerts: alerts.sort() };
   });
 }
 
-/** Tile38 has no keep-in rule, and so reports that a tethered vehicle starts inside its tether. */
-function withoutFirstSightings(events: Tile38Event[]): Tile38Event[] {
+/** Drops each tether's first event. Tile38 has no keep-in rule, so it reports that a vehicle starts inside. */
+function withoutInitialEnters(events: Tile38Event[]): Tile38Event[] {
   const seen = new Set<string>();
   return events.filter(({ hook }) => !hook.startsWith('tether:') || seen.has(hook) || !seen.add(hook));
 }

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort, ServerProcess } from './server-process.ts';
-import { respReplyLength, sendLanes, toLanes, type Volley } from './sockets.ts';
+import { type RequestBatch, respReplyLength, sendLanes, toLanes } from './sockets.ts';
 import type { Fix } from './tracks.ts';
 import type { BenchFence } from './workloads.ts';
 
@@ -18,7 +18,7 @@ export interface Tile38Event {
 }
 
 const END_MARK = 'end-of-the-run';
-/** It says these in either order. */
+/** Tile38 is ready once it has printed both of these, in either order. */
 const READY_TEXTS = ['AOF loaded', 'Ready to accept'];
 
 /** A Tile38 server with its default settings, under which it syncs its log once a second. */
@@ -45,12 +45,12 @@ export class Tile38 {
     }
   }
 
-  send(lanes: readonly Volley[][]): Promise<void> {
+  send(lanes: readonly RequestBatch[][]): Promise<void> {
     return sendLanes(this.port, lanes, respReplyLength);
   }
 
   run(commands: readonly Command[]): Promise<void> {
-    return this.send(toLanes(commands, { lanes: 1, volleySize: 1000 }, () => 0, pipelined));
+    return this.send(toLanes(commands, { lanes: 1, batchSize: 1000 }, () => 0, pipelined));
   }
 
   /** Without `DETECT`, Tile38 would test every fence on every write. */
@@ -104,7 +104,7 @@ export function setCommand({ vehicle, latitude, longitude }: Fix, ...fields: Com
   return ['SET', 'fleet', `v${vehicle}`, ...fields, 'POINT', latitude, longitude];
 }
 
-export function pipelined(commands: readonly Command[]): Volley {
+export function pipelined(commands: readonly Command[]): RequestBatch {
   const texts = commands.map(
     (parts) =>
       `*${parts.length}\r\n${parts.map((part) => `$${String(part).length}\r\n${part}\r\n`).join('')}`,

@@ -36,7 +36,7 @@ export class Wanderers {
     }));
   }
 
-  /** A vehicle drives on past any place that `avoids` names. */
+  /** If `avoids` is true of a vehicle's new position, the vehicle drives a little further until it is false. */
   round(avoids?: (fix: Fix) => boolean): Fix[] {
     const { west, south, east, north } = this.#box;
     const fixes = this.#vehicles.map((vehicle, number): Fix => {

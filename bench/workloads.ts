@@ -18,9 +18,12 @@ export interface Workload {
 
 export const VEHICLE_COUNT = 10_000;
 const ROUNDS = 100;
-/** About 140 km square, which puts a point in one circle on average. */
+/** About 140 km square. At this size, an average point lies in one of the 100,000 circles. */
 export const REGION: Box = { west: -75, south: 40.2, east: -73.35, north: 41.45 };
-/** Tile38 measures on a sphere, which is off by less than this share. No position lies that near a circle's edge. */
+/**
+ * Tile38 measures on a sphere, so its distances differ from ours by less than this share. The workloads keep
+ * positions at least that far from a circle's edge, so that both servers raise the same alerts.
+ */
 const SPHERE_ERROR = 0.005;
 
 export function polygonWorkload({ polygons, scale }: BenchSetup): Workload {

@@ -8,7 +8,10 @@ export interface Dashboard {
   id: string;
   title: string;
   description: string;
-  /** Drop-down filters, as labels by field. Each field must be in every panel's index, or it empties the panel. */
+  /**
+   * Drop-down filters: `fields` maps each field to its label. A filter empties any panel whose index lacks its
+   * field.
+   */
   controls: { view: ViewName; fields: Record<string, string> };
   /** A row's panels share its width equally. */
   rows: { height: number; panels: Panel[] }[];
@@ -23,7 +26,7 @@ export interface Panel {
 /** A Lens chart lives inside the dashboard. A map or a search is an object of its own. */
 export type PanelContent = { attributes: object; references: Reference[] } | SavedObject;
 
-/** The dashboard, after the objects that its panels show. */
+/** Returns the saved objects that the panels show, followed by the dashboard itself. */
 export function dashboardObjects(prefix: string, dashboard: Dashboard): SavedObject[] {
   const id = `${prefix}-${dashboard.id}`;
   const objects: SavedObject[] = [];
@@ -67,7 +70,7 @@ export function dashboardObjects(prefix: string, dashboard: Dashboard): SavedObj
   return [...objects, savedObject('dashboard', id, attributes, references)];
 }
 
-/** Several prefixes may share one Kibana, and its lists show only titles. */
+/** Puts the prefix in a title, because several deployments may share one Kibana, whose lists show only titles. */
 export function shownTitle(prefix: string, title: string): string {
   return `[${prefix}] ${title}`;
 }

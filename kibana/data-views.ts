@@ -29,7 +29,7 @@ const DURATION_FORMAT = {
   },
 };
 
-/** One for each index. For a dated index it names the alias: a wildcard could match another prefix. */
+/** One data view for each index. Dated indices are named by their alias: a wildcard could match another prefix. */
 export function dataViews(prefix: string): SavedObject[] {
   return Object.entries<DataView>(DATA_VIEWS).map(([view, { time, seconds }]) => {
     const title = `${prefix}-${view}`;

@@ -13,7 +13,7 @@ interface Column<IsBucketed extends boolean> {
 export type Figure = Column<false>;
 export type Grouping = Column<true>;
 
-/** The id that a chart gives its first figure, by which `top` ranks. */
+/** The column id of a chart's first figure. `top` ranks by that column. */
 export const FIRST_FIGURE = 'figure-0';
 
 export function count(label: string): Figure {
@@ -51,7 +51,7 @@ export function histogram(label: string, sourceField: string): Grouping {
   });
 }
 
-/** The values of a keyword that lead on the chart's first figure. */
+/** Groups by a keyword field, and keeps the `size` groups for which the chart's first figure is highest. */
 export function top(size: number, label: string, sourceField: string): Grouping {
   const params = termsParams(size, { type: 'column', columnId: FIRST_FIGURE }, 'desc');
   return grouping(label, sourceField, {
@@ -62,7 +62,7 @@ export function top(size: number, label: string, sourceField: string): Grouping 
   });
 }
 
-/** Each value of a number, lowest first. */
+/** Groups by each value of a numeric field, lowest first. */
 export function eachNumber(size: number, label: string, sourceField: string): Grouping {
   const params = termsParams(size, { type: 'alphabetical', fallback: false }, 'asc');
   return grouping(label, sourceField, {

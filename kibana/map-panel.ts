@@ -11,7 +11,7 @@ export interface Layer {
   alpha: number;
   source: object;
   style: object;
-  /** Drawn whatever the dashboard's filters and time range, and left out when the map fits itself to the data. */
+  /** A backdrop ignores the dashboard's filters and time range, and the map does not zoom to fit it. */
   isBackdrop?: boolean;
 }
 

@@ -1,8 +1,8 @@
 import type { SavedObject } from './saved-object.ts';
 
 /**
- * What is wrong with Kibana's own export of the objects that were imported; nothing if all came back.
- * An import that succeeds proves little, as Kibana checks neither maps' references nor panels.
+ * Compares Kibana's export with the objects that were imported, and lists what is missing. A successful import
+ * proves little by itself, because Kibana checks neither a map's references nor a dashboard's panels.
  */
 export function readBackProblems(imported: readonly SavedObject[], exportedNdjson: string): string[] {
   const lines: (SavedObject & { originId?: string })[] = exportedNdjson
@@ -12,7 +12,7 @@ export function readBackProblems(imported: readonly SavedObject[], exportedNdjso
   const ids = new Set(lines.map(({ type, id }) => `${type}/${id}`));
   return imported.flatMap((sent) => {
     const name = `${sent.type} ${sent.id}`;
-    // In a second space an object gets a new id, and remembers ours.
+    // When it is imported into a second space, an object gets a new id and keeps ours as `originId`.
     const found = lines.find(({ type, id, originId }) => type === sent.type && (originId ?? id) === sent.id);
     if (!found) return [`${name} is missing`];
     const dangling = found.references.filter(({ type, id }) => !ids.has(`${type}/${id}`));

@@ -1,7 +1,7 @@
 /**
- * The version of each type's stored shape that we write. Kibana migrates older shapes forward, refuses newer
- * ones, and replays every old migration on an object that names none. It reads those of its own major
- * version and the one before, so these serve 8.9 to 9.x.
+ * The format version that we write for each type of object. Kibana migrates older formats and refuses newer ones.
+ * If an object names no version, Kibana runs every old migration on it. Kibana reads the formats of its own major
+ * version and the one before, so these work from 8.9 to 9.x.
  */
 const TYPE_VERSIONS = {
   'index-pattern': '8.0.0',
@@ -22,7 +22,10 @@ export interface SavedObject {
   typeMigrationVersion: string;
 }
 
-/** An import may change ids, and rewrites them only here. So all else points to an object by this `name`. */
+/**
+ * An import may change an object's id, and Kibana then updates it only in references. So everything else must point
+ * to the object by the reference's `name`.
+ */
 export interface Reference {
   type: ObjectType;
   id: string;

@@ -22,7 +22,7 @@ const STAMP = 'dist/.sources';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 checkNode();
-removeDoomedLink();
+replaceLinkToClone();
 if (!isInstalled()) install();
 const sources = fingerprintOfSources();
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== sources) {
@@ -39,11 +39,14 @@ function checkNode() {
 }
 
 /**
- * On `npm install --global git+…`, npm prepares a temporary clone with a second npm, which inherits `--global` and so
- * puts a link to the clone where the package is about to be unpacked. The clone is then deleted. This puts the folder
- * back. It relies on `bundleDependencies` naming a package, any one: npm then waits for us before it unpacks the others.
+ * Works around a fault in `npm install --global git+…`. npm prepares a temporary clone by running a second npm,
+ * which inherits `--global`. That one puts a link to the clone where the package is about to be unpacked, and the
+ * clone is later deleted. This function replaces the link with an empty folder.
+ *
+ * It works only while `bundleDependencies` names a package (any will do). That makes npm wait for this script
+ * before it unpacks the other packages.
  */
-function removeDoomedLink() {
+function replaceLinkToClone() {
   const { _PACOTE_NO_PREPARE_: gitSource, npm_config_global_prefix: prefix } = process.env;
   if (!gitSource || !prefix) return;
   const link = join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'fenceline');
@@ -63,9 +66,9 @@ function isInstalled() {
 
 function install() {
   const flags = [
-    // Every native package brings its binaries, and our own `prepare` is this very script.
+    // No install script is needed: native packages ship their binaries, and our `prepare` is this script.
     '--ignore-scripts',
-    // The npm that called us hands down its settings, such as those of `npm install --global git+…`.
+    // Override the settings inherited from the npm that ran us, such as those of `npm install --global git+…`.
     '--include=dev',
     '--global=false',
     '--location=project',
@@ -117,7 +120,8 @@ function readJson(file) {
 
 function run(step, command) {
   console.error(`${step}…`);
-  // Standard output is left to the command that follows. A shell, because npm is a batch file on Windows.
+  // Output goes to standard error, to keep standard output clean for the command that runs after this script. A
+  // shell is needed because npm is a batch file on Windows.
   const { status } = spawnSync(command, { shell: true, stdio: ['ignore', 2, 2] });
   if (status !== 0) fail(`${step} failed: ${command}`);
 }

@@ -19,7 +19,7 @@ const REMEMBERED_HASHES = 4096;
 const MAX_REMEMBERED_LENGTH = 256;
 const recentHashes = new Map<string, string>();
 
-/** Keys are long and random, so a quick hash is enough, and comparing hashes leaks nothing through timing. */
+/** Keys are long and random, so a fast hash is safe. Comparing hashes does not reveal a key through timing. */
 export function hashKey(key: string): string {
   let keyHash = recentHashes.get(key);
   if (keyHash === undefined) {
@@ -36,11 +36,11 @@ export function accessFor({ settings, catalogue }: Context, key: string): Access
   if (settings.adminKey !== undefined && keyHash === hashKey(settings.adminKey)) return ADMIN;
   const stored = catalogue.keyWithHash(keyHash);
   if (stored?.role !== 'device' || stored.owner === undefined) return stored;
-  // A device key that one owner holds must not feed the vehicle once it is another's.
+  // If the vehicle has moved to another owner, the device key made for the old owner stops working.
   return catalogue.profileOf(stored.vehicleId as string).owner === stored.owner ? stored : undefined;
 }
 
-/** Also finds a key that another process made a moment ago. */
+/** Brings the catalogue up to date first, so it also finds a key that another process made a moment ago. */
 export async function authenticate(context: Context, key: string | undefined): Promise<Access> {
   if (!key) throw new Refusal('unauthenticated', 'Send a key in the header "Authorization: Bearer KEY".');
   await context.syncCatalogue();
@@ -53,7 +53,7 @@ export function maySee(access: Access, owner: string | undefined): boolean {
   return access.owner === undefined || access.owner === (owner ?? NO_OWNER);
 }
 
-/** Lets a key that sees everything act as one owner's. */
+/** Narrows a key that sees every owner's data to one owner. Any other key may name only its own owner. */
 export function actingAs(access: Access, owner: string | undefined): Access {
   if (owner === undefined || owner === access.owner) return access;
   if (access.owner !== undefined)

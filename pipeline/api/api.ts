@@ -16,7 +16,7 @@ export type Api = FastifyInstance<
   TypeBoxTypeProvider
 >;
 
-/** Who may call a route. Within that, services show and change only the key's own owner's data. */
+/** The roles that may call a route. The services then limit each key to its own owner's data. */
 export const ROLES_ALLOWED = {
   anyone: undefined,
   readers: ['admin', 'owner', 'viewer'],
@@ -26,7 +26,7 @@ export const ROLES_ALLOWED = {
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    /** Every route must say. */
+    /** Who may call the route. Every route under /v1/ must set it, or the server does not start. */
     allow?: keyof typeof ROLES_ALLOWED;
     /** Also takes the key as a Basic password or a `key` parameter, for devices that can send nothing else. */
     takesDeviceLogin?: boolean;
@@ -40,9 +40,9 @@ declare module 'fastify' {
   }
 
   interface FastifyRequest {
-    /** An admin's `?owner=` is already applied. */
+    /** What the request's key may do. If an admin sent `?owner=`, it is already narrowed to that owner. */
     access: Access;
-    /** Whether the key still works, for responses that last. */
+    /** Whether the key still works. A long response, such as a stream, asks this as it goes. */
     isStillAllowed(): boolean;
   }
 }

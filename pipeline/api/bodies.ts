@@ -7,10 +7,10 @@ import { Refusal } from '../../schemas/refusal.ts';
 import { parseJson, Unreadable } from '../text/json-text.ts';
 import type { Api } from './api.ts';
 
-/** What all the requests under way may hold between them. Each also counts for the memory of a request itself. */
+/** The most memory that all requests in progress may take. Each counts as its body plus a fixed overhead. */
 const MAX_HELD_BYTES = 4 * LIMITS.bodyBytes;
 const REQUEST_OVERHEAD_BYTES = 16 * 1024;
-/** What a body of unstated length is taken for. */
+/** The size that is assumed for a chunked body, which states no length. */
 const UNSTATED_BYTES = 1024 * 1024;
 
 const unzip = promisify(gunzip);
@@ -54,7 +54,7 @@ async function unpack(body: Buffer, encoding: string): Promise<Buffer> {
   });
 }
 
-/** Refuses before reading, so that memory stays flat however much is sent. */
+/** Refuses a request before reading its body if too much is in progress, so that memory stays bounded. */
 function limitHeldBytes(api: Api): void {
   let heldBytes = 0;
   api.addHook('onRequest', (request, reply, done) => {

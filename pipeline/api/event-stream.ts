@@ -62,7 +62,7 @@ export async function sendEvents(
   else response.once('close', finish);
 }
 
-/** Streams never end by themselves, and would keep their server from closing. */
+/** Ends a server's event streams. They never end by themselves, and would keep the server from closing. */
 export function endEventStreams(server: unknown): void {
   for (const [response, open] of openStreams)
     if (open.server === server) response.end().socket?.destroySoon();

@@ -9,7 +9,7 @@ import { pageSize, readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { show } from '../text/values.ts';
 
-/** The only time that the key itself is known: we keep its hash. */
+/** Makes a key and returns it. Only its hash is stored, so it can never be shown again. */
 export async function createKey(
   context: Context,
   access: Access,

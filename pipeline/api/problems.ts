@@ -31,7 +31,7 @@ export function answerWithProblems(api: Api, { logger, runtime }: Context): void
       return sendProblem(reply, STATUS_OF[error.kind], error.message, { field: error.field });
     }
     if (error.statusCode === 413) {
-      // Closing on a client that is still sending would give it a broken pipe in place of these words.
+      // Keep the connection open. Otherwise a client that is still sending gets a broken pipe, not this message.
       reply.removeHeader('connection');
       return sendProblem(reply, 413, `A body may be ${LIMITS.bodyBytes / 2 ** 20} MiB. Send it in parts.`);
     }
@@ -64,7 +64,7 @@ export function sendProblem(
   return reply.code(status).type('application/problem+json; charset=utf-8').send(JSON.stringify(problem));
 }
 
-/** Without the query, which can hold a device's key. */
+/** Leaves out the query, because it can hold a device's key. */
 function pathOf(request: FastifyRequest): string {
   return request.url.split('?')[0].slice(0, 200);
 }

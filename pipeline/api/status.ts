@@ -3,7 +3,7 @@ import type { Access } from '../access/access.ts';
 import type { Context } from '../stream/context.ts';
 import { countVehicles } from '../vehicles/vehicles.ts';
 
-/** Long enough for a tick or a few positions to pass, so that an idle pipeline shows no lag. */
+/** How long to wait for stages to catch up, so that a tick or a few positions in passing do not show as lag. */
 const SETTLE_MS = 250;
 
 export async function getStatus(context: Context, access: Access): Promise<Status> {
@@ -34,14 +34,17 @@ export async function getStatus(context: Context, access: Access): Promise<Statu
     fences: catalogue.fenceCount(access.owner),
     lag,
     stages: seesAll ? stages : undefined,
-    // The words may name the operator's hosts.
+    // A problem's text may name the operator's hosts, so a key that belongs to one owner does not get it.
     problems: seesAll
       ? problems
       : problems.map(({ name }) => ({ name, problem: 'It needs the attention of an admin.' })),
   };
 }
 
-/** Asked in the order of the chain, so that work cannot slip from a stage not yet asked to one already asked. */
+/**
+ * The lag of each stage, or null if it is unknown. Stages are asked in the order in which work flows through them.
+ * In any other order, work could move on to a stage that was already asked, and not be counted.
+ */
 export async function stageLags(context: Context, waitMs: number): Promise<Record<string, number | null>> {
   const deadlineMs = Date.now() + waitMs;
   const lags: Record<string, number | null> = {};

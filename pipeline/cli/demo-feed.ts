@@ -38,14 +38,17 @@ export class AlertFeed {
     return [
       styleText('dim', new Date(alert.timestamp).toTimeString().slice(0, 8)),
       styleText(color, alert.type.padEnd(8)),
-      // Users choose names, and a control character in one would command the terminal.
+      // Users choose names, and a control character in one could act as a terminal command.
       story.replace(/\p{Cc}/gu, ' '),
       ...(otherCount > 0 ? [styleText('dim', `(+${otherCount.toLocaleString('en-US')} more)`)] : []),
     ].join('  ');
   }
 }
 
-/** What the user brought about comes first, then the stray car, then anything but routine comings and goings. */
+/**
+ * Ranks alerts for display. Those of the user's own fences come first, then those of the tethered car. Among the
+ * rest, `enter` and `exit` come last.
+ */
 function interestOf({ fenceId, vehicleId, type }: Alert): number {
   if (!fenceId.startsWith(SIM_PREFIX)) return vehicleId === TETHER.vehicleId ? 2 : 3;
   return type === 'enter' || type === 'exit' ? 0 : 1;

@@ -14,7 +14,7 @@ import { counted } from './read-files.ts';
 import type { FleetChoices } from './simulate-options.ts';
 import { Simulation } from './simulate-run.ts';
 
-/** A larger fleet gets a shorter past, so that the start stays quick. */
+/** The demo starts with some simulated history. A larger fleet gets less of it, so that the start stays quick. */
 const PAST = { maxMs: 2 * 3_600_000, maxPositions: 48_000, intervalMs: 15_000 };
 /** A larger fleet reports less often, which leaves the machine time to draw it. */
 const LIVE = { minIntervalMs: 1000, maxPositionsPerSecond: 2500 };
@@ -27,7 +27,7 @@ export async function runDemo(
 ): Promise<void> {
   const { vehicles, seed } = values;
   const stopping = new AbortController();
-  // Nothing here is worth finishing, and the server's folder goes when the process does.
+  // The demo can exit at once: it has no work to save, and its data folder is deleted on exit.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(0));
   process.stdout.on('error', () => process.exit(0));
   const { url, key, context } = await startDemoServer(values, topologies);
@@ -69,7 +69,10 @@ function quoted(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-/** Leaves out the simulated past, and vehicles that were merely found inside a fence. */
+/**
+ * Prints alerts as they come. For simulated fences, it leaves out those from the simulated history, and those that
+ * only say that a vehicle started inside.
+ */
 async function printAlerts(context: Context, liveFromMs: number): Promise<void> {
   const feed = new AlertFeed((vehicleId) => context.catalogue.registration(vehicleId)?.name);
   await streamAlerts(

@@ -8,7 +8,7 @@ export interface Progress {
   finish(): void;
 }
 
-/** Shows long work on standard error: one line that changes on a terminal, a line now and then elsewhere. */
+/** Shows progress on standard error. On a terminal it rewrites one line. Elsewhere it adds a line now and then. */
 export function startProgress(): Progress {
   const { isTTY } = process.stderr;
   let dueAtMs = Date.now() + (isTTY ? QUIET_START_MS : LOG_INTERVAL_MS);

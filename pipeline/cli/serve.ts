@@ -31,11 +31,11 @@ export function serveCommand(loadTopologies: LoadTopologies): Command {
   });
 }
 
-/** Stopping at any moment loses nothing, so a stop that hangs on a server that is down is simply cut short. */
+/** A stop can hang when a server that we depend on is down. It is then cut short, which loses no data. */
 function stopOnSignal(stop: Stop): void {
   let isStopping = false;
   const onSignal = async (): Promise<void> => {
-    // npm passes on the Ctrl-C that the terminal has already sent.
+    // Under npm, Ctrl-C arrives twice: once from the terminal, and once forwarded by npm.
     if (isStopping) return;
     isStopping = true;
     setTimeout(() => {

@@ -2,11 +2,11 @@ const FIRST_SLOTS = 64;
 const MAX_LOAD = 0.7;
 
 /**
- * Finds numbers by a 32-bit hash, in a third of a Map's memory and with nothing for the collector to trace.
- * Hashes can collide, so callers check what they find.
+ * A hash table from 32-bit hashes to numbers, with linear probing. It takes a third of a Map's memory, and gives
+ * the garbage collector nothing to trace. Hashes can collide, so callers must check what they find.
  */
 export class HashIndex {
-  /** Pairs of a hash and its number plus one; 0 there marks a free slot. */
+  /** Each slot is a hash followed by its number plus one. A slot is free if that second value is 0. */
   #pairs = new Int32Array(2 * FIRST_SLOTS);
   #count = 0;
   #hash = 0;
@@ -38,7 +38,10 @@ export class HashIndex {
     this.#put(hash, number + 1);
   }
 
-  /** Removes what `first` or `next` has just given. Pairs that had to step over it move up, or they would be lost. */
+  /**
+   * Removes the number that `first` or `next` has just returned. Later pairs that were placed past its slot move
+   * back, because a lookup stops at the first free slot and would miss them.
+   */
   removeFound(): void {
     const pairs = this.#pairs;
     const mask = pairs.length - 1;

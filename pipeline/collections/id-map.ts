@@ -1,6 +1,6 @@
 import { IdNumbers } from './id-numbers.ts';
 
-/** A Map for where there may be a million ids. It keeps no order. */
+/** Like a Map, but quicker when there are a million ids. It does not keep insertion order. */
 export class IdMap<Value> {
   readonly #numbers = new IdNumbers();
   readonly #values: (Value | undefined)[] = [];

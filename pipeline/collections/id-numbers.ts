@@ -1,15 +1,15 @@
 import { HashIndex } from './hash-index.ts';
 import { hashText } from './text-hash.ts';
 
-/** So that nobody can choose ids that collide. */
+/** The seed is random, so that nobody can slow the table down by choosing ids that collide. */
 const SEED = (Math.random() * 2 ** 32) | 0;
 
 /**
- * Gives each id a number, counting up from 0 and reusing those of removed ids. Among a million, a Map follows a
- * chain of keys and misses the cache at each.
+ * Gives each id a number, counting up from 0 and reusing the numbers of removed ids. It avoids a Map because, with
+ * a million ids, a Map's lookup follows a chain of keys and misses the processor's cache at each one.
  */
 export class IdNumbers {
-  /** By number; '' where that is free. */
+  /** The id that has each number, or '' if the number is not in use. */
   readonly ids: string[] = [];
   readonly #index = new HashIndex();
   readonly #free: number[] = [];
@@ -24,7 +24,7 @@ export class IdNumbers {
     return number < 0 ? undefined : number;
   }
 
-  /** Only for an id that has no number. */
+  /** The id must not have a number yet. */
   add(id: string): number {
     const number = this.#free.pop() ?? this.ids.length;
     this.ids[number] = id;

@@ -4,7 +4,7 @@ const MAX_RUN_LENGTH = 512;
 
 /** A changing set of ids that can be read in order from any point. It sorts only when it is read. */
 export class SortedIds {
-  /** Each is sorted, is not empty, and lies wholly before the next. */
+  /** The ids in order, cut into short runs so that an insert moves few of them. No run is empty. */
   readonly #runs: string[][] = [];
   readonly #exists: (id: string) => boolean;
   readonly #unfiled: string[];
@@ -15,7 +15,7 @@ export class SortedIds {
     this.#exists = exists;
   }
 
-  /** Says that the id may have come or gone. */
+  /** Notes that the id may have been added or removed. The next read asks `exists` which it was. */
   touch(id: string): void {
     this.#touched.add(id);
   }
@@ -61,7 +61,7 @@ export class SortedIds {
   }
 }
 
-/** The order of UTF-8 bytes, as in Redis and SQLite. JavaScript's own puts emoji before U+E000 to U+FFFF. */
+/** Compares by UTF-8 bytes, as Redis and SQLite do. JavaScript's `<` would put emoji before U+E000 to U+FFFF. */
 export function compareIds(a: string, b: string): number {
   const length = Math.min(a.length, b.length);
   for (let index = 0; index < length; index++) {

@@ -2,7 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Stop } from '../ports/log.ts';
 
-/** Runs a task now, and again each time that it has rested for the interval. A failure waits for the next turn. */
+/**
+ * Runs a task now, and again `intervalMs` after each run ends. If it keeps failing, only the first failure is
+ * logged.
+ */
 export function every(intervalMs: number, task: () => Promise<void>, logger: Logger): Stop {
   const stopping = new AbortController();
   const { signal } = stopping;

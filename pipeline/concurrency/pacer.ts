@@ -3,12 +3,12 @@ import { setImmediate } from 'node:timers/promises';
 const SLICE_MS = 5;
 const STEPS_BETWEEN_CLOCK_READS = 256;
 
-/** Cuts a long computation into slices, between which the process serves everything else. */
+/** Cuts a long computation into slices of a few milliseconds, so that other work can run between them. */
 export class Pacer {
   #steps = 0;
   #sliceEndMs = performance.now() + SLICE_MS;
 
-  /** A step is about a microsecond of work, or less. */
+  /** Counts the steps done, and says whether it is time to pause. A step should take at most about a microsecond. */
   isDue(steps = 1): boolean {
     this.#steps += steps;
     if (this.#steps < STEPS_BETWEEN_CLOCK_READS) return false;

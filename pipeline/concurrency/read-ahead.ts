@@ -1,4 +1,4 @@
-/** Reads in order, and has the next read under way while the caller works on the last. */
+/** Prefetches: starts to read the next page while the caller works on the current one. */
 export class ReadAhead<Place, Page> {
   readonly #read: (place: Place) => Promise<Page>;
   #ahead: { place: Place; page: Promise<Page> } | undefined;
@@ -7,7 +7,7 @@ export class ReadAhead<Place, Page> {
     this.#read = read;
   }
 
-  /** The page at `place`, which is already on its way if `expect` was last given that place. */
+  /** Returns the page at `place`. If the last call of `expect` named that place, its read is reused. */
   take(place: Place): Promise<Page> {
     const ahead = this.#ahead;
     this.#ahead = undefined;
@@ -16,7 +16,7 @@ export class ReadAhead<Place, Page> {
 
   expect(place: Place): void {
     const page = this.#read(place);
-    // The caller may never come to take it.
+    // The caller may never take this page, so a failed read must not become an unhandled rejection.
     page.catch(() => {});
     this.#ahead = { place, page };
   }

@@ -6,7 +6,9 @@ const LOG_INTERVAL_MS = 30_000;
 
 export interface RetryOptions {
   signal: AbortSignal;
-  /** An outage is worth a line when it begins and now and then after, not one for each attempt. */
+  /**
+   * `isWorthLogging` is true for the first failure and then every 30 seconds, so an outage does not flood the log.
+   */
   onFailure(error: unknown, isWorthLogging: boolean): void;
 }
 

@@ -23,14 +23,15 @@ interface Reply {
 }
 
 /**
- * Calls the methods of an object that `serveThread` runs in a worker thread. Arguments and results are copied,
- * but for a result that is bytes: its whole buffer is handed over.
+ * Calls the methods of an object that `serveThread` runs in a worker thread. Arguments and results are copied. The
+ * exception is a Uint8Array result: its whole buffer is transferred, and the thread can no longer use it.
  */
 export class ThreadClient<Api extends Methods<Api>> {
   readonly #worker: Worker;
   /**
-   * By request id. No Map: the tables that one leaves behind as entries come and go keep those entries, and through
-   * them whole HTTP requests, alive until the next full garbage collection.
+   * The calls that await a reply, by request id. This is not a Map, because a Map replaces its internal table as
+   * entries come and go. The old tables would keep those entries, and through them whole HTTP requests, in memory
+   * until the next full garbage collection.
    */
   readonly #waiting: ({ resolve(result: never): void; reject(error: Error): void } | undefined)[] = [];
   readonly #freeIds: number[] = [];
@@ -39,11 +40,12 @@ export class ThreadClient<Api extends Methods<Api>> {
   /** `builtPath` is the thread's entry file below dist/: Node 20 cannot start a thread on TypeScript. */
   constructor(builtPath: string, startData?: unknown) {
     const file = createRequire(import.meta.url).resolve(`#built/${builtPath}`);
-    // With no 'error' listener, a thread that dies ends the process. A restart recovers; running on would not.
+    // There is no 'error' listener on purpose, so a thread that dies ends the process. A restart recovers from
+    // that, but a process that ran on without the thread would not.
     this.#worker = new Worker(file, { workerData: startData, resourceLimits: RESOURCE_LIMITS });
     this.#worker.on('message', (reply: Reply) => this.#settle(reply));
     const haltThread = (): void => halt(this.#worker);
-    // First, since another listener may delete the thread's files.
+    // This listener must run first, because another one may delete the thread's files.
     process.prependListener('exit', haltThread);
     for (const event of ['exit', errorMonitor])
       this.#worker.once(event, () => process.off('exit', haltThread));
@@ -61,7 +63,7 @@ export class ThreadClient<Api extends Methods<Api>> {
     });
   }
 
-  /** Ends the thread, whatever it has put off: have it close its database first. */
+  /** Ends the thread without waiting for its background work. Tell it to close its database first. */
   async close(): Promise<void> {
     if (!this.#isClosed) halt(this.#worker);
     this.#isClosed = true;
@@ -79,7 +81,7 @@ export class ThreadClient<Api extends Methods<Api>> {
   }
 }
 
-/** The body of a thread's entry file. The object is made at the first call, which also gets any error in that. */
+/** Call this in a thread's entry file. `open` runs at the first call, and if it throws, that call gets the error. */
 export function serveThread<StartData, Api extends Methods<Api>>(
   open: (startData: StartData) => Api,
   explain = (error: Error): Error => error,
@@ -107,7 +109,10 @@ export function serveThread<StartData, Api extends Methods<Api>>(
   });
 }
 
-/** Brings a thread to rest between two calls. One that Node ends inside SQLite's binding aborts the whole process. */
+/**
+ * Blocks a thread between two calls, so that it is safe to end. If Node ends a thread while it is inside SQLite's
+ * binding, the whole process aborts.
+ */
 function halt(worker: Worker): void {
   const isHalted = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
   worker.postMessage(isHalted);
@@ -117,7 +122,7 @@ function halt(worker: Worker): void {
 function stayHalted(isHalted: Int32Array): void {
   Atomics.store(isHalted, 0, 1);
   Atomics.notify(isHalted, 0);
-  // For good, so that none of its timers runs either.
+  // Block for ever, so that none of the thread's timers runs either.
   Atomics.wait(isHalted, 0, 1);
 }
 

@@ -37,14 +37,15 @@ export class RangeBuilder {
     const { ranges, gapCosts } = this;
     if (ranges.length <= maxRanges) return ranges;
     gapCosts[0] = Infinity;
-    const dearest = [Infinity];
+    const highestCosts = [Infinity];
     for (let i = 1; i < gapCosts.length; i++) {
-      let at = dearest.length;
-      for (; dearest[at - 1] < gapCosts[i]; at--) if (at < maxRanges) dearest[at] = dearest[at - 1];
-      if (at < maxRanges) dearest[at] = gapCosts[i];
+      let at = highestCosts.length;
+      for (; highestCosts[at - 1] < gapCosts[i]; at--)
+        if (at < maxRanges) highestCosts[at] = highestCosts[at - 1];
+      if (at < maxRanges) highestCosts[at] = gapCosts[i];
     }
-    const least = dearest[maxRanges - 1];
-    let tiesLeftOpen = maxRanges - dearest.indexOf(least);
+    const least = highestCosts[maxRanges - 1];
+    let tiesLeftOpen = maxRanges - highestCosts.indexOf(least);
 
     const joined: KeyRange[] = [];
     for (let i = 0; i < ranges.length; i++) {

@@ -2,21 +2,21 @@ import type { Spot } from './ground.ts';
 import { type Link, townStreets } from './streets.ts';
 
 export interface Trip {
-  /** A junction. */
+  /** The junction to drive to. */
   to: number;
   /** How long to stand there afterwards. */
   waitSeconds: number;
-  /** 1 is the speed of the traffic. */
+  /** A factor on the usual speed of the traffic. */
   pace: number;
 }
 
-/** Trips without end. The first says where the vehicle starts, and how long it stands there. */
+/** An endless series of trips. The first says where the vehicle starts, and how long it stands there. */
 export type Itinerary = Iterator<Trip, never>;
 
 const STEP_SECONDS = 2;
 const ACCELERATION_MPS2 = 1.3;
 const CRAWL_MPS = 2;
-/** The speed that a right-angled turn leaves; a gentler bend costs less. */
+/** The share of its speed that a vehicle keeps in a right-angled turn. It keeps more in a gentler bend. */
 const CORNER_SHARE = 0.45;
 const LANE_METERS = 3;
 
@@ -57,7 +57,7 @@ export class Driver {
     return !this.#link && this.#junction === junction;
   }
 
-  /** Drops the trip under way for this one. The itinerary goes on after it. */
+  /** Replaces the current trip with this one. The itinerary continues afterwards. */
   divert(trip: Trip): void {
     this.#trip = trip;
     if (!this.#link) this.#driveOn();

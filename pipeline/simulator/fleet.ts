@@ -13,7 +13,7 @@ export interface FleetOptions {
   vehicles: number;
   seed: number;
   startMs: number;
-  /** When the tethered car first strays; by default at the start. */
+  /** When the tethered car first leaves its tether. The default is `startMs`. */
   firstBreachMs?: number;
 }
 
@@ -24,13 +24,13 @@ interface Member extends Registration {
   job?: { orderId: string; junction: number };
 }
 
-/** The fleet repeats this pattern. */
+/** The kinds of the first ten vehicles. A larger fleet repeats the pattern. */
 const MIX = 'car bus van courier van bus courier van car courier'.split(' ') as VehicleKind[];
 const KIND_NAMES = { car: 'Car', bus: 'Bus', van: 'Van', courier: 'Courier' };
-/** Vehicles set off this long before the start, which then finds them under way. */
+/** Vehicles set off this long before `startMs`, so that they are already moving at the start. */
 const WARM_UP_MS = 200_000;
 const COURIER_PACE = 0.8;
-/** About half of what the couriers can take. */
+/** This keeps the couriers busy for about half of the time. */
 const MS_BETWEEN_ORDERS_PER_COURIER = 240_000;
 const HANDOVER_SECONDS = 30;
 const MAX_ORDERS_AT_ONCE = 200;
@@ -99,13 +99,13 @@ export class Fleet {
     return positions;
   }
 
-  /** The orders placed since the last call. Only simulated couriers have their tag. */
+  /** The orders placed since the last call. They ask for a tag that only simulated couriers have. */
   newOrders(nowMs: number): OrderRequest[] {
     const orders: OrderRequest[] = [];
     this.#nextOrderMs ??= nowMs;
     while (this.#couriers.size > 0 && this.#nextOrderMs <= nowMs && orders.length < MAX_ORDERS_AT_ONCE) {
       const [longitude, latitude] = coordinatesOf(this.#random.pick(townStreets().spots));
-      // The time keeps a second run from repeating the ids of the first, which would change nothing.
+      // The id includes the time. Otherwise a second run would repeat the first run's ids, and place no new orders.
       const orderId = `${SIM_PREFIX}order-${Math.floor(nowMs / 1000).toString(36)}-${++this.#orderCount}`;
       orders.push({ orderId, latitude, longitude, tags: [tagOf('courier')] });
       this.#nextOrderMs +=
@@ -114,7 +114,7 @@ export class Fleet {
     return orders;
   }
 
-  /** Sets couriers on their way to the orders that they now hold, and gives the orders that have been reached. */
+  /** Sends each courier towards its assigned order. Returns the orders whose courier has arrived. */
   follow<Held extends OrderRequest & { vehicleId?: string }>(assigned: readonly Held[]): Held[] {
     const byCourier = new Map(assigned.map((order) => [order.vehicleId, order]));
     const reached: Held[] = [];

@@ -25,7 +25,7 @@ export function* busItinerary(route: readonly number[], random: Random): Itinera
   }
 }
 
-/** Calls at sites, where it parks for minutes, and at doors, where it stops briefly. */
+/** Drives to sites, where it parks for minutes, and to random junctions, where it stops briefly. */
 export function* vanItinerary(random: Random): Itinerary {
   const streets = townStreets();
   siteJunctions ??= SITES.map(({ spot }) => streets.nearest(spot));
@@ -38,7 +38,7 @@ export function* vanItinerary(random: Random): Itinerary {
   }
 }
 
-/** Errands from door to door: what a car does, and a courier who has no order. */
+/** Drives from one random junction to another. Cars do this, and so do couriers who have no order. */
 export function* errandItinerary(pace: number, random: Random): Itinerary {
   for (const { junctions } = townStreets(); ; ) {
     yield {
@@ -49,7 +49,7 @@ export function* errandItinerary(pace: number, random: Random): Itinerary {
   }
 }
 
-/** Stands at home, passes its tether after the given time, and from then on strays every few minutes. */
+/** Waits at home, leaves its tether after `firstBreachSeconds`, and then leaves it again every few minutes. */
 export function* strayItinerary(firstBreachSeconds: number, random: Random): Itinerary {
   const streets = townStreets();
   const home = { to: streets.nearest(TETHER.home), waitSeconds: 0, pace: 1 };

@@ -44,14 +44,14 @@ export const DAY_FENCES: readonly DrawnFence[] = [
   { id: 'corridor', rule: 'keep-out', geometry: lineOf(QUAY.line), radiusMeters: QUAY.radiusMeters },
 ];
 
-/** One on the boundary of each fence. */
+/** Where the parked vehicles stand: one on the boundary of each fence. */
 const PARKING: readonly Spot[] = [
   [TETHER.center[0] - TETHER.radiusMeters, TETHER.center[1]],
   OLD_TOWN[25],
   [QUAY.line[12][0] + QUAY.radiusMeters, QUAY.line[12][1]],
 ];
 
-/** A day of twelve trackers with every usual fault, beside the truth. See docs/accuracy.md. */
+/** One day of twelve faulty trackers: what each sent, and where it really was. See docs/accuracy.md. */
 export function noisyDay(seed: number, endMs: number): Tracker[] {
   return Array.from({ length: DRIVING_COUNT + PARKING.length }, (_, index) => {
     const random = new Random(seed, index);
@@ -100,14 +100,14 @@ export function parkedOnBoundary(seed: number, count: number, intervalMs: number
   );
 }
 
-/** The receiver does not know that it is wrong, so the accuracy that it states is no warning. */
+/** Moves a position far off. The stated accuracy stays as it was, because a receiver does not notice such errors. */
 function outlierFrom([east, north]: Spot, random: Random): Spot {
   const meters = OUTLIER.leastMeters * (OUTLIER.mostMeters / OUTLIER.leastMeters) ** random.next();
   const radians = random.between(0, 2 * Math.PI);
   return [east + meters * Math.sin(radians), north + meters * Math.cos(radians)];
 }
 
-/** Adds copies dated as by a receiver that miscounts GPS weeks. */
+/** Adds a few copies dated 1,024 weeks ahead, as from a receiver that gets the GPS week rollover wrong. */
 function withWildDates(upload: Position[], random: Random): Position[] {
   return upload.flatMap((position) => {
     if (!random.chance(WILD_DATE.chance)) return [position];

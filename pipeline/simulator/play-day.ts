@@ -22,7 +22,7 @@ export const DAY_SETTINGS = {
   confirmed: { fence: { confirmSeconds: 30 }, sendsAccuracy: true },
 } satisfies Record<string, DaySettings>;
 
-/** Sends each tracker's uploads in their order, as quickly as they are taken, and gives the alerts. */
+/** Sends each tracker's uploads in order, as fast as the server accepts them, and returns the alerts. */
 export async function playDay(
   server: DayServer,
   trackers: readonly Pick<Tracker, 'uploads'>[],

@@ -1,8 +1,8 @@
-/** A seeded source of numbers: Marsaglia's xorshift, which is plenty for traffic. */
+/** Seeded random numbers from Marsaglia's xorshift, which is good enough to simulate traffic. */
 export class Random {
   #state = 0x9e3779b9;
 
-  /** Equal seeds give equal numbers; a further seed, such as a vehicle's number, gives a stream of its own. */
+  /** The same seeds give the same numbers. Add a seed, such as a vehicle's number, to get a separate sequence. */
   constructor(...seeds: number[]) {
     for (const seed of seeds) {
       for (let round = 0; round < 3; round++) {

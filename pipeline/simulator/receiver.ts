@@ -4,14 +4,14 @@ import { coordinatesOf } from './ground.ts';
 import type { Random } from './random.ts';
 
 export interface ReceiverModel {
-  /** The deviation of its error, east and north alike. */
+  /** The standard deviation of its error, which is the same eastward and northward. */
   errorMeters: number;
   statesAccuracy: boolean;
 }
 
-/** Reflections and the satellites' places change slowly, so one fix errs much as the last one did. */
+/** Reflections and the satellites' places change slowly, so each fix has nearly the same error as the last. */
 const ERROR_MEMORY_MS = 60_000;
-/** The radius that holds 68% of fixes, which is what Android calls accuracy. */
+/** Android's accuracy is the radius that holds 68% of fixes. That radius is this many standard deviations. */
 const ACCURACY_PER_DEVIATION = 1.51;
 
 /** Turns where a vehicle is into what its tracker reports. The error is a Gauss-Markov process. */

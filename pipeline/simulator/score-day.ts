@@ -68,7 +68,7 @@ function addUp(score: Score, stretches: Stretch[], breaches: Breach[]): void {
   }
 }
 
-/** Each is the clear stretches on the forbidden side that no clear return lies between. */
+/** Groups the stretches spent clearly on the forbidden side. A stretch clearly on the permitted side ends a group. */
 function excursionsOf(stretches: Stretch[]): Stretch[][] {
   const excursions: Stretch[][] = [[]];
   for (const stretch of stretches.filter(({ isClear }) => isClear)) {
@@ -78,7 +78,7 @@ function excursionsOf(stretches: Stretch[]): Stretch[][] {
   return excursions.filter((excursion) => excursion.length > 0);
 }
 
-/** Only positions that arrive, however late, can make a stretch clear. */
+/** Cuts a track wherever its side of the fence changes. Lost positions do not help to make a stretch `isClear`. */
 function stretchesOf(truth: readonly TrueFix[], { geometry, radiusMeters, rule }: DrawnFence): Stretch[] {
   const shape = createShape(geometry, radiusMeters);
   const stretches: Stretch[] = [];

@@ -77,7 +77,7 @@ class Streets {
     return route;
   }
 
-  /** Bellman and Ford's method with a queue, which on so small a network needs no heap to be quick. */
+  /** The Bellman-Ford algorithm with a queue. The network is so small that this is quick without a heap. */
   #signpostsTo(destination: number): Uint8Array {
     const seconds = new Float64Array(this.spots.length).fill(Number.POSITIVE_INFINITY);
     const signposts = new Uint8Array(this.spots.length);

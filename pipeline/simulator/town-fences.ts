@@ -3,7 +3,10 @@ import { lineOf, pointOf, polygonOf, type Spot } from './ground.ts';
 import { townStreets } from './streets.ts';
 import { NORTH_BANK as NORTH, outlineOf, SOUTH_BANK as SOUTH } from './town-plan.ts';
 
-/** Begins every id and tag, and fences apply by tag, so that nothing of a user's is replaced or judged. */
+/**
+ * Every simulated id and tag starts with this, and the simulated fences apply only to those ids and tags. So a
+ * simulation neither replaces a user's fences nor raises alerts for a user's vehicles.
+ */
 export const SIM_PREFIX = 'sim-';
 
 export type VehicleKind = 'car' | 'bus' | 'van' | 'courier';
@@ -12,7 +15,7 @@ export const tagOf = (kind: string): string => SIM_PREFIX + kind;
 
 export const TETHER = { vehicleId: `${SIM_PREFIX}car-1`, home: SOUTH.place(8, 10), radiusMeters: 350 };
 
-/** Where vans call. */
+/** The sites that vans visit. */
 export const SITES = [
   { id: 'depot', name: 'Westgate depot', spot: NORTH.place(4, 7), radiusMeters: 150 },
   { id: 'market', name: 'Midtown market', spot: SOUTH.place(24, 4), radiusMeters: 140 },

@@ -1,10 +1,13 @@
 import { type Spot, stepsBetween } from './ground.ts';
 import { Random } from './random.ts';
 
-/** A rectangle of a bank's lattice. */
+/** A rectangle in the street grid of one river bank. */
 export type Patch = readonly [fromColumn: number, fromRow: number, toColumn: number, toRow: number];
 
-/** One side of the river: a lattice of streets, bent into shape. Cell (c, r) lies between c and c + 1, r and r + 1. */
+/**
+ * One side of the river: a grid of streets, which `place` bends into shape. The cell (c, r) is the land between
+ * columns c and c + 1, and between rows r and r + 1.
+ */
 export interface Bank {
   columns: number;
   /** How many rows of cells are built in this column. */

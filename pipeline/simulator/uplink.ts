@@ -3,16 +3,19 @@ import type { Random } from './random.ts';
 
 /** What a poor connection does to one vehicle's positions. */
 export interface Uplink {
-  /** In order of sending. Each is in time order, so the server's sorting of a request undoes nothing. */
+  /** The requests, in the order of sending. Each is in time order, so the server's sorting of it changes nothing. */
   uploads: Position[][];
-  /** The places of the positions that never arrive. */
+  /** The indexes of the positions that never arrive. */
   lost: Set<number>;
 }
 
-/** Takes the places held back by an outage and those that follow it, and gives the order in which they are sent. */
+/**
+ * Decides the order of sending after an outage. `held` has the indexes of the positions taken during the outage,
+ * and `live` has those taken after it.
+ */
 type Recovery = (held: number[], live: number[]) => number[];
 
-/** In positions. */
+/** How long the connection stays up, and how long an outage lasts, counted in positions. */
 const STEADY = { least: 120, most: 480 };
 const OUTAGE = { least: 8, most: 160 };
 const PART_SIZE = 20;
@@ -27,7 +30,7 @@ const RECOVERIES: readonly Recovery[] = [
   (held, live) => mixed(partsOf(held).reverse(), live),
 ];
 
-/** Outages come every hour or two. What each held back is lost, or sent in one of five orders. */
+/** Adds an outage every hour or two. The positions taken during it are lost, or sent later in one of five orders. */
 export function throughUplink(positions: readonly Position[], random: Random): Uplink {
   const ahead = [...positions.keys()];
   const take = ({ least, most }: typeof STEADY): number[] =>

@@ -16,7 +16,10 @@ interface Waiting {
 
 const encoder = new TextEncoder();
 
-/** Sends writes to the storage thread. All that arrive during one transaction share the next, and its sync. */
+/**
+ * Sends writes to the storage thread. All the writes that arrive during one transaction go into the next one
+ * together, so they share one sync to disk.
+ */
 export class GroupCommit {
   /** Why the last transaction failed, if it did. */
   problem: string | undefined;
@@ -40,7 +43,8 @@ export class GroupCommit {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ write, resolve, reject });
       const topic = write.outputs?.[0]?.topic;
-      // An inlet's records arrive in bulk already. Other writes wait for the end of this turn, so that more can join.
+      // New positions (the inlet topic) already arrive in bulk, so they are written at once. Other writes wait for
+      // the end of this turn of the event loop, so that more can join them.
       if (topic && TOPICS[topic].inlet) this.#flush();
       else if (this.#waiting.length === 1) setImmediate(() => this.#flush());
     });
@@ -72,7 +76,9 @@ export class GroupCommit {
     this.#flush();
   }
 
-  /** Offsets are given out here, so that a failed transaction uses none up. */
+  /**
+   * Gives a record its offset. The topic's end moves only after the commit, so a failure leaves no gap in offsets.
+   */
   #number(
     { topic, key, value, weight = 1 }: OutgoingRecord,
     appended: Map<Topic, StoredRecord[]>,

@@ -9,11 +9,14 @@ export type RecordOutline = [
   size: number | null,
 ];
 
-/** Records as they leave the storage thread. An object and a buffer for each would take longer than using them does. */
+/**
+ * Many records packed into one string and one buffer, to be sent from the storage thread. Copying an object and a
+ * buffer for each record between threads would take longer than processing the records.
+ */
 export interface JoinedRecords {
   /** A JSON list of `RecordOutline`. */
   outlines: string;
-  /** End to end. */
+  /** The records' values, one after another. */
   values: Uint8Array;
 }
 

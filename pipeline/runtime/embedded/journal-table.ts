@@ -9,13 +9,16 @@ import {
 } from '../../stream/entries.ts';
 import { type Database, inTransaction, makeWayForCommits, type Statement } from './database.ts';
 
-/** Whichever comes first. The time keeps a quiet journal from creeping up to the size over hours. */
+/**
+ * The next cleaning waits until this much is written or this much time has passed. Without the time, a quiet
+ * journal would grow for hours before it was cleaned.
+ */
 const CLEANINGS_APART = { bytes: 8 * 1024 * 1024, ms: 60_000 };
-/** What a row costs beyond its contents, so that many small commits get cleaned too. */
+/** Counted for each row on top of its contents, so that many small commits also lead to a cleaning. */
 const ROW_OVERHEAD_BYTES = 1024;
-/** About a millisecond's work. */
+/** How much one slice of a cleaning reads. That takes about a millisecond. */
 const SLICE_BYTES = 128 * 1024;
-/** A chunk this large, with nothing in it replaced, stays as it is. */
+/** A chunk at least this large is not rewritten if all of its values are still current. */
 const WORTH_ITS_ROW_BYTES = 64 * 1024;
 const PAGE_BYTES = 8 * 1024 * 1024;
 const NO_BYTES = new Uint8Array(0);
@@ -30,14 +33,17 @@ interface Usage {
   liveBytes: number;
   addedBytes: number;
   cleanedAtMs: number;
-  /** Chunks up to this one hold no value that a later chunk among them replaces. */
+  /** The chunks up to this id have been cleaned, so no key appears in more than one of them. */
   cleanThroughId: number;
   cleaning?: Promise<void>;
 }
 
 /**
- * Workers' state, as a chunk of changed keys for each commit: a row for each vehicle would cost several times as
- * much to write. Replaced values are cleaned out a slice at a time, between commits.
+ * Stores the workers' state. Each commit appends one row, called a chunk, with all the keys that it changed. A row
+ * for each vehicle would cost several times as much to write.
+ *
+ * Cleaning (compaction) removes the values that later chunks have replaced. It runs in short slices, between
+ * commits.
  */
 export class JournalTable {
   readonly #database: Database;
@@ -72,7 +78,10 @@ export class JournalTable {
     this.#usageOf(name).addedBytes += packedKeys.length + bytes.length + ROW_OVERHEAD_BYTES;
   }
 
-  /** Oldest first. Cleaning moves values to older chunks, so a reader lets it finish, and appends nothing meanwhile. */
+  /**
+   * Reads a page of chunks, oldest first. Cleaning moves values into older chunks, where a reader could miss them.
+   * So this waits for a cleaning to finish, and the caller must append nothing until it has read every page.
+   */
   async read(name: string, afterId: number): Promise<JournalChunk[]> {
     await this.#usageOf(name).cleaning;
     const chunks: JournalChunk[] = [];
@@ -104,10 +113,12 @@ export class JournalTable {
 
   #startCleaning(name: string): Promise<void> {
     const usage = this.#usageOf(name);
-    // Each slice is whole, and a disk that is too full for one shows itself at the next commit.
+    // A failed cleaning need not be reported. Each slice is a transaction, so nothing is half done, and the next
+    // commit will report a full disk.
     usage.cleaning ??= this.#clean(name, usage)
       .catch(() => {
-        // It may have moved a deletion among the clean chunks, and not have reached the values that this hides.
+        // The cleaning may have moved a deletion into the clean chunks, and failed before it removed the deleted
+        // key's old value. So no chunk counts as clean any more.
         usage.cleanThroughId = 0;
       })
       .finally(() => {
@@ -116,7 +127,7 @@ export class JournalTable {
     return usage.cleaning;
   }
 
-  /** Goes from the newest chunk back, keeping each key the first time that it is met. */
+  /** Goes from the newest chunk to the oldest, and keeps only the newest value of each key. */
   async #clean(name: string, usage: Usage): Promise<void> {
     const seenKeys = new IdNumbers();
     const newestId: number = this.#previous.get(name, Number.MAX_SAFE_INTEGER)?.id ?? 0;
@@ -130,7 +141,10 @@ export class JournalTable {
     usage.cleanThroughId = newestId;
   }
 
-  /** Merges some chunks into the place of their oldest, and returns the id that it got to; 0 when there are none left. */
+  /**
+   * Cleans some chunks before `beforeId`, and merges what is left of them under the id of the oldest. Returns the
+   * id of the last chunk that it read, or 0 if there was none.
+   */
   #cleanSlice(name: string, beforeId: number, seenKeys: IdNumbers, usage: Usage): number {
     const kept = new EntriesWriter();
     let reachedId = beforeId;
@@ -142,7 +156,7 @@ export class JournalTable {
       const chunkBytes = chunk.size + chunk.packedKeys.length;
       readBytes += chunkBytes + ROW_OVERHEAD_BYTES;
       const entries = unpackEntries(chunk.packedKeys, NO_BYTES);
-      // A deletion can go once a whole pass has removed the values that it hides.
+      // A deletion is kept until a complete cleaning has removed the key's older values.
       const live = liveEntries(entries, seenKeys, chunk.id > usage.cleanThroughId);
       if (live.length === entries.keys.length && chunkBytes >= WORTH_ITS_ROW_BYTES) {
         usage.liveBytes += chunkBytes;
@@ -181,7 +195,7 @@ export class JournalTable {
   }
 }
 
-/** The places of the entries whose keys have not been seen, newest first. Those keys are then seen. */
+/** The indexes of the entries whose keys are not in `seenKeys`, newest first. Adds those keys to `seenKeys`. */
 function liveEntries({ keys, ends }: Entries, seenKeys: IdNumbers, keepsDeletions: boolean): number[] {
   const live: number[] = [];
   for (let index = keys.length - 1; index >= 0; index--) {

@@ -1,7 +1,7 @@
 import type { Row, RowChange, RowRange } from '../../ports/store.ts';
 import type { Database, Statement } from './database.ts';
 
-/** The store's small tables, all in one. */
+/** Keeps all of the store's small tables in one SQLite table, where `name` says which table a row belongs to. */
 export class RowTable {
   readonly #get: Statement;
   readonly #put: Statement;

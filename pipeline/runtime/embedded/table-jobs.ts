@@ -5,13 +5,16 @@ import type { Job, Jobs } from '../../ports/jobs.ts';
 import type { Stop } from '../../ports/log.ts';
 import type { Row, RowChange, Store } from '../../ports/store.ts';
 
-/** Queue and id, so that a job is not added twice. */
+/** This table is keyed by queue and job id, so that a job is not added twice. */
 const IDS = 'job-ids';
-/** Queue, due time and id, to the payload. */
+/** This table is keyed by queue, due time and job id. Its values are the jobs' payloads. */
 const AGENDA = 'job-agenda';
 const TIME_DIGITS = 16;
 const AFTER_FAILURE_MS = 1000;
-/** Timers stand still while a machine sleeps and ignore a clock that is set, so none is trusted for long. */
+/**
+ * Timers stop while a machine sleeps, and ignore changes to its clock. So the due times are read at least this
+ * often.
+ */
 const LONGEST_WAIT_MS = 10_000;
 
 type Handler = (job: Job) => Promise<number | undefined>;
@@ -87,7 +90,7 @@ class QueueWorker {
 
   async #keepStarting(): Promise<void> {
     while (!this.#isStopping) {
-      // Made before the scan, so that a job scheduled during it is not slept through.
+      // Create this before the scan, so that a job scheduled during the scan still wakes the loop.
       const woken = new Promise<void>((resolve) => {
         this.wake = resolve;
       });
@@ -101,7 +104,7 @@ class QueueWorker {
     }
   }
 
-  /** Resolves to how long it is until another can start, if nothing happens meanwhile. */
+  /** Starts the jobs that are due. Resolves to how long to wait before looking again, unless woken sooner. */
   async #startDueJobs(): Promise<number> {
     // A job that ends during the scan may still show in it.
     const wereRunning = new Set(this.#running.keys());
