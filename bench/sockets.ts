@@ -13,7 +13,7 @@ export interface RequestBatch {
 }
 
 /** Gives the length of the reply at `start`, or 0 if it is not all there yet. It throws on a refusal. */
-export type ReplyLength = (text: string, start: number) => number;
+type ReplyLength = (text: string, start: number) => number;
 
 /**
  * A lane is the batches for one connection. Sends all lanes at once, each in order, and reconnects if the server

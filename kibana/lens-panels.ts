@@ -12,7 +12,7 @@ export interface Source {
   where?: string;
 }
 
-export interface Chart {
+interface Chart {
   type: 'bar' | 'bar_stacked' | 'bar_horizontal' | 'line';
   x: Grouping;
   split?: Grouping;

@@ -4,7 +4,7 @@ import { EMPTY_QUERY, type SavedObject, savedObject } from './saved-object.ts';
 
 export const COLORS = { blue: '#2563eb', red: '#dc2626', grey: '#64748b' } as const;
 
-export interface Layer {
+interface Layer {
   label: string;
   view: ViewName;
   type: 'GEOJSON_VECTOR' | 'HEATMAP';

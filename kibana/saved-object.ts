@@ -11,7 +11,7 @@ const TYPE_VERSIONS = {
 } as const;
 const CORE_VERSION = '8.8.0';
 
-export type ObjectType = keyof typeof TYPE_VERSIONS;
+type ObjectType = keyof typeof TYPE_VERSIONS;
 
 export interface SavedObject {
   type: ObjectType;

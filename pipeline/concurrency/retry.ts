@@ -4,7 +4,7 @@ const FIRST_DELAY_MS = 50;
 const MAX_DELAY_MS = 3000;
 const LOG_INTERVAL_MS = 30_000;
 
-export interface RetryOptions {
+interface RetryOptions {
   signal: AbortSignal;
   /**
    * `isWorthLogging` is true for the first failure and then every 30 seconds, so an outage does not flood the log.

@@ -22,7 +22,7 @@ const MAX_CROWDING = 16;
 const MASKED_CROWDING = 6;
 
 /** The facts about an item that an insert or erase needs at every level, computed once. */
-export interface Placement<T> {
+interface Placement<T> {
   item: T;
   box: Box;
   flat: FlatCircle | undefined;

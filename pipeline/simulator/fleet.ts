@@ -9,7 +9,7 @@ import { Receiver } from './receiver.ts';
 import { townStreets } from './streets.ts';
 import { BUS_LINES, busRoute, SIM_PREFIX, tagOf, type VehicleKind } from './town-fences.ts';
 
-export interface FleetOptions {
+interface FleetOptions {
   vehicles: number;
   seed: number;
   startMs: number;

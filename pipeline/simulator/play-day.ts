@@ -3,7 +3,7 @@ import type { Position } from '../../schemas/position.ts';
 import { DAY_FENCES, type Tracker } from './noisy-day.ts';
 
 /** A server with no data yet. */
-export interface DayServer {
+interface DayServer {
   post(path: string, body: unknown): Promise<unknown>;
   /** Waits until its lag is 0. */
   settle(): Promise<unknown>;

@@ -3,7 +3,7 @@ import type { Driver } from './driver.ts';
 import { coordinatesOf } from './ground.ts';
 import type { Random } from './random.ts';
 
-export interface ReceiverModel {
+interface ReceiverModel {
   /** The standard deviation of its error, which is the same eastward and northward. */
   errorMeters: number;
   statesAccuracy: boolean;

@@ -9,7 +9,7 @@ import {
   TOWN_GREEN,
 } from './town-plan.ts';
 
-export interface Road {
+interface Road {
   kind: 'street' | 'avenue';
   /** Roads meet where they share a spot. */
   spots: Spot[];

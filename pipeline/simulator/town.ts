@@ -3,15 +3,15 @@ import { lineOf, pointOf, polygonOf, type Spot } from './ground.ts';
 import { townBlocks, townParks, townRoads } from './town-layout.ts';
 import { DISTRICTS, HIGHWAYS, HORIZON_METERS, waterOutline } from './town-plan.ts';
 
-export type TownKind = 'land' | 'water' | 'park' | 'block' | 'street' | 'avenue' | 'district';
+type TownKind = 'land' | 'water' | 'park' | 'block' | 'street' | 'avenue' | 'district';
 
-export interface TownFeature {
+interface TownFeature {
   type: 'Feature';
   properties: { kind: TownKind; name?: string };
   geometry: FenceGeometry;
 }
 
-export interface TownMap {
+interface TownMap {
   type: 'FeatureCollection';
   /** Around the streets: west, south, east, north. The land and the water reach further. */
   bbox: [number, number, number, number];

@@ -2,7 +2,7 @@ import type { Position } from '../../schemas/position.ts';
 import type { Random } from './random.ts';
 
 /** What a poor connection does to one vehicle's positions. */
-export interface Uplink {
+interface Uplink {
   /** The requests, in the order of sending. Each is in time order, so the server's sorting of it changes nothing. */
   uploads: Position[][];
   /** The indexes of the positions that never arrive. */
