@@ -15,7 +15,7 @@ import { polygonWorkload, type Workload } from './workloads.ts';
 
 /** Every worker role but the archive, which is measured separately. */
 const ALERTING_ROLES = 'ingest,geofence,locate,repair,notify,dispatch';
-const ALERTING_STAGES = ['ingest', 'geofence', 'locate', 'announce', 'notify'];
+const ALERTING_STAGES = ['ingest', 'geofence', 'announce', 'notify'];
 const BULK_DOCUMENTS = 5000;
 
 /** From a filled telemetry topic to the alerts topic, and then on into Elasticsearch. */

@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { ALERT_TYPES } from './alert.ts';
 import { LIMITS } from './limits.ts';
+import { RULE_SETTINGS } from './rules.ts';
 import { Id, Latitude, Longitude, Name, Tags, Timestamp, UserData } from './scalars.ts';
 
 export const DEFAULT_MARGIN_METERS = 20;
@@ -17,7 +18,6 @@ export type FenceGeometry =
 
 const closed = { additionalProperties: false };
 const Radius = Type.Number({ exclusiveMinimum: 0, maximum: LIMITS.radiusMeters });
-const Seconds = Type.Number({ exclusiveMinimum: 0 });
 const TimeOfDay = Type.String({ pattern: '^(([01]\\d|2[0-3]):[0-5]\\d|24:00)$' });
 
 export const Schedule = Type.Object(
@@ -69,10 +69,7 @@ export const Fence = Type.Object(
     tags: Type.Optional(Tags),
     marginMeters: Type.Number({ minimum: 0, maximum: 100_000 }),
     confirmSeconds: Type.Optional(Type.Number({ minimum: 0 })),
-    dwellSeconds: Type.Optional(Seconds),
-    speedLimitKmh: Type.Optional(Type.Number({ minimum: 0 })),
-    silentSeconds: Type.Optional(Seconds),
-    crossings: Type.Optional(Type.Boolean()),
+    ...RULE_SETTINGS,
     startsAt: Type.Optional(Timestamp),
     endsAt: Type.Optional(Timestamp),
     schedule: Type.Optional(Schedule),

@@ -35,6 +35,7 @@ class Run {
   readonly #restartsAlways;
   #engine = new SavedGeofencer(this.#catalogue);
   #version = 0;
+  #unmarked;
   #nowMs = START_MS;
   #upSinceMs = START_MS;
 
@@ -44,13 +45,46 @@ class Run {
 
   edit(entry) {
     this.#catalogue.apply(entry, this.#version++);
+    if (!this.#unmarked) this.#step(() => this.#engine.applyEdits(this.#catalogue.version));
+    else this.#unmarked.push(this.#catalogue.version);
+  }
+
+  /** Makes all the edits of these steps at once, as if the worker were behind. Each then takes effect at its place in the log. */
+  playBehind(steps) {
+    const versions = [];
     this.#step(() => {});
+    this.#unmarked = versions;
+    for (const step of steps) if (step.isEdit) step(this);
+    this.#unmarked = undefined;
+    for (const step of steps) {
+      if (step.isEdit) this.#step(() => this.#engine.applyEdits(versions.shift()));
+      else step(this);
+    }
+    return this;
+  }
+
+  /** The vehicle's row. */
+  get vehicle() {
+    const { vehicles } = this.#engine.geofencer;
+    const slot = vehicles.slotOf('v');
+    return slot === undefined ? undefined : vehicles.load(slot);
+  }
+
+  expire(seconds) {
+    this.#step(() => this.#engine.expire(START_MS + seconds * 1000));
   }
 
   position(
     seconds,
     meters,
-    { received = seconds, speed = Number.NaN, accuracy = Number.NaN, bearing = 90 } = {},
+    {
+      received = seconds,
+      speed = Number.NaN,
+      accuracy = Number.NaN,
+      bearing = 90,
+      attributes,
+      signOfLife,
+    } = {},
   ) {
     const row = Object.assign(new PositionRow(), place(meters, bearing), {
       vehicleId: 'v',
@@ -58,6 +92,8 @@ class Run {
       receivedAtMs: START_MS + received * 1000,
       speedKmh: speed,
       accuracyMeters: accuracy,
+      attributes: attributes ? JSON.stringify(attributes) : '',
+      ...(signOfLife && { signOfLife, latitude: Number.NaN, longitude: Number.NaN }),
     });
     this.#nowMs = Math.max(this.#nowMs, row.receivedAtMs);
     // As on a server, ticks have been coming all along. This one only says so, and fires nothing.
@@ -78,7 +114,7 @@ class Run {
       this.#engine = new SavedGeofencer(this.#catalogue);
       for (const entries of this.#saved) this.#engine.restore(entries);
     }
-    this.#engine.catchUp(this.#nowMs);
+    this.#engine.begin(this.#nowMs);
     act(this.#engine.geofencer);
     this.#saved.push(this.#engine.takeEntries());
     for (const block of this.#engine.geofencer.alerts.take()) {
@@ -88,14 +124,15 @@ class Run {
   }
 }
 
-export const fence = (fields) => (run) =>
-  run.edit(fenceEntry(readFence(circle(fields), { timeZone: 'UTC' })));
-export const remove =
-  (id = 'f') =>
-  (run) =>
-    run.edit({ kind: 'fence', owner: '', id });
-export const register = (fields) => (run) =>
-  run.edit({ kind: 'vehicle', id: 'v', value: { vehicleId: 'v', tags: [], ...fields } });
+const edit = (entry) => Object.assign((run) => run.edit(entry), { isEdit: true });
+
+export const fence = (fields) => edit(fenceEntry(readFence(circle(fields), { timeZone: 'UTC' })));
+export const remove = (id = 'f') => edit({ kind: 'fence', owner: '', id });
+export const register = (fields) =>
+  edit({ kind: 'vehicle', id: 'v', value: { vehicleId: 'v', tags: [], ...fields } });
+export const heartbeat = (seconds, extras?) => at(seconds, 0, { signOfLife: 'heartbeat', ...extras });
+export const fault = (seconds, extras?) => at(seconds, 0, { signOfLife: 'fault', ...extras });
+export const expire = (seconds) => (run) => run.expire(seconds);
 export const at = (seconds, meters, extras?) => (run) => run.position(seconds, meters, extras);
 export const tick = (seconds) => (run) => run.tick(seconds);
 /** We were down from the step before until this time. */
@@ -107,18 +144,23 @@ export function play(steps, restartsAlways = false) {
   return run;
 }
 
+export function playBehind(steps, restartsAlways = false) {
+  return new Run(restartsAlways).playBehind(steps);
+}
+
 /** Such as "exit@30 deleted": the type, the second, and what else is worth telling. */
 export function brief({ type, timestamp, fenceId, initial, reason }) {
   const notes = [fenceId !== 'f' && fenceId, initial && 'initial', reason].filter(Boolean);
   return [`${type}@${(Date.parse(timestamp) - START_MS) / 1000}`, ...notes].join(' ');
 }
 
-/** Each row is a name, the steps and the alerts. It is played straight, and with a restart before every step. */
+/** Each row is a name, the steps and the alerts. It is played straight, with a restart before every step, and behind its edits. */
 export function scenarios(table) {
   test.each(table)('%s', (_name, steps, expected) => {
     const { alerts } = play(steps);
     expect(alerts.map(brief)).toEqual(expected);
     expect(new Set(alerts.map(({ id }) => id)).size).toBe(alerts.length);
-    expect(play(steps, true).alerts.map(({ id }) => id)).toEqual(alerts.map(({ id }) => id));
+    for (const other of [play(steps, true), playBehind(steps), playBehind(steps, true)])
+      expect(other.alerts.map(({ id }) => id)).toEqual(alerts.map(({ id }) => id));
   });
 }

@@ -5,7 +5,6 @@ import { dispatch } from './dispatch.ts';
 import { fenceIntake } from './fence-intake.ts';
 import { geofence } from './geofence.ts';
 import { ingest } from './ingest.ts';
-import { locate } from './locate.ts';
 import { mirrorFences, mirrorOrders } from './mirror.ts';
 import { notify } from './notify.ts';
 import { orderIntake } from './order-intake.ts';
@@ -16,7 +15,6 @@ export const TOPOLOGIES: readonly Topology[] = [
   fenceIntake,
   ingest,
   geofence,
-  locate,
   archive,
   repair,
   archiveAlerts,

@@ -1,5 +1,6 @@
 import type { Catalogue } from '../pipeline/fences/catalogue.ts';
 import { type CatalogueEntry, fenceEntry, writeEntry } from '../pipeline/fences/catalogue-records.ts';
+import { markEdits } from '../pipeline/fences/edit-catalogue.ts';
 import { withFenceLocks } from '../pipeline/fences/fence-locks.ts';
 import { type FenceOptions, readFence } from '../pipeline/fences/read-fence.ts';
 import { tetherCenters } from '../pipeline/fences/tethers.ts';
@@ -8,7 +9,6 @@ import type { Batch, OutgoingRecord } from '../pipeline/ports/log.ts';
 import type { Context } from '../pipeline/stream/context.ts';
 import { kafkaSource, rejectionRecord } from '../pipeline/stream/rejections.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
-import { wakeGeofence } from '../pipeline/stream/ticker.ts';
 import type { StatelessTopology } from '../pipeline/stream/topology.ts';
 import { parseJson, Unreadable } from '../pipeline/text/json-text.ts';
 import { idFault, show } from '../pipeline/text/values.ts';
@@ -54,7 +54,7 @@ export const fenceIntake: StatelessTopology = {
       await keepFormerDestinations(context.catalogue, context.runtime.store, entries);
       await context.runtime.log.append([...entries.map(writeEntry), ...rejections]);
     });
-    await wakeGeofence(context);
+    await markEdits(context);
   },
 };
 

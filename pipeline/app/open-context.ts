@@ -19,7 +19,9 @@ export async function openContext(
     topic: 'catalogue',
     from: 'start',
     handle({ records }: Batch): void {
-      for (const { key, value, offset } of records) catalogue.apply(readEntry(key ?? '', value), offset);
+      for (const { key, value, offset, timeMs } of records)
+        catalogue.apply(readEntry(key ?? '', value), offset, timeMs);
+      catalogue.forgetOldReplacements(Date.now());
     },
   });
   await follower.catchUp();

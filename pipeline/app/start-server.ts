@@ -49,8 +49,7 @@ export async function startServer(settings: Settings, topologies: readonly Topol
     const toDrain = settings.cluster ? [] : own;
     releases.push(async () => void (await awaitBarrier(context, toDrain, MAX_DRAIN_MS)));
     // After a crash the views are refilled from the log, and would answer with less than was acknowledged.
-    if (!settings.cluster)
-      await awaitBarrier(context, [...BARRIERS.positionsLocated, ...BARRIERS.historyWritten], MAX_REFILL_MS);
+    if (!settings.cluster) await awaitBarrier(context, BARRIERS.historyWritten, MAX_REFILL_MS);
 
     const api = await createApi(context);
     if (settings.roles.includes('api') || settings.roles.includes('geofence'))

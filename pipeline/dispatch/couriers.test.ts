@@ -1,9 +1,8 @@
 import { expect, it } from 'vitest';
-import { blockOf } from '../../test/contract/cells.contract.ts';
 import { randomPlace } from '../../test/contract/cells-brute-force.ts';
+import { blockOf, fleetInMemory } from '../../test/contract/cells-fixture.ts';
 import { seededRandom } from '../../test/seeded-random.ts';
 import { Catalogue } from '../fences/catalogue.ts';
-import { MemoryCells } from '../runtime/embedded/memory-cells.ts';
 import { couriersFor, withAChance } from './couriers.ts';
 import { matchOrders } from './matching.ts';
 import { mayCarry } from './order-life.ts';
@@ -21,7 +20,8 @@ it.each([1, 5, 20, 60])(
   async (orderCount) => {
     const random = seededRandom(orderCount);
     const pick = (...options) => options[Math.floor(random() * options.length)];
-    const context = { catalogue: new Catalogue(), runtime: { cells: new MemoryCells() } };
+    const { cells, place } = fleetInMemory();
+    const context = { catalogue: new Catalogue(), runtime: { cells } };
     const fleet = Array.from({ length: 2000 }, (_, index) => {
       const value = {
         vehicleId: `v${index}`,
@@ -35,7 +35,7 @@ it.each([1, 5, 20, 60])(
         profile: context.catalogue.profileOf(value.vehicleId),
       };
     });
-    await context.runtime.cells.place([blockOf(fleet)]);
+    await place([blockOf(fleet)]);
     const isFree = ({ vehicleId }) => vehicleId.endsWith('7');
 
     for (let trial = 0; trial < 10; trial++) {

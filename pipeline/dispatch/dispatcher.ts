@@ -189,7 +189,7 @@ export class Dispatcher implements Machine {
     const wasPrompted = this.#isPrompted;
     this.#isPrompted = false;
     if (orders.length === 0) return [];
-    if (wasPrompted) await awaitBarrier(context, BARRIERS.positionsLocated, MAX_POSITIONS_WAIT_MS);
+    if (wasPrompted) await awaitBarrier(context, BARRIERS.positionsJudged, MAX_POSITIONS_WAIT_MS);
 
     const startMs = Date.now();
     const maxAgeMs = context.settings.courierMaxAgeSeconds * 1000;

@@ -17,7 +17,8 @@ export class LostCouriers {
 
   async findOrders(book: OrderBook): Promise<Order[]> {
     const { catalogue } = this.#context;
-    const edits = this.#version === undefined ? undefined : catalogue.editsSince(this.#version);
+    const edits =
+      this.#version === undefined ? undefined : catalogue.editsBetween(this.#version, catalogue.version);
     this.#version = catalogue.version;
     const vehicleIds = edits
       ? new Set(edits.flatMap(({ vehicleId }) => vehicleId ?? []))
@@ -38,7 +39,7 @@ export class LostCouriers {
     const missing = await this.#withNoPosition(orders);
     if (missing.length === 0) return [];
     // After a crash, a position may be missing only because it has yet to be read from the log.
-    if (await awaitBarrier(this.#context, BARRIERS.positionsLocated, MAX_POSITIONS_WAIT_MS)) {
+    if (await awaitBarrier(this.#context, BARRIERS.positionsJudged, MAX_POSITIONS_WAIT_MS)) {
       return this.#withNoPosition(missing);
     }
     this.#version = undefined;
@@ -47,7 +48,7 @@ export class LostCouriers {
 
   async #withNoPosition(orders: Order[]): Promise<Order[]> {
     if (orders.length === 0) return [];
-    const positions = await this.#context.runtime.cells.get(
+    const positions = await this.#context.runtime.cells.lastPositions(
       orders.map(({ vehicleId }) => vehicleId as string),
     );
     return orders.filter((_, index) => !positions[index]);

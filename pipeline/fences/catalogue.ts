@@ -3,9 +3,10 @@ import type { Registration } from '../../schemas/vehicle.ts';
 import { IdMap } from '../collections/id-map.ts';
 import { NO_PROFILE, type Profile } from '../stream/blocks/profile.ts';
 import type { CatalogueEntry } from './catalogue-records.ts';
+import type { CatalogueView } from './catalogue-view.ts';
 import { FenceScopes } from './fence-scopes.ts';
 import { LiveFence } from './live-fence.ts';
-import { VehicleRegister } from './vehicle-register.ts';
+import { type Registered, VehicleRegister } from './vehicle-register.ts';
 
 /** An edit that may open or close visits. A fence's has its version before, after, or both. */
 export interface Edit {
@@ -15,10 +16,21 @@ export interface Edit {
   vehicleId?: string;
 }
 
+/** What an edit replaced or deleted. */
+export interface Replacement {
+  /** The edit's, and when it was made. */
+  version: number;
+  timeMs: number;
+  fence?: LiveFence;
+  vehicle?: Registered;
+}
+
 const REMEMBERED_EDITS = 4096;
+/** Replacements are kept for this long however many they are, so that a large import does not outrun the workers. */
+const REPLACEMENTS_KEPT_MS = 10 * 60_000;
 
 /** Every fence, registration and key, in memory. Its versions are offsets in the catalogue topic. */
-export class Catalogue {
+export class Catalogue implements CatalogueView {
   readonly scopes = new FenceScopes();
   /** That of the last edit to a fence or vehicle. */
   version = -1;
@@ -30,9 +42,14 @@ export class Catalogue {
   readonly #listeners = new Set<(edit: Edit) => void>();
   readonly #fencesWith = { timers: 0, crossings: 0, destinations: 0 };
   #edits: Edit[] = [];
-  #forgottenThroughVersion = -1;
+  #editsForgottenThrough = -1;
+  #replacements: Replacement[] = [];
+  #replacementsForgottenThrough = -1;
 
-  apply(entry: CatalogueEntry, version: number): void {
+  apply(entry: CatalogueEntry, version: number, timeMs = 0): void {
+    const fence = entry.kind === 'fence' ? this.fence(entry.owner, entry.id) : undefined;
+    const vehicle = entry.kind === 'vehicle' ? this.registered(entry.id) : undefined;
+    if (fence ?? vehicle) this.#replacements.push({ version, timeMs, fence, vehicle });
     if (entry.kind === 'fence') this.#setFence(entry, version);
     else if (entry.kind === 'vehicle') this.#setVehicle(entry.id, entry.value, version);
     else if (entry.kind === 'key') this.#setKey(entry.id, entry.value);
@@ -41,9 +58,24 @@ export class Catalogue {
   }
 
   /** Undefined if there were too many to remember. */
-  editsSince(version: number): Edit[] | undefined {
-    if (version < this.#forgottenThroughVersion) return undefined;
-    return this.#edits.slice(this.#edits.findLastIndex((edit) => edit.version <= version) + 1);
+  editsBetween(afterVersion: number, throughVersion: number): Edit[] | undefined {
+    if (afterVersion < this.#editsForgottenThrough) return undefined;
+    return laterThan(this.#edits, afterVersion).filter(({ version }) => version <= throughVersion);
+  }
+
+  /** Undefined if some of them have been forgotten. */
+  replacementsSince(version: number): Replacement[] | undefined {
+    return version < this.#replacementsForgottenThrough ? undefined : laterThan(this.#replacements, version);
+  }
+
+  /** Call it often. It keeps the latest few thousand, and all of the last minutes. */
+  forgetOldReplacements(nowMs: number): void {
+    const isOld = ({ timeMs }: Replacement): boolean => timeMs < nowMs - REPLACEMENTS_KEPT_MS;
+    const all = this.#replacements;
+    if (all.length <= 2 * REMEMBERED_EDITS || !isOld(all[REMEMBERED_EDITS])) return;
+    const count = Math.min(all.findLastIndex(isOld) + 1, all.length - REMEMBERED_EDITS);
+    this.#replacementsForgottenThrough = all[count - 1].version;
+    this.#replacements = all.slice(count);
   }
 
   /** Calls the listener after each edit, until the returned function is called. */
@@ -83,6 +115,10 @@ export class Catalogue {
 
   kafkaOwnerOf(recordKey: string): string | undefined {
     return this.#kafkaOwners.get(recordKey);
+  }
+
+  registered(vehicleId: string): Registered | undefined {
+    return this.#vehicles.get(vehicleId);
   }
 
   registration(vehicleId: string): Registration | undefined {
@@ -138,7 +174,7 @@ export class Catalogue {
 
   #tally(fence: LiveFence, step: 1 | -1): void {
     if (fence.hasTimers) this.#fencesWith.timers += step;
-    if (fence.reportsCrossings) this.#fencesWith.crossings += step;
+    if (fence.hasHopRules) this.#fencesWith.crossings += step;
     if (fence.definition.notify?.length) this.#fencesWith.destinations += step;
   }
 
@@ -159,9 +195,13 @@ export class Catalogue {
   #remember(edit: Edit): void {
     this.version = edit.version;
     if (this.#edits.push(edit) > 2 * REMEMBERED_EDITS) {
-      this.#forgottenThroughVersion = this.#edits[REMEMBERED_EDITS - 1].version;
+      this.#editsForgottenThrough = this.#edits[REMEMBERED_EDITS - 1].version;
       this.#edits = this.#edits.slice(REMEMBERED_EDITS);
     }
     for (const listener of this.#listeners) listener(edit);
   }
+}
+
+function laterThan<Item extends { version: number }>(items: readonly Item[], version: number): Item[] {
+  return items.slice(items.findLastIndex((item) => item.version <= version) + 1);
 }

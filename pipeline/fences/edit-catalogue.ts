@@ -1,7 +1,7 @@
 import { keepFormerDestinations } from '../notify/former-destinations.ts';
 import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
-import { wakeGeofence } from '../stream/ticker.ts';
+import { broadcast, packEdits } from '../stream/signals.ts';
 import { type CatalogueEntry, writeEntry } from './catalogue-records.ts';
 
 const MAX_WAIT_MS = 3000;
@@ -23,6 +23,14 @@ export async function editCatalogue(context: Context, entries: readonly Catalogu
     await keepFormerDestinations(context.catalogue, context.runtime.store, run);
     await context.runtime.log.append(run.map(writeEntry));
   }
+  await markEdits(context);
+}
+
+/**
+ * Gives the edits made so far their place in each partition's log. The positions before that place are judged as things
+ * were, and those after it as they are now, however late or often the log is read.
+ */
+export async function markEdits(context: Context): Promise<void> {
   await context.syncCatalogue();
-  await wakeGeofence(context);
+  await broadcast(context.runtime.log, packEdits({ catalogueVersion: context.catalogue.version }));
 }

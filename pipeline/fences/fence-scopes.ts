@@ -5,11 +5,28 @@ import type { Profile } from '../stream/blocks/profile.ts';
 import { FenceGroup } from './fence-group.ts';
 import type { LiveFence } from './live-fence.ts';
 
-/** Finds fences by whom they apply to before where they are, so other people's fences cost a position nothing. */
-export class FenceScopes {
+export interface ScopeSearch {
   /** What the last `lookUp` found. */
-  readonly found: LiveFence[] = [];
+  readonly found: readonly LiveFence[];
   /** The `stamp` of those fences. Callers may use the next number for a mark of their own. */
+  readonly stamp: number;
+  /** Finds the vehicle's `keep-in` fences, and its other fences that contain the point. Returns how many. */
+  lookUp(vehicleId: string, profile: Profile, latitude: number, longitude: number): number;
+  /** The vehicle's fences that may reach into the box. */
+  near(vehicleId: string, profile: Profile, box: Box): Iterable<LiveFence>;
+}
+
+/** One count for all searches, since a fence can be in several. */
+const stamps = { last: 0 };
+
+export function nextStamp(): number {
+  stamps.last += 2;
+  return stamps.last;
+}
+
+/** Finds fences by whom they apply to before where they are, so other people's fences cost a position nothing. */
+export class FenceScopes implements ScopeSearch {
+  readonly found: LiveFence[] = [];
   stamp = 0;
   readonly #byVehicle = new IdMap<FenceGroup>();
   /** Keyed by owner, or by owner and tag. */
@@ -41,9 +58,8 @@ export class FenceScopes {
     }
   }
 
-  /** Finds the vehicle's `keep-in` fences, and its other fences that contain the point; returns how many. */
   lookUp(vehicleId: string, profile: Profile, latitude: number, longitude: number): number {
-    this.stamp += 2;
+    this.stamp = nextStamp();
     let count = 0;
     for (const group of this.#groupsOf(profile))
       count = this.#gather(group, profile, latitude, longitude, count);
@@ -51,7 +67,6 @@ export class FenceScopes {
     return own ? this.#gather(own, profile, latitude, longitude, count) : count;
   }
 
-  /** The vehicle's fences that may reach into the box. */
   near(vehicleId: string, profile: Profile, box: Box): Set<LiveFence> {
     const named = this.#byVehicle.get(vehicleId)?.near(box) ?? [];
     const others = this.#groupsOf(profile).flatMap((group) => group.near(box));

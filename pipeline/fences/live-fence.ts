@@ -1,32 +1,35 @@
 import type { Fence, FenceRule } from '../../schemas/fence.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import { createShape, type Shape } from '../geo/shape.ts';
-import type { FenceTerms } from '../geofence/stay.ts';
+import { RULES } from '../geofence/rules/all.ts';
+import { type Rule, wholeMs } from '../geofence/rules/rule.ts';
+import type { FenceMark } from '../geofence/stay.ts';
 import { writeFenceLabel } from '../stream/blocks/fence-label.ts';
 import type { Profile } from '../stream/blocks/profile.ts';
 import { Arming } from './schedule.ts';
 
-const NEVER = Number.POSITIVE_INFINITY;
 const MAX_TEXT_LENGTH = 512;
-const NO_EXTRAS: Partial<Fence> = {};
+const NO_RULES: readonly Rule[] = [];
 
 let lastRead: { fence: LiveFence; definition: Fence } | undefined;
 
 /** One version of a fence, made ready to judge positions by. */
-export class LiveFence implements FenceTerms {
+export class LiveFence implements FenceMark {
   readonly shape: Shape;
   readonly rule: FenceRule;
-  /** Scratch space in which a lookup marks the fences that it has met, in place of a set. */
+  /** A lookup marks the fences that it has met by setting this, which is quicker than keeping a set of them. */
   stamp = 0;
-  /** Whether it has no rule but presence, as most fences do. */
+  /** Whether a visit to it needs nothing but the boundary, as with most fences. */
   readonly isPlain: boolean;
+  /** The rules that are set on it, in their order. */
+  readonly rules: readonly Rule[];
   readonly marginMeters: number;
   readonly owner: string;
   readonly version: number;
   readonly arming: Arming | undefined;
   readonly id: string;
   readonly radiusMeters: number | undefined;
-  /** As one string where that is short, since a million sets of small objects weigh on the garbage collector. */
+  /** A short one is kept as JSON, because a million sets of small objects weigh on the garbage collector. */
   readonly #definition: Fence | string;
   #label: string | undefined;
   #vehicleIds: Set<string> | undefined;
@@ -38,18 +41,18 @@ export class LiveFence implements FenceTerms {
     this.marginMeters = definition.marginMeters;
     this.owner = definition.owner ?? NO_OWNER;
     this.version = version;
-    const { startsAt, endsAt, schedule } = definition;
+    const { startsAt, endsAt, schedule, confirmSeconds, properties } = definition;
     this.arming = (startsAt ?? endsAt ?? schedule) ? new Arming(definition) : undefined;
     this.id = definition.id;
     this.radiusMeters = definition.radiusMeters;
-    const { confirmSeconds, dwellSeconds, silentSeconds, speedLimitKmh, crossings, properties } = definition;
-    this.isPlain =
-      !this.arming && !confirmSeconds && (dwellSeconds ?? silentSeconds ?? speedLimitKmh) === undefined;
-    const isSeldomRead = this.isPlain && !crossings && !properties;
+    const rules = RULES.filter(({ setting }) => (definition[setting] ?? false) !== false);
+    this.rules = rules.length > 0 ? rules : NO_RULES;
+    this.isPlain = !this.arming && !confirmSeconds && !rules.some((rule) => rule.atPosition ?? rule.timer);
+    const isSeldomRead = this.isPlain && rules.length === 0 && !properties;
     this.#definition =
       isSeldomRead && text !== undefined && text.length <= MAX_TEXT_LENGTH ? text : definition;
     lastRead = { fence: this, definition };
-    // Most tethers never raise an alert, and most other fences do.
+    // Most tethers never raise an alert, and so never need a label. Most other fences do.
     if (!definition.vehicles) this.#label = writeFenceLabel(definition);
   }
 
@@ -60,12 +63,7 @@ export class LiveFence implements FenceTerms {
   }
 
   get properties(): Fence['properties'] {
-    return this.#extras.properties;
-  }
-
-  /** The fields that a fence kept as text does not have. */
-  get #extras(): Partial<Fence> {
-    return typeof this.#definition === 'string' ? NO_EXTRAS : this.#definition;
+    return typeof this.#definition === 'string' ? undefined : this.#definition.properties;
   }
 
   get label(): string {
@@ -74,28 +72,15 @@ export class LiveFence implements FenceTerms {
   }
 
   get confirmMs(): number {
-    return this.isPlain ? 0 : wholeMs(this.#extras.confirmSeconds ?? 0);
-  }
-
-  get dwellMs(): number {
-    return wholeMs(this.#extras.dwellSeconds ?? NEVER);
-  }
-
-  get silentMs(): number {
-    return wholeMs(this.#extras.silentSeconds ?? NEVER);
-  }
-
-  get speedLimitKmh(): number {
-    return this.#extras.speedLimitKmh ?? NEVER;
+    return this.isPlain ? 0 : wholeMs(this.definition.confirmSeconds);
   }
 
   get hasTimers(): boolean {
-    return this.arming !== undefined || this.dwellMs !== NEVER || this.silentMs !== NEVER;
+    return !this.isPlain && (this.arming !== undefined || this.rules.some((rule) => rule.timer));
   }
 
-  /** Passing through a `keep-in` fence from outside to outside is part of a breach, and no news. */
-  get reportsCrossings(): boolean {
-    return this.#extras.crossings === true && this.rule !== 'keep-in';
+  get hasHopRules(): boolean {
+    return this.rules.some((rule) => rule.atHop);
   }
 
   appliesTo(vehicleId: string, profile: Profile): boolean {
@@ -107,8 +92,4 @@ export class LiveFence implements FenceTerms {
     this.#vehicleIds ??= new Set(vehicles);
     return this.#vehicleIds.has(vehicleId);
   }
-}
-
-function wholeMs(seconds: number): number {
-  return Math.round(seconds * 1000);
 }

@@ -1,4 +1,4 @@
-import type { Position } from '../../schemas/position.ts';
+import type { Point } from '../geo/box.ts';
 import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
 import { unplacedTetherVehicle } from './read-fence.ts';
@@ -9,10 +9,12 @@ const MAX_WAIT_MS = 2000;
 export async function tetherCenters(
   context: Context,
   values: readonly unknown[],
-): Promise<Map<string, Position>> {
+): Promise<Map<string, Point>> {
   const vehicleIds = values.flatMap((value) => unplacedTetherVehicle(value) ?? []);
   if (vehicleIds.length === 0) return new Map();
-  await awaitBarrier(context, BARRIERS.positionsLocated, MAX_WAIT_MS);
-  const positions = await context.runtime.cells.get(vehicleIds);
-  return new Map(positions.flatMap((position) => (position ? [[position.vehicleId, position]] : [])));
+  await awaitBarrier(context, BARRIERS.positionsJudged, MAX_WAIT_MS);
+  const vehicles = await context.runtime.cells.lastPositions(vehicleIds);
+  return new Map(
+    vehicles.flatMap((last) => (last && !Number.isNaN(last.latitude) ? [[last.vehicleId, last]] : [])),
+  );
 }

@@ -2,7 +2,7 @@ import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import type { Registration } from '../../schemas/vehicle.ts';
 import { NO_PROFILE, type Profile } from '../stream/blocks/profile.ts';
 
-interface Registered {
+export interface Registered {
   registration: Registration;
   profile: Profile;
   version: number;

@@ -49,19 +49,23 @@ export class Ranking<Item, Id extends string | number = string> {
     this.reachMeters = radiusMeters;
   }
 
-  /** No point in the cell is nearer than this. Infinity if earlier pages have had all of them. */
-  leastMeters(quad: Quad): number {
+  /**
+   * No point in the cell is nearer than this. Infinity if earlier pages have had all of them.
+   * `latitudeScale` is for a grid that stops short of the poles.
+   */
+  leastMeters(quad: Quad, latitudeScale = 1): number {
     const half = 90 / (1 << quad.level);
-    const latitude = (2 * quad.row + 1) * half - 90;
+    const halfHeight = half * latitudeScale;
+    const latitude = ((2 * quad.row + 1) * half - 90) * latitudeScale;
     const longitude = (4 * quad.column + 2) * half - 180;
     const least = this.#sphereMeters(
-      Math.max(0, Math.abs(latitude - this.latitude) - half),
+      Math.max(0, Math.abs(latitude - this.latitude) - halfHeight),
       Math.max(0, Math.abs(wrapLongitude(longitude - this.longitude)) - 2 * half),
-      Math.abs(latitude) + half,
+      Math.abs(latitude) + halfHeight,
     );
     if (least > this.reachMeters) return least;
     const isFar = least > FAR_CELL_HEIGHTS * 2 * half * MIN_METERS_PER_DEGREE;
-    return isFar || this.#after ? Math.max(least, this.#ellipsoidMeters(quad)) : least;
+    return isFar || this.#after ? Math.max(least, this.#ellipsoidMeters(quad, latitudeScale)) : least;
   }
 
   /** No point outside a cell that holds the centre is nearer than this. */
@@ -123,8 +127,10 @@ export class Ranking<Item, Id extends string | number = string> {
     return 2 * MIN_RADIUS_METERS * (sine < 0.01 ? sine : Math.asin(Math.min(1, sine))) - SLACK_METERS;
   }
 
-  #ellipsoidMeters(quad: Quad): number {
+  #ellipsoidMeters(quad: Quad, latitudeScale: number): number {
     const box = quadBox(quad);
+    box.south *= latitudeScale;
+    box.north *= latitudeScale;
     const center = boxCenter(box);
     const meters = distanceMeters(this.latitude, this.longitude, center.latitude, center.longitude);
     const spread = boxReachMeters(box) + SLACK_METERS;

@@ -2,7 +2,8 @@ import type { AlertType, CloseReason } from '../../schemas/alert.ts';
 import { LiveFence } from '../fences/live-fence.ts';
 import { type AlertBlock, AlertBlockWriter, AlertRow } from '../stream/blocks/alert-block.ts';
 import { MAX_BLOCK_ROWS } from '../stream/blocks/partitioning.ts';
-import type { Change, FenceMark, Fix, Stay, Vehicle } from './stay.ts';
+import type { Vehicle } from '../vehicles/vehicle.ts';
+import type { FenceMark, Fix, Stay, Transition } from './stay.ts';
 
 /** Opens and closes visits, and gathers the alerts that the rules raise. */
 export class Alerts {
@@ -13,7 +14,7 @@ export class Alerts {
   #writer: AlertBlockWriter | undefined;
   #expectedRows = 8;
 
-  open(vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>, change: Change): void {
+  open(vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>, change: Transition): void {
     const isWatch = stay.fence.rule === 'watch';
     stay.isOpen = true;
     stay.startMs = change.timeMs;

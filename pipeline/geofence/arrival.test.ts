@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { at, fence, play, scenarios } from '../../test/scenario.ts';
+import { at, expire, fault, fence, play, scenarios } from '../../test/scenario.ts';
 
 const ahead = (seconds, meters) => at(seconds + 300, meters, { received: seconds });
 
@@ -31,7 +31,17 @@ test.each([
   expect(play(steps, true).arrivals.join(' ')).toBe(expected);
 });
 
+test('retention leaves no row of a vehicle that has nothing under way', () => {
+  expect(play([at(0, 0, { attributes: { driver: 'Ann' } }), expire(10)], true).vehicle).toBeUndefined();
+});
+
 scenarios([
+  ['an invalid fix moves nothing', [fence({}), at(0, 0), fault(10), at(20, 0)], ['enter@0 initial']],
+  [
+    'a visit outlasts retention',
+    [fence({}), at(0, 0), expire(10), at(20, 0), at(30, 5000)],
+    ['enter@0 initial', 'exit@30'],
+  ],
   [
     'a late position moves nothing',
     [fence({}), at(10, 0), at(5, 5000, { received: 11 }), at(20, 0)],

@@ -1,5 +1,5 @@
 import { type PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
-import type { Fleet } from './fleet.ts';
+import type { VehicleTable } from '../vehicles/vehicle-table.ts';
 
 const NONE = -1;
 
@@ -8,13 +8,13 @@ const NONE = -1;
  * so after the first of them its cells, fences and visits are all in the processor's cache.
  */
 export class ByVehicle {
-  readonly #fleet: Fleet;
+  readonly #vehicles: VehicleTable;
   readonly #position = new PositionRow();
   /** By slot: the place of the vehicle's first row, while a call lasts. */
   #firstPlaces = new Int32Array(0);
 
-  constructor(fleet: Fleet) {
-    this.#fleet = fleet;
+  constructor(vehicles: VehicleTable) {
+    this.#vehicles = vehicles;
   }
 
   forEach(blocks: readonly PositionBlock[], take: (position: PositionRow, slot: number) => void): void {
@@ -23,13 +23,13 @@ export class ByVehicle {
     let place = 0;
     for (const [blockNumber, { vehicleIds }] of blocks.entries()) {
       for (let row = 0; row < vehicleIds.length; row++, place++) {
-        slots[place] = this.#fleet.slotOf(vehicleIds[row]) ?? this.#fleet.add(vehicleIds[row]);
+        slots[place] = this.#vehicles.slotFor(vehicleIds[row]);
         blockNumbers[place] = blockNumber;
         rows[place] = row;
       }
     }
-    if (this.#firstPlaces.length < this.#fleet.capacity)
-      this.#firstPlaces = new Int32Array(this.#fleet.capacity).fill(NONE);
+    if (this.#firstPlaces.length < this.#vehicles.capacity)
+      this.#firstPlaces = new Int32Array(this.#vehicles.capacity).fill(NONE);
     const firstPlaces = this.#firstPlaces;
     for (place = rowCount - 1; place >= 0; place--) {
       nextPlaces[place] = firstPlaces[slots[place]];
@@ -40,7 +40,7 @@ export class ByVehicle {
       if (firstPlaces[slot] !== first) continue;
       firstPlaces[slot] = NONE;
       // One string for all of its rows, which later comparisons then settle at a glance.
-      const vehicleId = this.#fleet.idAt(slot);
+      const vehicleId = this.#vehicles.ids[slot];
       for (place = first; place !== NONE; place = nextPlaces[place]) {
         take(this.#position.read(blocks[blockNumbers[place]], rows[place], vehicleId), slot);
       }

@@ -1,26 +1,36 @@
 import { hashText } from '../collections/text-hash.ts';
 import { readFenceLabel } from '../stream/blocks/fence-label.ts';
-import { withRecent } from './arrival.ts';
-import type { FenceMark, Stay, Vehicle } from './stay.ts';
+import type { Vehicle } from '../vehicles/vehicle.ts';
+import type { FenceMark, Stay } from './stay.ts';
+
+const MAX_FORMER_SWITCHES = 256;
 
 /**
- * Keeps the clock's last switch of a stay that is being dropped. If its fence comes to count again before the vehicle
- * reports, a visit dated at the last position would overlap the one that the clock opened or closed.
+ * Remembers when a schedule last switched a stay that is now being dropped.
  *
- * It is kept as a recent position with no latitude, and with the fence in place of the longitude. So it is saved with
- * the vehicle, repeats no position, and is forgotten once the watermark has passed it.
+ * Say that a van parks at 10:00, a schedule ends its visit at 18:00, and the fence is then deleted and drawn again.
+ * The new visit must start at 18:00. Dated at the van's last position, it would overlap the first.
  */
 export function keepSwitch(vehicle: Vehicle<FenceMark>, { fence, switchedAtMs }: Stay<FenceMark>): void {
-  if (switchedAtMs > Math.max(vehicle.timeMs, formerSwitchMs(vehicle, fence)))
-    vehicle.recent = withRecent(vehicle, switchedAtMs, Number.NaN, hashOf(fence));
+  if (switchedAtMs <= Math.max(vehicle.timeMs, formerSwitchMs(vehicle, fence))) return;
+  const switches = vehicle.notes?.formerSwitches ?? [];
+  vehicle.setNote('formerSwitches', [
+    ...switches.slice(1 - MAX_FORMER_SWITCHES),
+    [hashOf(fence), switchedAtMs],
+  ]);
 }
 
 /** 0 if none was kept for a fence with this owner and id. */
-export function formerSwitchMs({ recent = [] }: Vehicle<FenceMark>, fence: FenceMark): number {
-  for (let at = recent.length - 3; at >= 0; at -= 3) {
-    if (Number.isNaN(recent[at + 1]) && recent[at + 2] === hashOf(fence)) return recent[at];
-  }
-  return 0;
+export function formerSwitchMs({ notes }: Vehicle<FenceMark>, fence: FenceMark): number {
+  return notes?.formerSwitches?.findLast(([fenceHash]) => fenceHash === hashOf(fence))?.[1] ?? 0;
+}
+
+/** Once the vehicle has reported from after a switch, no visit can be dated before it. */
+export function forgetPassedSwitches(vehicle: Vehicle): void {
+  const kept = vehicle.notes?.formerSwitches?.filter(
+    ([, switchedAtMs]) => switchedAtMs >= vehicle.watermarkMs,
+  );
+  if (kept) vehicle.setNote('formerSwitches', kept.length > 0 ? kept : undefined);
 }
 
 function hashOf({ label }: FenceMark): number {

@@ -1,18 +1,21 @@
 import type { Catalogue, Edit } from '../fences/catalogue.ts';
+import { type CatalogueView, PastCatalogue } from '../fences/catalogue-view.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import { boxContains } from '../geo/box.ts';
 import type { PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
 import type { Tick } from '../stream/signals.ts';
+import { AttributeMerger } from '../vehicles/attributes.ts';
+import { COLUMN, type Vehicle } from '../vehicles/vehicle.ts';
+import { VehicleTable } from '../vehicles/vehicle-table.ts';
 import { Alerts } from './alerts.ts';
-import { type Arrival, arrivalOf, moveTo } from './arrival.ts';
+import { type Arrival, arrivalOf, moveTo, noteSignOfLife, repeatsLastFix } from './arrival.ts';
 import { ByVehicle } from './by-vehicle.ts';
-import { Fleet } from './fleet.ts';
 import { Judge } from './judge.ts';
 import { recheck } from './recheck.ts';
-import type { Vehicle } from './stay.ts';
-import { isWorthKeeping } from './stay-steps.ts';
+import { StayCheck } from './stay-check.ts';
 import { fireAtTick, nextDueAtMs } from './timers.ts';
 import { Uptime } from './uptime.ts';
+import { isWorthKeeping } from './visit-steps.ts';
 
 /** Past this many, looking each vehicle up in the index is quicker than testing it against each edit. */
 const MAX_EDITS_TO_SCAN = 16;
@@ -20,84 +23,125 @@ const MAX_EDITS_TO_SCAN = 16;
 /** The engine for one set of vehicles: positions, ticks and edits go in, and alerts come out. */
 export class Geofencer {
   readonly alerts = new Alerts();
-  readonly fleet = new Fleet();
+  readonly vehicles = new VehicleTable();
   readonly uptime = new Uptime();
-  /** The version of the catalogue that every vehicle has been checked against. */
-  checkedVersion = -1;
+  /** The version of the catalogue that every vehicle has been checked against, and that positions are judged by. */
+  version: number;
+  /** The catalogue as it was at that version. */
+  view: CatalogueView;
   readonly #catalogue: Catalogue;
-  readonly #judge: Judge;
-  readonly #byVehicle = new ByVehicle(this.fleet);
+  readonly #judge = new Judge(this.alerts, this.uptime);
+  readonly #byVehicle = new ByVehicle(this.vehicles);
+  readonly #merger = new AttributeMerger();
 
   constructor(catalogue: Catalogue) {
     this.#catalogue = catalogue;
-    this.#judge = new Judge(catalogue, this.alerts, this.uptime);
+    this.version = catalogue.version;
+    this.view = catalogue;
   }
 
-  /** Also marks the position with its owner and whether it is late. Edits must have been applied first. */
-  take(
-    position: PositionRow,
-    slot = this.fleet.slotOf(position.vehicleId) ?? this.fleet.add(position.vehicleId),
-  ): Arrival {
-    if (position.signOfLife) return 'repeat';
-    const vehicle = this.fleet.load(slot);
+  /** Also marks the position with its owner and with whether it is late. */
+  take(position: PositionRow, slot = this.vehicles.slotFor(position.vehicleId)): Arrival {
+    const vehicle = this.vehicles.load(slot);
     const arrival = arrivalOf(vehicle, position);
-    position.profile = this.#catalogue.profileOf(position.vehicleId);
+    position.profile = this.view.profileOf(position.vehicleId);
     position.late = arrival === 'late';
-    if (arrival !== 'new') return arrival;
+    if (position.late || (arrival === 'repeat' && !repeatsLastFix(vehicle, position))) return arrival;
     vehicle.profile = position.profile;
-    this.#judge.judge(vehicle, position);
-    moveTo(vehicle, position);
-    this.fleet.save(slot, vehicle, this.#dueAtMs(vehicle));
+    vehicle.attributes = this.#merger.merge(vehicle.attributes, position.attributes);
+    if (arrival === 'new') {
+      this.#judge.judge(this.view, vehicle, position);
+      moveTo(vehicle, position);
+    } else noteSignOfLife(vehicle, position);
+    this.#store(slot, vehicle);
     return arrival;
   }
 
-  /** Takes the blocks' positions a vehicle at a time, and passes on those that are no repeats. */
+  /** Takes the blocks' positions a vehicle at a time, and passes on those that belong in the history. */
   takeAll(blocks: readonly PositionBlock[], keep: (position: PositionRow) => void): void {
     this.#byVehicle.forEach(blocks, (position, slot) => {
-      if (this.take(position, slot) !== 'repeat') keep(position);
+      const arrival = this.take(position, slot);
+      if (arrival === 'new' || arrival === 'late') keep(position);
     });
   }
 
   tick(tick: Tick): void {
-    if (!this.uptime.observe(tick) || !this.#catalogue.hasTimers) return;
-    for (const slot of this.fleet.slotsDueBy(tick.timeMs)) {
-      const vehicle = this.fleet.load(slot);
-      vehicle.profile = this.#catalogue.profileOf(vehicle.id);
-      for (const stay of vehicle.stays ?? [])
-        fireAtTick(this.alerts, this.uptime, vehicle, stay, tick.timeMs);
+    if (!this.uptime.observe(tick) || !this.view.hasTimers) return;
+    for (const slot of this.vehicles.slotsDueBy(tick.timeMs)) {
+      const vehicle = this.#load(slot);
+      for (const stay of vehicle.stays ?? []) fireAtTick(new StayCheck(this, vehicle, stay), tick.timeMs);
       const kept = vehicle.stays?.filter((stay) => isWorthKeeping(stay, vehicle));
       vehicle.stays = kept?.length ? kept : undefined;
-      this.fleet.save(slot, vehicle, this.#dueAtMs(vehicle));
+      this.#store(slot, vehicle);
     }
   }
 
-  /** Checks the fences and vehicles edited since the last call against last known positions. */
-  applyEdits(): void {
-    if (this.checkedVersion === this.#catalogue.version) return;
-    const edits = this.#catalogue.editsSince(this.checkedVersion);
-    this.#recheck(edits ? this.#slotsAffectedBy(edits) : this.fleet.slotsWhere(() => true));
+  /**
+   * Call it whenever the catalogue may have changed, so that the engine goes on seeing its own version.
+   * False means that the catalogue can no longer show that version. The engine must then be brought to the present.
+   */
+  holdView(version = this.version): boolean {
+    if (version >= this.#catalogue.version) {
+      this.view = this.#catalogue;
+      return version === this.#catalogue.version;
+    }
+    const held = this.view instanceof PastCatalogue && this.view.version === version ? this.view : undefined;
+    const past = held ?? new PastCatalogue(this.#catalogue, version);
+    const isWhole = past.catchUp();
+    this.view = isWhole ? past : this.#catalogue;
+    return isWhole;
   }
 
-  /** After a restore, finds the fences of saved stays again, whatever has become of them. */
-  resume(): void {
-    const isCurrent = this.checkedVersion === this.#catalogue.version;
-    this.#recheck(this.fleet.slotsWhere((_latitude, _longitude, stays) => !isCurrent || stays !== undefined));
+  /** Moves on to a later version, and checks what was edited on the way against the vehicles' last positions. */
+  applyEdits(version: number): void {
+    this.holdView(version);
+    const edits = this.#catalogue.editsBetween(this.version, this.view.version);
+    this.#recheck(edits ? this.#slotsAffectedBy(edits) : this.vehicles.slotsWhere(() => true));
+  }
+
+  /** Moves on to the present version, whatever has been edited. */
+  applyAllEdits(): void {
+    this.view = this.#catalogue;
+    this.#recheck(this.vehicles.slotsWhere(() => true));
+  }
+
+  /** Sets the timers of rows that were restored at this version. */
+  resumeTimers(): void {
+    for (const slot of this.vehicles.slotsWhere((each) => this.vehicles.staysAt(each) !== undefined)) {
+      const vehicle = this.vehicles.load(slot);
+      this.vehicles.restore(slot, vehicle, this.#dueAtMs(vehicle));
+    }
+  }
+
+  /**
+   * Retention: hides the positions and drops the attributes that date from before a time. Returns the vehicles that
+   * nothing is left of. One with a visit or a timer under way keeps its row, or its next alert would be lost or doubled.
+   */
+  expire(beforeMs: number): string[] {
+    const { vehicles } = this;
+    const gone: string[] = [];
+    for (const slot of vehicles.slotsWhere((each) => !(vehicles.numberAt(each, COLUMN.timeMs) >= beforeMs))) {
+      const vehicle = this.#load(slot);
+      const isQuiet = vehicle.reportedAtMs < beforeMs;
+      // A recording is old as it arrives, and may still be arriving.
+      if (isQuiet && !vehicle.stays && !(vehicle.receivedAtMs >= beforeMs)) gone.push(vehicle.id);
+      else if (vehicle.isPlaced || (isQuiet && vehicle.attributes)) {
+        vehicle.isExpired = true;
+        if (isQuiet) vehicle.attributes = undefined;
+        this.#store(slot, vehicle);
+      }
+    }
+    return gone;
   }
 
   #recheck(slots: Iterable<number>): void {
-    const { fleet } = this;
     for (const slot of slots) {
-      const vehicle = fleet.load(slot);
+      const vehicle = this.vehicles.load(slot);
       const hadStays = vehicle.stays !== undefined;
-      const { owner } = this.#catalogue.profileOf(vehicle.id);
-      vehicle.profile = {
-        owner: hadStays ? fleet.owners.values[fleet.ownerNumberAt(slot)] : owner,
-        tags: [],
-      };
-      recheck(this.#catalogue, this.alerts, vehicle, this.checkedVersion);
-      if (hadStays || vehicle.stays) fleet.save(slot, vehicle, this.#dueAtMs(vehicle));
+      recheck(this.view, this.alerts, vehicle, this.version);
+      if (hadStays || vehicle.stays || vehicle.owner !== vehicle.profile.owner) this.#store(slot, vehicle);
     }
-    this.checkedVersion = this.#catalogue.version;
+    this.version = this.view.version;
   }
 
   #slotsAffectedBy(edits: Edit[]): Set<number> {
@@ -107,27 +151,41 @@ export class Geofencer {
       ...fences.flatMap((fence) => fence.definition.vehicles ?? []),
     ];
     const broad = fences.filter(({ definition }) => definition.tags || !definition.vehicles);
-    return new Set([...named.flatMap((id) => this.fleet.slotOf(id) ?? []), ...this.#slotsNear(broad)]);
+    return new Set([...named.flatMap((id) => this.vehicles.slotOf(id) ?? []), ...this.#slotsNear(broad)]);
   }
 
   #slotsNear(fences: LiveFence[]): number[] {
+    const { vehicles } = this;
     if (fences.length === 0) return [];
-    if (fences.length > MAX_EDITS_TO_SCAN || fences.some((fence) => fence.rule === 'keep-in')) {
-      return this.fleet.slotsWhere(() => true);
-    }
+    if (fences.length > MAX_EDITS_TO_SCAN || fences.some((fence) => fence.rule === 'keep-in'))
+      return vehicles.slotsWhere(() => true);
     const boxes = fences.map((fence) => fence.shape.box);
-    return this.fleet.slotsWhere(
-      (latitude, longitude, stays) =>
+    return vehicles.slotsWhere((slot) => {
+      const latitude = vehicles.numberAt(slot, COLUMN.latitude);
+      const longitude = vehicles.numberAt(slot, COLUMN.longitude);
+      return (
         boxes.some((box) => boxContains(box, latitude, longitude)) ||
-        stays?.some((stay) => fences.includes(stay.fence as LiveFence)) === true,
-    );
+        vehicles.staysAt(slot)?.some((stay) => fences.includes(stay.fence as LiveFence)) === true
+      );
+    });
   }
 
-  #dueAtMs(vehicle: Vehicle<LiveFence>): number {
+  #load(slot: number): Vehicle {
+    const vehicle = this.vehicles.load(slot);
+    vehicle.profile = this.view.profileOf(vehicle.id);
+    return vehicle;
+  }
+
+  #store(slot: number, vehicle: Vehicle): void {
+    vehicle.owner = vehicle.profile.owner;
+    this.vehicles.store(slot, vehicle, this.#dueAtMs(vehicle));
+  }
+
+  #dueAtMs(vehicle: Vehicle): number {
     let dueAtMs = Number.POSITIVE_INFINITY;
-    if (!vehicle.stays || !this.#catalogue.hasTimers) return dueAtMs;
+    if (!vehicle.stays || !this.view.hasTimers) return dueAtMs;
     for (const stay of vehicle.stays) {
-      if (!stay.fence.isPlain) dueAtMs = Math.min(dueAtMs, nextDueAtMs(this.uptime, vehicle, stay));
+      if (stay.fence.hasTimers) dueAtMs = Math.min(dueAtMs, nextDueAtMs(new StayCheck(this, vehicle, stay)));
     }
     return dueAtMs;
   }

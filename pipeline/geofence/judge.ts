@@ -1,40 +1,42 @@
-import type { Catalogue } from '../fences/catalogue.ts';
+import type { CatalogueView } from '../fences/catalogue-view.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
-import type { Span } from '../fences/schedule.ts';
 import type { PositionRow } from '../stream/blocks/position-block.ts';
+import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
-import { crosses, hopBox } from './rules/crossing.ts';
+import { forget, setState, stateOf } from './rule-states.ts';
+import { hopBox } from './rules/hop.ts';
 import { showsChange } from './rules/presence.ts';
-import { startsSpeeding } from './rules/speeding.ts';
-import { Stay, type Vehicle } from './stay.ts';
-import { abandon, applyChange, changeAt, isInside, isWorthKeeping } from './stay-steps.ts';
-import { fireBefore, fireDwellBy } from './timers.ts';
+import { Stay } from './stay.ts';
+import { StayCheck } from './stay-check.ts';
+import { fireBefore } from './timers.ts';
 import type { Uptime } from './uptime.ts';
+import { abandon, applyTransition, isInside, isWorthKeeping, transitionAt } from './visit-steps.ts';
 
-/** How long before a switch by the clock a position can be made, and still be on its way when we act on it. */
+/** How long before a schedule switches a position can be made, and still be on its way when we act on the switch. */
 const IN_FLIGHT_MS = 10 * 60_000;
 
-/** Applies every rule to a vehicle's next position. */
+/** Applies every fence that concerns a vehicle to its next position. */
 export class Judge {
-  readonly #catalogue: Catalogue;
-  readonly #alerts: Alerts;
-  readonly #uptime: Uptime;
+  readonly alerts: Alerts;
+  readonly uptime: Uptime;
+  /** The stamp of the fences that the last lookup found. The next number marks a fence as done. */
+  #stamp = 0;
 
-  constructor(catalogue: Catalogue, alerts: Alerts, uptime: Uptime) {
-    this.#catalogue = catalogue;
-    this.#alerts = alerts;
-    this.#uptime = uptime;
+  constructor(alerts: Alerts, uptime: Uptime) {
+    this.alerts = alerts;
+    this.uptime = uptime;
   }
 
   /** The vehicle is still at its last position, and the caller moves it afterwards. */
-  judge(vehicle: Vehicle<LiveFence>, position: PositionRow): void {
-    const { scopes } = this.#catalogue;
+  judge(catalogue: CatalogueView, vehicle: Vehicle, position: PositionRow): void {
+    const { scopes } = catalogue;
     const foundCount = scopes.lookUp(vehicle.id, vehicle.profile, position.latitude, position.longitude);
-    if (this.#catalogue.hasCrossings) this.#findCrossings(vehicle, position);
+    this.#stamp = scopes.stamp;
+    if (catalogue.hasCrossings) this.#judgeHop(catalogue, vehicle, position);
     if (vehicle.stays) this.#judgeStays(vehicle, vehicle.stays, position);
     for (let index = 0; index < foundCount; index++) {
       const fence = scopes.found[index];
-      if (fence.stamp !== scopes.stamp) continue;
+      if (fence.stamp !== this.#stamp) continue;
       const isInsideNow = this.#contains(fence, position);
       if (fence.isPlain && !showsChange(fence, false, position, isInsideNow)) continue;
       const stay = new Stay(fence);
@@ -45,24 +47,23 @@ export class Judge {
     }
   }
 
-  #judgeStays(vehicle: Vehicle<LiveFence>, stays: Stay<LiveFence>[], position: PositionRow): void {
-    const { stamp } = this.#catalogue.scopes;
+  #judgeStays(vehicle: Vehicle, stays: Stay[], position: PositionRow): void {
+    const done = this.#stamp + 1;
     for (const stay of stays) {
-      if (stay.fence.isPlain) continue;
-      fireBefore(this.#alerts, this.#uptime, vehicle, stay, position);
-      stay.isSilent = false;
+      if (stay.fence.hasTimers) fireBefore(new StayCheck(this, vehicle, stay), position);
+      forget(stay, 'heard');
     }
-    // Open stays go first, so that exits come before enters. The next stamp marks a fence as done.
+    // Open stays go first, so that exits come before enters.
     for (const stay of stays) {
       if (!stay.isOpen) continue;
       this.#step(vehicle, stay, position, this.#contains(stay.fence, position));
-      stay.fence.stamp = stamp + 1;
+      stay.fence.stamp = done;
     }
     let keptCount = 0;
     for (const stay of stays) {
-      if (stay.fence.stamp !== stamp + 1) {
+      if (stay.fence.stamp !== done) {
         this.#step(vehicle, stay, position, this.#contains(stay.fence, position));
-        stay.fence.stamp = stamp + 1;
+        stay.fence.stamp = done;
       }
       if (stay.isOpen || (!stay.fence.isPlain && isWorthKeeping(stay, position))) stays[keptCount++] = stay;
     }
@@ -70,47 +71,47 @@ export class Judge {
     else if (keptCount < stays.length) stays.length = keptCount;
   }
 
+  /** A lookup finds a `keep-in` fence wherever the position is, and any other only if it contains the position. */
   #contains(fence: LiveFence, position: PositionRow): boolean {
     if (fence.rule === 'keep-in') return fence.shape.contains(position.latitude, position.longitude);
-    return fence.stamp === this.#catalogue.scopes.stamp;
+    return fence.stamp === this.#stamp;
   }
 
-  #step(vehicle: Vehicle, stay: Stay<LiveFence>, position: PositionRow, isInsideNow: boolean): void {
+  #step(vehicle: Vehicle, stay: Stay, position: PositionRow, isInsideNow: boolean): void {
     const { fence } = stay;
-    if (fence.arming && !this.#counts(vehicle, stay, position)) return;
+    if (fence.arming && !this.#isArmedFor(vehicle, stay, position)) return;
     const isShown = showsChange(fence, stay.isOpen, position, isInsideNow);
     if (fence.isPlain && !isShown) return;
-    const shown = isShown ? changeAt(position, wasAlreadyThere(vehicle, stay, position), 0) : undefined;
-    applyChange(this.#alerts, vehicle, stay, shown);
+    const shown = isShown ? transitionAt(position, wasAlreadyThere(vehicle, stay, position), 0) : undefined;
+    applyTransition(this.alerts, vehicle, stay, shown);
     if (fence.isPlain) return;
-    // A visit confirmed just now, or an exit that came to nothing, can leave a dwell overdue.
-    fireDwellBy(this.#alerts, vehicle, stay, position);
-    if (startsSpeeding(stay, position, isInsideNow)) {
-      this.#alerts.raise('speeding', vehicle, stay, position, position.timeMs);
+    const check = new StayCheck(this, vehicle, stay);
+    for (const rule of fence.rules) {
+      if (rule.atPosition)
+        setState(stay, rule, rule.atPosition(check, stateOf(stay, rule), position, isInsideNow));
     }
   }
 
-  /** Whether a fence with a schedule is armed for this position. */
-  #counts(vehicle: Vehicle, stay: Stay, position: PositionRow): boolean {
+  #isArmedFor(vehicle: Vehicle, stay: Stay, position: PositionRow): boolean {
+    const span = stay.fence.arming?.spanAt(position.timeMs);
     const beforeSwitchMs = stay.switchedAtMs - position.timeMs;
-    const span = stay.fence.arming?.spanAt(position.timeMs) as Span;
-    // An edit may have done away with the switch.
-    if (beforeSwitchMs > 0 && beforeSwitchMs < IN_FLIGHT_MS && span.toMs <= stay.switchedAtMs) return false;
+    // A position from just before a switch that has been acted on must not undo it, unless an edit has removed the switch.
+    if (span && beforeSwitchMs > 0 && beforeSwitchMs < IN_FLIGHT_MS && span.toMs <= stay.switchedAtMs)
+      return false;
     stay.switchedAtMs = 0;
-    if (span.isArmed) return true;
-    abandon(this.#alerts, vehicle, stay, 'disarmed');
+    if (span?.isArmed) return true;
+    abandon(this.alerts, vehicle, stay, 'disarmed');
     return false;
   }
 
-  #findCrossings(vehicle: Vehicle, position: PositionRow): void {
+  #judgeHop({ scopes }: CatalogueView, vehicle: Vehicle, position: PositionRow): void {
     const box = hopBox(vehicle, position);
     if (!box) return;
-    for (const fence of this.#catalogue.scopes.near(vehicle.id, vehicle.profile, box)) {
-      if (!fence.reportsCrossings || vehicle.stays?.some((stay) => stay.fence === fence && stay.isOpen))
-        continue;
-      if (crosses(fence, vehicle, position)) {
-        this.#alerts.raise('cross', vehicle, new Stay(fence), position, position.timeMs);
-      }
+    for (const fence of scopes.near(vehicle.id, vehicle.profile, box)) {
+      if (!fence.hasHopRules || fence.arming?.spanAt(position.timeMs).isArmed === false) continue;
+      if (vehicle.stays?.some((stay) => stay.fence === fence && stay.isOpen)) continue;
+      const check = new StayCheck(this, vehicle, new Stay(fence));
+      for (const rule of fence.rules) rule.atHop?.(check, position);
     }
   }
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { at, fence, iso, play, register, remove, scenarios, tick } from '../../test/scenario.ts';
+import { at, fence, iso, play, playBehind, register, remove, scenarios, tick } from '../../test/scenario.ts';
 
 const inside = [fence({}), at(0, 5000), at(10, 500)];
 
@@ -129,6 +129,7 @@ function anyRun(skews: number[], moveWeight: number) {
       dwellSeconds: fc.constant(120),
       silentSeconds: fc.constant(200),
       speedLimitKmh: fc.constant(50),
+      crossings: fc.constant(true),
       schedule: fc.constant({
         timeZone: 'UTC',
         windows: [
@@ -175,6 +176,23 @@ test("with a true clock, no edit makes a fence's visits overlap", () => {
     }),
     { seed: 12, numRuns: 1000 },
   );
+});
+
+test('a worker that is behind the edits raises the same alerts as one that keeps up', () => {
+  fc.assert(
+    fc.property(anyRun([0, 0, 0, -90, 200], 6), fc.boolean(), (steps, restartsAlways) => {
+      const byId = ({ alerts }) => alerts.toSorted((a, b) => a.id.localeCompare(b.id));
+      expect(byId(playBehind(steps, restartsAlways))).toEqual(byId(play(steps)));
+    }),
+    { seed: 13, numRuns: 200 },
+  );
+});
+
+test('attributes do not pass to the next owner, but do to the first', () => {
+  const owned = [at(0, 0, { attributes: { driver: 'Ann' } }), register({ owner: 'acme' })];
+  expect(play(owned, true).vehicle.attributes.values).toEqual({ driver: 'Ann' });
+  const sold = [...owned, register({ owner: 'rival' }), at(10, 0, { attributes: { fuel: 9 } })];
+  expect(play(sold, true).vehicle.attributes.values).toEqual({ fuel: 9 });
 });
 
 test('whatever happens, visits alternate, ids are unique, restarts change nothing, and none stays open', () => {

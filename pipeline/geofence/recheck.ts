@@ -1,35 +1,39 @@
 import type { CloseReason } from '../../schemas/alert.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
-import type { Catalogue } from '../fences/catalogue.ts';
+import type { CatalogueView } from '../fences/catalogue-view.ts';
 import { LiveFence } from '../fences/live-fence.ts';
 import { readFenceLabel } from '../stream/blocks/fence-label.ts';
+import { changesHands } from '../vehicles/last-position.ts';
+import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
 import { formerSwitchMs, keepSwitch } from './former-switch.ts';
+import { forget } from './rule-states.ts';
+import { RULES } from './rules/all.ts';
 import { showsChange } from './rules/presence.ts';
-import { type FenceMark, Stay, type Vehicle } from './stay.ts';
-import { abandon, checkLastPosition, isInside, isWorthKeeping, judgedAtMs } from './stay-steps.ts';
+import { type FenceMark, Stay } from './stay.ts';
+import { abandon, checkLastPosition, isInside, isWorthKeeping, judgedAtMs } from './visit-steps.ts';
 
 /** Positions that arrive this long after they were made are a recording, in which "now" means nothing. */
 const RECORDING_AGE_MS = 24 * 60 * 60_000;
 
 /**
  * Brings a vehicle's stays in line with the edits made after `sinceVersion`, at its last position.
- * `vehicle.profile` comes in with the owner that its stays were opened under, and leaves as today's.
+ * It also sets the vehicle's profile, and drops its attributes if it has changed hands.
  */
 export function recheck(
-  catalogue: Catalogue,
+  catalogue: CatalogueView,
   alerts: Alerts,
   vehicle: Vehicle<FenceMark>,
   sinceVersion: number,
 ): void {
   const profile = catalogue.profileOf(vehicle.id);
   // Even a visit to an admin's fence ends, since the earlier owner must not learn how it went on.
-  const hasChangedHands = vehicle.profile.owner !== profile.owner && vehicle.profile.owner !== NO_OWNER;
-  if (!hasChangedHands) vehicle.profile = profile;
+  const hasChangedHands = changesHands(vehicle.owner, profile.owner);
+  vehicle.profile = hasChangedHands ? { owner: vehicle.owner, tags: [] } : profile;
+  if (hasChangedHands) vehicle.attributes = undefined;
   const wasReassigned = hasChangedHands || catalogue.registrationVersion(vehicle.id) > sinceVersion;
 
-  const stays = new Map<LiveFence, Stay<LiveFence>>();
-  const edited: Stay<LiveFence>[] = [];
+  const stays = new Map<LiveFence, Stay>();
+  const edited: Stay[] = [];
   for (const stay of vehicle.stays ?? []) {
     const fence = currentVersionOf(stay.fence, catalogue);
     const isEdited = fence?.version !== stay.fence.version;
@@ -44,8 +48,9 @@ export function recheck(
     }
   }
   vehicle.profile = profile;
+  if (Number.isNaN(vehicle.latitude)) return;
 
-  const current = vehicle as Vehicle<LiveFence>;
+  const current = vehicle as Vehicle;
   const foundCount = catalogue.scopes.lookUp(vehicle.id, profile, vehicle.latitude, vehicle.longitude);
   for (const fence of catalogue.scopes.found.slice(0, foundCount)) {
     if (stays.has(fence) || !(wasReassigned || fence.version > sinceVersion)) continue;
@@ -54,14 +59,14 @@ export function recheck(
     stays.set(fence, stay);
     edited.push(stay);
   }
-  // Exits come before enters.
-  edited.sort((a, b) => Number(b.isOpen) - Number(a.isOpen));
+  // Exits come before enters. A visit's id depends on its place in this order, so the index must not decide that.
+  edited.sort((a, b) => Number(b.isOpen) - Number(a.isOpen) || a.fence.version - b.fence.version);
   for (const stay of edited) judgeAgain(alerts, current, stay);
   const kept = [...stays.values()].filter((stay) => isWorthKeeping(stay, vehicle));
   vehicle.stays = kept.length > 0 ? kept : undefined;
 }
 
-export function currentVersionOf(mark: FenceMark, catalogue: Catalogue): LiveFence | undefined {
+export function currentVersionOf(mark: FenceMark, catalogue: CatalogueView): LiveFence | undefined {
   const { owner, id } = mark instanceof LiveFence ? mark : readFenceLabel(mark.label);
   return catalogue.fence(owner, id);
 }
@@ -71,9 +76,13 @@ function drop(alerts: Alerts, vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>
   keepSwitch(vehicle, stay);
 }
 
-function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay<LiveFence>): void {
+function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay): void {
   const { fence } = stay;
-  if (fence.speedLimitKmh === Number.POSITIVE_INFINITY) stay.speedingAtMs = 0;
+  forget(
+    stay,
+    'unset',
+    RULES.filter((rule) => !fence.rules.includes(rule)),
+  );
   const isRecording = vehicle.receivedAtMs - vehicle.timeMs > RECORDING_AGE_MS;
   const span = fence.arming?.spanAt(Math.max(judgedAtMs(stay, vehicle), isRecording ? 0 : alerts.nowMs));
   // What an edit raises is never dated before what the clock has raised, or the alerts would not alternate in time.

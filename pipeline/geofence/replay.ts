@@ -58,8 +58,9 @@ export function* replay(
     const isDue = end === ordered.rowCount || end >= yieldedAtRow + MAX_STRETCH_ROWS;
     if (isDue && writer.rowCount > 0) yield finishBlock(end);
   }
-  counts.repeats = ordered.rowCount - counts.positions;
-  counts.vehicles = geofencer.fleet.slotsWhere(() => true).length;
+  counts.repeats =
+    ordered.rowCount - counts.positions - ordered.columns.signOfLife.filter((sign) => sign > 0).length;
+  counts.vehicles = geofencer.vehicles.listedCount;
   return counts;
 }
 

@@ -1,27 +1,34 @@
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
-import { type Entries, EntriesWriter, startAt, valueAt } from '../stream/entries.ts';
+import { type Entries, EntriesReader, EntriesWriter, startAt, valueAt } from '../stream/entries.ts';
+import { Vehicle } from '../vehicles/vehicle.ts';
+import { isVehicleKey, readVehicle, writeVehicle } from '../vehicles/vehicle-row.ts';
 import { Geofencer } from './geofencer.ts';
 import { currentVersionOf } from './recheck.ts';
+import { readStays, writeStays } from './saved-stays.ts';
 import type { FenceMark, Stay } from './stay.ts';
-import { VehicleReader, writeVehicle } from './vehicle-codec.ts';
+import type { UptimeRecord } from './uptime.ts';
 
-// A vehicle's key is its id, which cannot start as these do.
-const PROGRESS_KEY = `${KEY_SEPARATOR}progress`;
-const MARK_PREFIX = `${KEY_SEPARATOR}fence:`;
-const OWNER_PREFIX = `${KEY_SEPARATOR}owner:`;
-const FIRST_VEHICLE_BYTES = 160;
+export const PROGRESS_KEY = `${KEY_SEPARATOR}progress`;
+export const MARK_PREFIX = `${KEY_SEPARATOR}fence:`;
+const FIRST_VEHICLE_BYTES = 200;
 const LEAST_SAMPLE = 1000;
 
-/** A geofencer, and the entries that bring it back after a restart. */
+export interface Progress {
+  catalogueVersion: number;
+  uptime: UptimeRecord;
+  /** Set where the log does not say when the later edits were made. They are then all applied at once. */
+  appliesAllEdits?: boolean;
+}
+
+/** A geofencer, and the entries that bring it back after a restart: a row for each vehicle, and a few more. */
 export class SavedGeofencer {
   readonly geofencer: Geofencer;
   readonly #catalogue: Catalogue;
   /** The fence versions that saved stays name. They let a visit close though its fence went while we were down. */
   readonly #marks = new Map<number, FenceMark>();
-  readonly #restoredOwners: string[] = [];
+  #restored: Progress | undefined;
   #usualVehicleBytes = FIRST_VEHICLE_BYTES;
-  #savedOwnerCount = 0;
   #savedProgress = '';
   #deletedKeys: string[] = [];
   #isResumed = false;
@@ -32,84 +39,89 @@ export class SavedGeofencer {
   }
 
   restore(entries: Entries): void {
-    const { fleet } = this.geofencer;
-    const { keys, ends, bytes } = entries;
-    const reader = new VehicleReader(bytes, (version) => this.#markOf(version));
+    const { vehicles } = this.geofencer;
+    const { keys, ends } = entries;
+    const input = new EntriesReader(entries.bytes);
+    const vehicle = new Vehicle<FenceMark>();
+    const markOf = (version: number): FenceMark => this.#markOf(version);
     for (let index = 0; index < keys.length; index++) {
-      const key = keys[index];
-      const start = startAt(ends, index);
-      if (key.startsWith(KEY_SEPARATOR)) this.#restoreNote(key, valueAt(entries, index).toString());
-      else if (start === ends[index]) fleet.remove(key);
+      input.at = startAt(ends, index);
+      if (!isVehicleKey(keys[index])) this.#restoreOther(keys[index], valueAt(entries, index).toString());
+      else if (input.at === ends[index]) vehicles.remove(keys[index]);
       else {
-        reader.read(start, ends[index]);
-        fleet.restore(
-          fleet.slotOf(key) ?? fleet.add(key),
-          reader.vehicle,
-          reader.ownerNumber,
-          Number.POSITIVE_INFINITY,
-        );
+        readVehicle(input, vehicle);
+        readStays(input, vehicle, markOf);
+        vehicles.restore(vehicles.slotFor(keys[index]), vehicle);
       }
     }
   }
 
-  /** Readies the geofencer for a batch. */
-  catchUp(nowMs: number): void {
+  /** Readies the geofencer for a batch. The catalogue must not change until the batch is done. */
+  begin(nowMs: number): void {
     const { geofencer } = this;
     geofencer.alerts.nowMs = nowMs;
-    if (this.#isResumed && geofencer.checkedVersion === this.#catalogue.version) return;
-    const edits = this.#isResumed ? this.#catalogue.editsSince(geofencer.checkedVersion) : undefined;
-    if (this.#isResumed) geofencer.applyEdits();
-    else this.#resume();
+    if (!(this.#isResumed ? geofencer.holdView() : this.#resume())) {
+      geofencer.applyAllEdits();
+      this.#dropOldMarks([...this.#marks.keys()]);
+    }
+    this.#isResumed = true;
+  }
+
+  /** The log has reached the place of the edits up to this version. */
+  applyEdits(version: number): void {
+    const { geofencer } = this;
+    const versionBefore = geofencer.version;
+    if (Math.min(version, this.#catalogue.version) <= versionBefore) return;
+    geofencer.applyEdits(version);
+    const edits = this.#catalogue.editsBetween(versionBefore, geofencer.version);
     this.#dropOldMarks(edits?.flatMap((edit) => edit.before?.version ?? []) ?? [...this.#marks.keys()]);
   }
 
-  erase(vehicleId: string): void {
-    this.geofencer.fleet.remove(vehicleId);
+  expire(beforeMs: number): void {
+    for (const vehicleId of this.geofencer.expire(beforeMs)) this.remove(vehicleId);
+  }
+
+  remove(vehicleId: string): void {
+    this.geofencer.vehicles.remove(vehicleId);
     this.#deletedKeys.push(vehicleId);
   }
 
   /** All that has changed since the last call. */
   takeEntries(): Entries {
-    const { fleet } = this.geofencer;
-    const slots = fleet.takeChangedSlots();
+    const { vehicles, version, uptime } = this.geofencer;
+    const slots = vehicles.takeUnsavedSlots();
     const out = new EntriesWriter(Math.ceil((1.1 * slots.length + 8) * this.#usualVehicleBytes));
     for (const key of this.#deletedKeys) out.end(key);
     this.#deletedKeys = [];
     for (const slot of slots) {
-      const vehicle = fleet.load(slot);
+      const vehicle = vehicles.load(slot);
       if (vehicle.stays)
         for (const stay of vehicle.stays) if (stay.savedWith !== stay.fence) this.#saveMark(out, stay);
-      writeVehicle(out, vehicle, fleet.ownerNumberAt(slot));
+      writeVehicle(out, vehicle);
+      writeStays(out, vehicle);
+      out.end(vehicle.id);
     }
-    for (; this.#savedOwnerCount < fleet.owners.values.length; this.#savedOwnerCount++) {
-      out.text(JSON.stringify(fleet.owners.values[this.#savedOwnerCount]));
-      out.end(OWNER_PREFIX + this.#savedOwnerCount);
-    }
-    const progress = JSON.stringify([this.geofencer.checkedVersion, this.geofencer.uptime.record]);
+    const progress = JSON.stringify({ catalogueVersion: version, uptime: uptime.record } satisfies Progress);
     if (progress !== this.#savedProgress) {
       this.#savedProgress = progress;
       out.text(progress);
       out.end(PROGRESS_KEY);
     }
     const entries = out.finish();
-    // Spare room is copied to the storage thread too.
+    // A close guess matters, because the writer's spare room is copied to the storage thread too.
     if (slots.length >= LEAST_SAMPLE) this.#usualVehicleBytes = entries.bytes.length / slots.length;
     return entries;
   }
 
-  #restoreNote(key: string, text: string): void {
+  #restoreOther(key: string, text: string): void {
     if (key === PROGRESS_KEY) {
-      const [checkedVersion, uptime] = JSON.parse(text);
-      this.geofencer.checkedVersion = checkedVersion;
-      Object.assign(this.geofencer.uptime.record, uptime);
-    } else if (key.startsWith(OWNER_PREFIX)) {
-      this.#restoredOwners[Number(key.slice(OWNER_PREFIX.length))] = JSON.parse(text);
-    } else {
-      const version = Number(key.slice(MARK_PREFIX.length));
-      const space = text.indexOf(' ');
-      if (text === '') this.#marks.delete(version);
-      else Object.assign(this.#markOf(version), { rule: text.slice(0, space), label: text.slice(space + 1) });
+      this.#restored = JSON.parse(text);
+      return;
     }
+    const version = Number(key.slice(MARK_PREFIX.length));
+    const space = text.indexOf(' ');
+    if (text === '') this.#marks.delete(version);
+    else Object.assign(this.#markOf(version), { rule: text.slice(0, space), label: text.slice(space + 1) });
   }
 
   /** Entries come in any order, so a mark may be named before it is filled in. */
@@ -119,16 +131,29 @@ export class SavedGeofencer {
     return mark;
   }
 
-  #resume(): void {
-    this.#isResumed = true;
-    for (const owner of this.#restoredOwners) this.geofencer.fleet.owners.numberOf(owner);
-    this.#savedOwnerCount = this.#restoredOwners.length;
+  /** Gives restored stays their fences back. False if the catalogue no longer has those as they were. */
+  #resume(): boolean {
+    const { geofencer } = this;
     // Only entries that later ones replaced can have named these.
     for (const [version, mark] of this.#marks) if (mark.label === '') this.#marks.delete(version);
-    this.geofencer.resume();
+    // A partition with nothing saved starts at the present.
+    if (!this.#restored) return false;
+    geofencer.version = this.#restored.catalogueVersion;
+    Object.assign(geofencer.uptime.record, this.#restored.uptime);
+    if (this.#restored.appliesAllEdits || !geofencer.holdView()) return false;
+    const { vehicles, view } = geofencer;
+    for (let slot = 0; slot < vehicles.ids.length; slot++) {
+      for (const stay of vehicles.staysAt(slot) ?? []) {
+        const fence = currentVersionOf(stay.fence, view);
+        if (fence?.version !== stay.fence.version) return false;
+        stay.fence = fence;
+      }
+    }
+    geofencer.resumeTimers();
+    return true;
   }
 
-  #saveMark(out: EntriesWriter, stay: Stay<FenceMark>): void {
+  #saveMark(out: EntriesWriter, stay: Stay): void {
     const { fence } = stay;
     stay.savedWith = fence;
     if (this.#marks.has(fence.version)) return;
@@ -140,7 +165,7 @@ export class SavedGeofencer {
   #dropOldMarks(versions: number[]): void {
     for (const version of versions) {
       const mark = this.#marks.get(version);
-      if (!mark || currentVersionOf(mark, this.#catalogue)?.version === version) continue;
+      if (!mark || currentVersionOf(mark, this.geofencer.view)?.version === version) continue;
       this.#marks.delete(version);
       this.#deletedKeys.push(MARK_PREFIX + version);
     }

@@ -1,7 +1,8 @@
 import type { Tick } from '../stream/signals.ts';
-import type { Vehicle } from './stay.ts';
+import type { Moment } from '../vehicles/vehicle.ts';
 
-export type TimerKind = 'dwell' | 'silent' | 'switch';
+/** What a timer is about: that the vehicle is still there, that it has said nothing, or that a schedule switches. */
+export type TimerKind = 'presence' | 'absence' | 'schedule';
 
 export interface UptimeRecord {
   lastTickMs: number;
@@ -38,14 +39,14 @@ export class Uptime {
    * The time on our clock at which a deadline on the vehicle's clock passes. The vehicle's clock runs on from its
    * last position, so positions that arrive with a delay, or from a recording, set off nothing early.
    */
-  dueAtMs(kind: TimerKind, deadlineMs: number, vehicle: Vehicle): number {
-    const waitMs = Math.max(0, deadlineMs - vehicle.timeMs);
+  dueAtMs(kind: TimerKind, deadlineMs: number, last: Moment): number {
+    const waitMs = Math.max(0, deadlineMs - last.timeMs);
     // A schedule goes by the real clock, unless the vehicle's positions are from before its next switch.
-    const isByRealClock = kind === 'switch' && deadlineMs > vehicle.receivedAtMs;
-    const dueAtMs = isByRealClock ? deadlineMs : vehicle.receivedAtMs + waitMs;
+    const isByRealClock = kind === 'schedule' && deadlineMs > last.receivedAtMs;
+    const dueAtMs = isByRealClock ? deadlineMs : last.receivedAtMs + waitMs;
     const outage = this.record.outages.at(-1);
-    if (!outage || outage[1] <= vehicle.receivedAtMs) return dueAtMs;
-    const graceMs = kind === 'silent' ? waitMs : Math.min(waitMs, outage[1] - outage[0], MAX_GRACE_MS);
+    if (!outage || outage[1] <= last.receivedAtMs) return dueAtMs;
+    const graceMs = kind === 'absence' ? waitMs : Math.min(waitMs, outage[1] - outage[0], MAX_GRACE_MS);
     return Math.max(dueAtMs, outage[1] + graceMs);
   }
 

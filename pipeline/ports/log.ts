@@ -48,7 +48,7 @@ export interface Batch {
 export interface Subscription {
   group: string;
   topic: Topic;
-  /** Set when the handler writes to history or cells, which a runtime may save later and refill from the log. */
+  /** Set when the handler writes to the history, which a runtime may save later and refill from the log. */
   feedsView: boolean;
   /** Set when a busy log may hold records back for a tenth of a second, to hand them over together. */
   canWait?: boolean;

@@ -29,6 +29,8 @@ export interface Claim {
 export interface Step {
   /** Changes to the worker's private state. */
   entries: Entries;
+  /** Set when vehicles' rows are among the entries. A cluster files those where `Cells` finds them, in the same commit. */
+  holdsVehicles?: boolean;
   rows?: readonly Omit<RowChange, 'expected'>[];
   outputs: readonly OutgoingRecord[];
 }

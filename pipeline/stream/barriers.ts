@@ -9,7 +9,6 @@ export const BARRIERS = {
   fencesTakenIn: [STAGES.fenceIntake],
   telemetryTakenIn: [STAGES.ingest],
   positionsJudged: [STAGES.ingest, STAGES.geofence],
-  positionsLocated: [STAGES.ingest, STAGES.geofence, STAGES.locate],
   historyWritten: [STAGES.geofence, STAGES.archive, STAGES.archiveAlerts],
   rejectionsWritten: [STAGES.archiveRejected],
 } as const satisfies Record<string, Barrier>;

@@ -18,6 +18,7 @@ export function driveStateful(topology: StatefulTopology, context: Context): Dri
     const claim = await context.runtime.store.claim(topology.name, partition, (entries) =>
       machine.restore(entries),
     );
+    machine.start?.();
     return { machine, claim, nextOffset: claim.nextOffset, hasSought: false };
   }
 
@@ -36,6 +37,9 @@ export function driveStateful(topology: StatefulTopology, context: Context): Dri
   }
 
   return {
+    async load(partition: number): Promise<void> {
+      partitions.set(partition, await load(partition));
+    },
     async handle(batch: Batch): Promise<number> {
       const held = partitions.get(batch.partition) ?? (await load(batch.partition));
       // After a failure its memory may be ahead of the store, so it is kept only on success.

@@ -2,6 +2,8 @@ import type { Batch } from '../ports/log.ts';
 
 /** Takes a batch and resolves to the offset to read next. */
 export interface Driver {
+  /** Loads a partition's state ahead of its first batch. */
+  load?(partition: number): Promise<void>;
   handle(batch: Batch): Promise<number>;
   release(partition: number): void;
 }

@@ -29,10 +29,20 @@ export class EntriesWriter {
     this.#length += 8;
   }
 
-  integers(source: Int32Array, start: number, count: number): void {
-    this.#grow(4 * count);
-    for (let at = start; at < start + count; at++, this.#length += 4)
-      this.#view.setInt32(this.#length, source[at], true);
+  /** A whole number below 2 ** 32. */
+  count(value: number): void {
+    if (this.#length + 4 > this.#bytes.length) this.#grow(4);
+    this.#view.setUint32(this.#length, value, true);
+    this.#length += 4;
+  }
+
+  /** Text with its length before it, so that more can follow. */
+  sizedText(value: string): void {
+    this.count(0);
+    if (value === '') return;
+    const start = this.#length;
+    this.text(value);
+    this.#view.setUint32(start - 4, this.#length - start, true);
   }
 
   text(value: string): void {
@@ -62,6 +72,35 @@ export class EntriesWriter {
     this.#bytes.copy(larger, 0, 0, this.#length);
     this.#bytes = larger;
     this.#view = new DataView(larger.buffer);
+  }
+}
+
+/** Reads back what an `EntriesWriter` was given, in the same order. */
+export class EntriesReader {
+  /** Where the next read starts. */
+  at = 0;
+  readonly #bytes: Buffer;
+
+  constructor(bytes: Uint8Array) {
+    this.#bytes = Buffer.isBuffer(bytes)
+      ? bytes
+      : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  }
+
+  number(): number {
+    this.at += 8;
+    return this.#bytes.readDoubleLE(this.at - 8);
+  }
+
+  count(): number {
+    this.at += 4;
+    return this.#bytes.readUInt32LE(this.at - 4);
+  }
+
+  sizedText(): string {
+    const length = this.count();
+    this.at += length;
+    return length === 0 ? '' : this.#bytes.toString('utf8', this.at - length, this.at);
   }
 }
 

@@ -20,6 +20,8 @@ export async function runTopology(topology: Topology, context: Context): Promise
   const mayGoBack = context.settings.cluster !== undefined && OFFSETS_IN_STORE.includes(topology.source);
   const drivePlain = mayGoBack ? driveBookmarked : driveStateless;
   const driver = 'open' in topology ? driveStateful(topology, context) : drivePlain(topology, context);
+  // One process has the only partition from the start, and live search reads the geofence worker's memory.
+  if (!context.settings.cluster) await driver.load?.(0);
   const stopConsuming = await context.runtime.log.consume({
     group: topology.name,
     topic: topology.source,

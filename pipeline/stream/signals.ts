@@ -1,3 +1,4 @@
+import type { Log } from '../ports/log.ts';
 import { pack, unpack } from './blocks/packing.ts';
 
 /** Says that everything received before `timeMs` lies ahead of it in the log. */
@@ -14,6 +15,42 @@ export interface Erasure {
   vehicleId: string;
   /** Set when an owner asked: what the vehicle recorded for earlier owners is theirs, and stays. */
   owner?: string;
+  /** Set when that owner no longer has the vehicle. Only what it recorded for them goes. */
+  keepsVehicle?: boolean;
+}
+
+/** Marks where edits take effect. The positions after it are judged by the catalogue at this version. */
+export interface Edits {
+  catalogueVersion: number;
+}
+
+/** Retention, for vehicles' last positions and attributes. */
+export interface Expiry {
+  beforeMs: number;
+}
+
+/** Sends a signal to every partition of the geofence stage. */
+export function broadcast(log: Log, value: Uint8Array): Promise<void> {
+  const length = log.partitionCount('positions');
+  return log.append(
+    Array.from({ length }, (_, partition) => ({ topic: 'positions', partition, value, weight: 0 })),
+  );
+}
+
+export function packEdits(edits: Edits): Uint8Array {
+  return pack('edits', edits);
+}
+
+export function unpackEdits(packed: Uint8Array): Edits {
+  return unpack<Edits>(packed).header;
+}
+
+export function packExpiry(expiry: Expiry): Uint8Array {
+  return pack('expiry', expiry);
+}
+
+export function unpackExpiry(packed: Uint8Array): Expiry {
+  return unpack<Expiry>(packed).header;
 }
 
 export function packTick(tick: Tick): Uint8Array {

@@ -15,7 +15,6 @@ export const STAGES = {
   fenceIntake: { name: 'fence-intake', role: 'ingest', source: 'fences', clusterOnly: true },
   ingest: { name: 'ingest', role: 'ingest', source: 'telemetry', clusterOnly: true },
   geofence: { name: 'geofence', role: 'geofence', source: 'positions' },
-  locate: { name: 'locate', role: 'locate', source: 'tracks' },
   archive: { name: 'archive', role: 'archive', source: 'tracks' },
   repair: { name: 'repair', role: 'repair', source: 'tracks' },
   archiveAlerts: { name: 'archive-alerts', role: 'archive', source: 'events' },

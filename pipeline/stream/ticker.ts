@@ -2,7 +2,7 @@ import { every } from '../concurrency/every.ts';
 import type { Stop } from '../ports/log.ts';
 import { awaitBarrier, type Barrier } from './barriers.ts';
 import type { Context } from './context.ts';
-import { packTick, type Tick } from './signals.ts';
+import { broadcast, packTick } from './signals.ts';
 
 const TICK_INTERVAL_MS = 500;
 /** A process that goes this long between turns was asleep or frozen, and took no positions meanwhile. */
@@ -22,7 +22,7 @@ export interface Listener {
 }
 
 /**
- * Sends the ticks that fire timers and apply edits. Each waits until all that the sources received before it is in
+ * Sends the ticks that fire timers. Each waits until all that the sources received before it is in
  * the log, so a backlog delays timers and never sets them off. None is sent while a source is cut off.
  */
 export function startTicker(context: Context, sources: readonly Listener[]): Stop {
@@ -61,7 +61,7 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
     try {
       const isBehind = !(await askLog(() => awaitBarrier(context, backlog, 0)));
       if (isBehind && !(await awaitBarrier(context, backlog, MAX_INGEST_WAIT_MS))) return;
-      await askLog(() => appendTick(context, tick));
+      await askLog(() => broadcast(context.runtime.log, packTick(tick)));
       tickedVersion = version;
       hasFailed = false;
     } catch (error) {
@@ -78,15 +78,4 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
     // Not awaited: a turn may be waiting out a backlog, and its tick is not needed.
     void stopTurns();
   };
-}
-
-function appendTick({ runtime: { log } }: Context, tick: Tick): Promise<void> {
-  const value = packTick(tick);
-  const partitions = Array.from({ length: log.partitionCount('positions') }, (_, partition) => partition);
-  return log.append(partitions.map((partition) => ({ topic: 'positions', partition, value, weight: 0 })));
-}
-
-/** A tick that moves no clock, so that idle workers take up an edit. */
-export function wakeGeofence(context: Context): Promise<void> {
-  return appendTick(context, { timeMs: 0, upSinceMs: 0 });
 }

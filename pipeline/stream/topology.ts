@@ -22,6 +22,8 @@ export interface StatefulTopology extends Worker {
 export interface Machine {
   /** Takes saved state, in chunks, before the first batch. An empty value is a deleted key. */
   restore(entries: Entries): void;
+  /** Called once all of the saved state has been restored. */
+  start?(): void;
   /** Reads whatever `decide` will need from outside. */
   prefetch?(records: readonly LogRecord[], nowMs: number): Promise<void>;
   /** Synchronous, with no effect but on its own memory. The catalogue is up to date when it is called. */
@@ -30,7 +32,7 @@ export interface Machine {
 
 /** It may see a batch again after a failure or a restart, so all that it does must be safe to repeat. */
 export interface StatelessTopology extends Worker {
-  /** Set when it writes to history or cells. */
+  /** Set when it writes to the history. */
   readonly feedsView?: boolean;
   /** A rejection fails the batch, which is retried until it passes: set bad records aside instead. */
   handle(batch: Batch, context: Context): Promise<void>;

@@ -1,45 +1,90 @@
-import { LIMITS } from '../../schemas/limits.ts';
 import type { Position } from '../../schemas/position.ts';
+import { NO_OWNER } from '../../schemas/scalars.ts';
 import { compareIds } from '../collections/sorted-ids.ts';
+import type { CatalogueView } from '../fences/catalogue-view.ts';
+import type { FenceMark } from '../geofence/stay.ts';
 import { isoTime } from '../text/iso-text.ts';
+import type { Vehicle } from './vehicle.ts';
 
-/** Past this much JSON, the attributes that a vehicle set longest ago give way to its new ones. */
-export const MAX_GATHERED_LENGTH = 2 * LIMITS.attributesBytes;
 const MAX_SHORTLIST = 20_000;
 
-/** What a search can filter on. `PositionRow` says what each number holds. */
+/** What a search can filter on. */
 export interface SearchedVehicle {
   readonly vehicleId: string;
+  /** NaN if it has attributes, but no position that may be shown. Its other numbers then mean nothing. */
   readonly latitude: number;
   readonly longitude: number;
   readonly timeMs: number;
   readonly receivedAtMs: number;
-  /** All that it has gathered. Vehicles may share this object. */
+  /** Vehicles that say the same share one object. Show or match them only if `keepsAttributes`. */
   readonly attributes: Readonly<Record<string, unknown>> | undefined;
+  /** Whose it was when it last reported. */
+  readonly owner: string;
 }
 
-/** A vehicle's last position. */
+/** A copy of what a vehicle's row shows. A number that is unknown is NaN. */
 export interface LastPosition extends SearchedVehicle {
   readonly speedKmh: number;
   readonly heading: number;
   readonly accuracyMeters: number;
 }
 
-export function showLastPosition(lastPosition: LastPosition): Position {
-  const position: Position = {
-    vehicleId: lastPosition.vehicleId,
-    latitude: lastPosition.latitude,
-    longitude: lastPosition.longitude,
-    timestamp: isoTime(lastPosition.timeMs),
+export function lastPositionOf(vehicle: Vehicle<FenceMark>): LastPosition | undefined {
+  if (!vehicle.isListed) return undefined;
+  const {
+    id: vehicleId,
+    longitude,
+    timeMs,
+    receivedAtMs,
+    speedKmh,
+    heading,
+    accuracyMeters,
+    owner,
+  } = vehicle;
+  const latitude = vehicle.isPlaced ? vehicle.latitude : Number.NaN;
+  const attributes = vehicle.attributes?.values;
+  return {
+    vehicleId,
+    latitude,
+    longitude,
+    timeMs,
+    receivedAtMs,
+    speedKmh,
+    heading,
+    accuracyMeters,
+    attributes,
+    owner,
   };
-  if (!Number.isNaN(lastPosition.speedKmh)) position.speed = lastPosition.speedKmh;
-  if (!Number.isNaN(lastPosition.heading)) position.heading = lastPosition.heading;
-  if (!Number.isNaN(lastPosition.accuracyMeters)) position.accuracy = lastPosition.accuracyMeters;
-  if (lastPosition.attributes) position.attributes = lastPosition.attributes;
+}
+
+export function isPlaced<Found extends SearchedVehicle>(vehicle: Found | undefined): vehicle is Found {
+  return vehicle !== undefined && !Number.isNaN(vehicle.latitude);
+}
+
+/** A vehicle that is given its first owner has not changed hands. */
+export function changesHands(ownerBefore: string, ownerAfter: string): boolean {
+  return ownerBefore !== ownerAfter && ownerBefore !== NO_OWNER;
+}
+
+/**
+ * Attributes, such as a driver's phone number, do not pass to a vehicle's next owner. The geofence worker drops them,
+ * but it can be behind the catalogue, so whoever reads them asks this first.
+ */
+export function keepsAttributes(catalogue: CatalogueView, { vehicleId, owner }: SearchedVehicle): boolean {
+  return owner === NO_OWNER || !changesHands(owner, catalogue.profileOf(vehicleId).owner);
+}
+
+/** The position as users see it, without the attributes. */
+export function showLastPosition(last: LastPosition): Position {
+  const { vehicleId, latitude, longitude } = last;
+  const position: Position = { vehicleId, latitude, longitude, timestamp: isoTime(last.timeMs) };
+  if (!Number.isNaN(last.speedKmh)) position.speed = last.speedKmh;
+  if (!Number.isNaN(last.heading)) position.heading = last.heading;
+  if (!Number.isNaN(last.accuracyMeters)) position.accuracy = last.accuracyMeters;
   return position;
 }
 
-/** One page, in the order of ids, of vehicles that were found in another. */
+/** One page, in the order of ids, of vehicles that were found in another order. */
 export function firstById(
   vehicles: LastPosition[],
   afterId: string | undefined,
@@ -52,32 +97,14 @@ export function firstById(
 }
 
 /**
- * Up to how many vehicles in an area a page is cheaper by reading them all than by going through the whole
- * fleet in the order of ids. With M in the area, the one costs M and the other `fleetSize * pageSize / M`.
+ * There are two ways to fill a page with the vehicles of an area. Reading all M of them costs M. Going through the
+ * whole fleet in the order of ids costs `fleetSize * pageSize / M`. This is the M at which the two are equal.
  */
 export function shortlistLimit(fleetSize: number, pageSize: number): number {
   return Math.min(MAX_SHORTLIST, Math.ceil(Math.sqrt((fleetSize + 1) * pageSize)));
 }
 
-/** A clock that runs ahead does not keep its vehicle fresh for longer. */
-export function ageMs(lastPosition: SearchedVehicle, nowMs: number): number {
-  return nowMs - Math.min(lastPosition.timeMs, lastPosition.receivedAtMs);
-}
-
-/**
- * Whether a position that is not late follows the one held, or else comes from a block delivered again.
- * Neither time settles that alone: a device's clock goes back when it is corrected, and two servers' times
- * of receipt need not be in the order of the log. The Redis script repeats this rule in Lua.
- */
-export function supersedes(
-  timeMs: number,
-  receivedAtMs: number,
-  tie: number,
-  heldTimeMs: number,
-  heldReceivedAtMs: number,
-  heldTie: number,
-): boolean {
-  if (timeMs > heldTimeMs) return timeMs <= receivedAtMs || receivedAtMs >= heldReceivedAtMs;
-  if (timeMs === heldTimeMs) return tie > heldTie || (tie === heldTie && receivedAtMs >= heldReceivedAtMs);
-  return timeMs >= heldReceivedAtMs && (receivedAtMs > heldReceivedAtMs || timeMs === receivedAtMs);
+/** The age of its position; NaN if it has none. A clock that runs ahead does not keep it fresh for longer. */
+export function ageMs(vehicle: SearchedVehicle, nowMs: number): number {
+  return Number.isNaN(vehicle.latitude) ? Number.NaN : nowMs - Math.min(vehicle.timeMs, vehicle.receivedAtMs);
 }

@@ -5,7 +5,7 @@ import type { Accept } from '../ports/cells.ts';
 import type { SearchArea } from '../search/area.ts';
 import { hasAttributes } from '../search/attribute-match.ts';
 import { namedFilters } from '../search/filters.ts';
-import { ageMs, type SearchedVehicle } from './last-position.ts';
+import { ageMs, isPlaced, keepsAttributes, type SearchedVehicle } from './last-position.ts';
 import { hasTags } from './live-search-registered.ts';
 
 const REMEMBERED_VERDICTS = 64;
@@ -16,17 +16,20 @@ export function passesAll(catalogue: Catalogue, positionTests: Accept[], tags: r
   return tests.length === 1 ? tests[0] : (vehicle) => tests.every((test) => test(vehicle));
 }
 
-/** The filters that only a vehicle with a position can pass, cheapest first. */
-export function positionTests(query: VehicleQuery, area: SearchArea): Accept[] {
+/** The filters that only a vehicle that has reported can pass, cheapest first. */
+export function positionTests(catalogue: Catalogue, query: VehicleQuery, area: SearchArea): Accept[] {
   const tests: Accept[] = [];
   const { maxAgeSeconds } = query;
   const nowMs = Date.now();
   if (maxAgeSeconds !== undefined) tests.push((vehicle) => ageMs(vehicle, nowMs) <= maxAgeSeconds * 1000);
   const attributes = namedFilters(query, 'attr');
-  if (attributes.size > 0) tests.push(attributesTest(attributes));
+  if (attributes.size > 0) {
+    const hasThem = attributesTest(attributes);
+    tests.push((vehicle) => hasThem(vehicle) && keepsAttributes(catalogue, vehicle));
+  }
   // A radius is already the bound of the search outward.
   if (area.shortlist && !isCircle(area.shortlist))
-    tests.push((vehicle) => area.contains(vehicle.latitude, vehicle.longitude));
+    tests.push((vehicle) => isPlaced(vehicle) && area.contains(vehicle.latitude, vehicle.longitude));
   return tests;
 }
 

@@ -12,7 +12,7 @@ import type { Accept } from '../ports/cells.ts';
 import { readArea, type SearchArea } from '../search/area.ts';
 import { readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
-import { type LastPosition, showLastPosition } from './last-position.ts';
+import type { LastPosition } from './last-position.ts';
 import { passesAll, positionTests } from './live-search-filters.ts';
 import { findNearest, ownedBy, rankVehicles } from './nearest.ts';
 import { showVehicle } from './show-vehicle.ts';
@@ -35,7 +35,7 @@ export async function nearestPage(
   const after = key && { distanceMeters: key[0], id: key[1] };
   const nearest = await nearestIn(context, access, area, { after, limit: limit + 1 }, accept);
   const matches = nearest.map(({ item, id, distanceMeters }) => {
-    const vehicle = showVehicle(context.catalogue, id, showLastPosition(item));
+    const vehicle = showVehicle(context.catalogue, id, item);
     vehicle.distanceMeters = toCentimeter(distanceMeters);
     return { item: vehicle, key: [distanceMeters, id] };
   });
@@ -57,7 +57,7 @@ export async function searchNearEach(
   await context.syncCatalogue();
   const { catalogue } = context;
   const area = readArea(context, access, query, points[0]);
-  const accept = passesAll(catalogue, positionTests(query, area), query.tag ?? []);
+  const accept = passesAll(catalogue, positionTests(catalogue, query, area), query.tag ?? []);
   const lists: NearVehicle[][] = [];
   const pacer = new Pacer();
   for (const center of points) {

@@ -1,16 +1,17 @@
 import { expect, it } from 'vitest';
-import { blockOf, randomFleet } from '../../test/contract/cells.contract.ts';
+import { randomFleet } from '../../test/contract/cells.contract.ts';
 import { idsOf } from '../../test/contract/cells-brute-force.ts';
+import { blockOf, fleetInMemory } from '../../test/contract/cells-fixture.ts';
 import { seededRandom } from '../../test/seeded-random.ts';
 import { Catalogue } from '../fences/catalogue.ts';
 import { boxContains } from '../geo/box.ts';
-import { MemoryCells } from '../runtime/embedded/memory-cells.ts';
 import { vehiclesInBox } from './live-search.ts';
 
 it.each([undefined, 'small', 'large'])(
   'gives the map what the owner %s has in a box across 180°',
   async (owner) => {
-    const context = { catalogue: new Catalogue(), runtime: { cells: new MemoryCells() } };
+    const { cells, place } = fleetInMemory();
+    const context = { catalogue: new Catalogue(), runtime: { cells } };
     const fleet = randomFleet(seededRandom(1), 2000);
     const ownerAt = (index) => (index % 25 === 0 ? 'small' : 'large');
     for (const [index, { vehicleId }] of fleet.entries()) {
@@ -19,7 +20,7 @@ it.each([undefined, 'small', 'large'])(
         index,
       );
     }
-    await context.runtime.cells.place([blockOf(fleet)]);
+    await place([blockOf(fleet)]);
     const box = { west: 170, south: -30, east: -170, north: 70 };
     const inside = fleet.filter(
       ({ latitude, longitude }, index) =>

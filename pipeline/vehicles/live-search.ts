@@ -8,7 +8,7 @@ import type { Accept } from '../ports/cells.ts';
 import { readArea, type SearchArea } from '../search/area.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
-import { firstById, type LastPosition, showLastPosition } from './last-position.ts';
+import { firstById, type LastPosition } from './last-position.ts';
 import { passesAll, positionTests } from './live-search-filters.ts';
 import { nearestPage } from './live-search-nearest.ts';
 import { registeredAfter } from './live-search-registered.ts';
@@ -25,7 +25,7 @@ export async function searchVehicles(
   const { catalogue } = context;
   const area = readArea(context, access, query);
   const tags = query.tag ?? [];
-  const tests = positionTests(query, area);
+  const tests = positionTests(catalogue, query, area);
   const limit = pageSize(query);
   const accept = passesAll(catalogue, tests, tags);
   if (area.center) return nearestPage(context, access, area, accept, limit, query.cursor);
@@ -58,7 +58,7 @@ export async function vehiclesInBox(
 }
 
 function showAll(catalogue: Catalogue, vehicles: readonly LastPosition[]): LiveVehicle[] {
-  return vehicles.map((vehicle) => showVehicle(catalogue, vehicle.vehicleId, showLastPosition(vehicle)));
+  return vehicles.map((vehicle) => showVehicle(catalogue, vehicle.vehicleId, vehicle));
 }
 
 async function listReported(
@@ -88,7 +88,7 @@ async function listKnown(
   const { catalogue, runtime } = context;
   const registered = await registeredAfter(catalogue, { owner, tags, afterId, limit });
   if (owner !== undefined || tags.length > 0) {
-    const positions = await runtime.cells.get(registered);
+    const positions = await runtime.cells.lastPositions(registered);
     return registered.map((vehicleId, index) => showVehicle(catalogue, vehicleId, positions[index]));
   }
   const reported = showAll(catalogue, await runtime.cells.list({ afterId, limit }, () => true));

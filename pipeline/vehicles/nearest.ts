@@ -1,7 +1,7 @@
 import { type NearQuery, type Ranked, Ranking } from '../geo/ranking.ts';
 import type { Accept } from '../ports/cells.ts';
 import type { Context } from '../stream/context.ts';
-import { type LastPosition, shortlistLimit } from './last-position.ts';
+import { isPlaced, type LastPosition, shortlistLimit } from './last-position.ts';
 
 /** The nearest vehicles that pass, among one owner's or, with none named, all. */
 export function findNearest(
@@ -53,7 +53,7 @@ export function rankVehicles(
   const ranking = new Ranking<LastPosition>(query, query.radiusMeters, query.limit, query.after);
   for (const vehicle of vehicles) {
     const { latitude, longitude, vehicleId } = vehicle;
-    if (ranking.mayTake(latitude, longitude) && accept(vehicle))
+    if (isPlaced(vehicle) && ranking.mayTake(latitude, longitude) && accept(vehicle))
       ranking.offer(latitude, longitude, vehicleId, vehicle);
   }
   return ranking.best;

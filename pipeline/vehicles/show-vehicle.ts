@@ -1,15 +1,17 @@
 import type { LiveVehicle } from '../../schemas/live-vehicle.ts';
-import type { Position } from '../../schemas/position.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
+import { isPlaced, keepsAttributes, type LastPosition, showLastPosition } from './last-position.ts';
 
-/** Adds a vehicle's registration, as it is now, to its last position, and returns that same object. */
+/** A vehicle as users see it: what it has reported, and its registration as it is now. */
 export function showVehicle(
   catalogue: Catalogue,
   vehicleId: string,
-  position: Position | undefined,
+  last: LastPosition | undefined,
 ): LiveVehicle {
   const registration = catalogue.registration(vehicleId);
-  const vehicle = (position ?? { vehicleId }) as LiveVehicle;
+  const attributes = last?.attributes && keepsAttributes(catalogue, last) ? last.attributes : undefined;
+  const vehicle = (isPlaced(last) ? showLastPosition(last) : { vehicleId }) as LiveVehicle;
+  if (attributes) vehicle.attributes = attributes;
   if (registration?.name !== undefined) vehicle.name = registration.name;
   vehicle.tags = registration?.tags ?? [];
   if (registration?.owner !== undefined) vehicle.owner = registration.owner;

@@ -1,25 +1,18 @@
 import type { Visit } from '../../schemas/alert.ts';
-import { tetherId } from '../../schemas/fence.ts';
 import type { LiveVehicle } from '../../schemas/live-vehicle.ts';
-import type { Position } from '../../schemas/position.ts';
 import { VISITS } from '../../schemas/records/visit.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Registration, VehicleChange } from '../../schemas/vehicle.ts';
 import { type Access, maySee } from '../access/access.ts';
-import type { CatalogueEntry } from '../fences/catalogue-records.ts';
 import { awaitJudged, editCatalogue } from '../fences/edit-catalogue.ts';
 import { scanHistory } from '../history/scan-history.ts';
-import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
-import { partitionOf } from '../stream/blocks/partitioning.ts';
 import type { Context } from '../stream/context.ts';
-import { packErasure } from '../stream/signals.ts';
 import { checkSchema } from '../text/check-schema.ts';
 import { readItems } from '../text/items.ts';
 import { idFault, isObject, show } from '../text/values.ts';
+import type { LastPosition } from './last-position.ts';
 import { showVehicle } from './show-vehicle.ts';
-
-const MAX_ERASURE_WAIT_MS = 5000;
 
 export type VehicleDetail = LiveVehicle & { visits: Visit[]; breaches: Visit[] };
 
@@ -79,31 +72,6 @@ export async function getVehicle(
   };
 }
 
-/** Erases its positions, alerts, visits, deliveries, registration, tether and device keys. */
-export async function eraseVehicle(context: Context, access: Access, vehicleId: string): Promise<void> {
-  const { catalogue, runtime } = context;
-  await awaitBarrier(context, BARRIERS.positionsLocated, MAX_ERASURE_WAIT_MS);
-  await findVehicle(context, access, vehicleId);
-  const partition = partitionOf(vehicleId, runtime.log.partitionCount('positions'));
-  await runtime.log.append([
-    { topic: 'positions', partition, value: packErasure({ vehicleId, owner: access.owner }), weight: 0 },
-  ]);
-  // Otherwise the edits below could reach the vehicle first, and give it alerts that belong to nobody.
-  await awaitJudged(context);
-  const tethers = catalogue.fencesWithId(tetherId(vehicleId)).filter((fence) => maySee(access, fence.owner));
-  const keys = catalogue.keys().filter((key) => key.vehicleId === vehicleId);
-  await editCatalogue(context, [
-    ...tethers.map(({ owner, id }): CatalogueEntry => ({ kind: 'fence', owner, id })),
-    ...keys.map(({ id }): CatalogueEntry => ({ kind: 'key', id })),
-    { kind: 'vehicle', id: vehicleId },
-  ]);
-  await awaitBarrier(
-    context,
-    [...BARRIERS.positionsLocated, ...BARRIERS.historyWritten],
-    MAX_ERASURE_WAIT_MS,
-  );
-}
-
 /** For an owner, the vehicles given to them. For an admin, those that have reported. */
 export async function countVehicles({ catalogue, runtime }: Context, access: Access): Promise<number> {
   if (access.owner !== undefined) return catalogue.vehiclesOf(access.owner).size;
@@ -115,11 +83,11 @@ async function findVehicle(
   context: Context,
   access: Access,
   vehicleId: string,
-): Promise<Position | undefined> {
+): Promise<LastPosition | undefined> {
   await context.syncCatalogue();
   const registration = context.catalogue.registration(vehicleId);
   if (!maySee(access, registration?.owner ?? NO_OWNER)) throw noSuchVehicle(vehicleId);
-  const [position] = await context.runtime.cells.get([vehicleId]);
+  const [position] = await context.runtime.cells.lastPositions([vehicleId]);
   if (!registration && !position) throw noSuchVehicle(vehicleId);
   return position;
 }
@@ -133,6 +101,6 @@ function readChange(value: unknown): VehicleChange & { vehicleId: string } {
   return { ...checkSchema(VehicleChange, change, 'a vehicle'), vehicleId: String(vehicleId) };
 }
 
-function noSuchVehicle(vehicleId: string): Refusal {
+export function noSuchVehicle(vehicleId: string): Refusal {
   return new Refusal('not-found', `There is no vehicle ${show(vehicleId)}.`, 'vehicleId');
 }

@@ -2,11 +2,13 @@ import { pino } from 'pino';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { RedisCells } from '../../pipeline/runtime/cluster/redis-cells.ts';
 import { connectRedis } from '../../pipeline/runtime/cluster/redis-connection.ts';
+import { RedisStore } from '../../pipeline/runtime/cluster/redis-store.ts';
 import type { ClusterSettings } from '../../schemas/settings.ts';
 import { clusterEnvironment, hasCluster } from '../servers/cluster-environment.ts';
-import { blockOf, cellsContract } from './cells.contract.ts';
+import { cellsContract } from './cells.contract.ts';
+import { blockOf, fleetInMemory, fleetOn } from './cells-fixture.ts';
 
-function open() {
+async function open() {
   const { FENCELINE_REDIS_URL: redisUrl, FENCELINE_PREFIX: prefix } = clusterEnvironment();
   const settings = { redisUrl, prefix } as ClusterSettings;
   const redis = connectRedis(settings, pino({ level: 'silent' }));
@@ -15,23 +17,50 @@ function open() {
     if (keys.length > 0) await redis.del(keys);
     redis.disconnect();
   });
-  return new RedisCells(redis, settings);
+  const store = new RedisStore(redis, settings, { id: 'log', append: async () => {} });
+  const claim = await store.claim('geofence', 0, () => {});
+  return {
+    ...fleetOn(new RedisCells(redis, settings), (step) => claim.commit(step, 0)),
+    store,
+    redis,
+    prefix,
+  };
 }
 
 describe.skipIf(!hasCluster)('cells in Redis', () => {
   cellsContract(open);
 
-  it('keeps a vehicle erased when a thawed worker writes its old block', async () => {
-    const cells = open();
-    const [before, after] = [blockOf({ at: 1 }), blockOf({ at: 2 })];
-    await cells.place([before]);
-    await cells.remove('bus');
-    await cells.place([before]);
+  it('takes no vehicle from a worker that has been replaced', async () => {
+    const { cells, place, store } = await open();
+    await store.claim('geofence', 0, () => {});
+    expect(await place([blockOf({ at: 1 })])).toBe(false);
     expect(await cells.count()).toBe(0);
+  });
 
-    await cells.place([after]);
-    await cells.remove('bus');
-    await cells.place([after]);
-    expect(await cells.count()).toBe(1);
+  it("gives a partition's next worker its vehicles, wherever they are, and no other's", async () => {
+    const { place, remove, store } = await open();
+    const unplaced = { latitude: Number.NaN, longitude: Number.NaN, signOfLife: 'fault' };
+    await place([
+      blockOf(
+        {},
+        { vehicleId: 'sled', latitude: 89 },
+        { vehicleId: 'lost', ...unplaced },
+        { vehicleId: 'gone' },
+      ),
+    ]);
+    await remove('gone');
+    for (const [partition, ids] of [['bus', 'lost', 'sled'], []].entries()) {
+      const { saved } = fleetInMemory();
+      await store.claim('geofence', partition, (entries) => saved.restore(entries));
+      expect(saved.geofencer.vehicles.ids.toSorted()).toEqual(ids);
+    }
+  });
+
+  it("files vehicles in Redis's own geohash index, and leaves no key of one that is erased", async () => {
+    const { place, remove, redis, prefix } = await open();
+    await place([blockOf({ latitude: 30.2672, longitude: -97.7431 })]);
+    expect((await redis.geohash(`${prefix}:vehicle:cells`, 'bus'))[0]).toMatch(/^9v6kpv/);
+    await remove('bus');
+    expect(await redis.keys(`${prefix}:*vehicle*`)).toEqual([]);
   });
 });

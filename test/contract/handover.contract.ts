@@ -1,137 +1,73 @@
-import { parse } from 'csv-parse/sync';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ROLES } from '../../schemas/settings.ts';
+import { expect, onTestFinished, test } from 'vitest';
 import { type Deploy, eventually, startServer } from '../harness.ts';
-import { CENTER, circle, iso, place } from '../scenario.ts';
-import { openShop } from './dispatch-shop.ts';
+import { CENTER, circle, place } from '../scenario.ts';
 
-/** What orders and reports show once a vehicle has changed hands or been erased. */
-export function handoverContract(deploy: Deploy): void {
-  let server;
-  beforeAll(async () => {
-    server = await startServer(deploy());
-  });
-  afterAll(() => server?.remove());
+const DAY_MS = 86_400_000;
 
-  test.for([
-    ['assigned', 0],
-    ['offered', 600],
-  ])('an %s order searches again when its courier changes owner', async ([status, offerSeconds]) => {
-    const [former, next] = [await openShop(server), await openShop(server)];
-    const [formerStream, nextStream] = await Promise.all(
-      [former, next].map(({ client }) => client.stream('/v1/orders/stream')),
+/** What is left of a vehicle's data when it changes hands, and when the data grows old. */
+export function handoverContract(deploy: Deploy) {
+  test("a vehicle's next owner gets none of the last one's attributes, and the last one can erase their own", async () => {
+    const server = await startServer(deploy());
+    onTestFinished(() => server.remove());
+    const [acme, rival, stranger] = await Promise.all(
+      ['acme', 'rival', 'stranger'].map((owner) => server.withKey({ role: 'owner', owner })),
     );
-    const vehicleId = former.idOf('ann');
-    await former.hire({ ann: 100 });
-    await former.order('first', 0, { offerSeconds });
-    await former.until('first', status, 'ann');
-    await server.put(`/v1/vehicles/${vehicleId}`, { name: 'Renamed' });
+    await server.put('/v1/vehicles/van', { owner: 'acme' });
+    await server.put('/v1/fences/f', circle());
+    await acme.post('/v1/fences', { vehicleId: 'van', ...CENTER, distance: 5000 });
+    await acme.post('/v1/positions', { vehicleId: 'van', ...CENTER, attributes: { phone: '+15125550100' } });
+    await server.put('/v1/vehicles/van', { owner: 'rival' });
+    expect(await rival.get('/v1/vehicles/van')).toMatchObject(CENTER);
+    expect(
+      JSON.stringify([await rival.get('/v1/vehicles/van'), await rival.all('/v1/vehicles')]),
+    ).not.toContain('0100');
+    expect(await rival.all('/v1/vehicles?attr.phone=%2B15125550100')).toEqual([]);
+
+    await rival.post('/v1/positions', { vehicleId: 'van', ...place(10), attributes: { fuel: 9 } });
+    const tracker = await rival.withKey({ role: 'device', vehicleId: 'van' });
     await server.settle();
-    await former.until('first', status, 'ann');
-
-    await server.put(`/v1/vehicles/${vehicleId}`, { owner: next.owner });
-    const released = await former.until('first', 'searching');
-    expect(released.version).toBe(3);
-    expect(JSON.stringify(released)).not.toMatch(new RegExp(`${vehicleId}|${next.owner}|"distanceMeters`));
-    expect(await former.answer('first', 'accept', 'ann')).toBe(409);
-
-    await server.post('/v1/positions', { vehicleId, ...next.at(0), attributes: { available: true } });
-    await next.order('second', 0);
-    await eventually(async () => (await next.client.get('/v1/orders/second')).vehicleId === vehicleId);
-    await former.hire({ bob: 300 });
-    await former.until('first', status, 'bob');
-    await eventually(() => formerStream.events.length === 4 && nextStream.events.length === 2);
-    expect(formerStream.events.map(({ data }) => data.status)).toEqual([
-      'searching',
-      status,
-      'searching',
-      status,
-    ]);
-    expect(nextStream.events.map(({ data }) => data.orderId)).toEqual(['second', 'second']);
-    for (const stream of [formerStream, nextStream]) stream.close();
-  });
-
-  test('an order whose courier is erased expires, if its time to search is over', async () => {
-    const shop = await openShop(server);
-    await shop.hire({ ann: 100 });
+    expect((await stranger.request('DELETE', '/v1/vehicles/van')).status).toBe(404);
+    expect(await acme.all('/v1/positions')).toHaveLength(1);
+    await acme.delete('/v1/vehicles/van');
+    await server.restart();
     await server.settle();
-    const { expiresAt } = await shop.order('o', 0, { expiresAt: Date.now() + 3000 });
-    await shop.until('o', 'assigned', 'ann');
-    await eventually(() => Date.now() > Date.parse(expiresAt));
-    await shop.client.delete(`/v1/vehicles/${shop.idOf('ann')}`);
-    await shop.until('o', 'expired');
+    for (const list of ['positions', 'alerts', 'visits', 'fences'])
+      expect(await acme.all(`/v1/${list}`)).toEqual([]);
+    expect((await acme.request('DELETE', '/v1/vehicles/van')).status).toBe(404);
+    const van = await rival.get('/v1/vehicles/van');
+    expect([van.attributes, van.visits.length]).toEqual([{ fuel: 9 }, 1]);
+    expect(await rival.all('/v1/positions')).toHaveLength(1);
+
+    await tracker.post('/v1/positions', place(3000));
+    await server.settle();
+    expect((await rival.all('/v1/alerts')).map(({ type }) => type)).toEqual(['enter', 'exit']);
   });
 
-  test("an admin's order loses only a courier who is erased, even while dispatch is down", async () => {
-    const names = ['now', 'meanwhile', 'sold', 'kept'];
-    const at = (index) => ({ latitude: 40 + index, longitude: 40 });
-    await server.post(
-      '/v1/positions',
-      names.map((vehicleId, index) => ({ vehicleId, ...at(index), attributes: { available: true } })),
-    );
-    await server.post(
-      '/v1/orders',
-      names.map((orderId, index) => ({ orderId, ...at(index) })),
-    );
-    const expectCouriers = (...wanted) =>
-      eventually(async () => {
-        const orders = await Promise.all(names.map((name) => server.get(`/v1/orders/${name}`)));
-        expect(orders.map(({ vehicleId, status }) => vehicleId ?? status)).toEqual(wanted);
-        return true;
-      });
-    await expectCouriers(...names);
-    await server.put('/v1/vehicles/sold', { owner: 'buyer' });
-    await server.delete('/v1/vehicles/now');
-    await expectCouriers('searching', 'meanwhile', 'sold', 'kept');
-    await server.post('/v1/orders/now/cancel');
-
-    // One process runs every role, so there dispatch cannot be down while the API is up.
-    if (server.environment.FENCELINE_KAFKA_BROKERS) {
-      server.environment.FENCELINE_ROLES = ROLES.filter((role) => role !== 'dispatch').join();
-      await server.restart();
-      delete server.environment.FENCELINE_ROLES;
-    }
-    await server.delete('/v1/vehicles/meanwhile');
-    await server.restart('SIGKILL');
-    await expectCouriers('cancelled', 'searching', 'sold', 'kept');
-  });
-
-  test('the report on time on site names vehicles and tethers, but not to a former owner', async () => {
-    const vehicleId = '356307042441000';
-    const former = await server.withKey({ role: 'owner', owner: 'former' });
-    await server.put(`/v1/vehicles/${vehicleId}`, { owner: 'former', name: 'Blue van' });
-    await former.post(
-      '/v1/fences',
-      circle({ id: `tether:${vehicleId}`, name: undefined, vehicles: [vehicleId] }),
-    );
+  test('retention ends the serving of last positions and attributes, and no visit', async () => {
+    const server = await startServer(deploy());
+    onTestFinished(() => server.remove());
+    await server.put('/v1/fences/f', circle());
+    await server.put('/v1/vehicles/parked', { name: 'Blue van' });
+    const old = { timestamp: Date.now() - 3 * DAY_MS, attributes: { phone: '+15125550100' } };
     await server.post('/v1/positions', [
-      { vehicleId, timestamp: iso(0), ...CENTER },
-      { vehicleId, timestamp: iso(600), ...place(5000) },
+      { vehicleId: 'gone', ...place(5000), ...old },
+      { vehicleId: 'parked', ...CENTER, ...old },
+      { vehicleId: 'live', ...place(5000) },
     ]);
     await server.settle();
-    const path = `/v1/reports/time-on-site?vehicleId=${vehicleId}`;
-    const csv = async (client, query = '') => parse(await client.get(`${path}&format=csv${query}`));
-    const row = (name, tether = name) => [
-      vehicleId,
-      `tether:${vehicleId}`,
-      `Tether of ${tether}`,
-      'former',
-      '1',
-      '600',
-      name,
-    ];
-    expect(await csv(former)).toEqual([
-      ['vehicleId', 'fenceId', 'fenceName', 'fenceOwner', 'visits', 'durationSeconds', 'vehicleName'],
-      row('Blue van'),
+    server.environment.FENCELINE_RETENTION_DAYS = '2';
+    await server.restart();
+    await eventually(async () => (await server.request('GET', '/v1/vehicles/gone')).status === 404);
+    await server.settle();
+    expect(await server.all('/v1/vehicles')).toEqual([
+      expect.objectContaining({ vehicleId: 'live', ...place(5000) }),
+      { vehicleId: 'parked', name: 'Blue van', tags: [] },
     ]);
-    expect((await csv(former, '&groupBy=day'))[0]).toEqual(['day', 'visits', 'durationSeconds']);
-    expect((await former.get(path)).items).toMatchObject([
-      { vehicleName: 'Blue van', fenceName: 'Tether of Blue van' },
-    ]);
+    expect(await server.all('/v1/vehicles?near=30.27,-97.74')).toMatchObject([{ vehicleId: 'live' }]);
 
-    await server.put(`/v1/vehicles/${vehicleId}`, { owner: 'next', name: '=Secret' });
-    expect((await csv(former))[1]).toEqual(row('', vehicleId));
-    expect(JSON.stringify(await former.get(path))).not.toContain('Secret');
-    expect((await csv(server))[1]).toEqual(row("'=Secret", '=Secret'));
+    await server.post('/v1/positions', { vehicleId: 'parked', ...place(5000) });
+    await server.settle();
+    expect(await server.all('/v1/visits?open=true')).toEqual([]);
+    expect((await server.all('/v1/alerts')).at(-1)).toMatchObject({ type: 'exit', vehicleId: 'parked' });
   });
 }

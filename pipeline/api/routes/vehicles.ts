@@ -4,7 +4,8 @@ import { LiveVehicle } from '../../../schemas/live-vehicle.ts';
 import { Id } from '../../../schemas/scalars.ts';
 import { Registration, VehicleChange } from '../../../schemas/vehicle.ts';
 import type { Context } from '../../stream/context.ts';
-import { eraseVehicle, getVehicle, registerVehicles } from '../../vehicles/vehicles.ts';
+import { eraseVehicle } from '../../vehicles/erase-vehicle.ts';
+import { getVehicle, registerVehicles } from '../../vehicles/vehicles.ts';
 import type { Api } from '../api.ts';
 
 const tags = ['Vehicles'];

@@ -1,5 +1,6 @@
+import type { LiveFence } from '../../fences/live-fence.ts';
 import { showsChange } from '../rules/presence.ts';
-import type { FenceTerms, Fix } from '../stay.ts';
+import type { Fix } from '../stay.ts';
 
 /** A position of a vehicle's history. The geofence worker has judged all but the late ones. */
 export interface Step extends Fix {
@@ -12,7 +13,7 @@ export interface Step extends Fix {
  * not show it. Gives the place where it ends, which is `closingPlace` at the latest.
  */
 export function handOver(
-  fence: FenceTerms,
+  fence: LiveFence,
   steps: readonly Step[],
   firstPlace: number,
   closingPlace: number,
@@ -27,7 +28,7 @@ export function handOver(
 }
 
 /** The place of the position that confirms a change first shown at the given one, or else the last. */
-export function confirmingPlace(fence: FenceTerms, steps: readonly Step[], shownPlace: number): number {
+export function confirmingPlace(fence: LiveFence, steps: readonly Step[], shownPlace: number): number {
   let place = shownPlace;
   while (place < steps.length - 1 && steps[place].timeMs - steps[shownPlace].timeMs < fence.confirmMs)
     place++;
@@ -35,7 +36,7 @@ export function confirmingPlace(fence: FenceTerms, steps: readonly Step[], shown
 }
 
 /** Looks back from a visit's start for where the positions begin that would have ended any earlier visit. */
-export function surelyClosedPlace(fence: FenceTerms, steps: readonly Step[], firstPlace: number): number {
+export function surelyClosedPlace(fence: LiveFence, steps: readonly Step[], firstPlace: number): number {
   for (let place = firstPlace - 1, latestPlace = place; place >= 0; place--) {
     if (!steps[place].late) return place;
     if (!shows(fence, true, steps[place])) latestPlace = place - 1;
@@ -44,6 +45,6 @@ export function surelyClosedPlace(fence: FenceTerms, steps: readonly Step[], fir
   return -1;
 }
 
-function shows(fence: FenceTerms, isOpen: boolean, at: Fix): boolean {
+function shows(fence: LiveFence, isOpen: boolean, at: Fix): boolean {
   return showsChange(fence, isOpen, at, fence.shape.contains(at.latitude, at.longitude));
 }

@@ -2,13 +2,15 @@ import type { Visit } from '../../../schemas/alert.ts';
 import type { StoredPosition } from '../../../schemas/position.ts';
 import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { Catalogue } from '../../fences/catalogue.ts';
+import type { LiveFence } from '../../fences/live-fence.ts';
 import { AlertRow } from '../../stream/blocks/alert-block.ts';
 import { closesVisit, opensVisit, showVisit } from '../../stream/blocks/alert-view.ts';
 import { PositionRow } from '../../stream/blocks/position-block.ts';
+import { Vehicle } from '../../vehicles/vehicle.ts';
 import { Alerts } from '../alerts.ts';
 import { Geofencer } from '../geofencer.ts';
-import { type FenceTerms, Stay, Vehicle } from '../stay.ts';
-import { changeAt } from '../stay-steps.ts';
+import { Stay } from '../stay.ts';
+import { transitionAt } from '../visit-steps.ts';
 import { confirmingPlace, handOver, type Step, surelyClosedPlace } from './backlog-visit.ts';
 
 /** A visit that only late positions could open, with all of its alerts. */
@@ -47,7 +49,7 @@ export function findBacklogVisits(
   for (const replayed of alertsByVisit.values()) {
     const [opening, last] = [replayed[0], replayed[replayed.length - 1]];
     const { fenceId, fenceOwner = NO_OWNER } = showVisit(opening);
-    const fence = catalogue.fence(fenceOwner, fenceId) as FenceTerms;
+    const fence = catalogue.fence(fenceOwner, fenceId) as LiveFence;
     const firstPlace = placeAt(opening.timeMs);
     const openers = steps.slice(firstPlace, confirmingPlace(fence, steps, firstPlace) + 1);
     if (!openers.some(({ late }) => late) || (track[firstPlace].owner ?? NO_OWNER) !== opening.profile.owner)
@@ -94,12 +96,12 @@ function replay(
       alertsByVisit.get(id)?.push(alert);
     }
   }
-  const { stays = [] } = geofencer.fleet.load(geofencer.fleet.slotOf(vehicleId) as number);
+  const { stays = [] } = geofencer.vehicles.load(geofencer.vehicles.slotFor(vehicleId));
   return { alertsByVisit, unconfirmed: stays.filter((stay) => stay.pending) };
 }
 
 /** A visit's alerts, had it ended at this earlier position. */
-function closedAt(replayed: readonly AlertRow[], fence: FenceTerms, at: Step): AlertRow[] {
+function closedAt(replayed: readonly AlertRow[], fence: LiveFence, at: Step): AlertRow[] {
   const [opening] = replayed;
   const kept = replayed.filter(
     (alert) => alert === opening || (alert.timeMs < at.timeMs && !closesVisit(alert.type)),
@@ -111,7 +113,7 @@ function closedAt(replayed: readonly AlertRow[], fence: FenceTerms, at: Step): A
   alerts.open(
     vehicle,
     stay,
-    changeAt({ ...at, timeMs, latitude, longitude }, opening.initial, opening.visitCause),
+    transitionAt({ ...at, timeMs, latitude, longitude }, opening.initial, opening.visitCause),
   );
   alerts.close(vehicle, stay, at, at.timeMs);
   return [...kept, new AlertRow().read(alerts.take()[0], 1)];

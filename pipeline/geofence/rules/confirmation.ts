@@ -1,10 +1,10 @@
-import type { Change, Stay } from '../stay.ts';
+import type { Stay, Transition } from '../stay.ts';
 
 /**
  * Takes what a position shows, and returns the change that now counts, as it was first shown. Any position in
  * between that does not show it starts the wait again, so two outliers cannot confirm each other.
  */
-export function confirm(stay: Stay, shown: Change | undefined): Change | undefined {
+export function confirm(stay: Stay, shown: Transition | undefined): Transition | undefined {
   if (!shown) {
     stay.pending = undefined;
     return undefined;

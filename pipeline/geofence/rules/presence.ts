@@ -1,10 +1,11 @@
-import type { FenceMark, FenceTerms, Fix } from '../stay.ts';
+import type { LiveFence } from '../../fences/live-fence.ts';
+import type { FenceMark, Fix } from '../stay.ts';
 
 /**
  * Whether a position shows that a visit or breach has begun (if none is open) or ended (if one is).
  * It begins on the drawn boundary and ends only well past it, so that noise on the boundary raises one alert.
  */
-export function showsChange(fence: FenceTerms, isOpen: boolean, at: Fix, isInside: boolean): boolean {
+export function showsChange(fence: LiveFence, isOpen: boolean, at: Fix, isInside: boolean): boolean {
   if (isEngaged(fence, isInside) === isOpen) return false;
   const accuracyMeters = at.accuracyMeters || 0;
   let pastMeters = 0;

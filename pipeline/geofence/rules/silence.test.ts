@@ -1,4 +1,4 @@
-import { at, backUpAt, fence, scenarios, tick } from '../../../test/scenario.ts';
+import { at, backUpAt, fault, fence, heartbeat, scenarios, tick } from '../../../test/scenario.ts';
 
 const tether = fence({ rule: 'keep-in', silentSeconds: 60 });
 
@@ -9,6 +9,30 @@ scenarios([
     [tether, at(0, 0), tick(60), at(100, 0), tick(160)],
     ['silent@60', 'silent@160'],
   ],
+  ['a heartbeat postpones it', [tether, at(0, 0), heartbeat(50), tick(109), tick(110)], ['silent@110']],
+  [
+    'a repeat of the last fix postpones it',
+    [tether, at(0, 0), at(0, 0, { received: 50 }), tick(109), tick(110)],
+    ['silent@110'],
+  ],
+  [
+    'a heartbeat ends a silence',
+    [tether, at(0, 0), tick(60), heartbeat(100), tick(160)],
+    ['silent@60', 'silent@160'],
+  ],
+  ['an invalid fix does not postpone it', [tether, at(0, 0), fault(50), tick(60)], ['silent@60']],
+  [
+    'heartbeats that were uploaded late',
+    [
+      tether,
+      ...[at(0, 0, { received: 150 }), heartbeat(50, { received: 150 }), heartbeat(100, { received: 150 })],
+      at(150, 0),
+      tick(209),
+    ],
+    [],
+  ],
+  ['a tether that is drawn between heartbeats', [at(0, 0), heartbeat(5000), tether, tick(5059)], []],
+  ['a heartbeat before any fix', [tether, heartbeat(0), tick(900), at(900, 0)], []],
   ['reporting in time', [tether, at(0, 0), at(60, 0), tick(119)], []],
   ['a gap between positions', [tether, at(0, 0), at(200, 0)], ['silent@60']],
   [

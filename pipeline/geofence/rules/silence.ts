@@ -1,12 +1,38 @@
-import type { FenceTerms, Stay, Vehicle } from '../stay.ts';
+import type { LiveFence } from '../../fences/live-fence.ts';
+import type { Moment } from '../../vehicles/vehicle.ts';
+import { type Check, type Rule, wholeMs } from './rule.ts';
 
-/** When the vehicle will have been quiet for `silentSeconds`; infinite if no `silent` is to come. */
-export function silenceDeadlineMs(stay: Stay, vehicle: Vehicle): number {
-  if (stay.isSilent || !(stay.isOpen || alwaysListens(stay.fence))) return Number.POSITIVE_INFINITY;
-  return Math.max(vehicle.timeMs + stay.fence.silentMs, stay.switchedAtMs);
-}
+type State = { isSilent: true };
+
+/** Raises `silent` once, when a vehicle has sent neither a fix nor a heartbeat for `silentSeconds`. */
+export const silence: Rule<State> = {
+  name: 'silence',
+  setting: 'silentSeconds',
+  forgetsAt: ['heard'],
+  needsStay: alwaysListens,
+
+  timer: {
+    deadlineMs(check: Check, state: State | undefined): number {
+      const { fence, isOpen, switchedAtMs } = check.stay;
+      if (state?.isSilent || !(isOpen || alwaysListens(fence))) return Number.POSITIVE_INFINITY;
+      return Math.max(lastHeard(check).timeMs + wholeMs(fence.definition.silentSeconds), switchedAtMs);
+    },
+    dueAtMs: (check: Check, deadlineMs: number): number =>
+      check.uptime.dueAtMs('absence', deadlineMs, lastHeard(check)),
+    isPassedBy: (check: Check, deadlineMs: number, { timeMs, receivedAtMs }: Moment): boolean =>
+      deadlineMs < timeMs && check.uptime.wasListening(lastHeard(check).timeMs, deadlineMs, receivedAtMs),
+    fire(check: Check, deadlineMs: number): State {
+      check.raise('silent', check.vehicle, deadlineMs);
+      return { isSilent: true };
+    },
+  },
+};
 
 /** A tethered car whose tracker is torn out is still inside its tether, and that is when the owner must hear. */
-export function alwaysListens(fence: FenceTerms): boolean {
-  return fence.rule === 'keep-in' && fence.silentMs !== Number.POSITIVE_INFINITY;
+function alwaysListens(fence: LiveFence): boolean {
+  return fence.rule === 'keep-in';
+}
+
+function lastHeard({ vehicle }: Check): Moment {
+  return vehicle.notes?.lastSign ?? vehicle;
 }

@@ -1,10 +1,13 @@
 import type { Logger } from 'pino';
+import { FORMAT_VERSION } from '../../../schemas/format.ts';
 import type { ClusterSettings } from '../../../schemas/settings.ts';
 import type { Health, Runtime } from '../../ports/runtime.ts';
 import { BullJobs } from './bull-jobs.ts';
 import { ElasticHistory } from './elastic/elastic-history.ts';
+import { upgradeFormat1 } from './format-1.ts';
 import type { Brokers } from './kafka/brokers.ts';
 import { KafkaLog } from './kafka/kafka-log.ts';
+import { raiseFormat } from './kafka/layout.ts';
 import { topicNames } from './kafka/topic-names.ts';
 import { finishWithin } from './kafka/wakeup.ts';
 import { reachServers, type Servers } from './reach-servers.ts';
@@ -25,6 +28,14 @@ export async function openCluster(settings: ClusterSettings, logger: Logger): Pr
   for (const warning of warnings) logger.warn(warning);
 
   const log = new KafkaLog(brokers, producer, layout);
+  const store = new RedisStore(redis, settings, log);
+  try {
+    await upgradeFormat1({ redis, log, store, settings }, logger);
+    await raiseFormat(brokers, producer, layout, FORMAT_VERSION);
+  } catch (error) {
+    servers.close();
+    throw error;
+  }
   const history = new ElasticHistory(settings, logger);
   const jobs = new BullJobs(settings, logger);
   const findLoss = lossFinder(servers, settings, logger);
@@ -35,7 +46,7 @@ export async function openCluster(settings: ClusterSettings, logger: Logger): Pr
   return {
     name: 'cluster',
     log,
-    store: new RedisStore(redis, settings, log, logger),
+    store,
     cells: new RedisCells(redis, settings),
     history,
     jobs,

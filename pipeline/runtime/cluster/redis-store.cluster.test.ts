@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { TestCluster } from '../../../test/cluster/test-cluster.ts';
-import { PATIENCE, readAll, textOf } from '../../../test/contract/log-fixture.ts';
+import { readAll, textOf } from '../../../test/contract/log-fixture.ts';
 import { claimState, stepOf } from '../../../test/contract/store.contract.ts';
 import { hasCluster } from '../../../test/servers/cluster-environment.ts';
 
@@ -47,7 +47,7 @@ describe.skipIf(!hasCluster)('the store on Redis', () => {
     const { claim } = await claimState(runtime.store);
     await claim.commit(stepOf([['key', 'first']]), 1);
     await cluster.withRedis(async (redis) => {
-      const keys = [keyOf('head'), keyOf('journal')];
+      const keys = [keyOf('head'), keyOf('entries')];
       const dumps = await Promise.all(keys.map((key) => redis.dumpBuffer(key)));
       await claim.commit(stepOf([['key', 'second']]), 2);
       await Promise.all(keys.map((key, index) => redis.restore(key, 0, dumps[index], 'REPLACE')));
@@ -82,26 +82,11 @@ describe.skipIf(!hasCluster)('the store on Redis', () => {
     expect([next.claim.nextOffset, next.state.get('key')]).toEqual([undefined, 'value']);
   });
 
-  it('takes room for the state and not for its history, and in time keeps nothing of a deleted key', async () => {
-    const stored = () =>
-      cluster.withRedis(async (redis) =>
-        Buffer.concat([
-          ...(await redis.lrangeBuffer(keyOf('snapshot'), 0, -1)),
-          ...(await redis.lrangeBuffer(keyOf('journal'), 0, -1)),
-        ]),
-      );
+  it('takes room for the state and not for its history, and keeps nothing of a deleted key', async () => {
     const { claim } = await claimState(runtime.store);
     await claim.commit(stepOf([['erased-bus', 'its place']]), 0);
-    for (let step = 0; step < 200; step++)
-      await claim.commit(stepOf([['busy', String(step).padEnd(100_000)]]), step);
-    expect((await stored()).length).toBeLessThan(4 * 2 ** 20);
-
-    await claim.commit(stepOf([['erased-bus', '']]), 200);
-    vi.setSystemTime(Date.now() + 11 * 60_000);
-    await vi.waitFor(async () => {
-      await claim.commit(stepOf([]), 201);
-      expect((await stored()).includes('erased-bus')).toBe(false);
-    }, PATIENCE);
-    expect((await claimState(runtime.store)).state).toEqual(new Map([['busy', '199'.padEnd(100_000)]]));
+    for (let step = 0; step < 20; step++) await claim.commit(stepOf([['busy', String(step)]]), step);
+    await claim.commit(stepOf([['erased-bus', '']]), 20);
+    expect(await cluster.withRedis((redis) => redis.hgetall(keyOf('entries')))).toEqual({ busy: '19' });
   });
 });

@@ -1,12 +1,8 @@
 import type { Logger } from 'pino';
 import { TOPICS, type Topic } from '../../../schemas/topics.ts';
-import type { Entries } from '../../stream/entries.ts';
 import type { EmbeddedLog } from './embedded-log.ts';
-import { journalWrite } from './embedded-store.ts';
 import type { GroupCommit } from './group-commit.ts';
 import type { StoredRecord } from './storage-writes.ts';
-
-export const CELLS_JOURNAL = 'cells';
 
 /** Whichever comes first. They bound the log's size, and what a restart has to read again. */
 const DUE_AFTER = { weight: 300_000, records: 30_000, bytes: 64 * 1024 * 1024, ms: 60_000 };
@@ -17,19 +13,17 @@ export interface CheckpointParts {
   commits: GroupCommit;
   log: EmbeddedLog;
   history: { checkpoint(): Promise<void> };
-  cells: { takeChanges(): Iterable<Entries> };
   logger: Logger;
 }
 
 /**
- * The history and the cells are views of the log, which is their journal. Now and then both are saved, and only
- * then do their cursors move and the log shrink. After a crash they are refilled from those cursors.
+ * The history is a view of the log: all that it holds can be read again from there. So it is saved only now and then,
+ * and only then do its cursors move and the log shrink. After a crash it is refilled from those cursors.
  */
 export class Checkpoints {
   /** Why the last checkpoint failed, if it did. */
   problem: string | undefined;
   readonly #parts: CheckpointParts;
-  readonly #unsavedCells: Entries[] = [];
   /** What has been appended since the last checkpoint. Each topic's weight is in its own unit. */
   #since = { weights: new Map<Topic, number>(), records: 0, bytes: 0 };
   #scrubs = false;
@@ -85,7 +79,7 @@ export class Checkpoints {
   }
 
   async #run(): Promise<void> {
-    const { commits, log, history, cells, logger } = this.#parts;
+    const { commits, log, history, logger } = this.#parts;
     const scrubs = this.#scrubs;
     this.#scrubs = false;
     this.#since = { weights: new Map(), records: 0, bytes: 0 };
@@ -96,11 +90,6 @@ export class Checkpoints {
     const endOffsets = log.endOffsets();
     try {
       await history.checkpoint();
-      await this.#saveCells();
-      for (const entries of cells.takeChanges()) {
-        this.#unsavedCells.push(entries);
-        await this.#saveCells();
-      }
       await commits.write({ cursors });
       if (!(await log.clean(endOffsets, scrubs))) {
         clearTimeout(this.#ageTimer);
@@ -114,13 +103,6 @@ export class Checkpoints {
       this.problem = (error as Error).message;
       this.#scrubs ||= scrubs;
       this.#schedule(RETRY_DELAY_MS);
-    }
-  }
-
-  async #saveCells(): Promise<void> {
-    while (this.#unsavedCells.length > 0) {
-      await this.#parts.commits.write({ journal: journalWrite(CELLS_JOURNAL, this.#unsavedCells[0]) });
-      this.#unsavedCells.shift();
     }
   }
 }

@@ -1,10 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
+import { FORMAT_VERSION } from '../../../schemas/format.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
-
-/** Raised whenever a release writes what an earlier one cannot read. */
-const FORMAT_VERSION = 1;
 
 export interface DataFiles {
   format: string;
@@ -38,16 +36,20 @@ export function lockDataFolder(directory: string): () => void {
     );
   }
   const { format } = dataFiles(directory);
-  if (!readVersion(format)) writeFileSync(format, `${FORMAT_VERSION}\n`, { flush: true });
+  // Raised before anything else is written, so that an earlier release never opens a folder that is half upgraded.
+  if (readVersion(format) !== String(FORMAT_VERSION)) {
+    writeFileSync(`${format}.new`, `${FORMAT_VERSION}\n`, { flush: true });
+    renameSync(`${format}.new`, format);
+  }
   return (): void => lock.close();
 }
 
 export function checkFormat(directory: string): void {
   const version = readVersion(dataFiles(directory).format);
-  if (!version || version === String(FORMAT_VERSION)) return;
+  if (!version || Number(version) <= FORMAT_VERSION) return;
   throw new Refusal(
     'conflict',
-    `${directory} is in storage format ${version}, and this Fenceline reads format ${FORMAT_VERSION}. ` +
+    `${directory} is in storage format ${version}, and this Fenceline reads formats up to ${FORMAT_VERSION}. ` +
       'Upgrade Fenceline. Nothing in the folder was changed.',
   );
 }

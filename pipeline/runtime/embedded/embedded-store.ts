@@ -52,13 +52,13 @@ export class EmbeddedStore implements Store {
   }
 }
 
-export function journalWrite(name: string, entries: Entries): Write['journal'] {
+function journalWrite(name: string, entries: Entries): Write['journal'] {
   return entries.keys.length > 0
     ? { name, packedKeys: packEntryKeys(entries), bytes: entries.bytes }
     : undefined;
 }
 
-export async function readJournal(
+async function readJournal(
   storage: ThreadClient<Storage>,
   name: string,
   restore: (entries: Entries) => void,

@@ -1,100 +1,77 @@
-import type { Position } from '../../../schemas/position.ts';
+import { Refusal } from '../../../schemas/refusal.ts';
 import { SortedIds } from '../../collections/sorted-ids.ts';
 import { Pacer } from '../../concurrency/pacer.ts';
 import { type Area, areaContains, boxAround, isCircle } from '../../geo/box.ts';
 import { PointTree } from '../../geo/point-tree.ts';
 import { type NearQuery, type Ranked, Ranking } from '../../geo/ranking.ts';
 import type { Accept, Cells, ListQuery } from '../../ports/cells.ts';
-import type { PositionBlock } from '../../stream/blocks/position-block.ts';
-import type { Entries } from '../../stream/entries.ts';
 import {
   firstById,
+  isPlaced,
   type LastPosition,
+  lastPositionOf,
   shortlistLimit,
-  showLastPosition,
 } from '../../vehicles/last-position.ts';
-import { VehicleTable } from './memory-cells/table.ts';
-import { SlotView } from './memory-cells/view.ts';
+import { VehicleTable } from '../../vehicles/vehicle-table.ts';
+import { SlotView } from './slot-view.ts';
 
-/** A search by cell cannot pause, since vehicles would change cells under it. Past this, it goes by slot. */
+/** A search by cell cannot pause, since vehicles would change cells under it. Past this many, it goes row by row. */
 const MAX_VEHICLES_BY_CELL = 50_000;
 const IDS_PER_STEP = 1024;
 
 /**
- * Live positions in memory. A position only overwrites its vehicle's row: the cells and the order of ids
+ * Searches the geofence worker's table. A position only changes its vehicle's row. The cells and the order of ids
  * catch up when a search needs them, so a vehicle that reports ten times between searches is filed once.
  */
 export class MemoryCells implements Cells {
-  readonly #table = new VehicleTable((vehicleId) => this.#sortedIds?.touch(vehicleId));
-  readonly #tree = new PointTree();
-  readonly #view = new SlotView(this.#table);
+  #table = new VehicleTable();
+  #tree = new PointTree();
+  #view = new SlotView(this.#table);
   #sortedIds: SortedIds | undefined;
 
-  restore(entries: Entries): void {
-    this.#table.restore(entries);
-  }
-
-  /** The vehicles changed or removed since the last call. */
-  takeChanges(): Iterable<Entries> {
-    return this.#table.takeChanges();
-  }
-
-  async place(blocks: readonly PositionBlock[]): Promise<void> {
-    for (const block of blocks) this.#table.place(block);
-  }
-
-  async remove(vehicleId: string): Promise<void> {
-    this.#table.remove(vehicleId);
-    this.#sortedIds?.touch(vehicleId);
-  }
-
-  async get(vehicleIds: readonly string[]): Promise<(Position | undefined)[]> {
-    return (await this.lastPositions(vehicleIds)).map(
-      (lastPosition) => lastPosition && showLastPosition(lastPosition),
-    );
+  searchIn(table: VehicleTable): void {
+    [this.#table, this.#tree, this.#view] = [table, new PointTree(), new SlotView(table)];
+    this.#sortedIds = undefined;
+    table.onListingChange = (vehicleId) => this.#sortedIds?.touch(vehicleId);
   }
 
   async lastPositions(vehicleIds: readonly string[]): Promise<(LastPosition | undefined)[]> {
     return vehicleIds.map((vehicleId) => {
-      const slot = this.#table.slots.find(vehicleId);
-      return slot === undefined ? undefined : this.#table.lastPosition(slot);
+      const slot = this.#listedSlotOf(vehicleId);
+      return slot === undefined ? undefined : this.#copy(slot);
     });
   }
 
   async count(): Promise<number> {
-    return this.#table.slots.size;
+    return this.#table.listedCount;
   }
 
   async nearest(query: NearQuery, accept: Accept): Promise<Ranked<LastPosition>[]> {
     while (!this.#fileSome()) await this.#fileAll();
-    return this.#nearestByCell(query, accept) ?? this.#nearestBySlot(query, accept);
+    return this.#nearestByCell(query, accept) ?? this.#nearestByRow(query, accept);
   }
 
   async list({ area, afterId, limit }: ListQuery, accept: Accept): Promise<LastPosition[]> {
-    const table = this.#table;
     if (area) {
       while (!this.#fileSome()) await this.#fileAll();
-      const slots = this.#slotsAround(area, shortlistLimit(table.slots.size, limit));
-      const matches = slots?.filter((slot) => this.#passes(slot, area, accept));
-      if (matches)
-        return firstById(
-          matches.map((slot) => table.lastPosition(slot)),
-          afterId,
-          limit,
-        );
+      const slots = this.#slotsAround(area, shortlistLimit(this.#table.listedCount, limit));
+      const matches = slots
+        ?.filter((slot) => this.#passes(slot, area, accept))
+        .map((slot) => this.#copy(slot));
+      if (matches) return firstById(matches, afterId, limit);
     }
-    this.#sortedIds ??= new SortedIds(
-      table.ids.filter((id) => id !== ''),
-      (vehicleId) => table.slots.find(vehicleId) !== undefined,
-    );
+    const sortedIds =
+      this.#sortedIds ??
+      new SortedIds(this.#table.ids, (vehicleId) => this.#listedSlotOf(vehicleId) !== undefined);
+    this.#sortedIds = sortedIds;
     const found: LastPosition[] = [];
     const pacer = new Pacer();
     for (let lastId = afterId; ; ) {
-      const ids = await this.#sortedIds.after(lastId, IDS_PER_STEP);
+      const ids = await sortedIds.after(lastId, IDS_PER_STEP);
       for (const vehicleId of ids) {
-        const slot = table.slots.find(vehicleId);
+        const slot = this.#listedSlotOf(vehicleId);
         if (slot === undefined || !this.#passes(slot, area, accept)) continue;
-        if (found.push(table.lastPosition(slot)) === limit) return found;
+        if (found.push(this.#copy(slot)) === limit) return found;
       }
       if (ids.length < IDS_PER_STEP) return found;
       lastId = ids.at(-1);
@@ -107,53 +84,61 @@ export class MemoryCells implements Cells {
     const around = this.#slotsAround(area, MAX_VEHICLES_BY_CELL);
     const found: LastPosition[] = [];
     await this.#eachSlot(around && Int32Array.from(around).sort(), (slot) => {
-      if (this.#passes(slot, area, accept)) found.push(this.#table.lastPosition(slot));
+      if (this.#passes(slot, area, accept)) found.push(this.#copy(slot));
       return found.length < limit;
     });
     return found;
   }
 
   #nearestByCell(query: NearQuery, accept: Accept): Ranked<LastPosition>[] | undefined {
-    const table = this.#table;
+    const view = this.#view;
     const ranking = new Ranking<number>(query, query.radiusMeters, query.limit, query.after);
     const visit = (slots: readonly number[]): void => {
-      table.warmAttributes(slots);
-      const accepted = slots.filter((slot) => accept(this.#view.of(slot)));
-      table.warmRows(accepted);
-      for (const slot of accepted)
-        ranking.offer(table.latitude(slot), table.longitude(slot), table.ids[slot], slot);
+      for (const slot of slots)
+        if (accept(view.of(slot))) ranking.offer(view.latitude, view.longitude, view.vehicleId, slot);
     };
     if (!this.#tree.walkOutward(ranking, visit, MAX_VEHICLES_BY_CELL)) return undefined;
     return ranking.best.map(({ distanceMeters, id, item }) => ({
       distanceMeters,
       id,
-      item: table.lastPosition(item),
+      item: this.#copy(item),
     }));
   }
 
-  async #nearestBySlot(query: NearQuery, accept: Accept): Promise<Ranked<LastPosition>[]> {
-    const table = this.#table;
+  async #nearestByRow(query: NearQuery, accept: Accept): Promise<Ranked<LastPosition>[]> {
     const ranking = new Ranking<LastPosition>(query, query.radiusMeters, query.limit, query.after);
     await this.#eachSlot(undefined, (slot) => {
-      const latitude = table.latitude(slot);
-      const longitude = table.longitude(slot);
-      if (ranking.mayTake(latitude, longitude) && accept(this.#view.of(slot))) {
-        ranking.offer(latitude, longitude, table.ids[slot], table.lastPosition(slot));
-      }
+      const vehicle = this.#view.of(slot);
+      const { latitude, longitude } = vehicle;
+      if (ranking.mayTake(latitude, longitude) && accept(vehicle))
+        ranking.offer(latitude, longitude, vehicle.vehicleId, this.#copy(slot));
       return true;
     });
     return ranking.best;
   }
 
-  /** Visits the given slots, or else all, for as long as `visit` returns true. */
+  /** Visits the given slots, or else all that have a place, for as long as `visit` returns true. */
   async #eachSlot(slots: Int32Array | undefined, visit: (slot: number) => boolean): Promise<void> {
-    const { ids } = this.#table;
+    const table = this.#table;
     const pacer = new Pacer();
-    for (let index = 0; index < (slots ?? ids).length; index++) {
+    for (let index = 0; index < (slots ?? table.ids).length; index++) {
       const slot = slots ? slots[index] : index;
-      if (ids[slot] !== '' && !visit(slot)) return;
-      if (pacer.isDue()) await pacer.pause();
+      if (isPlaced(this.#view.of(slot)) && !visit(slot)) return;
+      if (!pacer.isDue()) continue;
+      await pacer.pause();
+      // The worker loads its table again after a commit has failed, and slots then mean other vehicles.
+      if (table !== this.#table)
+        throw new Refusal('unavailable', 'The vehicles are being loaded. Try again shortly.');
     }
+  }
+
+  #listedSlotOf(vehicleId: string): number | undefined {
+    const slot = this.#table.slotOf(vehicleId);
+    return slot !== undefined && this.#table.isListed(slot) ? slot : undefined;
+  }
+
+  #copy(slot: number): LastPosition {
+    return lastPositionOf(this.#table.load(slot)) as LastPosition;
   }
 
   #slotsAround(area: Area, limit: number): number[] | undefined {
@@ -162,16 +147,18 @@ export class MemoryCells implements Cells {
 
   #passes(slot: number, area: Area | undefined, accept: Accept): boolean {
     const vehicle = this.#view.of(slot);
-    return (!area || areaContains(area, vehicle.latitude, vehicle.longitude)) && accept(vehicle);
+    const isInArea = !area || (isPlaced(vehicle) && areaContains(area, vehicle.latitude, vehicle.longitude));
+    return isInArea && accept(vehicle);
   }
 
   /** True if the cells are now up to date, which lasts only until the next `await`. */
   #fileSome(count = IDS_PER_STEP): boolean {
     const table = this.#table;
     for (let left = Math.min(count, table.movedCount); left > 0; left--) {
-      const slot = table.takeMoved();
-      if (table.ids[slot] === '') this.#tree.remove(slot);
-      else this.#tree.file(slot, table.latitude(slot), table.longitude(slot));
+      const slot = table.takeMovedSlot();
+      const vehicle = this.#view.of(slot);
+      if (isPlaced(vehicle)) this.#tree.file(slot, vehicle.latitude, vehicle.longitude);
+      else this.#tree.remove(slot);
     }
     return table.movedCount === 0;
   }

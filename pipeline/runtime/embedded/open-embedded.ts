@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
 import { ThreadClient } from '../../concurrency/thread.ts';
 import type { Health, Runtime } from '../../ports/runtime.ts';
-import { CELLS_JOURNAL, Checkpoints } from './checkpoints.ts';
+import { Checkpoints } from './checkpoints.ts';
 import { dataFiles, lockDataFolder } from './data-folder.ts';
 import { EmbeddedLog } from './embedded-log.ts';
-import { EmbeddedStore, readJournal } from './embedded-store.ts';
+import { EmbeddedStore } from './embedded-store.ts';
 import { GroupCommit } from './group-commit.ts';
 import { openEmbeddedHistory } from './history/embedded-history.ts';
 import { MemoryCells } from './memory-cells.ts';
@@ -17,12 +17,7 @@ export async function openEmbedded(directory: string, logger: Logger): Promise<R
   const unlock = lockDataFolder(directory);
   const files = dataFiles(directory);
   const storage = new ThreadClient<Storage>('pipeline/runtime/embedded/storage-thread.js', files.log);
-  const cells = new MemoryCells();
-  const [bounds, history] = await Promise.all([
-    storage.call('bounds'),
-    openEmbeddedHistory(files.history),
-    readJournal(storage, CELLS_JOURNAL, (entries) => cells.restore(entries)),
-  ]);
+  const [bounds, history] = await Promise.all([storage.call('bounds'), openEmbeddedHistory(files.history)]);
   const tails = new Map(bounds.map(({ topic, endOffset }) => [topic, new TopicTail(topic, endOffset)]));
   const commits = new GroupCommit(storage, tails, (topic, records) =>
     checkpoints.noteAppended(topic, records),
@@ -30,13 +25,13 @@ export async function openEmbedded(directory: string, logger: Logger): Promise<R
   const log = new EmbeddedLog({ storage, commits, tails, logger });
   const store = new EmbeddedStore(storage, commits);
   const jobs = new TableJobs(store, logger);
-  const checkpoints = new Checkpoints({ commits, log, history, cells, logger });
+  const checkpoints = new Checkpoints({ commits, log, history, logger });
 
   return {
     name: 'embedded',
     log,
     store,
-    cells,
+    cells: new MemoryCells(),
     jobs,
     history: {
       ...history,

@@ -9,6 +9,7 @@ import {
   releaseFreePages,
   releaseSomePages,
 } from './database.ts';
+import { upgradeFormat1 } from './format-1.ts';
 import type { JoinedRecords } from './joined-records.ts';
 import { type JournalChunk, JournalTable } from './journal-table.ts';
 import { LogCleaner } from './log-cleaner.ts';
@@ -34,6 +35,7 @@ export class Storage {
       new RowTable(this.#database),
       new JournalTable(this.#database),
     ]);
+    inTransaction(this.#database, () => upgradeFormat1(this.#database, this.#rows, this.#journal));
     this.#cleaner = new LogCleaner(this.#database, this.#log);
   }
 

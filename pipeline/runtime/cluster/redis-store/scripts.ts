@@ -1,8 +1,10 @@
-import type { Redis } from 'ioredis';
+import type { RunScript } from '../redis-scripts.ts';
 
-// A worker's partition has four keys. `head` is a hash: the claim that holds it, the number of its last commit,
-// the input offset and the outbox. `journal` lists each commit's entries, and `snapshot` what came before those.
-// `draft` is the next snapshot. The claim and the number are the token that a commit must present, and that it swaps.
+// A worker's partition has three keys.
+// - `head` is a hash: the claim that holds it, the number of its last commit, the input offset and the outbox.
+//   A commit must present that claim and that number, so neither a replaced worker nor a Redis that has lost a commit goes unnoticed.
+// - `entries` is a hash of its state.
+// - `vehicles` is the set of its vehicles' ids. Their rows are in one hash for all partitions, so that a search can read any.
 
 /** Rows come as four arguments each: where the table's keys are in KEYS, the key, the value and what is expected. */
 const CHANGE_ROWS = `
@@ -18,58 +20,69 @@ local function changeRows(first)
   end
 end`;
 
-/** ARGV starts with the claim and the snapshot's revision. */
-const REQUIRE_REVISION = `
-local head = redis.call('HMGET', KEYS[1], 'claim', 'revision')
-if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return false end`;
+/** Reads the lists of `stateArguments`. Lua passes at most 8,000 values to a call, so long lists go in parts. */
+const CHANGE_STATE = `
+local entries, members, rows, cells, polar, ids = unpack(KEYS, 2, 7)
+local at = 7
+local function nextList()
+  local first = at + 1
+  at = first + tonumber(ARGV[at])
+  return first, at - 1
+end
 
-const SCRIPTS = {
+local first, last = nextList()
+for i = first, last, 2 do
+  if ARGV[i + 1] == '' then redis.call('HDEL', entries, ARGV[i]) else redis.call('HSET', entries, ARGV[i], ARGV[i + 1]) end
+end
+
+first, last = nextList()
+for i = first, last, 2000 do redis.call('HSET', rows, unpack(ARGV, i, math.min(i + 1999, last))) end
+
+first, last = nextList()
+for i = first, last, 600 do
+  local partLast = math.min(i + 599, last)
+  if redis.call('GEOADD', cells, unpack(ARGV, i, partLast)) > 0 then
+    local added, scored = {}, {}
+    for id = i + 2, partLast, 3 do
+      added[#added + 1] = ARGV[id]
+      scored[#scored + 1] = '0'
+      scored[#scored + 1] = ARGV[id]
+    end
+    redis.call('SADD', members, unpack(added))
+    redis.call('ZADD', ids, unpack(scored))
+    redis.call('ZREM', polar, unpack(added))
+  end
+end
+
+first, last = nextList()
+for i = first, last, 3 do
+  local id, row, where = ARGV[i], ARGV[i + 1], ARGV[i + 2]
+  if row == '' then redis.call('HDEL', rows, id) else redis.call('HSET', rows, id, row) end
+  redis.call(row == '' and 'SREM' or 'SADD', members, id)
+  redis.call('ZREM', cells, id)
+  if tonumber(where) then redis.call('ZADD', polar, where, id) else redis.call('ZREM', polar, id) end
+  if where == 'hidden' then redis.call('ZREM', ids, id) else redis.call('ZADD', ids, 0, id) end
+end`;
+
+export type RunStoreScript = RunScript<keyof typeof STORE_SCRIPTS>;
+
+export const STORE_SCRIPTS = {
   storeClaim: `
-    redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'revision', ARGV[1], 'commit', 0)
-    redis.call('UNLINK', KEYS[4])
-    local saved = redis.call('HMGET', KEYS[1], 'offset', 'log', 'outbox')
-    return {saved[1], saved[2], saved[3], redis.call('LLEN', KEYS[2]), redis.call('LLEN', KEYS[3])}`,
+redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'commit', 0)
+return redis.call('HMGET', KEYS[1], 'offset', 'log', 'outbox')`,
 
   // A full Redis refuses a script only at its first write that takes memory, so that one comes before all others.
   storeCommit: `${CHANGE_ROWS}
     local head = redis.call('HMGET', KEYS[1], 'claim', 'commit')
     if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return 0 end
     redis.call('HSET', KEYS[1], 'commit', ARGV[3], 'offset', ARGV[4], 'log', ARGV[5], 'outbox', ARGV[6])
-    if ARGV[7] ~= '' then redis.call('RPUSH', KEYS[2], ARGV[7]) end
-    changeRows(8)
+${CHANGE_STATE}
+changeRows(at)
     return 1`,
 
   storeDrain: `
     local head = redis.call('HMGET', KEYS[1], 'claim', 'commit')
     if head[1] == ARGV[1] and head[2] == ARGV[2] then redis.call('HDEL', KEYS[1], 'outbox') end`,
-
-  storeRead: `${REQUIRE_REVISION}
-    local chunks, bytes, at, count = {}, 0, tonumber(ARGV[3]), tonumber(ARGV[4])
-    while at < count and bytes < tonumber(ARGV[5]) do
-      local some = redis.call('LRANGE', KEYS[2], at, math.min(at + 16, count) - 1)
-      if #some == 0 then return false end
-      for _, chunk in ipairs(some) do
-        chunks[#chunks + 1] = chunk
-        bytes = bytes + #chunk
-      end
-      at = at + #some
-    end
-    return chunks`,
-
-  storeDraft: `${REQUIRE_REVISION}
-    if ARGV[3] == '0' then redis.call('UNLINK', KEYS[2]) end
-    if redis.call('LLEN', KEYS[2]) ~= tonumber(ARGV[3]) then return false end
-    return redis.call('RPUSH', KEYS[2], ARGV[4])`,
-
-  storeAdoptDraft: `${REQUIRE_REVISION}
-    if redis.call('LLEN', KEYS[4]) ~= tonumber(ARGV[4]) or redis.call('LLEN', KEYS[3]) < tonumber(ARGV[5]) then
-      return false
-    end
-    redis.call('HSET', KEYS[1], 'revision', ARGV[3])
-    redis.call('UNLINK', KEYS[2])
-    if ARGV[4] ~= '0' then redis.call('RENAME', KEYS[4], KEYS[2]) end
-    redis.call('LTRIM', KEYS[3], ARGV[5], -1)
-    return 1`,
 
   storeWrite: `${CHANGE_ROWS}
     for i = 1, #ARGV, 4 do
@@ -88,20 +101,3 @@ const SCRIPTS = {
     end
     return rows`,
 };
-
-export type Argument = string | number | Buffer;
-type Command = (args: Argument[]) => Promise<unknown>;
-
-/** Runs a script. Strings in its answer come as buffers. */
-export type RunScript = <Answer>(
-  name: keyof typeof SCRIPTS,
-  keys: readonly string[],
-  args: readonly Argument[],
-) => Promise<Answer>;
-
-export function defineScripts(redis: Redis): RunScript {
-  for (const [name, lua] of Object.entries(SCRIPTS)) redis.defineCommand(name, { lua });
-  const commands = redis as unknown as Record<string, Command>;
-  return async <Answer>(name: string, keys: readonly string[], args: readonly Argument[]): Promise<Answer> =>
-    (await commands[`${name}Buffer`]([keys.length, ...keys, ...args])) as Answer;
-}

@@ -2,7 +2,8 @@ import type { Redis } from 'ioredis';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import type { Row, RowChange, RowRange } from '../../../ports/store.ts';
 import { redisKey } from '../redis-connection.ts';
-import type { Argument, RunScript } from './scripts.ts';
+import type { Argument } from '../redis-scripts.ts';
+import type { RunStoreScript } from './scripts.ts';
 
 /** No UTF-8 text holds this byte, so it sorts after every key that a prefix starts. */
 const PAST_ALL_TEXT = Buffer.from([0xff]);
@@ -10,10 +11,10 @@ const PAST_ALL_TEXT = Buffer.from([0xff]);
 /** A table is a hash of its rows, and a sorted set that keeps their keys in order. */
 export class Tables {
   readonly #redis: Redis;
-  readonly #run: RunScript;
+  readonly #run: RunStoreScript;
   readonly #settings: ClusterSettings;
 
-  constructor(redis: Redis, run: RunScript, settings: ClusterSettings) {
+  constructor(redis: Redis, run: RunStoreScript, settings: ClusterSettings) {
     this.#redis = redis;
     this.#run = run;
     this.#settings = settings;

@@ -1,17 +1,24 @@
 import type { CloseReason } from '../../schemas/alert.ts';
+import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
+import { forget, stateOf } from './rule-states.ts';
 import { confirm } from './rules/confirmation.ts';
 import { isEngaged, showsChange } from './rules/presence.ts';
-import { alwaysListens } from './rules/silence.ts';
-import type { Change, FenceMark, Fix, Stay, Vehicle } from './stay.ts';
+import type { FenceMark, Fix, Stay, Transition } from './stay.ts';
 
-/** Opens or closes the stay's visit, if what is shown counts yet. */
-export function applyChange(alerts: Alerts, vehicle: Vehicle, stay: Stay, shown: Change | undefined): void {
-  const change = confirm(stay, shown);
-  if (!change) return;
-  if (stay.isOpen) alerts.close(vehicle, stay, change, Math.max(change.timeMs, stay.startMs));
-  else alerts.open(vehicle, stay, change);
-  stay.hasDwelt = false;
+/** Opens or closes the stay's visit, once what is shown has been confirmed. */
+export function applyTransition(
+  alerts: Alerts,
+  vehicle: Vehicle,
+  stay: Stay,
+  shown: Transition | undefined,
+): void {
+  const transition = confirm(stay, shown);
+  if (!transition) return;
+  if (stay.isOpen) {
+    alerts.close(vehicle, stay, transition, Math.max(transition.timeMs, stay.startMs));
+    forget(stay, 'visit-end');
+  } else alerts.open(vehicle, stay, transition);
 }
 
 /** Ends whatever is under way because the fence no longer counts, and not because the vehicle moved. */
@@ -23,21 +30,21 @@ export function abandon(
   notBeforeMs = 0,
 ): void {
   stay.pending = undefined;
-  stay.speedingAtMs = 0;
-  stay.hasDwelt = false;
-  if (stay.isOpen)
-    alerts.close(vehicle, stay, vehicle, Math.max(vehicle.timeMs, stay.startMs, notBeforeMs), reason);
+  forget(stay, 'abandoned');
+  if (!stay.isOpen) return;
+  alerts.close(vehicle, stay, vehicle, Math.max(vehicle.timeMs, stay.startMs, notBeforeMs), reason);
+  forget(stay, 'visit-end');
 }
 
 /** Checks a fence that has just come to count against where the vehicle already is. */
 export function checkLastPosition(alerts: Alerts, vehicle: Vehicle, stay: Stay, cause: number): void {
   const isShown = showsChange(stay.fence, false, vehicle, isInside(stay, vehicle));
-  const change = changeAt(vehicle, true, cause);
-  change.timeMs = judgedAtMs(stay, vehicle);
-  applyChange(alerts, vehicle, stay, isShown ? change : undefined);
+  const transition = transitionAt(vehicle, true, cause);
+  transition.timeMs = judgedAtMs(stay, vehicle);
+  applyTransition(alerts, vehicle, stay, isShown ? transition : undefined);
 }
 
-export function changeAt(at: Fix, initial: boolean, cause: number): Change {
+export function transitionAt(at: Fix, initial: boolean, cause: number): Transition {
   const { timeMs, latitude, longitude, speedKmh, accuracyMeters } = at;
   return { timeMs, latitude, longitude, speedKmh, accuracyMeters, initial, cause };
 }
@@ -54,8 +61,8 @@ export function isInside(stay: Stay, at: Fix): boolean {
 /** Whether the stay holds anything, or has a timer to come, with the vehicle at this position. */
 export function isWorthKeeping(stay: Stay, at: Fix): boolean {
   const { fence } = stay;
-  if (stay.isOpen || stay.pending || stay.speedingAtMs > 0 || stay.switchedAtMs > at.timeMs) return true;
-  if (alwaysListens(fence)) return true;
+  if (stay.isOpen || stay.pending || stay.switchedAtMs > at.timeMs) return true;
+  if (fence.rules.some((rule) => rule.needsStay?.(fence, stateOf(stay, rule)))) return true;
   const willSwitch = fence.arming !== undefined && Number.isFinite(fence.arming.spanAt(at.timeMs).toMs);
   return willSwitch && isEngaged(fence, isInside(stay, at));
 }

@@ -1,12 +1,14 @@
-import { MAX_GATHERED_LENGTH } from '../../../vehicles/last-position.ts';
+import { LIMITS } from '../../schemas/limits.ts';
 
+/** Past this much JSON, the attributes that a vehicle set longest ago give way to its new ones. */
+export const MAX_ATTRIBUTES_LENGTH = 2 * LIMITS.attributesBytes;
 const MAX_REMEMBERED_TEXTS = 4096;
 const MAX_REMEMBERED_LENGTH = 1024 * 1024;
 
 type Values = Readonly<Record<string, unknown>>;
 
 /** A vehicle's attributes. It never changes, so vehicles that say the same share one. */
-export interface Gathered {
+export interface Attributes {
   /** Undefined if there are none. */
   readonly values: Values | undefined;
   /** `values` as JSON. */
@@ -15,22 +17,24 @@ export interface Gathered {
   readonly lastChange: string;
 }
 
-interface Change {
+interface Update {
   /** With the nulls that remove attributes. */
   values: Values;
   /** The result for a vehicle that has no other attributes. */
-  alone: Gathered;
+  alone: Attributes;
   /** Results for vehicles that do, by the text of what they had. */
-  merged?: Map<string, Gathered>;
+  merged?: Map<string, Attributes>;
 }
 
 /** Merges positions' attributes into vehicles'. It remembers recent results, since a fleet repeats itself. */
 export class AttributeMerger {
-  readonly #changes = new Map<string, Change>();
+  readonly #changes = new Map<string, Update>();
   #rememberedTexts = 0;
   #rememberedLength = 0;
 
-  merge(held: Gathered | undefined, changeText: string): Gathered {
+  /** `changeText` is a position's attributes as JSON, or '' for none. */
+  merge(held: Attributes | undefined, changeText: string): Attributes | undefined {
+    if (changeText === '' || changeText === held?.lastChange) return held;
     const change = this.#changes.get(changeText) ?? this.#read(changeText);
     if (!held?.values || namesAll(change.values, held.values)) return change.alone;
     let merged = change.merged?.get(held.text);
@@ -44,7 +48,7 @@ export class AttributeMerger {
     return merged;
   }
 
-  #read(text: string): Change {
+  #read(text: string): Update {
     const values: Values = JSON.parse(text);
     const all = Object.values(values);
     const isPlain = all.length > 0 && !all.includes(null);
@@ -71,11 +75,11 @@ function namesAll(change: Values, held: Values): boolean {
 }
 
 /** Takes the oldest first. */
-function gather(entries: [string, unknown][], lastChange: string): Gathered {
+function gather(entries: [string, unknown][], lastChange: string): Attributes {
   const kept = entries.filter(([, value]) => value !== null);
   const values = Object.fromEntries(kept);
   const text = JSON.stringify(values);
-  let excess = text.length - MAX_GATHERED_LENGTH;
+  let excess = text.length - MAX_ATTRIBUTES_LENGTH;
   if (excess <= 0) return { values: kept.length > 0 ? values : undefined, text, lastChange };
   let dropped = 0;
   // An entry as a JSON array is one character longer than as a member with its comma.

@@ -1,0 +1,78 @@
+import type { LogRecord, OutgoingRecord } from '../ports/log.ts';
+import type { Step } from '../ports/store.ts';
+import { packAlerts } from '../stream/blocks/alert-block.ts';
+import { recycleColumns } from '../stream/blocks/column-writer.ts';
+import { kindOf } from '../stream/blocks/packing.ts';
+import { PositionRecords } from '../stream/blocks/partitioning.ts';
+import { type PositionBlock, unpackPositions } from '../stream/blocks/position-block.ts';
+import type { Context } from '../stream/context.ts';
+import type { Entries } from '../stream/entries.ts';
+import { unpackEdits, unpackErasure, unpackExpiry, unpackTick } from '../stream/signals.ts';
+import type { Machine } from '../stream/topology.ts';
+import { SavedGeofencer } from './saved-geofencer.ts';
+
+/** No position packs smaller, so this overestimates a batch's rows. */
+const MIN_ROW_BYTES = 28;
+
+/** One partition of the geofence stage: it plays the partition's log to the engine, in order. */
+export class GeofenceMachine implements Machine {
+  readonly #context: Context;
+  readonly #partition: number;
+  readonly #saved: SavedGeofencer;
+
+  constructor(context: Context, partition: number) {
+    this.#context = context;
+    this.#partition = partition;
+    this.#saved = new SavedGeofencer(context.catalogue);
+  }
+
+  restore(entries: Entries): void {
+    this.#saved.restore(entries);
+  }
+
+  start(): void {
+    this.#context.runtime.cells.searchIn?.(this.#saved.geofencer.vehicles);
+  }
+
+  decide(records: readonly LogRecord[], nowMs: number): Step {
+    const [saved, partition] = [this.#saved, this.#partition];
+    const { geofencer } = saved;
+    const bytes = records.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
+    const tracks = new PositionRecords('tracks', partition, Math.ceil(bytes / MIN_ROW_BYTES));
+    const outputs: OutgoingRecord[] = [];
+    const flush = (): void => {
+      for (const block of geofencer.alerts.take()) {
+        outputs.push({ topic: 'events', partition, value: packAlerts(block), weight: block.rowCount });
+        recycleColumns(block.columns.timeMs);
+      }
+      outputs.push(...tracks.take());
+    };
+    // Blocks that follow one another are judged together, which is quicker.
+    const blocks: PositionBlock[] = [];
+    const judge = (): void => geofencer.takeAll(blocks.splice(0), (position) => tracks.add(position));
+
+    this.#context.catalogue.forgetOldReplacements(nowMs);
+    saved.begin(nowMs);
+    for (const { value } of records) {
+      if (!value) continue;
+      const kind = kindOf(value);
+      if (kind === 'positions') {
+        blocks.push(unpackPositions(value));
+        continue;
+      }
+      judge();
+      if (kind === 'tick') geofencer.tick(unpackTick(value));
+      else if (kind === 'edits') saved.applyEdits(unpackEdits(value).catalogueVersion);
+      else if (kind === 'expiry') saved.expire(unpackExpiry(value).beforeMs);
+      else if (kind === 'erasure') {
+        const { vehicleId, keepsVehicle } = unpackErasure(value);
+        if (!keepsVehicle) saved.remove(vehicleId);
+        flush();
+        outputs.push({ topic: 'events', partition, value }, { topic: 'tracks', partition, value });
+      }
+    }
+    judge();
+    flush();
+    return { entries: saved.takeEntries(), holdsVehicles: true, outputs };
+  }
+}

@@ -1,0 +1,116 @@
+import { NO_OWNER } from '../../schemas/scalars.ts';
+import type { LiveFence } from '../fences/live-fence.ts';
+import type { FenceMark, Fix, Stay } from '../geofence/stay.ts';
+import { NO_PROFILE } from '../stream/blocks/profile.ts';
+import type { Attributes } from './attributes.ts';
+
+/**
+ * The numbers in a vehicle's row, in the order in which they are kept and saved. Add to the end only. A saved row
+ * says how many it has, so a column that an older row lacks reads as NaN.
+ */
+export const VEHICLE_COLUMNS = [
+  'timeMs',
+  'latitude',
+  'longitude',
+  'receivedAtMs',
+  'speedKmh',
+  'heading',
+  'accuracyMeters',
+  'watermarkMs',
+  'alertCount',
+  'reportedAtMs',
+  'isExpired',
+] as const;
+
+/** Where each column is in a row. */
+export const COLUMN = Object.fromEntries(VEHICLE_COLUMNS.map((name, place) => [name, place])) as Record<
+  (typeof VEHICLE_COLUMNS)[number],
+  number
+>;
+
+/** One moment, on the vehicle's clock and on ours. */
+export interface Moment {
+  timeMs: number;
+  receivedAtMs: number;
+}
+
+/** What only few vehicles have at any time. It is saved as JSON, by these names. */
+export interface VehicleNotes {
+  /** The time, latitude and longitude of each earlier position that could still be sent again without being late. */
+  recent?: number[];
+  /** The last heartbeat or repeat, if one has come since the last fix. */
+  lastSign?: Moment;
+  /** See `keepSwitch`. */
+  formerSwitches?: [fenceHash: number, switchedAtMs: number][];
+}
+
+/** A vehicle's row: its last position, its attributes, and all that the rules remember of it. */
+export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment {
+  id = '';
+  /** Not saved: the engine takes it from the catalogue. */
+  profile = NO_PROFILE;
+  /** Whose it was when the row last changed. Its attributes and its visits are that owner's. */
+  owner = NO_OWNER;
+  /** These are NaN until its first fix. */
+  timeMs = Number.NaN;
+  latitude = Number.NaN;
+  longitude = Number.NaN;
+  receivedAtMs = Number.NaN;
+  speedKmh = Number.NaN;
+  heading = Number.NaN;
+  accuracyMeters = Number.NaN;
+  /** A position that is dated before this is late. */
+  watermarkMs = Number.NEGATIVE_INFINITY;
+  alertCount = 0;
+  /** When it last said anything, with a fix or without. Retention goes by this for its attributes. */
+  reportedAtMs = Number.NaN;
+  /** Set when its position is past retention. The rules may still need it, but it is shown to no one. */
+  isExpired = false;
+  attributes: Attributes | undefined = undefined;
+  notes: VehicleNotes | undefined = undefined;
+  stays: Stay<Fence>[] | undefined = undefined;
+
+  readColumns(numbers: Float64Array, at: number): void {
+    this.timeMs = numbers[at + COLUMN.timeMs];
+    this.latitude = numbers[at + COLUMN.latitude];
+    this.longitude = numbers[at + COLUMN.longitude];
+    this.receivedAtMs = numbers[at + COLUMN.receivedAtMs];
+    this.speedKmh = numbers[at + COLUMN.speedKmh];
+    this.heading = numbers[at + COLUMN.heading];
+    this.accuracyMeters = numbers[at + COLUMN.accuracyMeters];
+    this.watermarkMs = numbers[at + COLUMN.watermarkMs];
+    this.alertCount = numbers[at + COLUMN.alertCount];
+    this.reportedAtMs = numbers[at + COLUMN.reportedAtMs];
+    this.isExpired = numbers[at + COLUMN.isExpired] === 1;
+  }
+
+  writeColumns(numbers: Float64Array, at: number): void {
+    numbers[at + COLUMN.timeMs] = this.timeMs;
+    numbers[at + COLUMN.latitude] = this.latitude;
+    numbers[at + COLUMN.longitude] = this.longitude;
+    numbers[at + COLUMN.receivedAtMs] = this.receivedAtMs;
+    numbers[at + COLUMN.speedKmh] = this.speedKmh;
+    numbers[at + COLUMN.heading] = this.heading;
+    numbers[at + COLUMN.accuracyMeters] = this.accuracyMeters;
+    numbers[at + COLUMN.watermarkMs] = this.watermarkMs;
+    numbers[at + COLUMN.alertCount] = this.alertCount;
+    numbers[at + COLUMN.reportedAtMs] = this.reportedAtMs;
+    numbers[at + COLUMN.isExpired] = this.isExpired ? 1 : 0;
+  }
+
+  /** Undefined removes the note. */
+  setNote<Name extends keyof VehicleNotes>(name: Name, value: VehicleNotes[Name]): void {
+    const notes: VehicleNotes = { ...this.notes, [name]: value };
+    this.notes = Object.values(notes).some((note) => note !== undefined) ? notes : undefined;
+  }
+
+  /** Whether it has a position that may be shown. */
+  get isPlaced(): boolean {
+    return !this.isExpired && !Number.isNaN(this.latitude);
+  }
+
+  /** Whether there is anything to show of it. A tracker that has never had a fix can still have attributes. */
+  get isListed(): boolean {
+    return this.isPlaced || this.attributes?.values !== undefined;
+  }
+}
