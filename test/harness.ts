@@ -23,6 +23,8 @@ export class TestServer extends Client {
   /** All that it has printed, over all its lives. */
   output = '';
   readonly environment: Environment;
+  /** The `fenceline` command that it starts. */
+  program = FENCELINE;
   #process;
 
   constructor(port: number, environment: Environment) {
@@ -36,7 +38,7 @@ export class TestServer extends Client {
 
   /** Also starts it again, on the same port and data. Resolves once it listens. */
   async start() {
-    const child = spawn(process.execPath, [FENCELINE, 'serve'], {
+    const child = spawn(process.execPath, [this.program, 'serve'], {
       env: { ...process.env, ...this.environment },
     });
     this.#process = child;
