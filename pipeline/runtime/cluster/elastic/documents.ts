@@ -43,13 +43,12 @@ export function fieldsWriter(fields: Fields<Row> = {}): (row: Row, id: string) =
     write: valueWriter(indexedName(name, field), field.type) as (value: unknown) => string,
   }));
   return (row, id) => {
-    let text = '';
+    const parts: string[] = [];
     for (const { valueIn, write } of writers) {
       const value = valueIn(row, id);
-      if (value !== undefined && !Number.isNaN(value))
-        text += text === '' ? write(value) : `,${write(value)}`;
+      if (value !== undefined && !Number.isNaN(value)) parts.push(write(value));
     }
-    return text;
+    return parts.join(',');
   };
 }
 
@@ -77,8 +76,16 @@ export function readDocument<Item>(
 function valueWriter(name: string, type: FieldType): (value: never) => string {
   const key = `"${name}":`;
   switch (type) {
-    case 'keyword':
-      return (value: unknown) => key + JSON.stringify(value);
+    case 'keyword': {
+      // Owners, tags, types and fences mostly repeat from row to row.
+      let latest: unknown;
+      let text = '';
+      return (value: unknown) => {
+        if (value !== latest) text = key + JSON.stringify(value);
+        latest = value;
+        return text;
+      };
+    }
     case 'date':
       return (timeMs: number | null) => (timeMs === null ? `${key}null` : `${key}"${isoTime(timeMs)}"`);
     case 'place':

@@ -1,4 +1,4 @@
-import type { Block } from '../../../../schemas/records/columns.ts';
+import type { Block, Row } from '../../../../schemas/records/columns.ts';
 import { POSITIONS } from '../../../../schemas/records/position.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
 import type { Operation } from './bulk.ts';
@@ -18,7 +18,7 @@ export class Operations {
   readonly #writeOrder: ReturnType<typeof fieldsWriter>;
   readonly #created = new Set<string>();
   /** By id, the highest revision so far. */
-  readonly #revised = new Map<string, Operation>();
+  readonly #revised = new Map<string, { row: Row; revision: number; isRemoved: boolean }>();
   /** By vehicle, the latest position that was not late. Dashboards draw these. */
   readonly #latest = new Map<string, { fields: string; timeMs: number }>();
 
@@ -36,25 +36,15 @@ export class Operations {
     const row = new record.Row();
     const { revision, removed, late, receivedAtMs } = block.columns;
     for (let number = 0; number < block.rowCount; number++) {
-      const ownId = record.id(row.read(block, number));
-      const id = record.hasForeignIds ? documentId(ownId) : ownId;
-      if (
-        revision ? revision[number] <= (this.#revised.get(id)?.version?.number ?? 0) : this.#created.has(id)
-      )
-        continue;
-      const index = this.#indexAt(row.timeMs);
-      const fields = this.#writeFields(row, ownId);
-      const order = this.#writeOrder(row, ownId);
-      const document = order === '' ? `{${fields}}` : `{${fields},${order}}`;
-      if (revision) {
-        const version = { number: revision[number], yieldsTo: 'at-or-above' } as const;
-        const change =
-          removed?.[number] === 1 ? { action: 'delete' as const } : { action: 'index' as const, document };
-        this.#revised.set(id, { ...change, index, id, version });
-        continue;
+      const id = record.id(row.read(block, number));
+      if (revision && revision[number] > (this.#revised.get(id)?.revision ?? 0)) {
+        const copy = new record.Row().read(block, number);
+        this.#revised.set(id, { row: copy, revision: revision[number], isRemoved: removed?.[number] === 1 });
       }
+      if (revision || this.#created.has(id)) continue;
       this.#created.add(id);
-      yield { action: 'create', index, id, document };
+      const fields = this.#writeFields(row, id);
+      yield this.#operation('create', row, id, fields);
       if (record !== POSITIONS || late[number] === 1) continue;
       // A position counts as no later than its receipt. Otherwise a clock that ran ahead would block those after it.
       this.#latest.set(row.vehicleId, {
@@ -65,7 +55,11 @@ export class Operations {
   }
 
   *rest(): Generator<Operation> {
-    yield* this.#revised.values();
+    for (const [id, { row, revision, isRemoved }] of this.#revised) {
+      const operation = this.#operation(isRemoved ? 'delete' : 'index', row, id, this.#writeFields(row, id));
+      operation.version = { number: revision, yieldsTo: 'at-or-above' };
+      yield operation;
+    }
     for (const [vehicleId, { fields, timeMs }] of this.#latest) {
       const version = { number: Math.max(0, Math.floor(timeMs)), yieldsTo: 'above' } as const;
       yield {
@@ -76,5 +70,16 @@ export class Operations {
         version,
       };
     }
+  }
+
+  #operation(action: Operation['action'], row: Row, id: string, fields: string): Operation {
+    const order = this.#writeOrder(row, id);
+    const document = action === 'delete' ? undefined : `{${fields}${order && ','}${order}}`;
+    return {
+      action,
+      index: this.#indexAt(row.timeMs),
+      id: this.#record.hasForeignIds ? documentId(id) : id,
+      document,
+    };
   }
 }
