@@ -1,7 +1,7 @@
 import type { Fence } from '../fence.ts';
 import { NO_OWNER } from '../scalars.ts';
 
-/** What an alert says about its fence. It outlives the fence, and is the fence as it was at the time. */
+/** What an alert says about its fence, as the fence was at the time. It stays when the fence is changed or deleted. */
 export interface FenceLabel {
   owner: string;
   id: string;
@@ -15,7 +15,7 @@ const recentLabels = new Map<string, FenceLabel>();
 /** Showing one alert asks for the same label several times in a row. */
 let latest: { text: string; label: FenceLabel } | undefined;
 
-/** A label travels as one short string, which serves as a dictionary key without being parsed. */
+/** A label travels as one short string, so a block can list each label once without parsing it. */
 export function writeFenceLabel(
   fence: Pick<Fence, 'owner' | 'id' | 'name' | 'geometry' | 'radiusMeters'>,
 ): string {

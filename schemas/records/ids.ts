@@ -13,8 +13,8 @@ const id = Buffer.alloc(ID_LENGTH);
  * An id that derives from its cause, so that deciding the same thing twice gives the same id. It starts with
  * the time, which makes it cheap to index and lets it be found in a history that is arranged by time.
  *
- * The rest is 90 bits of a hash on MurmurHash3's steps, which only has to tell apart the things of one millisecond.
- * SHA-256 over the same causes as text cost more than judging and storing the position. Ids are stored: never change it.
+ * The rest is a 90-bit hash, built from MurmurHash3's steps. It only has to tell apart the things of one millisecond.
+ * SHA-256 would cost more than judging and storing the position. Ids are stored, so this function must never change.
  */
 export function derivedId(timeMs: number, ...causes: (string | number)[]): string {
   lanes[0] = 0x243f6a88;
@@ -47,7 +47,7 @@ export function timeOfId(text: string): number {
   return isWellFormed ? Number.parseInt(text.slice(0, TIME_DIGITS), BASE) : Number.NaN;
 }
 
-/** Each lane takes in the one before, so that a difference spreads to all three. */
+/** The hash is three 32-bit lanes. Each is mixed with the one before, so that a difference spreads to all three. */
 function mix(word: number): void {
   const scrambled = Math.imul(rotate(Math.imul(word, 0xcc9e2d51), 15), 0x1b873593);
   lanes[0] = Math.imul(rotate(lanes[0] ^ scrambled, 13), 0x85ebca6b) + lanes[2];

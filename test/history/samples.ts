@@ -2,12 +2,12 @@ import fc from 'fast-check';
 import type { Area, Point } from '../../pipeline/geo/box.ts';
 import { AlertBlockWriter, AlertRow, packAlerts } from '../../pipeline/stream/blocks/alert-block.ts';
 import { packRows } from '../../pipeline/stream/blocks/column-writer.ts';
-import { writeFenceLabel } from '../../pipeline/stream/blocks/fence-label.ts';
 import {
   PositionBlockWriter,
   PositionRow,
   packPositions,
 } from '../../pipeline/stream/blocks/position-block.ts';
+import { writeFenceLabel } from '../../schemas/records/fence-label.ts';
 import { REJECTIONS, RejectionRow } from '../../schemas/records/rejection.ts';
 import type { Rejection } from '../../schemas/rejection.ts';
 

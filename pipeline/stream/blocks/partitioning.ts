@@ -7,7 +7,7 @@ import { type PositionBlock, PositionBlockWriter, PositionRow, packPositions } f
 export const MAX_BLOCK_ROWS = 8192;
 const MAX_BLOCK_TEXT_LENGTH = 2 * 1024 * 1024;
 
-/** The key of a record with late positions in it, so that the others need not be unpacked to find those. */
+/** The key of a block that holds late positions. A worker that wants only those can skip other blocks unread. */
 export const HAS_LATE_KEY = 'late';
 
 export interface BlockRecord {
@@ -18,7 +18,7 @@ export interface BlockRecord {
   weight: number;
 }
 
-/** Stored state is filed under its result, so it can never change. */
+/** Workers save their state by partition, so this function must never change. */
 export function partitionOf(vehicleId: string, partitionCount: number): number {
   let hash = fnv1a(vehicleId, 0, vehicleId.length);
   // Spreads the last character into the high bits, or bus-1 to bus-9 would share a partition.

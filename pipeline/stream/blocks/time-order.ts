@@ -41,7 +41,7 @@ export function rowsByTime(timeMs: Float64Array): Uint32Array | undefined {
   if ((latest - earliest + 1) * rowCount > Number.MAX_SAFE_INTEGER) {
     return rows.sort((a, b) => timeMs[a] - timeMs[b] || a - b);
   }
-  // Time and row fit one exact number, and a sort with no comparator is several times quicker.
+  // A row's time and number fit exactly in one double. Sorting those needs no comparator, and is several times quicker.
   const keys = timeMs.map((time, row) => (time - earliest) * rowCount + row).sort();
   for (let place = 0; place < rowCount; place++) rows[place] = keys[place] % rowCount;
   return rows;

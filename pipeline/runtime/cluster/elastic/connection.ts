@@ -5,7 +5,7 @@ import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { readEndpoint } from './endpoint.ts';
 
 const REQUEST_LIMIT_MS = 60_000;
-/** A read fails for a moment while an index is being made or dropped, and a user is waiting for it. */
+/** A read can fail for a moment while an index is made or dropped. The delays are short, because a user is waiting. */
 const READ_RETRY_DELAYS_MS = [50, 200, 600];
 const MAX_REASON_LENGTH = 500;
 

@@ -13,7 +13,7 @@ export function pointOf([longitude, latitude]: Coords): Point {
   return { latitude, longitude };
 }
 
-/** A document id for something that users name: their ids can pass Elasticsearch's limit of 512 bytes. */
+/** A document id for something that users name. It is a hash, as their ids can exceed Elasticsearch's limit of 512 bytes. */
 export function documentId(...names: string[]): string {
   return hash('sha256', names.join(KEY_SEPARATOR), 'base64url').slice(0, 22);
 }

@@ -10,7 +10,7 @@ import { userDataFields } from './user-data.ts';
 
 type Fields = Record<string, unknown>;
 
-/** The copies of fences and orders that dashboards draw. One that is refused holds up no other. */
+/** The copies of fences and orders that dashboards draw. If the server refuses one, the others are still written. */
 export class ElasticMirror implements Mirror {
   readonly #indices: Indices;
   readonly #bulk: BulkWriter;
@@ -63,7 +63,7 @@ export class ElasticMirror implements Mirror {
   }
 }
 
-/** Fields are picked by name, so that destinations and their secrets can never follow. */
+/** Fields are picked by name, so that a fence's destinations and their secrets never reach the index. */
 function fenceFields({ id, name, owner, rule, tags, geometry, radiusMeters, properties }: Fence): Fields {
   return {
     fence_id: id,

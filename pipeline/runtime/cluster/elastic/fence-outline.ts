@@ -11,7 +11,7 @@ const MAX_RADIUS_METERS = 9_000_000;
 
 type Ring = number[][];
 
-/** A fence as a geo_shape field takes it, which has no circles. It is for drawing, and decides nothing. */
+/** A fence's outline for a geo_shape field, which cannot hold circles. It is only drawn, and never decides an alert. */
 export function fenceOutline({
   geometry,
   radiusMeters = 0,
@@ -68,7 +68,7 @@ function multiPolygon(polygons: Ring[][]): FenceGeometry {
   return { type: 'MultiPolygon', coordinates };
 }
 
-/** Closed, with no repeated point. Its longitudes run on past 180°, where the server then cuts it. */
+/** A closed ring with no repeated point. Its longitudes may go past 180°, and the server then cuts it there. */
 function unbroken(ring: Ring, firstLongitude: number): Ring {
   const points: Ring = [];
   let shift = Math.round((firstLongitude - ring[0][0]) / 360) * 360;

@@ -2,9 +2,9 @@ import { withRoom } from '../../../geo/with-room.ts';
 
 export const NONE = -1;
 
-/** Files slots under small whole keys, as linked lists in flat arrays. Adding and removing take constant time. */
+/** A linked list of slots for each small whole key, kept in flat arrays. Adding and removing take constant time. */
 export class Chains {
-  // Each holds a slot plus one, so that new room means none.
+  // Each holds a slot plus one, so that the zeros of a new array stand for no slot.
   #first: Int32Array = new Int32Array(0);
   #next: Int32Array = new Int32Array(0);
   #previous: Int32Array = new Int32Array(0);
