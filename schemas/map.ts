@@ -1,14 +1,13 @@
 import Type, { type Static } from 'typebox';
 import { Fence } from './fence.ts';
 import { KEY_ROLES } from './key.ts';
-import { LIMITS } from './limits.ts';
 import { Id, Latitude, Longitude, Name } from './scalars.ts';
 
 /** The most that one view is sent. */
 export const MAP_LIMITS = { vehicles: 20_000, breaches: 10_000, fences: 2000, vertices: 200_000 } as const;
 
 const isPartial = Type.Optional(Type.Boolean({ description: 'There are more in view than a view is sent' }));
-const Bounds = Type.Tuple([Type.Number(), Latitude, Type.Number(), Latitude], {
+export const Bounds = Type.Tuple([Type.Number(), Latitude, Type.Number(), Latitude], {
   description: 'West, south, east and north. East is above 180 where the box crosses 180°',
 });
 export type Bounds = Static<typeof Bounds>;
@@ -59,27 +58,3 @@ export const MapFences = Type.Object({
   isPartial,
 });
 export type MapFences = Static<typeof MapFences>;
-
-export const FenceFileQuery = Type.Object({
-  radiusMeters: Type.Optional(
-    Type.Number({ exclusiveMinimum: 0, maximum: LIMITS.radiusMeters, description: 'For points and lines' }),
-  ),
-  idField: Type.Optional(Id),
-  nameField: Type.Optional(Id),
-  idPrefix: Type.Optional(Id),
-  encoding: Type.Optional(Type.Enum(['utf-8', 'windows-1252', 'utf-16le'])),
-  noIds: Type.Optional(Type.Boolean({ description: 'Pass over the ids in the file' })),
-  skipInvalid: Type.Optional(Type.Boolean({ description: 'Leave out what would refuse the file' })),
-  swapAxes: Type.Optional(Type.Boolean()),
-  replace: Type.Optional(Type.Boolean({ description: 'Replace fences that share only their number' })),
-});
-export type FenceFileQuery = Static<typeof FenceFileQuery>;
-
-export const FenceFileReceipt = Type.Object({
-  saved: Type.Integer(),
-  skipped: Type.Integer(),
-  reasons: Type.Array(Type.String(), { description: 'Why the first few were skipped' }),
-  warnings: Type.Array(Type.String()),
-  bounds: Type.Optional(Bounds),
-});
-export type FenceFileReceipt = Static<typeof FenceFileReceipt>;

@@ -27,6 +27,7 @@ export interface FenceOptions extends FileOptions, PlaceOptions {
   margin?: number;
   idField?: string;
   nameField?: string;
+  plainFields?: string;
   ids: boolean;
   skipInvalid?: boolean;
 }
@@ -72,6 +73,7 @@ export function addFenceOptions(command: Command): Command {
     .option('--margin <metres>', "sets every fence's marginMeters", metres)
     .option('--id-field <name>', "the property or column that holds each fence's id")
     .option('--name-field <name>', "the property or column that holds each fence's name")
+    .option('--plain-fields <names>', 'columns or properties that are not settings, with commas')
     .option('--no-ids', 'pass over the ids in the file')
     .option('--skip-invalid', 'leave out records that cannot be read, where one would refuse the file');
 }

@@ -1,11 +1,16 @@
 import { Command, Option } from 'commander';
-import type { Fence } from '../../schemas/fence.ts';
+import {
+  IMPORT_OUTCOMES,
+  type ImportedFence,
+  type ImportReceipt,
+  MAX_FENCES_LISTED,
+} from '../../schemas/fence-import.ts';
+import { Refusal } from '../../schemas/refusal.ts';
 import { readFenceFile } from '../files/fence-file.ts';
-import { checkNoIdClash } from '../files/id-clashes.ts';
 import { readRecordsFile } from '../files/records-file.ts';
-import type { SetAside } from '../files/set-aside.ts';
 import { holdsVehicles, readVehicleFile } from '../files/vehicle-file.ts';
-import { ApiClient, ApiError, addClientOptions, type ClientOptions } from './api-client.ts';
+import { show } from '../text/values.ts';
+import { ApiClient, addClientOptions, type ClientOptions } from './api-client.ts';
 import { previewRecords } from './dry-run.ts';
 import { addFenceOptions, addFileOptions, addPlaceOptions, type FenceOptions } from './file-options.ts';
 import { readTextFile } from './open-file.ts';
@@ -17,17 +22,13 @@ interface ImportOptions extends FenceOptions, ClientOptions {
   owner?: string;
   idPrefix?: string;
   replace?: boolean;
+  overwrite?: boolean;
+  preview?: boolean;
 }
 
-interface Import {
-  noun: 'fence' | 'vehicle';
-  items: Partial<Fence>[];
-  skipped: SetAside;
-}
+type Import = { noun: 'fence'; items: ImportedFence[] } | { noun: 'vehicle'; items: object[] };
 
 const BATCH_LIMITS = { items: 5000, length: 4 * 1024 * 1024 };
-/** Each costs a request. Files that number their fences all start from 0 or 1, so clashes show early. */
-const MAX_IDS_CHECKED = 1000;
 
 export function importCommand(): Command {
   const command = new Command('import')
@@ -36,39 +37,46 @@ export function importCommand(): Command {
     .addOption(new Option('--as <kind>', 'default: by its columns').choices(['fences', 'vehicles']))
     .option('--owner <owner>', "whose they are, when the key is an admin's")
     .option('--id-prefix <text>', "put before each fence's id")
-    .option('--replace', 'replace fences that share only their number with one in the file');
+    .option('--replace', 'replace fences that share only their number with one in the file')
+    .option('--overwrite', "drop a stored fence's settings that the file does not state")
+    .option('--preview', 'ask the server what would be added, changed and replaced, and save nothing');
   addPlaceOptions(addFenceOptions(addFileOptions(command)), 'the fences');
   return addClientOptions(command).action(runImport);
 }
 
 async function runImport(path: string, options: ImportOptions): Promise<void> {
   const client = options.dryRun ? undefined : new ApiClient(options);
-  const { noun, items, skipped } = await readImport(path, options);
-  reportSetAside(path, 'skipped', skipped);
-  if (!client) return previewRecords(items, noun);
-  const query = options.owner === undefined ? '' : `?owner=${encodeURIComponent(options.owner)}`;
-  if (noun === 'fence' && !options.replace) {
-    await checkNoIdClash(items, ({ id }) => storedFence(client, `/v1/fences/${id}${query}`), MAX_IDS_CHECKED);
-  }
+  const { noun, items } = await readImport(path, options);
+  if (!client) return previewRecords(noun === 'fence' ? items.map(({ fence }) => fence) : items, noun);
+  const { owner, replace, overwrite, preview } = options;
+  if (noun === 'vehicle' && preview)
+    throw new Refusal('invalid', '--preview is for fences. To check a list of vehicles, use --dry-run.');
+  const send = (batch: string[], isPreview = preview): Promise<Partial<ImportReceipt>> =>
+    noun === 'vehicle'
+      ? client.request('POST', `/v1/vehicles?${queryOf({ owner })}`, `[${batch}]`)
+      : client.request(
+          'POST',
+          `/v1/fence-imports?${queryOf({ owner, replace, overwrite, preview: isPreview })}`,
+          `{"items":[${batch}]}`,
+        );
 
   const progress = startProgress();
-  const warnings = new Set<string>();
-  let saved = 0;
+  const receipts: Partial<ImportReceipt>[] = [];
+  let sent = 0;
   try {
     for (const batch of batchesOf(items)) {
-      const answer = await client.request<{ warnings?: string[] }>(
-        'POST',
-        `/v1/${noun}s${query}`,
-        `[${batch}]`,
-      );
-      for (const warning of answer.warnings ?? []) warnings.add(warning);
-      saved += batch.length;
-      progress.update(() => `Imported ${saved.toLocaleString('en-US')} of ${counted(items.length, noun)}`);
+      // The server saves all of a batch or none. A clash in a later batch must be found before the first is saved.
+      if (sent === 0 && noun === 'fence' && !preview)
+        for (const later of batchesOf(items.slice(batch.length))) await send(later, true);
+      receipts.push(await send(batch));
+      sent += batch.length;
+      progress.update(() => `Sent ${sent.toLocaleString('en-US')} of ${counted(items.length, noun)}`);
     }
   } finally {
     progress.finish();
-    for (const warning of warnings) note(`Warning: ${warning}`);
-    if (saved > 0) note(`Imported ${counted(saved, noun)} into ${client.url}.`);
+    const outcomes = reportReceipts(receipts);
+    if (sent > 0)
+      note(`${preview ? 'Would import' : 'Imported'} ${counted(sent, noun)} into ${client.url}${outcomes}.`);
   }
 }
 
@@ -81,24 +89,42 @@ async function readImport(path: string, options: ImportOptions): Promise<Import>
   return readTextFile(path, options, async (chunks) => {
     const file = await readRecordsFile(chunks);
     if (options.as ? options.as === 'vehicles' : options.radius === undefined && holdsVehicles(file)) {
-      const { vehicles, skipped } = readVehicleFile(file, options.skipInvalid);
-      return {
-        noun: 'vehicle',
-        items: vehicles.map((vehicle) => ({ owner: options.owner, ...vehicle })),
-        skipped,
-      };
+      const { vehicles, skipped, unread } = readVehicleFile(file, options.skipInvalid);
+      reportSetAside(path, 'skipped', skipped);
+      if (unread.length > 0)
+        note(
+          `Warning: only a vehicle's id, name, owner and tags are read, not ${unread.map(show).join(', ')}.`,
+        );
+      return { noun: 'vehicle', items: vehicles.map((vehicle) => ({ owner: options.owner, ...vehicle })) };
     }
-    const { fences, unplacedTethers, skipped } = await readFenceFile(file, reading);
-    // The server alone can refuse an unplaced tether, so those go before anything is saved.
-    return { noun: 'fence', items: [...unplacedTethers, ...fences], skipped };
+    const { items, skipped } = await readFenceFile(file, reading);
+    reportSetAside(path, 'skipped', skipped);
+    return { noun: 'fence', items };
   });
 }
 
-function storedFence(client: ApiClient, path: string): Promise<Fence | undefined> {
-  return client.request<Fence>('GET', path).catch((error: unknown) => {
-    if (error instanceof ApiError && error.problem.status === 404) return undefined;
-    throw error;
+/** Prints the warnings, and the stored fences that change. Returns the totals, as the end of a sentence. */
+function reportReceipts(receipts: Partial<ImportReceipt>[]): string {
+  for (const warning of new Set(receipts.flatMap(({ warnings = [] }) => warnings)))
+    note(`Warning: ${warning}`);
+  const edited = receipts
+    .flatMap(({ fences = [] }) => fences)
+    .filter(({ changes, losses }) => changes.length + losses.length > 0);
+  for (const { outcome, name, changes, losses } of edited.slice(0, MAX_FENCES_LISTED))
+    note(`  ${show(name)} ${outcome}: ${[...changes, ...losses.map((field) => `no ${field}`)].join(', ')}`);
+  const totals = IMPORT_OUTCOMES.toReversed().flatMap((outcome) => {
+    const total = receipts.reduce((sum, { counts }) => sum + (counts?.[outcome] ?? 0), 0);
+    return total > 0 ? `${total.toLocaleString('en-US')} ${outcome}` : [];
   });
+  return totals.length > 0 ? `: ${totals.join(', ')}` : '';
+}
+
+function queryOf(values: Record<string, string | boolean | undefined>): URLSearchParams {
+  return new URLSearchParams(
+    Object.entries(values).flatMap(([name, value]) =>
+      value === undefined ? [] : [[name, String(value)] as [string, string]],
+    ),
+  );
 }
 
 /** Each item as JSON text. */
@@ -118,5 +144,5 @@ function* batchesOf(items: object[]): Generator<string[]> {
     batch.push(text);
     length += text.length;
   }
-  yield batch;
+  if (batch.length > 0) yield batch;
 }

@@ -45,6 +45,8 @@ export async function fenceReading(options: FenceOptions): Promise<FenceFileOpti
     marginMeters: options.margin,
     idField: options.idField,
     nameField: options.nameField,
+    plainFields: options.plainFields?.split(','),
+    warn: (warning) => note(`Warning: ${warning}`),
     ignoresIds: !options.ids,
     skipsInvalid: options.skipInvalid,
     convertPlace: await placeConverter(options.swapAxes, options.projection),

@@ -133,7 +133,7 @@ export function showFence(fence: Fence, { role }: Access = ADMIN): Fence {
   return { ...fence, notify: role === 'viewer' ? notify.map(masked) : notify };
 }
 
-function showDestination({ secret: _secret, ...destination }: Destination): Destination {
+export function showDestination({ secret: _secret, ...destination }: Destination): Destination {
   if (destination.webhook === undefined) return destination;
   const url = new URL(destination.webhook);
   if (!url.username && !url.password) return destination;

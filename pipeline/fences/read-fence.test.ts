@@ -54,7 +54,7 @@ describe('readFence', () => {
   });
 
   it('honours a Feature’s properties where they fit, and keeps the rest', () => {
-    const kept = { owner: 'City of Austin', tags: { leisure: 'park' }, radius: 5, schedule: 'dawn to dusk' };
+    const kept = { owner: 'City of Austin', tags: { leisure: 'park' }, radius: 5, hours: 'dawn to dusk' };
     const properties = { Name: 'Park', rule: 'Keep Out', dwell_seconds: '60', ...kept };
     expect(read({ type: 'Feature', id: 0, geometry: polygon(ring), properties })).toEqual({
       id: '0',

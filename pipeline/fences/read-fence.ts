@@ -7,17 +7,16 @@ import { checkSchema, unknownField } from '../text/check-schema.ts';
 import { checkTimeZone, readTime } from '../text/time.ts';
 import { idFault, isObject, type JsonObject, show, userDataLimits, userDataText } from '../text/values.ts';
 import { expandFeature } from './read-feature.ts';
+import type { SettingOptions } from './read-fence-settings.ts';
 import { readGeometry } from './read-geometry.ts';
 import { expandTether, isTether, type Placing } from './read-tether.ts';
 
 export { unplacedTetherVehicle } from './read-tether.ts';
 
-export interface FenceOptions extends Placing {
+export interface FenceOptions extends Placing, SettingOptions {
   timeZone: string;
   /** For a fence with no id of its own. Without it, the id derives from the fence's content. */
   fallbackId?: string;
-  /** Told of what looks like a setting and is not read as one. */
-  warn?(warning: string): void;
 }
 
 const CONTENT_ID_DIGITS = 16;
@@ -28,7 +27,11 @@ const ADDED_BY_SEARCH = 'distanceMeters';
 
 /** The normal form of a fence, a tether or a GeoJSON Feature. */
 export function readFence(value: unknown, options: FenceOptions): Fence {
-  const given = expand(value, options);
+  return completeFence(statedFields(value, options), options);
+}
+
+/** Fills in the defaults of what `statedFields` gave, and checks the whole. */
+export function completeFence(given: JsonObject, options: FenceOptions): Fence {
   const id = given.id ?? options.fallbackId;
   const draft: JsonObject = { id: id === undefined ? '?' : readId(id, 'id'), name: '', rule: 'watch' };
   draft.geometry = undefined;
@@ -63,12 +66,13 @@ function featuresOf(value: unknown): unknown[] {
   throw new Refusal('invalid', `features must be a list, but is ${show(value.features)}`, 'features');
 }
 
-function expand(value: unknown, options: FenceOptions): JsonObject {
+/** What a fence, a tether or a Feature says, under a fence's own names. */
+export function statedFields(value: unknown, options: FenceOptions): JsonObject {
   if (!isObject(value))
     throw new Refusal('invalid', `a fence must be a JSON object, but this is ${show(value)}`);
   if (value.type !== 'Feature' && isTether(value)) return expandTether(value, options);
   let fence = value;
-  if (value.type === 'Feature') fence = expandFeature(value);
+  if (value.type === 'Feature') fence = expandFeature(value, options);
   else if (value.type === 'Polygon' || value.type === 'MultiPolygon') fence = { geometry: value };
   else if (value.type !== undefined) {
     const message = `type must be "Feature", or left out, but is ${show(value.type)}`;

@@ -11,12 +11,6 @@ export function idCell(cell: string): string {
   return cell.endsWith('.0') && /^\d+\.0$/.test(cell) ? cell.slice(0, -2) : cell;
 }
 
-/** A cell that lists several ids or tags. */
-export function listCell(cell: string): string[] {
-  const items = cell.split(/[,;|]/).map((item) => item.trim());
-  return items.filter((item) => item !== '');
-}
-
 /** The same mapping, with each name replaced by its column's number. */
 export function mappingByNumber(mapping: Mapping, header: string[]): Mapping {
   const byNumber = (source: Source): Source => {

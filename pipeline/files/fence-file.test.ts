@@ -7,7 +7,7 @@ import { readFenceFile } from './fence-file.ts';
 import { readRecordsFile } from './records-file.ts';
 import { holdsVehicles, readVehicleFile } from './vehicle-file.ts';
 
-const example = (name) => readFileSync(new URL(`../../../examples/files/${name}`, import.meta.url), 'utf8');
+const example = (name) => readFileSync(new URL(`../../examples/files/${name}`, import.meta.url), 'utf8');
 const records = (text) => readRecordsFile(Readable.from([text]));
 const read = async (text, options = {}) =>
   readFenceFile(await records(text), { timeZone: 'UTC', ...options });
@@ -68,12 +68,12 @@ describe('a file of fences', () => {
   });
 
   it('reads tethers, and leaves those with no centre to the server', async () => {
-    const { fences, unplacedTethers } = await read(`${example('tethers.csv')}van-3,,,500,`);
+    const { fences, items } = await read(`${example('tethers.csv')}van-3,,,500,`);
     expect(fences).toMatchObject([
       { id: 'tether:van-1', radiusMeters: 1000, notify: [{ sms: '+15125550100' }] },
       { id: 'tether:van-2', rule: 'keep-in' },
     ]);
-    expect(unplacedTethers).toMatchObject([{ vehicleId: 'van-3', distance: 500 }]);
+    expect(items.map(({ fence }) => fence)).toMatchObject([{ vehicleId: 'van-3', distance: 500 }, ...fences]);
   });
 
   it('numbers fences by place for a replay, and by content for an import', async () => {
@@ -155,7 +155,7 @@ describe('a file of fences', () => {
       (text, place, cut, inserted) => {
         const at = place % text.length;
         return read(text.slice(0, at) + inserted + text.slice(at + cut)).then(
-          ({ fences, unplacedTethers }) => fences.length + unplacedTethers.length > 0,
+          ({ items }) => items.length > 0,
           (error) => error instanceof Refusal,
         );
       },
@@ -179,6 +179,11 @@ describe('a file of vehicles', () => {
     expect(readVehicleFile(await records('ID,Vehicle Name,Owner\n7,Van,acme')).vehicles).toEqual([
       { vehicleId: '7', name: 'Van', owner: 'acme' },
     ]);
+  });
+
+  it('names the columns that it does not read', async () => {
+    const file = readVehicleFile(await records('vehicle,name,Tag list,notes,tags\na,Van,x,,"[""b, c""]"'));
+    expect(file).toMatchObject({ vehicles: [{ tags: ['b, c'] }], unread: ['Tag list'] });
   });
 
   it('is refused if it names a vehicle twice', async () => {

@@ -1,14 +1,23 @@
 import type { Fence } from '../../schemas/fence.ts';
+import type { ImportedFence } from '../../schemas/fence-import.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { Pacer } from '../concurrency/pacer.ts';
-import { featureField } from '../fences/read-feature.ts';
-import { type FenceOptions, readFence, readId, unplacedTetherVehicle } from '../fences/read-fence.ts';
+import {
+  completeFence,
+  type FenceOptions,
+  readId,
+  statedFields,
+  unplacedTetherVehicle,
+} from '../fences/read-fence.ts';
+import { isPlainField } from '../fences/read-fence-settings.ts';
 import { isTether, tetherField } from '../fences/read-tether.ts';
+import { meaningOf } from '../fences/setting-names.ts';
 import { plainName } from '../text/field-names.ts';
 import { Unreadable } from '../text/json-text.ts';
 import { isBlank, isObject, type JsonObject, show } from '../text/values.ts';
 import { FenceColumns } from './fence-columns.ts';
-import type { RecordsFile } from './records-file.ts';
+import { readKnownLayout } from './fence-layouts.ts';
+import { mapRecords, type RecordsFile, reasonOf } from './records-file.ts';
 import { SetAside } from './set-aside.ts';
 
 export interface FenceFileOptions extends FenceOptions {
@@ -19,8 +28,6 @@ export interface FenceFileOptions extends FenceOptions {
   /** The property or column that holds each fence's id, or its name. */
   idField?: string;
   nameField?: string;
-  /** Whether to treat every fence as if it had no id. */
-  ignoresIds?: boolean;
   idPrefix?: string;
   /** Whether a fence with no id gets its place in the file, from 0. Else its id derives from its content. */
   numbersByPlace?: boolean;
@@ -31,20 +38,29 @@ export interface FenceFileOptions extends FenceOptions {
 
 export interface FenceFile {
   fences: Fence[];
-  /** Checked, but left for a server to centre. There are none if `lastPosition` is given. */
-  unplacedTethers: JsonObject[];
+  /**
+   * The same fences, each with what the file leaves unsaid. Unless `lastPosition` is given, tethers with no centre are
+   * only here, for a server to centre. They come first: the server alone can refuse one, and should before it saves any.
+   */
+  items: ImportedFence[];
   skipped: SetAside;
 }
 
 const STEPS_PER_FENCE = 20;
+const MAX_WARNINGS = 20;
 const NAME_LIKE = /name$|^(title|label|zone)$/;
 const ANY_PLACE = { latitude: 1, longitude: 1 };
 
 /** One bad fence refuses the file, since a fence that is missing raises no alert to say so. */
-export async function readFenceFile(file: RecordsFile, options: FenceFileOptions): Promise<FenceFile> {
-  const result: FenceFile = { fences: [], unplacedTethers: [], skipped: new SetAside() };
-  const invalid = options.skipsInvalid ? result.skipped : new SetAside();
-  const candidates = candidatesOf(file);
+export async function readFenceFile(source: RecordsFile, given: FenceFileOptions): Promise<FenceFile> {
+  const options = { ...given, warn: withoutRepeats(given.warn) };
+  const file = candidatesOf(source, options);
+  const candidates = file.records;
+  const fences: Fence[] = [];
+  const placed: ImportedFence[] = [];
+  const unplaced: ImportedFence[] = [];
+  const skipped = new SetAside();
+  const invalid = options.skipsInvalid ? skipped : new SetAside();
   const nameField = options.nameField ?? likeliestNameField(candidates);
   const hasPolygons = candidates.some((candidate) => /Polygon|Collection/.test(geometryType(candidate)));
   const firstById = new Map<string, number>();
@@ -55,58 +71,79 @@ export async function readFenceFile(file: RecordsFile, options: FenceFileOptions
     try {
       if (candidate instanceof Unreadable) throw new Refusal('invalid', candidate.reason);
       const value = isObject(candidate) ? completed(candidate, nameField, options) : candidate;
-      const noArea = lackOfArea(value);
-      if (noArea) {
-        (hasPolygons ? result.skipped : invalid).add(file.where(index), noArea);
-        continue;
-      }
       const isUnplaced = !options.lastPosition && unplacedTetherVehicle(value) !== undefined;
-      const fence = readOne(
+      const stated = statedFields(
         value,
-        index,
         isUnplaced ? { ...options, lastPosition: () => ANY_PLACE } : options,
       );
+      const noArea = lackOfArea(value, stated);
+      if (noArea) {
+        (hasPolygons ? skipped : invalid).add(file.where(index), noArea);
+        continue;
+      }
+      const fence = fenceAt(index, stated, options);
       const first = firstById.get(fence.id);
       if (first !== undefined && JSON.stringify(candidates[first]) === JSON.stringify(candidate)) continue;
       if (first !== undefined) throw twinOf(fence.id, file.where(first));
       firstById.set(fence.id, index);
-      if (isUnplaced) result.unplacedTethers.push({ ...(value as JsonObject), id: fence.id });
-      else result.fences.push(fence);
+      const unstated = unstatedOf(value as JsonObject, stated, source.header);
+      if (isUnplaced) unplaced.push({ fence: { ...(value as JsonObject), id: fence.id }, unstated });
+      else {
+        fences.push(fence);
+        placed.push({ fence, unstated });
+      }
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      invalid.add(file.where(index), error.message);
+      invalid.add(file.where(index), reasonOf(error));
     }
   }
   if (firstById.size === 0)
-    throw (invalid.count > 0 ? invalid : result.skipped).refusal('none of its fences can be read:');
-  if (invalid === result.skipped || invalid.count === 0) return result;
+    throw (invalid.count > 0 ? invalid : skipped).refusal('none of its fences can be read:');
+  if (invalid === skipped || invalid.count === 0) return { fences, items: unplaced.concat(placed), skipped };
   const headline = `${invalid.count} of its ${candidates.length} fences cannot be read, so none was used:`;
   throw invalid.refusal(headline, 'Mend them, or leave them out with --skip-invalid.');
 }
 
-function readOne(value: unknown, index: number, options: FenceFileOptions): Fence {
-  const fence = readFence(
-    value,
+/** The file's records as fences, tethers or Features. */
+function candidatesOf(file: RecordsFile, options: FenceFileOptions): RecordsFile {
+  const known = readKnownLayout(file, options);
+  if (known || !file.header) return known ?? file;
+  const columns = new FenceColumns(file.header, file.records.find(Array.isArray) ?? []);
+  return mapRecords(file, (row) => columns.read(row as string[], options));
+}
+
+function fenceAt(index: number, stated: JsonObject, options: FenceFileOptions): Fence {
+  const fence = completeFence(
+    stated,
     options.numbersByPlace ? { ...options, fallbackId: String(index) } : options,
   );
-  const hasOwnId = isObject(value) && (isTether(value) || !isBlank(value.id ?? propertiesOf(value).id));
-  if (options.fileName && !hasOwnId && fence.name === fence.id)
+  if (options.fileName && isBlank(stated.id) && fence.name === fence.id)
     fence.name = `${options.fileName} ${index + 1}`;
   if (options.idPrefix) fence.id = readId(options.idPrefix + fence.id, 'id');
   return fence;
 }
 
-function candidatesOf({ records, header }: RecordsFile): unknown[] {
-  if (!header) return records;
-  const columns = new FenceColumns(header, records.find(Array.isArray) ?? []);
-  return records.map((record) => {
-    try {
-      return Array.isArray(record) ? columns.read(record) : record;
-    } catch (error) {
-      if (error instanceof Refusal) return new Unreadable('', error.message);
-      throw error;
-    }
-  });
+function unstatedOf(value: JsonObject, stated: JsonObject, header?: string[]): ImportedFence['unstated'] {
+  // A tether's rule is a default too, though it is filled in earlier than the others.
+  const rule = isTether(value) ? value.rule : stated.rule;
+  const unstated: ImportedFence['unstated'] = [];
+  if (isBlank(stated.name)) unstated.push('name');
+  if (isBlank(rule)) unstated.push('rule');
+  if (isBlank(stated.marginMeters)) unstated.push('marginMeters');
+  const listsAll = (): boolean =>
+    header ? header.map(plainName).includes('notify') : !isBlank(fieldOf(value, 'notify'));
+  if (stated.notify && !listsAll()) unstated.push('otherRecipients');
+  return unstated;
+}
+
+/** Every row of a file gives the same warnings. */
+function withoutRepeats(warn: FenceFileOptions['warn']): FenceFileOptions['warn'] {
+  const told = new Set<string>();
+  return (warning) => {
+    if (told.has(warning) || told.size === MAX_WARNINGS) return;
+    told.add(warning);
+    warn?.(warning);
+  };
 }
 
 /** The record with what the options add to it. */
@@ -120,7 +157,7 @@ function completed(record: JsonObject, nameField: string | undefined, options: F
     );
     return hasDistance ? value : { ...value, distance: radiusMeters };
   }
-  if (radiusMeters !== undefined && lacksRadius(value)) value.radiusMeters = radiusMeters;
+  if (radiusMeters !== undefined && lacksRadius(value, options)) value.radiusMeters = radiusMeters;
   const name = nameField && fieldOf(record, nameField);
   if (!isBlank(name) && typeof name !== 'object' && (options.nameField || !value.name))
     value.name = String(name);
@@ -135,17 +172,21 @@ function completed(record: JsonObject, nameField: string | undefined, options: F
 }
 
 /** Drawings often hold a marker or a line beside their polygons, and exports a row with no shape. */
-function lackOfArea(value: unknown): string | undefined {
-  if (!isObject(value)) return undefined;
-  if (value.type === 'Feature' && !value.geometry) return 'it has no geometry';
-  if (!lacksRadius(value)) return undefined;
-  return `a ${geometryType(value) === 'Point' ? 'point' : 'line'} needs a radius: give one with --radius METRES`;
+function lackOfArea(value: unknown, stated: JsonObject): string | undefined {
+  if (isObject(value) && value.type === 'Feature' && !value.geometry) return 'it has no geometry';
+  if (!takesRadius(stated) || !isBlank(stated.radiusMeters)) return undefined;
+  return `a ${geometryType(stated) === 'Point' ? 'point' : 'line'} needs a radius: give one with --radius METRES`;
 }
 
-function lacksRadius(value: JsonObject): boolean {
-  if (!/^(Point|LineString)$/.test(geometryType(value))) return false;
-  const fields = Object.entries(value).concat(Object.entries(propertiesOf(value)));
-  return !fields.some(([name, found]) => !isBlank(found) && featureField(name) === 'radiusMeters');
+function lacksRadius(value: JsonObject, options: FenceFileOptions): boolean {
+  const isRadius = ([name, found]: [string, unknown]): boolean =>
+    !isBlank(found) && meaningOf(name).setting === 'radiusMeters';
+  const properties = Object.entries(propertiesOf(value)).filter(([name]) => !isPlainField(name, options));
+  return takesRadius(value) && !Object.entries(value).concat(properties).some(isRadius);
+}
+
+function takesRadius(value: JsonObject): boolean {
+  return /^(Point|LineString)$/.test(geometryType(value));
 }
 
 /** Where no property is called `name`, the one that ends in it and best tells the fences apart. */

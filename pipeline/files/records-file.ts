@@ -1,4 +1,7 @@
 import { Refusal } from '../../schemas/refusal.ts';
+import { FieldRefusal } from '../fences/read-fence-settings.ts';
+import { Unreadable } from '../text/json-text.ts';
+import { show } from '../text/values.ts';
 import { isFenceColumn } from './fence-columns.ts';
 import { readBatches } from './read-batches.ts';
 import type { Chunks } from './text-chunks.ts';
@@ -23,4 +26,26 @@ export async function readRecordsFile(chunks: Chunks): Promise<RecordsFile> {
   }
   if (records.length === 0) throw new Refusal('invalid', 'the file holds no records');
   return { records, header, where: (index) => `${unit} ${numbers[index]}` };
+}
+
+/** The file with each record converted. One that is refused stays in its place, as the reason why. */
+export function mapRecords(
+  { records, where }: RecordsFile,
+  convert: (record: unknown) => unknown,
+): RecordsFile {
+  const converted = records.map((record) => {
+    try {
+      return record instanceof Unreadable ? record : convert(record);
+    } catch (error) {
+      if (error instanceof Refusal) return new Unreadable('', reasonOf(error));
+      throw error;
+    }
+  });
+  return { records: converted, where };
+}
+
+/** Why a record is refused, with the way out if one of its fields may not be meant for us. */
+export function reasonOf(refusal: Refusal): string {
+  if (!(refusal instanceof FieldRefusal)) return refusal.message;
+  return `${refusal.message}. To keep it as plain data, list ${show(refusal.field)} in --plain-fields`;
 }

@@ -2,11 +2,12 @@ import { Refusal } from '../../schemas/refusal.ts';
 import { Registration } from '../../schemas/vehicle.ts';
 import { readId } from '../fences/read-fence.ts';
 import { tetherField } from '../fences/read-tether.ts';
+import { readList } from '../fences/setting-values.ts';
 import { checkSchema } from '../text/check-schema.ts';
 import { FIELD, plainName, spellingOf } from '../text/field-names.ts';
 import { Unreadable } from '../text/json-text.ts';
 import { isBlank, isObject, show } from '../text/values.ts';
-import { idCell, listCell } from './cells.ts';
+import { idCell } from './cells.ts';
 import type { RecordsFile } from './records-file.ts';
 import { SetAside } from './set-aside.ts';
 
@@ -14,8 +15,11 @@ export interface VehicleFile {
   /** Each has only the fields that its record gave. */
   vehicles: Partial<Registration>[];
   skipped: SetAside;
+  /** The first few columns that hold something and are not read. A vehicle has no place for other data. */
+  unread: string[];
 }
 
+const MAX_UNREAD_NAMES = 20;
 const NAMES = ['name', 'vehiclename', 'devicename'];
 const OF_A_FENCE = /geom|wkt|polygon|coordinates|^(radius|distance)|(lat|latitude)$/;
 
@@ -30,10 +34,11 @@ export function holdsVehicles({ header, records }: RecordsFile): boolean {
 export function readVehicleFile(file: RecordsFile, skipsInvalid = false): VehicleFile {
   const vehicles: Partial<Registration>[] = [];
   const skipped = new SetAside();
+  const unread = new Set<string>();
   const firstById = new Map<unknown, number>();
   for (const [index, record] of file.records.entries()) {
     try {
-      const vehicle = readVehicle(fieldsOf(record, file.header), file.header !== undefined);
+      const vehicle = readVehicle(fieldsOf(record, file.header), file.header !== undefined, unread);
       const first = firstById.get(vehicle.vehicleId);
       if (first !== undefined) {
         throw new Refusal(
@@ -48,7 +53,8 @@ export function readVehicleFile(file: RecordsFile, skipsInvalid = false): Vehicl
       skipped.add(file.where(index), error.message);
     }
   }
-  if (skipped.count === 0 || (skipsInvalid && vehicles.length > 0)) return { vehicles, skipped };
+  if (skipped.count === 0 || (skipsInvalid && vehicles.length > 0))
+    return { vehicles, skipped, unread: [...unread] };
   const headline = `${skipped.count} of its ${file.records.length} vehicles cannot be read, so none was used:`;
   throw skipped.refusal(headline, 'Mend them, or leave them out with --skip-invalid.');
 }
@@ -60,7 +66,11 @@ function fieldsOf(record: unknown, header?: string[]): [string, unknown][] {
   throw new Refusal('invalid', `a vehicle must be a JSON object, but this is ${show(record)}`);
 }
 
-function readVehicle(fields: [string, unknown][], isRow: boolean): Partial<Registration> {
+function readVehicle(
+  fields: [string, unknown][],
+  isRow: boolean,
+  unread: Set<string>,
+): Partial<Registration> {
   const isName = ([name]: [string, unknown]): boolean => NAMES.includes(plainName(name));
   const ids = fields.filter(([name]) => spellingOf(name).field === FIELD.vehicleId);
   // Beside an `id`, a `Vehicle name` is the name.
@@ -72,8 +82,8 @@ function readVehicle(fields: [string, unknown][], isRow: boolean): Partial<Regis
     if (isBlank(value)) continue;
     if (NAMES.includes(plain)) vehicle.name = value;
     else if (plain === 'owner') vehicle.owner = readId(value, 'owner');
-    else if (plain === 'tags' || plain === 'tag')
-      vehicle.tags = typeof value === 'string' ? listCell(value) : value;
+    else if (plain === 'tags' || plain === 'tag') vehicle.tags = readList(name, value);
+    else if (name !== ids[0][0] && unread.size < MAX_UNREAD_NAMES) unread.add(name);
   }
   checkSchema(Registration, { tags: [], ...vehicle }, 'a vehicle');
   return vehicle;

@@ -1,14 +1,15 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import type { FenceFileQuery, FenceFileReceipt } from '../../../schemas/fence-import.ts';
 import { LIMITS } from '../../../schemas/limits.ts';
-import type { FenceFileQuery, FenceFileReceipt } from '../../../schemas/map.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
-import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { Access } from '../../access/access.ts';
-import { saveFences } from '../../fences/fences.ts';
+import { Pacer } from '../../concurrency/pacer.ts';
+import { storedFence } from '../../fences/fences.ts';
 import { readFenceFile } from '../../files/fence-file.ts';
 import { CHUNK_BYTES, fileText } from '../../files/file-text.ts';
-import { checkNoIdClash } from '../../files/id-clashes.ts';
+import { importFences } from '../../files/import-fences.ts';
 import { readRecordsFile } from '../../files/records-file.ts';
+import { createShape } from '../../geo/shape.ts';
 import type { Context } from '../../stream/context.ts';
 import { Extent } from './extent.ts';
 
@@ -27,34 +28,33 @@ export async function saveFenceFile(
     const file = await readRecordsFile(
       fileText(partsOf(bytes), options.encoding ?? 'utf-8', LIMITS.bodyBytes),
     );
-    const { fences, unplacedTethers, skipped } = await readFenceFile(file, {
+    const warnings: string[] = [];
+    const { items, skipped } = await readFenceFile(file, {
       timeZone: context.settings.timeZone,
       radiusMeters: options.radiusMeters,
       idField: options.idField,
       nameField: options.nameField,
+      plainFields: options.plainFields,
+      warn: (warning) => warnings.push(warning),
       idPrefix: options.idPrefix,
       ignoresIds: options.noIds,
       skipsInvalid: options.skipInvalid,
       convertPlace: options.swapAxes ? (x, y) => [y, x] : undefined,
     });
-    await context.syncCatalogue();
-    if (!options.replace) {
-      await checkNoIdClash(
-        fences,
-        ({ id = '', owner }) => context.catalogue.fence(access.owner ?? owner ?? NO_OWNER, id)?.definition,
-      );
-    }
-    const saved = await saveFences(context, access, [...unplacedTethers, ...fences]);
+    const { receipt, fences } = await importFences(context, access, items, options);
     const extent = new Extent();
-    for (const { owner = NO_OWNER, id } of saved.fences) {
-      const box = context.catalogue.fence(owner, id)?.shape.box;
-      if (box) extent.add(box);
+    const pacer = new Pacer();
+    for (const fence of fences) {
+      if (pacer.isDue()) await pacer.pause();
+      const saved = options.preview ? undefined : storedFence(context, fence);
+      extent.add((saved?.shape ?? createShape(fence.geometry, fence.radiusMeters)).box);
     }
     return {
-      saved: saved.fences.length,
+      saved: options.preview ? 0 : fences.length,
       skipped: skipped.count,
       reasons: skipped.examples,
-      warnings: saved.warnings,
+      ...receipt,
+      warnings: [...warnings, ...receipt.warnings],
       bounds: extent.bounds,
     };
   } finally {

@@ -1,10 +1,32 @@
 import Type from 'typebox';
-import { FenceFileQuery, FenceFileReceipt } from '../../../schemas/map.ts';
+import {
+  FenceFileQuery,
+  FenceFileReceipt,
+  ImportedFence,
+  ImportQuery,
+  ImportReceipt,
+} from '../../../schemas/fence-import.ts';
+import { importFences } from '../../files/import-fences.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { saveFenceFile } from '../map/fence-file.ts';
 
 export async function fenceFileRoutes(parent: Api, context: Context): Promise<void> {
+  parent.post(
+    '/v1/fence-imports',
+    {
+      config: { allow: 'writers' },
+      schema: {
+        tags: ['Fences'],
+        summary: 'Save fences that `fenceline import` has read from a file',
+        description: 'All are saved or none. A stored fence of the same id keeps what is not stated.',
+        querystring: ImportQuery,
+        body: Type.Object({ items: Type.Array(ImportedFence) }),
+        response: { 200: ImportReceipt },
+      },
+    },
+    async ({ access, body, query }) => (await importFences(context, access, body.items, query)).receipt,
+  );
   // A scope of its own, since no other route takes its body as bytes.
   await parent.register(async (api: Api) => {
     api.removeAllContentTypeParsers();
@@ -16,15 +38,19 @@ export async function fenceFileRoutes(parent: Api, context: Context): Promise<vo
         schema: {
           tags: ['Fences'],
           summary: 'Save the fences of a GeoJSON, JSON, KML or CSV file, gzipped or not',
-          description: 'All are saved or none. Messages name each option as `fenceline import` spells it.',
+          description:
+            'All are saved or none. A stored fence of the same id keeps what the file does not state. ' +
+            'Messages name each option as `fenceline import` spells it.',
           consumes: ['application/octet-stream'],
           querystring: FenceFileQuery,
           body: Type.Unsafe<Buffer | undefined>({ type: 'string', description: 'The file' }),
-          response: { 201: FenceFileReceipt },
+          response: { 200: FenceFileReceipt, 201: FenceFileReceipt },
         },
       },
       async ({ access, body, query }, reply) =>
-        reply.code(201).send(await saveFenceFile(context, access, body ?? Buffer.alloc(0), query)),
+        reply
+          .code(query.preview ? 200 : 201)
+          .send(await saveFenceFile(context, access, body ?? Buffer.alloc(0), query)),
     );
   });
 }

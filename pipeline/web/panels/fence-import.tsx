@@ -1,8 +1,8 @@
 import { FileUp } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import type { FenceFileQuery, FenceFileReceipt } from '../../../schemas/fence-import.ts';
 import { LIMITS } from '../../../schemas/limits.ts';
-import type { FenceFileQuery, FenceFileReceipt } from '../../../schemas/map.ts';
 import { api } from '../client/api.ts';
 import { useAction } from '../client/hooks.ts';
 import { showBounds } from '../map/camera.ts';
