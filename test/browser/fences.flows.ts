@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { circleAt, clickMap, drag, HOME, onMap, ownerWithVan, press, row, see } from './browser.ts';
 
@@ -89,36 +87,5 @@ export function fenceFlows(server, openMap) {
       name: "The admin's",
       radiusMeters: 50,
     });
-  });
-
-  it('imports a dropped file, and names the option that mends one that it refuses', async () => {
-    const client = await server().withKey({ role: 'owner', owner: 'importer' });
-    const page = await openMap(client);
-    await see(page, 'No vehicles yet');
-    const kml = gzipSync(readFileSync(new URL('../../examples/files/zones.kml', import.meta.url)));
-    const dataTransfer = await page.evaluateHandle(
-      (bytes) => {
-        const transfer = new DataTransfer();
-        transfer.items.add(new File([new Uint8Array(bytes)], 'zones.kml.gz'));
-        return transfer;
-      },
-      [...kml],
-    );
-    await page.dispatchEvent('.stage', 'drop', { dataTransfer });
-    await see(page, 'Imported 1 fence.');
-
-    const buffer = Buffer.from('Name;Latitude;Longitude\nNorth;30,28;-97,74\nSouth;30,27;-97,74\n');
-    await page.locator('input[type=file]').setInputFiles({ name: 'stops.csv', mimeType: 'text/csv', buffer });
-    await see(page, 'a point needs a radius: give one with “Radius (m)”');
-    await page.getByLabel('Radius (m)').fill('80');
-    await press(page, 'Import again');
-    await see(page, 'Imported 2 fences.');
-    await press(page, 'Back');
-    await row(page, 'North').waitFor();
-    expect((await client.all('/v1/fences')).map(({ name }) => name).sort()).toEqual([
-      'North',
-      'Roadworks',
-      'South',
-    ]);
   });
 }

@@ -3,8 +3,11 @@ import { embedded, startServer } from '../harness.ts';
 import { hasChromium } from '../servers/chromium.ts';
 import { accessFlows } from './access.flows.ts';
 import { useBrowser } from './browser.ts';
+import { editFlows } from './edits.flows.ts';
 import { fenceFlows } from './fences.flows.ts';
 import { fleetFlows } from './fleet.flows.ts';
+import { importFlows } from './imports.flows.ts';
+import { messageFlows } from './messages.flows.ts';
 import { serverFlows } from './server.flows.ts';
 import { tetherContract } from './tether.contract.ts';
 
@@ -20,6 +23,9 @@ describe.skipIf(!hasChromium)('the map', { timeout: 120_000 }, () => {
   describe('the main job', () => tetherContract(embedded, openMap));
   describe('access', () => accessFlows(() => server, openMap));
   describe('fences', () => fenceFlows(() => server, openMap));
+  describe('edits', () => editFlows(() => server, openMap));
+  describe('imports', () => importFlows(() => server, openMap));
+  describe('messages', () => messageFlows(openMap));
   describe('the fleet', () => fleetFlows(() => server, openMap));
   describe('its server', () => serverFlows(openMap));
 });

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import type { FenceGeometry } from '../../../schemas/fence.ts';
 import { MAP_LIMITS, type MapFence, type MapFences } from '../../../schemas/map.ts';
-import type { Access } from '../../access/access.ts';
+import { fenceDisplayName } from '../../../schemas/names.ts';
+import { type Access, maySee } from '../../access/access.ts';
 import { Pacer } from '../../concurrency/pacer.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
 import { type Box, boxesOverlap, widthDegrees } from '../../geo/box.ts';
@@ -35,11 +36,16 @@ export async function fencesInView(
   if (stamp === knownStamp) return { stamp };
 
   const step = Math.min(widthDegrees(box), box.north - box.south) / STEPS_ACROSS_VIEW;
+  const vehicleNameOf = (vehicleId: string): string | undefined => {
+    const registration = context.catalogue.registration(vehicleId);
+    return maySee(access, registration?.owner) ? registration?.name : undefined;
+  };
   const items: MapFence[] = [];
   let vertexCount = 0;
   for (const { definition } of largest(found, sizes, MAP_LIMITS.fences)) {
     if (vertexCount > MAP_LIMITS.vertices) break;
-    const { id, owner, name, rule, radiusMeters } = definition;
+    const { id, owner, rule, radiusMeters } = definition;
+    const name = fenceDisplayName(definition, vehicleNameOf);
     const geometry = mapLines(definition.geometry, (line) => {
       const kept = thin(line, step);
       vertexCount += kept.length;

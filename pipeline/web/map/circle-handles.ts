@@ -17,13 +17,15 @@ export function addCircleHandles(map: MapLibreMap): () => void {
   });
   const placeOf = (marker: Marker): number[] => marker.getLngLat().toArray();
   let rimHeading = EAST;
+  // `circleOf` rounds, so each handle takes from it only the part that the handle changes.
   center.on('drag', () => {
-    draft.value = circleOf(placeOf(center), draft.value?.radiusMeters ?? 1);
+    draft.value = { ...draft.value, geometry: circleOf(placeOf(center), 1).geometry };
   });
   rim.on('drag', () => {
     const [from, to] = [center, rim].map((marker) => map.project(marker.getLngLat()));
     rimHeading = (Math.atan2(to.x - from.x, from.y - to.y) * 180) / Math.PI;
-    draft.value = circleOf(placeOf(center), metersBetween(placeOf(center), placeOf(rim)));
+    const { radiusMeters } = circleOf(placeOf(center), metersBetween(placeOf(center), placeOf(rim)));
+    draft.value &&= { ...draft.value, radiusMeters };
   });
   const stopFollowing = effect(() => {
     const { geometry, radiusMeters = 0 } = draft.value ?? {};

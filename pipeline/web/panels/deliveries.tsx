@@ -1,4 +1,4 @@
-import { type LucideIcon, Mail, MessageSquare, RotateCw, Webhook } from 'lucide-preact';
+import { type LucideIcon, Mail, MessageSquare, RotateCw, Webhook, X } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Channel, Delivery, DeliveryStatus } from '../../../schemas/delivery.ts';
 import { api, pathOf } from '../client/api.ts';
@@ -38,8 +38,8 @@ function DeliveryCard({ delivery, onChange }: { delivery: Delivery; onChange(): 
   const { id, status, attemptCount, nextAttemptAt } = delivery;
   const Icon = CHANNEL_ICONS[delivery.channel];
   const action = useAction();
-  const retry = async (): Promise<void> => {
-    await api(`${pathOf('deliveries', id)}/retry`, { method: 'POST' });
+  const ask = async (deed: 'retry' | 'cancel'): Promise<void> => {
+    await api(`${pathOf('deliveries', id)}/${deed}`, { method: 'POST' });
     onChange();
   };
   return (
@@ -57,8 +57,23 @@ function DeliveryCard({ delivery, onChange }: { delivery: Delivery; onChange(): 
           {nextAttemptAt && ` · next at ${moment(nextAttemptAt)}`}
         </span>
         {mayEdit.value && status !== 'delivered' && status !== 'pending' && (
-          <Button look="quiet" icon={RotateCw} isBusy={action.isBusy} onClick={() => action.run(retry)}>
+          <Button
+            look="quiet"
+            icon={RotateCw}
+            isBusy={action.isBusy}
+            onClick={() => action.run(() => ask('retry'))}
+          >
             Send again
+          </Button>
+        )}
+        {mayEdit.value && status === 'pending' && (
+          <Button
+            look="quiet"
+            icon={X}
+            isBusy={action.isBusy}
+            onClick={() => action.run(() => ask('cancel'))}
+          >
+            Cancel
           </Button>
         )}
       </footer>

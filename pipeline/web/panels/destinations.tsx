@@ -18,12 +18,14 @@ const ALL_CHANNELS = Object.keys(CHANNELS) as Channel[];
 
 interface Props<Value> {
   owner?: string;
+  /** That of a saved fence. The page never has a webhook's secret or password, so a trial takes them from there. */
+  fenceId?: string;
   value: Value;
   onValue(value: Value): void;
 }
 
 /** Whom a fence notifies. */
-export function Destinations({ owner, value, onValue }: Props<Destination[]>): JSX.Element {
+export function Destinations({ owner, fenceId, value, onValue }: Props<Destination[]>): JSX.Element {
   return (
     <fieldset class="field">
       <legend>Notify</legend>
@@ -31,6 +33,7 @@ export function Destinations({ owner, value, onValue }: Props<Destination[]>): J
         <DestinationRow
           key={`${index} of ${value.length}`}
           owner={owner}
+          fenceId={fenceId}
           value={destination}
           onValue={(changed) => onValue(value.with(index, changed))}
           onRemove={() => onValue(value.toSpliced(index, 1))}
@@ -53,6 +56,7 @@ export function Destinations({ owner, value, onValue }: Props<Destination[]>): J
 
 function DestinationRow({
   owner,
+  fenceId,
   value,
   onValue,
   onRemove,
@@ -62,7 +66,13 @@ function DestinationRow({
   const action = useAction();
   const sendTrial = async (): Promise<void> => {
     setTrial(undefined);
-    setTrial(await api<TrialResult>('notifications/test', { method: 'POST', query: { owner }, body: value }));
+    setTrial(
+      await api<TrialResult>('notifications/test', {
+        method: 'POST',
+        query: { owner },
+        body: { ...value, fenceId },
+      }),
+    );
   };
   return (
     <>

@@ -6,11 +6,12 @@ import type { Fence } from '../../../schemas/fence.ts';
 import type { Page } from '../../../schemas/query.ts';
 import { api, pathOf } from '../client/api.ts';
 import { useAction, useResource } from '../client/hooks.ts';
+import { readStored } from '../client/save-fence.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Message, Waiting } from '../parts/message.tsx';
 import { Badge, Facts } from '../parts/rows.tsx';
 import { Section, Sheet } from '../parts/sheet.tsx';
-import { refreshFences } from '../state/in-view.ts';
+import { fenceLabel, refreshFences, vehicleLabel } from '../state/in-view.ts';
 import { goBack, open } from '../state/navigation.ts';
 import { announce } from '../state/notice.ts';
 import { mayEdit } from '../state/session.ts';
@@ -36,7 +37,7 @@ export function FenceDetail({ id, owner }: { id: string; owner?: string }): JSX.
   const alerts = latest.value?.items.filter(({ fenceOwner }) => fenceOwner === fence.owner) ?? [];
   return (
     <Sheet
-      title={fence.name}
+      title={fenceLabel(fence)}
       subtitle={shapeName(fence)}
       aside={<Badge tone={RULE_TONES[fence.rule]}>{RULES[fence.rule].name}</Badge>}
     >
@@ -55,16 +56,18 @@ export function FenceDetail({ id, owner }: { id: string; owner?: string }): JSX.
   );
 }
 
-function factsOf(fence: Fence): Record<string, string | false | undefined> {
+export function factsOf(fence: Fence): Record<string, string | false | undefined> {
   const { vehicles = [], tags = [], notify = [], schedule } = fence;
-  const named = vehicles.length > MAX_NAMED_VEHICLES ? [counted(vehicles.length, 'vehicle')] : vehicles;
-  const scope = [...named, ...tags.map((tag) => `tag ${tag}`)].join(', ') || 'No vehicle';
+  const named =
+    vehicles.length > MAX_NAMED_VEHICLES ? [counted(vehicles.length, 'vehicle')] : vehicles.map(vehicleLabel);
+  const scope = [...named, ...tags.map((tag) => `tag ${tag}`)].join('\n') || 'No vehicle';
   const windows = schedule?.windows.map(
     ({ days, from, to }) => `${days?.join(' ') ?? 'daily'} ${from}–${to}`,
   );
   return {
     'Applies to': fence.vehicles || fence.tags ? scope : 'All vehicles',
     Notifies: notify.map(({ sms, email, webhook }) => sms ?? email ?? webhook).join('\n') || 'Nobody',
+    'Confirm after': fence.confirmSeconds !== undefined && duration(fence.confirmSeconds),
     Margin: distance(fence.marginMeters),
     'Longest stay': fence.dwellSeconds !== undefined && duration(fence.dwellSeconds),
     'Longest silence': fence.silentSeconds !== undefined && duration(fence.silentSeconds),
@@ -80,9 +83,15 @@ function factsOf(fence: Fence): Record<string, string | false | undefined> {
 function Changes({ fence }: { fence: Fence }): JSX.Element {
   const [isAsking, setIsAsking] = useState(false);
   const action = useAction();
+  // The fence on show can be half a minute old.
+  const edit = async (): Promise<void> => {
+    const stored = await readStored(fence);
+    if (!stored) throw new Error('This fence has been deleted.');
+    open({ kind: 'edit', fence: stored.fence });
+  };
   const remove = async (): Promise<void> => {
     await api(pathOf('fences', fence.id), { method: 'DELETE', query: { owner: fence.owner } });
-    announce(`Deleted ${fence.name}.`);
+    announce(`Deleted ${fenceLabel(fence)}.`);
     refreshFences();
     goBack();
   };
@@ -95,7 +104,7 @@ function Changes({ fence }: { fence: Fence }): JSX.Element {
             Delete for good
           </Button>
         ) : (
-          <Button icon={Pencil} onClick={() => open({ kind: 'edit', fence })}>
+          <Button icon={Pencil} isBusy={action.isBusy} onClick={() => action.run(edit)}>
             Edit
           </Button>
         )}

@@ -1,8 +1,10 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Fence, FenceRule } from '../../../schemas/fence.ts';
-import { api, pathOf } from '../client/api.ts';
+import { vehicleOfUnnamedTether } from '../../../schemas/names.ts';
+import { api } from '../client/api.ts';
 import { useAction } from '../client/hooks.ts';
+import { type Conflict, type SavedFence, saveEdit } from '../client/save-fence.ts';
 import { liveMap } from '../map/camera.ts';
 import { addCircleHandles } from '../map/circle-handles.ts';
 import { editCorners, hasEditableCorners } from '../map/drawing.ts';
@@ -12,32 +14,35 @@ import { Message } from '../parts/message.tsx';
 import { NumberField } from '../parts/parsed-fields.tsx';
 import { Sheet } from '../parts/sheet.tsx';
 import { draft, type Shape } from '../state/draft.ts';
-import { refreshFences } from '../state/in-view.ts';
+import { fenceLabel, refreshFences } from '../state/in-view.ts';
 import { goBack, open } from '../state/navigation.ts';
 import { announce } from '../state/notice.ts';
-import { RULES, shapeName } from '../text/wording.ts';
+import { fieldNames, RULES, shapeName } from '../text/wording.ts';
 import { Destinations } from './destinations.tsx';
+import { factsOf } from './fence-detail.tsx';
 import { FenceOptions } from './fence-options.tsx';
 
 const RULE_NAMES = Object.fromEntries(Object.entries(RULES).map(([rule, { name }]) => [rule, name]));
 
-/** What the form does not show, such as a schedule, is saved as it was. */
+/** Only what the user changes is written. The rest, such as a schedule, stays as it is stored. */
 export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
   const [edited, setEdited] = useState(fence);
   const change = (fields: Partial<Fence>): void => setEdited((before) => ({ ...before, ...fields }));
   const shape = useDraft(fence);
   const action = useAction();
   const isNew = fence.id === '';
+  const mayLackName = vehicleOfUnnamedTether(fence) !== undefined;
+  const [conflict, setConflict] = useState<Conflict>();
 
-  const save = async (): Promise<void> => {
-    const { id, owner, notify } = edited;
-    const body = { ...edited, ...shape, id: id || undefined, notify: notify?.length ? notify : undefined };
-    const saved = await api<Fence & { warnings?: string[] }>(isNew ? 'fences' : pathOf('fences', id), {
-      method: isNew ? 'POST' : 'PUT',
-      query: { owner },
-      body,
-    });
-    announce(`Saved ${saved.name}.`, saved.warnings);
+  const save = async (overruled?: Conflict): Promise<void> => {
+    const body = { ...edited, ...shape, notify: edited.notify?.length ? edited.notify : undefined };
+    const call = { method: 'POST', query: { owner: body.owner }, body: { ...body, id: undefined } } as const;
+    const result = isNew
+      ? { saved: await api<SavedFence>('fences', call) }
+      : await saveEdit(fence, body, overruled);
+    if ('conflict' in result) return setConflict(result.conflict);
+    const { saved } = result;
+    announce(`Saved ${fenceLabel(saved)}.`, saved.warnings);
     refreshFences();
     goBack();
     open({ kind: 'fence', id: saved.id, owner: saved.owner });
@@ -47,9 +52,15 @@ export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
   };
   return (
     <Sheet title={isNew ? 'New fence' : 'Edit fence'} subtitle={shapeName(shape)}>
-      <Form onSubmit={() => action.run(save)}>
+      <Form onSubmit={() => action.run(() => save())}>
         <p class="hint">{shapingHint(fence)}</p>
-        <Field label="Name" required value={edited.name} onValue={(name) => change({ name })} />
+        <Field
+          label="Name"
+          required={!mayLackName}
+          placeholder={mayLackName ? fenceLabel(fence) : undefined}
+          value={mayLackName && edited.name === fence.id ? '' : edited.name}
+          onValue={(name) => change({ name })}
+        />
         <div class="field">
           <Segments
             label="Rule"
@@ -64,22 +75,66 @@ export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
         )}
         <Destinations
           owner={edited.owner}
+          fenceId={fence.id || undefined}
           value={edited.notify ?? []}
           onValue={(notify) => change({ notify })}
         />
         <FenceOptions fence={edited} isNew={isNew} onChange={change} />
         <div class="stack tight pinned">
           <Message error={action.error} />
+          {conflict && <ConflictNotice opened={fence} conflict={conflict} />}
           <div class="actions">
-            <Button look="primary" isBusy={action.isBusy}>
-              Save fence
-            </Button>
+            {/* Not a submit button, so that Enter in a field overrules nobody. */}
+            {conflict ? (
+              <Button
+                key="overrule"
+                look="danger"
+                isBusy={action.isBusy}
+                onClick={() => action.run(() => save(conflict))}
+              >
+                {conflict.stored ? 'Save mine over theirs' : 'Bring it back'}
+              </Button>
+            ) : (
+              <Button key="save" look="primary" isBusy={action.isBusy}>
+                Save fence
+              </Button>
+            )}
             <Button onClick={goBack}>Cancel</Button>
           </div>
         </div>
       </Form>
     </Sheet>
   );
+}
+
+function ConflictNotice({
+  opened,
+  conflict: { stored, fields },
+}: {
+  opened: Fence;
+  conflict: Conflict;
+}): JSX.Element {
+  if (!stored) {
+    const hasWebhook = opened.notify?.some(({ webhook }) => webhook);
+    const loss = hasWebhook ? " Its webhooks' secrets and passwords went with it." : '';
+    return (
+      <Message warning={`This fence was deleted while you were editing it. Nothing was saved.${loss}`} />
+    );
+  }
+  const [before, now] = [opened, stored.fence].map(
+    (fence): ReturnType<typeof factsOf> => ({
+      Name: fence.name,
+      Rule: RULES[fence.rule].name,
+      Shape: shapeName(fence),
+      ...factsOf(fence),
+    }),
+  );
+  const news = Object.keys(now).filter((fact) => now[fact] !== before[fact]);
+  const lines = [
+    `Someone else changed ${fieldNames(fields)} while you were editing. Nothing was saved.`,
+    ...news.map((fact) => `${fact} is now: ${now[fact] || 'none'}`),
+  ];
+  return <Message warning={lines.join('\n')} />;
 }
 
 /** Puts the shape on the map with its handles, and gives it as the user has left it. */

@@ -1,152 +1,131 @@
 import { FileUp } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { FenceFileQuery, FenceFileReceipt } from '../../../schemas/fence-import.ts';
+import type { FenceFileReceipt } from '../../../schemas/fence-import.ts';
 import { LIMITS } from '../../../schemas/limits.ts';
 import { api } from '../client/api.ts';
 import { useAction } from '../client/hooks.ts';
+import { hasStatus } from '../client/save-fence.ts';
 import { showBounds } from '../map/camera.ts';
 import { Button } from '../parts/buttons.tsx';
-import { Check, Field, Form, Select } from '../parts/form.tsx';
+import { Form } from '../parts/form.tsx';
 import { Message } from '../parts/message.tsx';
-import { NumberField } from '../parts/parsed-fields.tsx';
 import { Sheet } from '../parts/sheet.tsx';
 import { refreshFences } from '../state/in-view.ts';
-import { session } from '../state/session.ts';
 import { counted } from '../text/figures.ts';
+import { inPageTerms, OptionFields, type Options } from './import-options.tsx';
+import { ImportPlan } from './import-plan.tsx';
 
-type Options = FenceFileQuery & { owner?: string };
+/** What became of a file. With no receipt, the user left it out. */
+interface Finished {
+  name: string;
+  receipt?: FenceFileReceipt;
+}
 
-/** The readers' messages name options as the command line spells them. These are the same options here. */
-const LABELS = {
-  radius: 'Radius (m)',
-  'id-field': 'Id field',
-  'name-field': 'Name field',
-  'id-prefix': 'Id prefix',
-  encoding: 'Encoding',
-  'no-ids': "Ignore the file's ids",
-  'skip-invalid': 'Skip bad fences',
-  'swap-axes': 'Swap latitude and longitude',
-  replace: 'Replace fences with the same number',
-} as const;
-const ENCODINGS = { 'utf-8': 'UTF-8', 'windows-1252': 'Windows-1252', 'utf-16le': 'UTF-16' };
-
-export function FenceImport({ dropped }: { dropped?: File }): JSX.Element {
-  const [file, setFile] = useState(dropped);
-  const [options, setOptions] = useState<Options>({});
-  const [receipt, setReceipt] = useState<FenceFileReceipt>();
-  const action = useAction();
-  const send = (): void =>
-    action.run(async () => {
-      if (!file) return;
-      setReceipt(undefined);
-      if (file.size > LIMITS.bodyBytes) {
-        throw new Error(`it is over ${LIMITS.bodyBytes / 2 ** 20} MiB: load it with fenceline import`);
-      }
-      const answer = await api<FenceFileReceipt>('fence-files', {
-        method: 'POST',
-        query: options,
-        body: file,
-      });
-      setReceipt(answer);
-      refreshFences();
-      if (answer.bounds) showBounds(answer.bounds);
-    });
-  useEffect(() => file && send(), [file]);
+/** Files are taken one after another, so each preview allows for the files before it. */
+export function FenceImport({ dropped = [] }: { dropped?: File[] }): JSX.Element {
+  const [files, setFiles] = useState(dropped);
+  const [finished, setFinished] = useState<Finished[]>([]);
+  const file = files[finished.length];
   const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }): void => {
-    setFile(input.files?.[0]);
+    setFiles([...(input.files ?? [])]);
+    setFinished([]);
     // So that the same file can be chosen again once it is mended.
     input.value = '';
   };
-  const mayTryAgain = file && (action.error || action.isBusy || receipt?.skipped);
   return (
     <Sheet title="Import fences" subtitle="GeoJSON, KML or CSV, gzipped or not">
-      <Form onSubmit={send}>
-        <label class="file-picker" aria-busy={action.isBusy}>
-          <FileUp size={22} />
-          <strong>{file?.name ?? 'Choose a file'}</strong>
-          {action.isBusy ? 'Reading…' : file ? 'Choose or drop another' : 'or drop one anywhere on the page'}
-          <input type="file" class="unseen" disabled={action.isBusy} onChange={choose} />
-        </label>
-        <Message error={action.error && `${file?.name}: ${inPageTerms(action.error)}`} />
-        {receipt && <Receipt receipt={receipt} />}
-        <details class="more" open={Boolean(mayTryAgain) && !action.isBusy}>
-          <summary>How to read it</summary>
-          <OptionFields options={options} onChange={(changed) => setOptions({ ...options, ...changed })} />
-        </details>
-        {Boolean(mayTryAgain) && (
-          <div class="stack pinned">
-            <Button look="primary" isBusy={action.isBusy}>
-              Import again
-            </Button>
-          </div>
+      <div class="stack">
+        {finished.map(({ name, receipt }, place) => (
+          <p key={place} role="status" class={`message ${receipt ? 'good' : 'plain'}`}>
+            {name}: {receipt ? `Imported ${counted(receipt.saved, 'fence')}.` : 'Left out.'}
+          </p>
+        ))}
+        {file ? (
+          // The key gives each file fresh options: what mended one file would spoil the next.
+          <FileImport
+            key={file}
+            file={file}
+            place={files.length > 1 ? `File ${finished.length + 1} of ${files.length}` : undefined}
+            onFinish={(receipt) => setFinished([...finished, { name: file.name, receipt }])}
+          />
+        ) : (
+          <label class="file-picker">
+            <FileUp size={22} />
+            <strong>Choose files</strong>
+            or drop them anywhere on the page
+            <input type="file" multiple class="unseen" onChange={choose} />
+          </label>
         )}
-      </Form>
+      </div>
     </Sheet>
   );
 }
 
-function Receipt({
-  receipt: { saved, skipped, reasons, warnings },
-}: {
-  receipt: FenceFileReceipt;
-}): JSX.Element {
-  const skips = skipped > 0 ? [`Skipped ${counted(skipped, 'record')}:`, ...reasons] : [];
-  return (
-    <>
-      <p role="status" class="message good">
-        Imported {counted(saved, 'fence')}.
-      </p>
-      <Message warning={inPageTerms([...skips, ...warnings].join('\n'))} />
-    </>
-  );
+interface FileProps {
+  file: File;
+  place?: string;
+  onFinish(receipt?: FenceFileReceipt): void;
 }
 
-function OptionFields({
-  options,
-  onChange,
-}: {
-  options: Options;
-  onChange(changed: Options): void;
-}): JSX.Element {
-  const text = (label: string, name: 'idField' | 'nameField' | 'idPrefix' | 'owner'): JSX.Element => (
-    <Field label={label} value={options[name]} onValue={(value) => onChange({ [name]: value })} />
-  );
-  const check = (label: string, name: 'noIds' | 'skipInvalid' | 'swapAxes' | 'replace'): JSX.Element => (
-    <Check label={label} value={options[name]} onValue={(value) => onChange({ [name]: value })} />
-  );
+function FileImport({ file, place, onFinish }: FileProps): JSX.Element {
+  const [options, setOptions] = useState<Options>({});
+  const [previewed, setPreviewed] = useState<{
+    options: Options;
+    plan: FenceFileReceipt;
+    wasStale: boolean;
+  }>();
+  const plan = previewed?.options === options ? previewed.plan : undefined;
+  const action = useAction();
+  const send = (query: Options): Promise<FenceFileReceipt> =>
+    api('fence-files', { method: 'POST', query: { ...options, ...query }, body: file });
+
+  const preview = async (wasStale = false): Promise<void> => {
+    if (file.size > LIMITS.bodyBytes)
+      throw new Error(`It is over ${LIMITS.bodyBytes / 2 ** 20} MiB: load it with fenceline import.`);
+    setPreviewed(undefined);
+    const answer = await send({ preview: true });
+    setPreviewed({ options, plan: answer, wasStale });
+    if (answer.bounds) showBounds(answer.bounds);
+  };
+  const save = async ({ stamp }: FenceFileReceipt): Promise<void> => {
+    try {
+      onFinish(await send({ stamp }));
+      refreshFences();
+    } catch (error) {
+      if (!hasStatus(error, 412)) throw error;
+      await preview(true);
+    }
+  };
+  useEffect(() => action.run(preview), []);
+
+  const skips = plan?.skipped ? [`Skips ${counted(plan.skipped, 'record')}:`, ...plan.reasons] : [];
+  const stale =
+    plan && previewed?.wasStale
+      ? ['Some of these fences have just changed. This is what would happen now.']
+      : [];
+  const needsOptions = Boolean(action.error || plan?.skipped) || Object.keys(options).length > 0;
   return (
-    <div class="stack">
-      <div class="pair">
-        <NumberField
-          label={LABELS.radius}
-          value={options.radiusMeters}
-          onValue={(radiusMeters) => onChange({ radiusMeters })}
-        />
-        <Select
-          label={LABELS.encoding}
-          options={ENCODINGS}
-          value={options.encoding ?? 'utf-8'}
-          onValue={(encoding) => onChange({ encoding })}
-        />
-        {text(LABELS['name-field'], 'nameField')}
-        {text(LABELS['id-field'], 'idField')}
-        {text(LABELS['id-prefix'], 'idPrefix')}
-        {session.value?.owner === undefined && text('Owner', 'owner')}
+    <Form onSubmit={() => action.run(() => (plan ? save(plan) : preview()))}>
+      <div class="file-name">
+        {place && <span class="eyebrow">{place}</span>}
+        <h3>{file.name}</h3>
       </div>
-      {check(LABELS['skip-invalid'], 'skipInvalid')}
-      {check(LABELS['swap-axes'], 'swapAxes')}
-      {check(LABELS['no-ids'], 'noIds')}
-      {check(LABELS.replace, 'replace')}
-    </div>
+      {action.isBusy && !plan && <p class="hint">Reading…</p>}
+      <Message error={action.error && inPageTerms(action.error)} />
+      <Message warning={inPageTerms([...stale, ...skips, ...(plan?.warnings ?? [])].join('\n'))} />
+      {plan && <ImportPlan plan={plan} />}
+      <details class="more" open={needsOptions}>
+        <summary>How to read it</summary>
+        <OptionFields options={options} onChange={(changed) => setOptions({ ...options, ...changed })} />
+      </details>
+      <div class="actions pinned">
+        <Button look="primary" isBusy={action.isBusy}>
+          {plan ? 'Import' : 'Check again'}
+        </Button>
+        {/* An import that is under way cannot be called back. */}
+        {!(plan && action.isBusy) && <Button onClick={() => onFinish()}>Leave it out</Button>}
+      </div>
+    </Form>
   );
-}
-
-function inPageTerms(message: string): string {
-  return message.replace(/(add )?--([a-z-]+)( [A-Z]+\b)?/g, (whole, add, name: string) => {
-    if (name === 'projection') return 'fenceline import --projection';
-    return Object.hasOwn(LABELS, name)
-      ? `${add ? 'tick ' : ''}“${LABELS[name as keyof typeof LABELS]}”`
-      : whole;
-  });
 }

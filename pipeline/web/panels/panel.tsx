@@ -60,7 +60,7 @@ function DetailView({ shown }: { shown: Detail }): JSX.Element {
     case 'draw':
       return <DrawGuide kind={shown.shape} />;
     case 'import':
-      return <FenceImport dropped={shown.file} />;
+      return <FenceImport dropped={shown.files} />;
     case 'status':
       return <PipelineStatus />;
   }

@@ -2,8 +2,10 @@ import { Anchor } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { type Fence, tetherId } from '../../../schemas/fence.ts';
+import type { ImportReceipt } from '../../../schemas/fence-import.ts';
 import { api, pathOf } from '../client/api.ts';
 import { useAction, useResource } from '../client/hooks.ts';
+import { hasStatus, type SavedFence } from '../client/save-fence.ts';
 import { showShape } from '../map/camera.ts';
 import { circleOf } from '../map/drawing.ts';
 import { Button } from '../parts/buttons.tsx';
@@ -24,6 +26,15 @@ interface TetherProps {
   place: { latitude: number; longitude: number };
 }
 
+interface FormProps extends TetherProps {
+  /** One that someone else set while the form was being filled in. */
+  rival?: Fence;
+  isTouched: boolean;
+  onTouch(): void;
+  /** Reads the stored tether again. The form stays, with what was typed, until it `isDone`. */
+  onChange(isDone: boolean): void;
+}
+
 /** The vehicle's tether, or the form that makes one. */
 export function Tether(props: TetherProps): JSX.Element | null {
   const {
@@ -31,11 +42,16 @@ export function Tether(props: TetherProps): JSX.Element | null {
     isMissing,
     refresh,
   } = useResource<Fence>(pathOf('fences', tetherId(props.vehicleId)));
+  const [isTouched, setIsTouched] = useState(false);
   if (!tether && !(isMissing && mayEdit.value)) return null;
   const phoneNumber = tether?.notify?.find(({ sms }) => sms)?.sms;
+  const onChange = (isDone: boolean): void => {
+    setIsTouched(!isDone);
+    refresh();
+  };
   return (
     <Section title="Tether">
-      {tether ? (
+      {tether && (
         <ul class="rows">
           <Row
             icon={Anchor}
@@ -45,17 +61,31 @@ export function Tether(props: TetherProps): JSX.Element | null {
             onOpen={() => open({ kind: 'fence', id: tether.id, owner: tether.owner })}
           />
         </ul>
-      ) : (
-        <TetherForm {...props} onSaved={refresh} />
+      )}
+      {(!tether || isTouched) && (
+        <TetherForm
+          {...props}
+          rival={tether}
+          isTouched={isTouched}
+          onTouch={() => setIsTouched(true)}
+          onChange={onChange}
+        />
       )}
     </Section>
   );
 }
 
-function TetherForm({ vehicleId, owner, place, onSaved }: TetherProps & { onSaved(): void }): JSX.Element {
+function TetherForm({
+  vehicleId,
+  owner,
+  place,
+  rival,
+  isTouched,
+  onTouch,
+  onChange,
+}: FormProps): JSX.Element {
   const [meters, setMeters] = useState('500');
   const [phoneNumber, setPhoneNumber] = useState('');
-  const [isTouched, setIsTouched] = useState(false);
   const action = useAction();
   useEffect(() => {
     if (!isTouched || !(Number(meters) > 0)) return;
@@ -65,23 +95,37 @@ function TetherForm({ vehicleId, owner, place, onSaved }: TetherProps & { onSave
     };
   }, [isTouched, meters, place.latitude, place.longitude]);
 
-  const save = async (): Promise<void> => {
-    // With no coordinates, the server centres it on the newest position. It is the vehicle's owner's.
-    const body = { vehicleId, distance: Number(meters), phoneNumber };
-    const saved = await api<Fence & { warnings?: string[] }>('fences', {
-      method: 'POST',
-      query: { owner },
-      body,
-    });
-    announce('The tether is set.', saved.warnings);
-    showShape(saved);
+  // With no coordinates, the server centres it on the newest position. It is the vehicle's owner's.
+  const body = { vehicleId, distance: Number(meters), phoneNumber };
+  const finish = (warnings?: string[]): void => {
+    announce('The tether is set.', warnings);
+    showShape(circleOf([place.longitude, place.latitude], body.distance));
     refreshFences();
-    onSaved();
+    onChange(true);
+  };
+  const create = async (): Promise<void> => {
+    try {
+      const call = { method: 'PUT', query: { owner }, headers: { 'if-none-match': '*' }, body } as const;
+      finish((await api<SavedFence>(pathOf('fences', tetherId(vehicleId)), call)).warnings);
+    } catch (error) {
+      if (!hasStatus(error, 412)) throw error;
+      onChange(false);
+    }
+  };
+  // An import keeps all that the form does not state, such as the rival's other recipients.
+  const change = async (): Promise<void> => {
+    const items = [{ fence: body, unstated: ['name', 'rule', 'marginMeters', 'otherRecipients'] }];
+    const call = { method: 'POST', query: { owner: rival?.owner }, body: { items } } as const;
+    finish((await api<ImportReceipt>('fence-imports', call)).warnings);
   };
   return (
-    <Form onSubmit={() => action.run(save)}>
-      <p class="hint">Raise an alert, and send a text, if it strays from where it is now.</p>
-      <div class="pair" onFocusIn={() => setIsTouched(true)}>
+    <Form onSubmit={() => action.run(create)}>
+      {rival ? (
+        <Message warning="Someone else has just set the tether above. Yours is not saved." />
+      ) : (
+        <p class="hint">Raise an alert, and send a text, if it strays from where it is now.</p>
+      )}
+      <div class="pair" onFocusIn={onTouch}>
         <Field label="Distance (m)" type="number" min={1} required value={meters} onValue={setMeters} />
         <Field
           label="Phone number"
@@ -92,9 +136,18 @@ function TetherForm({ vehicleId, owner, place, onSaved }: TetherProps & { onSave
         />
       </div>
       <Message error={action.error} />
-      <Button look="primary" icon={Anchor} isBusy={action.isBusy}>
-        Tether here
-      </Button>
+      {rival ? (
+        <div class="actions">
+          <Button look="danger" isBusy={action.isBusy} onClick={() => action.run(change)}>
+            Change it to mine
+          </Button>
+          <Button onClick={() => onChange(true)}>Keep theirs</Button>
+        </div>
+      ) : (
+        <Button look="primary" icon={Anchor} isBusy={action.isBusy}>
+          Tether here
+        </Button>
+      )}
     </Form>
   );
 }

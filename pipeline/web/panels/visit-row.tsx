@@ -2,6 +2,7 @@ import { MapPin, TriangleAlert } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Visit } from '../../../schemas/alert.ts';
 import { Row } from '../parts/rows.tsx';
+import { fenceLabel } from '../state/in-view.ts';
 import { duration, moment } from '../text/figures.ts';
 
 export function VisitRow({ visit, onOpen }: { visit: Visit; onOpen?(): void }): JSX.Element {
@@ -11,7 +12,7 @@ export function VisitRow({ visit, onOpen }: { visit: Visit; onOpen?(): void }): 
     <Row
       icon={isBreach ? TriangleAlert : MapPin}
       tone={isBreach ? 'danger' : 'info'}
-      title={visit.fenceName}
+      title={fenceLabel({ id: visit.fenceId, name: visit.fenceName, owner: visit.fenceOwner })}
       subtitle={
         end
           ? `${moment(start)} to ${moment(end)}`

@@ -1,6 +1,8 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useId, useState } from 'preact/hooks';
 import { Field } from './form.tsx';
+
+const MAX_LIST_ROWS = 6;
 
 interface ParsedProps<Value> {
   label: string;
@@ -22,12 +24,27 @@ export function NumberField({ value, onValue, min = 0, ...rest }: ParsedProps<nu
   return <Field type="number" min={min} {...rest} value={isCurrent ? typed.text : value} onValue={type} />;
 }
 
+/** One item on each line, since an id may hold a comma but never a line break. */
 export function ListField({ label, value, onValue }: ParsedProps<string[]>): JSX.Element {
-  const [text, setText] = useState(value?.join(', '));
+  const id = useId();
+  const [opened] = useState(() => new Set(value));
+  const [text, setText] = useState(value?.join('\n') ?? '');
   const type = (typed: string): void => {
-    const items = typed.split(',').flatMap((item) => item.trim() || []);
+    const items = typed.split('\n').flatMap((line) => (opened.has(line) ? line : line.trim() || []));
     setText(typed);
     onValue(items.length > 0 ? items : undefined);
   };
-  return <Field label={label} placeholder="Separate them with commas" value={text} onValue={type} />;
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <textarea
+        id={id}
+        rows={Math.min(MAX_LIST_ROWS, text.split('\n').length + 1)}
+        placeholder="One on each line"
+        value={text}
+        onInput={(event) => type(event.currentTarget.value)}
+      />
+      {text.includes(',') && <small>Each line is one item, commas included.</small>}
+    </div>
+  );
 }

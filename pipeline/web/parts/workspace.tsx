@@ -21,7 +21,8 @@ export function Workspace({ start }: { start: MapStart }): JSX.Element {
     watchAlerts();
     addEventListener('keydown', ({ key, target }) => {
       // In a field, Escape closes a picker or a list of suggestions, and must not cost what was typed.
-      if (key === 'Escape' && !(target instanceof HTMLInputElement)) goBack();
+      const isInField = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
+      if (key === 'Escape' && !isInField) goBack();
     });
   }, []);
   const isDark = theme.value === 'dark';
@@ -44,14 +45,14 @@ export function Workspace({ start }: { start: MapStart }): JSX.Element {
       {isDropping && (
         <div class="drop-zone">
           <Upload size={28} />
-          Drop a file of fences: GeoJSON, KML or CSV
+          Drop files of fences: GeoJSON, KML or CSV
         </div>
       )}
     </div>
   );
 }
 
-/** A file dropped anywhere on the page is imported. True while one is held over it. */
+/** Files dropped anywhere on the page go to the import panel. True while some are held over it. */
 function useFileDrop(): boolean {
   const [isDropping, setIsDropping] = useState(false);
   useEffect(() => {
@@ -65,7 +66,7 @@ function useFileDrop(): boolean {
     addEventListener('dragleave', (event) => event.relatedTarget ?? setIsDropping(false));
     addEventListener('drop', (event) => {
       setIsDropping(false);
-      if (takes(event)) showTab('fences', { kind: 'import', file: event.dataTransfer?.files[0] });
+      if (takes(event)) showTab('fences', { kind: 'import', files: [...(event.dataTransfer?.files ?? [])] });
     });
   }, []);
   return isDropping;

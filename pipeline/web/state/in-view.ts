@@ -1,5 +1,6 @@
 import { effect, signal } from '@preact/signals';
 import type { MapFence, MapFences, MapVehicles } from '../../../schemas/map.ts';
+import { fenceDisplayName, vehicleOfUnnamedTether } from '../../../schemas/names.ts';
 import type { Order } from '../../../schemas/order.ts';
 import type { Page } from '../../../schemas/query.ts';
 import { api } from '../client/api.ts';
@@ -59,4 +60,11 @@ export function refreshFences(): void {
 /** Its name if it has one and is in view, or else its id. */
 export function vehicleLabel(vehicleId: string): string {
   return fleet.peek().vehicles.get(vehicleId)?.label ?? vehicleId;
+}
+
+/** A tether with no name is called after its vehicle. The server has done that for the fences in view. */
+export function fenceLabel(fence: { id: string; name: string; owner?: string }): string {
+  if (vehicleOfUnnamedTether(fence) === undefined) return fence.name;
+  const inView = fences.value.items.find(({ id, owner }) => id === fence.id && owner === fence.owner);
+  return inView?.name ?? fenceDisplayName(fence, vehicleLabel);
 }

@@ -12,7 +12,7 @@ export type Detail =
   | { kind: 'fence'; id: string; owner?: string }
   | { kind: 'edit'; fence: Fence }
   | { kind: 'draw'; shape: 'circle' | 'polygon' }
-  | { kind: 'import'; file?: File }
+  | { kind: 'import'; files?: File[] }
   | { kind: 'status' };
 
 const MAX_DEPTH = 20;

@@ -1,5 +1,6 @@
-import type { Alert, AlertType } from '../../../schemas/alert.ts';
-import type { FenceRule } from '../../../schemas/fence.ts';
+import type { Alert } from '../../../schemas/alert.ts';
+import type { Fence, FenceRule } from '../../../schemas/fence.ts';
+import { ALERT_WORDING, fenceDisplayName, vehicleOfUnnamedTether } from '../../../schemas/names.ts';
 import type { Shape } from '../state/draft.ts';
 import { distance } from './figures.ts';
 
@@ -9,21 +10,31 @@ export const RULES: Record<FenceRule, { name: string; meaning: string }> = {
   'keep-out': { name: 'Keep out', meaning: 'A vehicle inside it is in breach.' },
 };
 
-const DEEDS: Record<AlertType, string> = {
-  enter: 'Entered',
-  exit: 'Left',
-  breach: 'Breached',
-  clear: 'No longer breaching',
-  dwell: 'Lingering in',
-  speeding: 'Speeding in',
-  silent: 'Went silent in',
-  cross: 'Passed through',
+/** Other fields go by their own names. */
+const FIELD_NAMES: Partial<Record<keyof Fence, string>> = {
+  geometry: 'shape',
+  radiusMeters: 'radius',
+  marginMeters: 'margin',
+  confirmSeconds: 'wait to confirm',
+  dwellSeconds: 'longest stay',
+  silentSeconds: 'longest silence',
+  speedLimitKmh: 'speed limit',
+  startsAt: 'start',
+  endsAt: 'end',
+  notify: 'recipients',
 };
 
+/** "its shape, rule and recipients" */
+export function fieldNames(fields: string[]): string {
+  const names = fields.map((field) => FIELD_NAMES[field as keyof Fence] ?? field);
+  return `its ${new Intl.ListFormat('en-GB').format(names)}`;
+}
+
 export function deedOf({ type, initial, reason, fenceId, fenceName, vehicleId }: Alert): string {
-  const name = fenceName === fenceId && fenceId === `tether:${vehicleId}` ? 'its tether' : fenceName;
+  const fence = { id: fenceId, name: fenceName };
+  const name = vehicleOfUnnamedTether(fence) === vehicleId ? 'its tether' : fenceDisplayName(fence);
   if (reason) return `Ended at ${name}: ${reason}`;
-  return `${type === 'enter' && initial ? 'First seen in' : DEEDS[type]} ${name}`;
+  return `${type === 'enter' && initial ? 'First seen in' : ALERT_WORDING[type].heading} ${name}`;
 }
 
 export function shapeName({ geometry, radiusMeters = 0 }: Shape): string {
