@@ -59,6 +59,7 @@ const RESEMBLANCES: [RegExp, string][] = [
   [/^(dwell|loiter)/, 'dwellSeconds'],
   [/^(valid|active)from$|^starts?(date|time|on)$/, 'startsAt'],
   [/^expir|^(valid|active)(to|until|till)$|^ends?(date|time|on)$/, 'endsAt'],
+  [/^hemisphere$/, 'the sign of a coordinate, which is read only from the columns N/S and E/W'],
   [/^notif|^webhook/, 'notify_sms, notify_email or notify_webhook'],
   [
     /^(vertex|point|path)(index|order|seq|sequence)$/,

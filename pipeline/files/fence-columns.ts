@@ -7,14 +7,16 @@ import {
   type Subject,
 } from '../fences/read-fence-settings.ts';
 import { tetherField } from '../fences/read-tether.ts';
-import { meaningOf } from '../fences/setting-names.ts';
+import { meaningOf, unitsOf } from '../fences/setting-names.ts';
+import { readHemisphere } from '../positions/field-values.ts';
 import { type Axis, toDegrees } from '../text/coordinates.ts';
 import { FIELD, plainName, spellingOf } from '../text/field-names.ts';
-import { type JsonObject, typedCell } from '../text/values.ts';
+import { type JsonObject, show, typedCell } from '../text/values.ts';
 import { describeColumns, idCell } from './cells.ts';
 import { GEOMETRY_TEXT, readGeometryText } from './geometry-text.ts';
 
 const GEOMETRY_NAME = /^(wkt|(the)?geom|geometry|geojson|shape|polygon|multipolygon|boundary)(wkt)?$/;
+const VAGUE_NAME = /^(unnamed|column|field|units?|uom)?\d*$|measure/;
 const AXIS_NAMES = { latitude: /^(.*)(lat|latitude)$/, longitude: /^(.*)(lon|lng|long|longitude)$/ };
 
 export function isFenceColumn(name: string): boolean {
@@ -30,6 +32,7 @@ export class FenceColumns {
   readonly #geometry: number;
   readonly #latitude: number;
   readonly #longitude: number;
+  readonly #hemispheres: Record<Axis, number>;
   readonly #id: number;
   /** Only a table of tethers has these two. */
   readonly #vehicle: number;
@@ -42,6 +45,7 @@ export class FenceColumns {
     const byContent = sample.findIndex((cell) => GEOMETRY_TEXT.test(cell.trim()));
     this.#latitude = axisColumn(header, 'latitude');
     this.#longitude = axisColumn(header, 'longitude');
+    this.#hemispheres = hemisphereColumns(header, sample, this.#latitude, this.#longitude);
     const hasAxes = this.#latitude >= 0 && this.#longitude >= 0;
     this.#geometry =
       byContent >= 0 || hasAxes ? byContent : plain.findIndex((name) => GEOMETRY_NAME.test(name));
@@ -60,7 +64,8 @@ export class FenceColumns {
     const idNames = ['id', 'fenceid', `${prefix}id`];
     this.#id = isTether ? -1 : plain.findIndex((name) => idNames.includes(name));
     const taken = [this.#geometry, this.#latitude, this.#longitude, this.#id, this.#vehicle, this.#phone];
-    this.#others = header
+    if (this.#geometry < 0) taken.push(...Object.values(this.#hemispheres));
+    this.#others = withUnitsNamed(header, sample)
       .map((name, column) => ({ name, column }))
       .filter(({ column }) => !taken.includes(column));
     if (this.#geometry >= 0 || hasAxes || (isTether && this.#latitude < 0 && this.#longitude < 0)) return;
@@ -71,19 +76,20 @@ export class FenceColumns {
   read(row: string[], options: SettingOptions): JsonObject {
     const cells = row.map((cell) => cell.trim());
     const others = this.#others.map(({ name, column }): Field => [name, cells[column]]);
-    const [latitude, longitude] = [cells[this.#latitude], cells[this.#longitude]];
+    if (this.#geometry >= 0)
+      return this.#feature(readGeometryText(cells[this.#geometry]), cells, others, options);
+    const latitude = withHemisphere(cells[this.#latitude], cells[this.#hemispheres.latitude], 'latitude');
+    const longitude = withHemisphere(cells[this.#longitude], cells[this.#hemispheres.longitude], 'longitude');
     if (this.#vehicle >= 0) {
       const { radiusMeters: distance, ...fence } = fenceOfRow({}, others, { shape: 'tether' }, options);
       const [vehicleId, phoneNumber] = [idCell(cells[this.#vehicle]), cells[this.#phone]];
       return { ...fence, vehicleId, latitude, longitude, distance, phoneNumber };
     }
-    const geometry =
-      this.#geometry >= 0
-        ? readGeometryText(cells[this.#geometry])
-        : {
-            type: 'Point',
-            coordinates: [degreesOrText(longitude, 'longitude'), degreesOrText(latitude, 'latitude')],
-          };
+    const coordinates = [degreesOrText(longitude, 'longitude'), degreesOrText(latitude, 'latitude')];
+    return this.#feature({ type: 'Point', coordinates }, cells, others, options);
+  }
+
+  #feature(geometry: unknown, cells: string[], others: Field[], options: SettingOptions): JsonObject {
     const fence = fenceOfRow({}, others, { shape: shapeOf(geometry) }, options);
     return { ...fence, type: 'Feature', id: cells[this.#id], geometry };
   }
@@ -117,8 +123,47 @@ function axisColumn(header: string[], axis: Axis): number {
   return ranks.indexOf(best);
 }
 
+/** A hemisphere's column is known by its name, or by following its coordinate and holding a word such as `S`. */
+function hemisphereColumns(
+  header: string[],
+  sample: string[],
+  latitude: number,
+  longitude: number,
+): Record<Axis, number> {
+  // One such column alone may be the side of the street, so both must be there.
+  const doFollow =
+    latitude >= 0 &&
+    readHemisphere(sample[latitude + 1], 'latitude') &&
+    readHemisphere(sample[longitude + 1], 'longitude');
+  const columnOf = (field: number, axis: number): number => {
+    // After `stop_lat`, it is `stop_lat_dir`.
+    const prefix = /^(.*?)(lat|lon|lng)/.exec(plainName(header[axis] ?? ''))?.[1] ?? '';
+    const named = header.findIndex((name) => spellingOf(plainName(name).replace(prefix, '')).field === field);
+    return named < 0 && doFollow ? axis + 1 : named;
+  };
+  return { latitude: columnOf(FIELD.northSouth, latitude), longitude: columnOf(FIELD.eastWest, longitude) };
+}
+
+function withHemisphere(cell: string, side: string | undefined, axis: Axis): string | number {
+  const degrees = side ? toDegrees(cell, axis) : Number.NaN;
+  if (Number.isNaN(degrees)) return cell;
+  const sign = readHemisphere(side, axis);
+  if (sign === -1 || (sign === 1 && degrees >= 0)) return sign * Math.abs(degrees);
+  throw new Refusal('invalid', `${axis} is ${show(cell)}, so its hemisphere cannot be ${show(side)}`);
+}
+
+/** A unit may follow its number under a vague name, or under none. This calls such a column `radius unit`. */
+function withUnitsNamed(header: string[], sample: string[]): string[] {
+  return header.map((name, column) => {
+    const before = header[column - 1] ?? '';
+    const { setting, factor } = meaningOf(before.replace(/^distance/i, 'radius'));
+    const holdsUnit = setting && !factor && unitsOf(setting)?.has(plainName(sample[column] ?? ''));
+    return holdsUnit && VAGUE_NAME.test(plainName(name)) ? `${before} unit` : name;
+  });
+}
+
 /** Text that is no coordinate is passed on, so that the refusal can show it. */
-export function degreesOrText(cell: string, axis: Axis): number | string {
+export function degreesOrText(cell: string | number, axis: Axis): number | string {
   const degrees = toDegrees(cell, axis);
   return Number.isNaN(degrees) ? cell : degrees;
 }

@@ -172,6 +172,35 @@ it("reads a tether's distance in its unit", async () => {
     });
 });
 
+it.each([
+  'lat,N/S,lon,E/W,radius\n33.46,S,70.66,W,5',
+  'radius,NS,EW,lat,lon\n5,South,west,-33.46,70.66',
+  'stop_lat,stop_lon,stop_lat_dir,stop_lon_dir,radius\n33.46,70.66,S,W,5',
+  'lat,,lon,,radius\n33.46,S,70.66,W,5',
+  'lat,lon,radius\n33.46 S,70.66 W,5',
+  'vehicleId,Latitude,Lat hemisphere,Longitude,Lon hemisphere,distance\nvan,33.46,S,70.66,W,5',
+])('finds the hemispheres in %j', async (text) => {
+  const { fence, warnings } = await read(text);
+  expect([fence.geometry.coordinates, fence.properties, warnings]).toEqual([[-70.66, -33.46], undefined, []]);
+});
+
+it.each(['-33.46,N', '33.46,X', '33.46,W'])('refuses the latitude %s', async (cells) => {
+  await expect(read(`lat,N/S,lon,radius\n${cells},70,5`)).rejects.toThrow(
+    /row 2: .*its hemisphere cannot be/,
+  );
+});
+
+it('takes a unit from the nameless column after its number', async () => {
+  const { fence } = await read('lat,lon,radius,,speed limit,Unnamed: 5\n1,2,0.5,km,25,mph');
+  expect(fence).toMatchObject({ radiusMeters: 500, speedLimitKmh: 40.2336 });
+});
+
+it('refuses a GPX file, which has no place for settings', async () => {
+  await expect(read('<gpx><trk><trkseg><trkpt lat="1" lon="2"/></trkseg></trk></gpx>')).rejects.toThrow(
+    /not for fences/,
+  );
+});
+
 it('gives a fence with no id the id that earlier imports gave it', async () => {
   const fields = { radius: 50, notify_email: 'ops@example.com', dwellSeconds: 60, site: 7 };
   expect((await read(FORMATS.CSV(fields))).fence.id).toBe('9f74207e5d6f236d');
