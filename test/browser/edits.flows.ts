@@ -63,6 +63,10 @@ export function editFlows(server, openMap) {
     await client.delete('/v1/fences/yard');
     await press(page, 'Save fence');
     await see(page, 'was deleted while you were editing');
+    // The second half of a double click on "Save fence" lands on this button.
+    await page.getByRole('button', { name: 'Bring it back' }).dispatchEvent('click', { detail: 2 });
+    await client.settle();
+    await see(page, 'was deleted while you were editing');
     expect(await client.all('/v1/fences')).toEqual([]);
     await press(page, 'Bring it back');
     await see(page, 'Saved Mine.');

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { circleAt, HOME, press, row, see } from './browser.ts';
+import { circleAt, HOME, POLL, press, row, see } from './browser.ts';
 
 async function drop(page, files: Record<string, string | Buffer>) {
   const dataTransfer = await page.evaluateHandle(
@@ -71,6 +71,11 @@ export function importFlows(server, openMap) {
       'Loses its recipients.',
     ])
       await see(page, text);
+    const isUncovered = (badge) => {
+      const { x, y } = badge.getBoundingClientRect();
+      return document.elementFromPoint(x + 10, y + 5) === badge;
+    };
+    await expect.poll(() => page.getByText('1 to replace').evaluate(isUncovered), POLL).toBe(true);
     expect(await client.all('/v1/fences')).toEqual(before.items);
 
     await client.put('/v1/fences/dock', { name: 'Old dock', ...circleAt(HOME, 50) });

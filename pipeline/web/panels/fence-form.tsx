@@ -133,6 +133,7 @@ function ConflictNotice({
   const lines = [
     `Someone else changed ${fieldNames(fields)} while you were editing. Nothing was saved.`,
     ...news.map((fact) => `${fact} is now: ${now[fact] || 'none'}`),
+    'Saving yours keeps their other changes.',
   ];
   return <Message warning={lines.join('\n')} />;
 }

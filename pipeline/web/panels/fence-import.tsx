@@ -1,6 +1,6 @@
 import { FileUp } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { FenceFileReceipt } from '../../../schemas/fence-import.ts';
 import { LIMITS } from '../../../schemas/limits.ts';
 import { api } from '../client/api.ts';
@@ -98,6 +98,11 @@ function FileImport({ file, place, onFinish }: FileProps): JSX.Element {
     }
   };
   useEffect(() => action.run(preview), []);
+  // Changing an option scrolls the answer out of sight.
+  const heading = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (plan || action.error) heading.current?.scrollIntoView({ block: 'start' });
+  }, [plan, action.error]);
 
   const skips = plan?.skipped ? [`Skips ${counted(plan.skipped, 'record')}:`, ...plan.reasons] : [];
   const stale =
@@ -107,7 +112,7 @@ function FileImport({ file, place, onFinish }: FileProps): JSX.Element {
   const needsOptions = Boolean(action.error || plan?.skipped) || Object.keys(options).length > 0;
   return (
     <Form onSubmit={() => action.run(() => (plan ? save(plan) : preview()))}>
-      <div class="file-name">
+      <div class="file-name" ref={heading}>
         {place && <span class="eyebrow">{place}</span>}
         <h3>{file.name}</h3>
       </div>

@@ -120,7 +120,8 @@ function TetherForm({
   };
   return (
     <Form onSubmit={() => action.run(create)}>
-      {rival ? (
+      {/* While our own save is under way, the tether that appears may be ours. */}
+      {rival && !action.isBusy ? (
         <Message warning="Someone else has just set the tether above. Yours is not saved." />
       ) : (
         <p class="hint">Raise an alert, and send a text, if it strays from where it is now.</p>

@@ -11,12 +11,17 @@ interface ButtonProps {
 }
 
 export function Button({ icon: Icon, look, onClick, isBusy, children }: ButtonProps): JSX.Element {
+  // A quick answer can put "Import" or "Save mine over theirs" under the second half of a double click.
+  const click = (event: MouseEvent): void => {
+    if (event.detail > 1 && (look === 'primary' || look === 'danger')) event.preventDefault();
+    else onClick?.();
+  };
   return (
     <button
       type={onClick ? 'button' : 'submit'}
       class={`button ${look ?? ''}`}
       aria-busy={isBusy}
-      onClick={onClick}
+      onClick={click}
     >
       {Icon && <Icon size={15} />}
       {children}
