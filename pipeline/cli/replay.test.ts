@@ -30,6 +30,17 @@ async function replay(fences, positions, ...options) {
 describe('replay', () => {
   const csv = readFileSync(example('positions.csv'));
 
+  it("raises no breach at an invalid fix in Traccar's export, and speeding at its knots", async () => {
+    const fences = scratch('yard', 'id,lat,lon,radius,rule,speedLimitKmh\nyard,47.1,9.2,500,keep-in,50');
+    const rows = ['true,47.1,0', 'false,47.2,0', 'true,47.1,40'].map(
+      (cells, minute) => `7,gt06,,2026-05-04 10:0${minute}:00,9.2,${cells}`,
+    );
+    const header = 'deviceId,protocol,serverTime,fixTime,longitude,valid,latitude,speed';
+    const { alerts, stderr } = await replay(fences, scratch('traccar', [header, ...rows].join('\n')));
+    expect(alerts.map(({ type }) => type)).toEqual(['speeding']);
+    expect(stderr).toMatch(/knots.*1 record with no usable fix.*from 2 positions/s);
+  });
+
   it('prints alerts and a summary, from a gzipped file with a byte-order mark', async () => {
     const file = scratch('day', gzipSync(`\ufeff${csv}`));
     const { alerts, stderr } = await replay(

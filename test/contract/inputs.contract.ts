@@ -172,6 +172,22 @@ export function inputsContract(deploy: Deploy) {
     expect(await stored('forwarded')).toHaveLength(1);
   });
 
+  it('gives the vehicle the alarm of a message with no new fix, and does not move it', async () => {
+    const attributesAfter = async (body) => {
+      await server.post('/v1/devices/traccar', body);
+      await server.settle();
+      const vehicle = await server.get('/v1/vehicles/alarmed');
+      expect(vehicle).toMatchObject(place);
+      return vehicle.attributes;
+    };
+    await attributesAfter(forwarded('alarmed', { attributes: {} }));
+    const repeat = forwarded('alarmed', { attributes: { alarm: 'tow' } });
+    expect(await attributesAfter(repeat)).toEqual({ alarm: 'tow' });
+    const invalid = forwarded('alarmed', { valid: false, latitude: 48, attributes: { alarm: 'jamming' } });
+    expect(await attributesAfter(invalid)).toEqual({ alarm: 'jamming' });
+    expect(await attributesAfter('id=alarmed&alarm=sos&batt=5')).toEqual({ alarm: 'sos', battery: 5 });
+  });
+
   it("stores a phone's whole list of locations, in time order", async () => {
     const location = Array.from({ length: 1000 }, (_, index) => clientLocation(999 - index));
     location.push({ timestamp: TIME, lat: 1, lng: 1 }, { timestamp: TIME });

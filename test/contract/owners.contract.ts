@@ -55,11 +55,12 @@ export function ownersContract(deploy: Deploy) {
       .filter(([template]) => template.startsWith('/v1/'))
       .flatMap(([template, operations]) =>
         Object.entries(operations).map(([method, operation]) => {
-          const namesOne = template.includes('{');
+          // A key in the path names nothing of acme's, and the one in the header comes first.
+          const namesOne = template.includes('{') && !template.endsWith('{key}');
           const id = ids[template.split('/')[2]];
           if (namesOne && !id) throw new Error(`Give this test something of acme's for ${template}`);
           const wantsBox = operation.parameters?.some(({ name }) => name === 'bbox');
-          const path = template.replace(/\{\w+\}/, id) + (wantsBox ? '?bbox=-180,-90,180,90' : '');
+          const path = template.replace(/\{\w+\}/, id ?? 'wrong') + (wantsBox ? '?bbox=-180,-90,180,90' : '');
           const isStream = JSON.stringify(operation.responses).includes('text/event-stream');
           const isSearch = template === '/v1/vehicles/nearest';
           const answer = /\/orders\/.*(accept|decline)/.test(template) ? { vehicleId: ids.vehicles } : {};
@@ -84,9 +85,11 @@ export function ownersContract(deploy: Deploy) {
       const statusAs = async (client) =>
         `${method} ${template} ${(await client.request(method, path, body)).status}`;
       const isReport = DEVICE_PATHS.test(template) && (method === 'POST' || template !== '/v1/positions');
-      for (const key of ['', 'wrong']) expect(await statusAs(new Client(server.url, key))).toMatch(/ 401$/);
+      // OwnTracks is refused with 503, since it deletes a fix at any 4xx.
+      const [unknown, forbidden] = template.endsWith('owntracks') ? [/ 503$/, / 503$/] : [/ 401$/, / 403$/];
+      for (const key of ['', 'wrong']) expect(await statusAs(new Client(server.url, key))).toMatch(unknown);
       if (!isReport) expect(await statusAs(clients.device)).toMatch(/ 403$/);
-      if (!onlyReads || isReport) expect(await statusAs(clients.viewer)).toMatch(/ 403$/);
+      if (!onlyReads || isReport) expect(await statusAs(clients.viewer)).toMatch(forbidden);
     }
   });
 
