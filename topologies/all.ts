@@ -1,14 +1,9 @@
 import type { Topology } from '../pipeline/stream/topology.ts';
-import { announce } from './announce.ts';
-import { archive, archiveAlerts, archiveRejected } from './archive.ts';
-import { dispatch } from './dispatch.ts';
-import { fenceIntake } from './fence-intake.ts';
-import { geofence } from './geofence.ts';
-import { ingest } from './ingest.ts';
-import { mirrorFences, mirrorOrders } from './mirror.ts';
+import { archive, archiveAlerts, archiveRejected, mirrorFences, mirrorOrders } from './archive.ts';
+import { dispatch, orderIntake } from './dispatch.ts';
+import { announce, geofence, repair } from './geofence.ts';
+import { fenceIntake, ingest } from './ingest.ts';
 import { notify } from './notify.ts';
-import { orderIntake } from './order-intake.ts';
-import { repair } from './repair.ts';
 
 /** Each stands after all that feed it. Lag is measured in this order, and is right only so. */
 export const TOPOLOGIES: readonly Topology[] = [

@@ -1,13 +1,36 @@
+import { announceAlerts } from '../pipeline/geofence/announce.ts';
 import { GeofenceMachine } from '../pipeline/geofence/geofence-machine.ts';
+import { countHeldBacklogs, repairBatch, startWaking } from '../pipeline/geofence/repair/repair-batch.ts';
 import { startUpkeep } from '../pipeline/geofence/upkeep.ts';
-import type { Stop } from '../pipeline/ports/log.ts';
-import type { Context } from '../pipeline/stream/context.ts';
+import { BARRIERS } from '../pipeline/stream/barriers.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
-import type { Machine, StatefulTopology } from '../pipeline/stream/topology.ts';
+import type { Topology } from '../pipeline/stream/topology.ts';
+import { worker } from './worker.ts';
 
 /** Keeps each vehicle's row, and checks each position against its fences. It passes on the alerts and the positions. */
-export const geofence: StatefulTopology = {
-  ...STAGES.geofence,
-  open: (context: Context, partition: number): Machine => new GeofenceMachine(context, partition),
-  alongside: async (context: Context): Promise<Stop> => startUpkeep(context),
-};
+export const geofence: Topology = worker(STAGES.geofence, {
+  outputs: ['tracks', 'events', 'positions'],
+  barriers: [],
+  open: (context, partition) => new GeofenceMachine(context, partition),
+  alongside: startUpkeep,
+});
+
+/** Finds the visits and breaches that lie in late positions. */
+export const repair: Topology = worker(STAGES.repair, {
+  outputs: ['events', 'tracks'],
+  barriers: [BARRIERS.historyWritten],
+  canWait: true,
+  handle: repairBatch,
+  heldCount: countHeldBacklogs,
+  alongside: startWaking,
+});
+
+/**
+ * Writes each alert as JSON to the topic that users consume. It is a stage of its own, so that a topic of theirs that
+ * refuses us holds up no text and no webhook.
+ */
+export const announce: Topology = worker(STAGES.announce, {
+  outputs: ['alerts'],
+  barriers: [],
+  handle: announceAlerts,
+});

@@ -1,19 +1,27 @@
-import type { Batch } from '../pipeline/ports/log.ts';
+import { takeInFences } from '../pipeline/fences/fence-intake.ts';
 import { receive } from '../pipeline/positions/source.ts';
 import { KAFKA } from '../pipeline/positions/sources/kafka.ts';
 import { awaitBarrier, BARRIERS } from '../pipeline/stream/barriers.ts';
-import type { Context } from '../pipeline/stream/context.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
-import type { StatelessTopology } from '../pipeline/stream/topology.ts';
+import type { Topology } from '../pipeline/stream/topology.ts';
+import { worker } from './worker.ts';
 
 const MAX_FENCE_WAIT_MS = 30_000;
 
-/** Reads the users' telemetry topic. A record that makes no sense is set aside, and stops nothing. */
-export const ingest: StatelessTopology = {
-  ...STAGES.ingest,
+/** Checks the users' fences topic and copies it into the catalogue. */
+export const fenceIntake: Topology = worker(STAGES.fenceIntake, {
+  outputs: ['catalogue', 'positions', 'rejected'],
+  // A tether with no centre is placed at its vehicle's last position.
+  barriers: [BARRIERS.positionsInLogJudged],
+  handle: takeInFences,
+});
 
-  async handle({ partition, records }: Batch, context: Context): Promise<void> {
-    // A fence that was produced before these positions must be in force for them.
+/** Reads the users' telemetry topic. A record that makes no sense is set aside, and stops nothing. */
+export const ingest: Topology = worker(STAGES.ingest, {
+  outputs: ['positions', 'rejected'],
+  // A fence that was produced before a position must be in force for it.
+  barriers: [BARRIERS.fencesTakenIn],
+  async handle({ partition, records }, context): Promise<void> {
     const after = awaitBarrier(context, BARRIERS.fencesTakenIn, MAX_FENCE_WAIT_MS);
     await receive(
       context,
@@ -22,4 +30,4 @@ export const ingest: StatelessTopology = {
       { after },
     );
   },
-};
+});

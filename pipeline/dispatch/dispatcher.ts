@@ -4,6 +4,7 @@ import type { Step } from '../ports/store.ts';
 import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
 import { type Entries, EntriesWriter, valueAt } from '../stream/entries.ts';
+import type { Decoded } from '../stream/messages.ts';
 import { rejectionRecord } from '../stream/rejections.ts';
 import type { Machine } from '../stream/topology.ts';
 import { type Courier, couriersFor, withAChance } from './couriers.ts';
@@ -37,7 +38,7 @@ const MARK_KEY = 'mark';
  * Decides all the commands, which share one partition. Which couriers to look for depends on what the batch's commands did, so `prefetch`
  * applies them. That is safe because the runner drops a machine whose batch did not commit.
  */
-export class Dispatcher implements Machine {
+export class Dispatcher implements Machine<Decoded<OrderCommand>> {
   readonly #context: Context;
   readonly #book = new OrderBook();
   readonly #recall: OrderRecall;
@@ -69,10 +70,8 @@ export class Dispatcher implements Machine {
     }
   }
 
-  async prefetch(records: readonly LogRecord[], nowMs: number): Promise<void> {
-    const commands: OrderCommand[] = records.map(({ value }) =>
-      value ? JSON.parse(new TextDecoder().decode(value)) : { type: 'tick' },
-    );
+  async prefetch(records: readonly Decoded<OrderCommand>[], nowMs: number): Promise<void> {
+    const commands = records.map(({ content }) => content);
     this.#hasNewMark = await this.#recall.prepare(this.#book, records[0].timeMs);
     const finished = await this.#readFinished(commands);
     const now = new Date(nowMs).toISOString();
@@ -87,7 +86,7 @@ export class Dispatcher implements Machine {
     if (isDue && !this.#recall.isIncomplete) this.#matches = await this.#match(this.#book.searching(now));
   }
 
-  decide(_records: readonly LogRecord[], nowMs: number): Step {
+  decide(_records: readonly Decoded<OrderCommand>[], nowMs: number): Step {
     const now = new Date(nowMs).toISOString();
     for (const { order, courier, distanceMeters } of this.#matches.splice(0)) {
       // The courier may have changed hands while the round was being matched.

@@ -12,7 +12,7 @@ export async function tetherCenters(
 ): Promise<Map<string, Point>> {
   const vehicleIds = values.flatMap((value) => unplacedTetherVehicle(value) ?? []);
   if (vehicleIds.length === 0) return new Map();
-  await awaitBarrier(context, BARRIERS.positionsJudged, MAX_WAIT_MS);
+  await awaitBarrier(context, BARRIERS.positionsInLogJudged, MAX_WAIT_MS);
   const vehicles = await context.runtime.cells.lastPositions(vehicleIds);
   return new Map(
     vehicles.flatMap((last) => (last && !Number.isNaN(last.latitude) ? [[last.vehicleId, last]] : [])),

@@ -1,13 +1,12 @@
-import type { LogRecord, OutgoingRecord } from '../ports/log.ts';
+import type { OutgoingRecord } from '../ports/log.ts';
 import type { Step } from '../ports/store.ts';
 import { packAlerts } from '../stream/blocks/alert-block.ts';
 import { recycleColumns } from '../stream/blocks/column-writer.ts';
-import { kindOf } from '../stream/blocks/packing.ts';
 import { PositionRecords } from '../stream/blocks/partitioning.ts';
-import { type PositionBlock, unpackPositions } from '../stream/blocks/position-block.ts';
+import type { PositionBlock } from '../stream/blocks/position-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Entries } from '../stream/entries.ts';
-import { unpackEdits, unpackErasure, unpackExpiry, unpackTick } from '../stream/signals.ts';
+import type { PackedMessage } from '../stream/messages.ts';
 import type { Machine } from '../stream/topology.ts';
 import { SavedGeofencer } from './saved-geofencer.ts';
 
@@ -15,7 +14,7 @@ import { SavedGeofencer } from './saved-geofencer.ts';
 const MIN_ROW_BYTES = 28;
 
 /** One partition of the geofence stage: it plays the partition's log to the engine, in order. */
-export class GeofenceMachine implements Machine {
+export class GeofenceMachine implements Machine<PackedMessage> {
   readonly #context: Context;
   readonly #partition: number;
   readonly #saved: SavedGeofencer;
@@ -34,10 +33,10 @@ export class GeofenceMachine implements Machine {
     this.#context.runtime.cells.searchIn?.(this.#saved.geofencer.vehicles);
   }
 
-  decide(records: readonly LogRecord[], nowMs: number): Step {
+  decide(messages: readonly PackedMessage[], nowMs: number): Step {
     const [saved, partition] = [this.#saved, this.#partition];
     const { geofencer } = saved;
-    const bytes = records.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
+    const bytes = messages.reduce((sum, { value }) => sum + value.length, 0);
     const tracks = new PositionRecords('tracks', partition, Math.ceil(bytes / MIN_ROW_BYTES));
     const outputs: OutgoingRecord[] = [];
     const flush = (): void => {
@@ -53,20 +52,19 @@ export class GeofenceMachine implements Machine {
 
     this.#context.catalogue.forgetOldReplacements(nowMs);
     saved.begin(nowMs);
-    for (const { value } of records) {
-      if (!value) continue;
-      const kind = kindOf(value);
-      if (kind === 'positions') {
-        blocks.push(unpackPositions(value));
+    for (const message of messages) {
+      if (message.kind === 'positions') {
+        blocks.push(message.unpack());
         continue;
       }
       judge();
-      if (kind === 'tick') geofencer.tick(unpackTick(value));
-      else if (kind === 'edits') saved.applyEdits(unpackEdits(value).catalogueVersion);
-      else if (kind === 'expiry') saved.expire(unpackExpiry(value).beforeMs);
-      else if (kind === 'erasure') {
-        const { vehicleId, keepsVehicle } = unpackErasure(value);
+      if (message.kind === 'tick') geofencer.tick(message.content);
+      else if (message.kind === 'edits') saved.applyEdits(message.content.catalogueVersion);
+      else if (message.kind === 'expiry') saved.expire(message.content.beforeMs);
+      else if (message.kind === 'erasure') {
+        const { vehicleId, keepsVehicle } = message.content;
         if (!keepsVehicle) saved.remove(vehicleId);
+        const { value } = message;
         flush();
         outputs.push({ topic: 'events', partition, value }, { topic: 'tracks', partition, value });
       }

@@ -2,38 +2,32 @@ import { RECORDS } from '../../schemas/records/all.ts';
 import { timeOfId } from '../../schemas/records/ids.ts';
 import type { RecordType } from '../../schemas/records/record.ts';
 import { REJECTIONS, RejectionRow } from '../../schemas/records/rejection.ts';
-import { Rejection } from '../../schemas/rejection.ts';
+import type { Rejection } from '../../schemas/rejection.ts';
 import { every } from '../concurrency/every.ts';
 import type { Stop } from '../ports/log.ts';
 import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import { recordNameOf } from '../stream/blocks/codec.ts';
 import { packRows } from '../stream/blocks/column-writer.ts';
-import { kindOf } from '../stream/blocks/packing.ts';
 import type { Context } from '../stream/context.ts';
+import type { PackedMessage } from '../stream/messages.ts';
 import { rejectionRecord } from '../stream/rejections.ts';
-import { unpackErasure } from '../stream/signals.ts';
-import { fitsSchema } from '../text/check-schema.ts';
 import { DAY_MS } from '../text/day.ts';
-import { parseJson } from '../text/json-text.ts';
 
 const RETENTION_INTERVAL_MS = 10 * 60_000;
 const MAX_REJECTED_WAIT_MS = 30_000;
-const decoder = new TextDecoder();
-
-type Messages = readonly { value: Uint8Array | null }[];
 
 /** Writes a topic's blocks to the history, whatever their record, and carries out its erasures in their turn. */
 export async function archiveBlocks(
   context: Context,
   topic: RecordType['erasedOn'],
-  messages: Messages,
+  messages: readonly PackedMessage[],
 ): Promise<void> {
   const erased = RECORDS.filter(({ erasedOn }) => erasedOn === topic);
   let run: { name: string; blocks: Uint8Array[] } | undefined;
-  for (const { value } of messages) {
-    if (!value) continue;
+  for (const message of messages) {
+    const { value } = message;
     const name = recordNameOf(value);
-    const isErasure = kindOf(value) === 'erasure';
+    const isErasure = message.kind === 'erasure';
     if (run && (isErasure || (name !== undefined && name !== run.name))) {
       await write(context, run.name, run.blocks);
       run = undefined;
@@ -46,18 +40,15 @@ export async function archiveBlocks(
     // Rejections come by a topic of their own. Those from before the erasure must be stored, or they would outlive it.
     if (erased.includes(REJECTIONS))
       await awaitBarrier(context, BARRIERS.rejectionsWritten, MAX_REJECTED_WAIT_MS);
-    await context.runtime.history.erase(erased, unpackErasure(value));
+    await context.runtime.history.erase(erased, message.content);
   }
   if (run) await write(context, run.name, run.blocks);
 }
 
-export async function archiveRejections({ runtime, logger }: Context, messages: Messages): Promise<void> {
-  const rejections = messages
-    .map(({ value }) => value && parseJson(decoder.decode(value)))
-    .filter(isRejection);
-  // The topic is public, so anything can be in it.
-  if (rejections.length < messages.length)
-    logger.warn('The rejected topic holds records that Fenceline did not write');
+export async function archiveRejections(
+  { runtime, logger }: Context,
+  rejections: readonly Rejection[],
+): Promise<void> {
   if (rejections.length === 0) return;
   const block = packRows(REJECTIONS, rejections.map(RejectionRow.of));
   for (const { reason } of await runtime.history.write(REJECTIONS, [block]))
@@ -98,8 +89,4 @@ async function write(context: Context, name: string, blocks: Uint8Array[]): Prom
     }),
   );
   if (rejections.length > 0) await log.append(rejections);
-}
-
-function isRejection(value: unknown): value is Rejection {
-  return fitsSchema(Rejection, value) && Date.parse((value as Rejection).receivedAt) >= 0;
 }

@@ -40,9 +40,9 @@ export interface LogRecord {
 }
 
 /** Never empty. It holds what was waiting, up to a limit: only a busy log waits for more. */
-export interface Batch {
+export interface Batch<Item = LogRecord> {
   partition: number;
-  records: LogRecord[];
+  records: Item[];
 }
 
 export interface Subscription {

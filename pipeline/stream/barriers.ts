@@ -9,6 +9,8 @@ export const BARRIERS = {
   fencesTakenIn: [STAGES.fenceIntake],
   telemetryTakenIn: [STAGES.ingest],
   positionsJudged: [STAGES.ingest, STAGES.geofence],
+  /** It leaves out `ingest`, so a stage that `ingest` waits for can wait for this. */
+  positionsInLogJudged: [STAGES.geofence],
   historyWritten: [STAGES.geofence, STAGES.archive, STAGES.archiveAlerts],
   rejectionsWritten: [STAGES.archiveRejected],
 } as const satisfies Record<string, Barrier>;

@@ -3,7 +3,7 @@ import type { Claim, Step } from '../ports/store.ts';
 import type { Context } from './context.ts';
 import { type Driver, endOf, type Progress, seekBack } from './driver.ts';
 import { EntriesWriter } from './entries.ts';
-import type { StatelessTopology } from './topology.ts';
+import { decodeAll, type StatelessTopology } from './topology.ts';
 
 /** A worker that has heard nothing from the store for this long may have been frozen, and replaced. */
 const TRUSTED_FOR_MS = 1000;
@@ -45,7 +45,7 @@ export function driveBookmarked(topology: StatelessTopology, context: Context): 
       return Math.min(bookmark.nextOffset, endOf(batch));
     }
     unconfirmed.set(partition, records[0].offset);
-    await topology.handle({ partition, records }, context);
+    await topology.handle({ partition, records: decodeAll(topology, records, context) }, context);
     const current = (await move(bookmark, endOf(batch))) ? bookmark : await take(batch);
     unconfirmed.delete(partition);
     bookmarks.set(partition, current);

@@ -2,7 +2,7 @@ import type { Batch } from '../ports/log.ts';
 import type { Claim } from '../ports/store.ts';
 import type { Context } from './context.ts';
 import { type Driver, endOf, type Progress, seekBack } from './driver.ts';
-import type { Machine, StatefulTopology } from './topology.ts';
+import { decodeAll, type Machine, type StatefulTopology } from './topology.ts';
 
 interface Held extends Progress {
   machine: Machine;
@@ -28,8 +28,9 @@ export function driveStateful(topology: StatefulTopology, context: Context): Dri
     const records = batch.records.filter((record) => record.offset >= nextOffset);
     if (records.length === 0) return endOf(batch);
     await context.syncCatalogue();
-    await held.machine.prefetch?.(records, Date.now());
-    const isCommitted = await held.claim.commit(held.machine.decide(records, Date.now()), endOf(batch));
+    const messages = decodeAll(topology, records, context);
+    await held.machine.prefetch?.(messages, Date.now());
+    const isCommitted = await held.claim.commit(held.machine.decide(messages, Date.now()), endOf(batch));
     if (!isCommitted) throw new Error('Another worker took this partition, or the store lost a commit');
     held.nextOffset = endOf(batch);
     held.hasSought = false;

@@ -7,7 +7,7 @@ import { driveBookmarked } from './drive-bookmarked.ts';
 import { driveStateful } from './drive-stateful.ts';
 import { type Driver, endOf } from './driver.ts';
 import { stageMetrics } from './stage-metrics.ts';
-import type { StatelessTopology, Topology } from './topology.ts';
+import { decodeAll, type StatelessTopology, type Topology } from './topology.ts';
 
 /** On a cluster, their readers keep their offsets in Redis. They are stateful, or fed by a stage that is. */
 const OFFSETS_IN_STORE: readonly Topic[] = ['positions', 'tracks', 'events', 'commands'];
@@ -71,7 +71,7 @@ function nudge(topic: Topic, { runtime: { log } }: Context): Promise<void> {
 function driveStateless(topology: StatelessTopology, context: Context): Driver {
   return {
     async handle(batch: Batch): Promise<number> {
-      await topology.handle(batch, context);
+      await topology.handle({ ...batch, records: decodeAll(topology, batch.records, context) }, context);
       return endOf(batch);
     },
     release(): void {},

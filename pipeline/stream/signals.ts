@@ -41,16 +41,8 @@ export function packEdits(edits: Edits): Uint8Array {
   return pack('edits', edits);
 }
 
-export function unpackEdits(packed: Uint8Array): Edits {
-  return unpack<Edits>(packed).header;
-}
-
 export function packExpiry(expiry: Expiry): Uint8Array {
   return pack('expiry', expiry);
-}
-
-export function unpackExpiry(packed: Uint8Array): Expiry {
-  return unpack<Expiry>(packed).header;
 }
 
 export function packTick(tick: Tick): Uint8Array {

@@ -4,7 +4,8 @@ import { ADMIN } from '../../pipeline/access/access.ts';
 import { cancelDelivery, retryDelivery } from '../../pipeline/notify/deliveries.ts';
 import { sweep } from '../../pipeline/notify/sweep.ts';
 import { packErasure } from '../../pipeline/stream/signals.ts';
-import { alerts, clockedJobs, DAY_MS, type OpenRuntime, openRig, PHONE } from './notify-rig.ts';
+import { clockedJobs } from '../clocked-jobs.ts';
+import { alerts, DAY_MS, type OpenRuntime, openRig, PHONE } from './notify-rig.ts';
 
 const MINUTE_MS = 60_000;
 

@@ -4,7 +4,6 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { Catalogue } from '../../pipeline/fences/catalogue.ts';
 import { keepFormerDestinations } from '../../pipeline/notify/former-destinations.ts';
 import { selectRecords } from '../../pipeline/notify/records.ts';
-import type { Job } from '../../pipeline/ports/jobs.ts';
 import type { Runtime } from '../../pipeline/ports/runtime.ts';
 import { AlertBlockWriter, AlertRow, packAlerts } from '../../pipeline/stream/blocks/alert-block.ts';
 import { writeFenceLabel } from '../../pipeline/stream/blocks/fence-label.ts';
@@ -46,40 +45,6 @@ export function alerts(...rows) {
     writer.add(Object.assign(new AlertRow(), usual, { fenceLabel: writeFenceLabel(fenceOf(fence)) }, fields));
   }
   return packAlerts(writer.finish());
-}
-
-/** Jobs that run only when the test moves the clock. */
-export function clockedJobs() {
-  vi.useFakeTimers({ toFake: ['Date'] });
-  onTestFinished(() => void vi.useRealTimers());
-  const waiting = new Map<string, Job & { queue: string }>();
-  const handlers = new Map();
-  return {
-    waiting,
-    async schedule(queue, jobs) {
-      for (const job of jobs)
-        if (!waiting.has(queue + job.id)) waiting.set(queue + job.id, { ...job, queue });
-    },
-    async work(queue, _concurrency, handle) {
-      handlers.set(queue, handle);
-      return async () => {};
-    },
-    /** Moves the clock, and runs jobs side by side until none is due. */
-    async advance(elapsedMs = 0) {
-      vi.setSystemTime(Date.now() + elapsedMs);
-      for (;;) {
-        const due = [...waiting].filter(([, job]) => job.dueAtMs <= Date.now());
-        if (due.length === 0) return;
-        await Promise.all(
-          due.map(async ([key, job]) => {
-            const dueAtMs = await handlers.get(job.queue)(job);
-            if (dueAtMs === undefined) waiting.delete(key);
-            else job.dueAtMs = dueAtMs;
-          }),
-        );
-      }
-    },
-  };
 }
 
 /** The notify topology on a runtime's real store, fed by hand. The fence "yard" has one webhook, at /yard. */
@@ -139,7 +104,11 @@ export async function openRig(open: OpenRuntime, jobs?) {
       partition: 0,
       records: values.map((value) => ({ offset: offset++, key: null, value, timeMs: Date.now() })),
     }),
-    handle: (batch, changes = {}) => notify.handle(batch, { ...context, ...changes } as never),
+    handle: (batch, changes = {}) =>
+      notify.handle({ ...batch, records: batch.records.map(notify.decode) }, {
+        ...context,
+        ...changes,
+      } as never),
     async start() {
       stop = await notify.alongside?.(context as never);
     },

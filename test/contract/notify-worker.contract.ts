@@ -3,7 +3,8 @@ import { Catalogue } from '../../pipeline/fences/catalogue.ts';
 import { enqueue } from '../../pipeline/notify/queue.ts';
 import { sweep } from '../../pipeline/notify/sweep.ts';
 import { packErasure } from '../../pipeline/stream/signals.ts';
-import { alerts, clockedJobs, DAY_MS, type OpenRuntime, openRig, PATIENCE, PHONE } from './notify-rig.ts';
+import { clockedJobs } from '../clocked-jobs.ts';
+import { alerts, DAY_MS, type OpenRuntime, openRig, PATIENCE, PHONE } from './notify-rig.ts';
 
 /** Drives the notify topology by hand, to repeat batches, break writes and fill the queues. */
 export function notifyWorkerContract(open: OpenRuntime) {

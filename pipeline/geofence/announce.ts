@@ -1,0 +1,26 @@
+import type { Batch, OutgoingRecord } from '../ports/log.ts';
+import { AlertRow } from '../stream/blocks/alert-block.ts';
+import { showAlert } from '../stream/blocks/alert-view.ts';
+import type { Context } from '../stream/context.ts';
+import type { PackedMessage } from '../stream/messages.ts';
+
+const ALERTS_PER_APPEND = 8192;
+
+/** Writes each alert as JSON to the `alerts` topic. */
+export async function announceAlerts(
+  { records }: Batch<PackedMessage>,
+  { runtime: { log } }: Context,
+): Promise<void> {
+  const row = new AlertRow();
+  const outputs: OutgoingRecord[] = [];
+  for (const message of records) {
+    if (message.kind !== 'alerts') continue;
+    const block = message.unpack();
+    for (let index = 0; index < block.rowCount; index++) {
+      const alert = showAlert(row.read(block, index));
+      outputs.push({ topic: 'alerts', key: alert.vehicleId, value: JSON.stringify(alert) });
+    }
+    if (outputs.length >= ALERTS_PER_APPEND) await log.append(outputs.splice(0));
+  }
+  if (outputs.length > 0) await log.append(outputs);
+}
