@@ -197,16 +197,12 @@ function packColumn(view: DataView, at: number, column: Float64Array, scale: num
   view.setUint8(at, size);
   view.setFloat64(at + 1, base, true);
   view.setFloat64(at + 9, scale, true);
-  for (let row = 0; row < count && size > 0; row++) {
-    // The integer setters write NaN as 0.
-    const code = Math.floor(column[row] * scale + 0.5) - base;
-    if (size === 3) {
-      view.setUint16(start + row * 3, code, true);
-      view.setUint8(start + row * 3 + 2, code >> 16);
-    } else if (size === 4) view.setUint32(start + row * 4, code, true);
-    else if (size === 2) view.setUint16(start + row * 2, code, true);
-    else if (size === 1) view.setUint8(start + row, code);
-    else view.setFloat64(start + row * DOUBLE_BYTES, column[row], true);
+  if (size === DOUBLE_BYTES) {
+    for (let row = 0; row < count; row++) view.setFloat64(start + row * DOUBLE_BYTES, column[row], true);
+  } else if (size > 0) {
+    // Each offset is written as 4 bytes, and what follows overwrites those that it does not need. NaN is written as 0.
+    for (let row = 0; row < count; row++)
+      view.setUint32(start + row * size, Math.floor(column[row] * scale + 0.5) - base, true);
   }
   return start + size * count;
 }
