@@ -123,6 +123,7 @@ describe('a fix that is marked invalid', () => {
   it.each([
     ['valid', 'FALSE', 'TRUE'],
     ['VALID', 'No fix', 'SPS'],
+    ['VALID', 'Ｎｏ ｆｉｘ.', 'SPS.'],
     ['GPS status', 'V', 'A'],
     ['fix_quality', '0', '2'],
   ])('under %s is a sign of life', async (name, bad, good) => {
@@ -224,6 +225,11 @@ describe('a known layout', () => {
     const { rows, notes } = await read(lines);
     expect(rows).toMatchObject([{ ...fix, ...expected }]);
     expect(notes).toEqual([expect.stringContaining(`layout of ${name}`)]);
+  });
+
+  it('is still known when columns were deleted from it', async () => {
+    const lines = ['deviceTime,fixTime,valid,latitude,longitude,speed,course', `,${TIME},true,47.1,9.2,40,0`];
+    expect((await first(lines)).speed).toBe(74.08);
   });
 
   it('gives way to the unit that the user states', async () => {

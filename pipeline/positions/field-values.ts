@@ -43,7 +43,7 @@ export function unitFactor({ factors }: Measure, unit: unknown): number | undefi
 /** Whether the receiver had a fix, from `false`, `V`, `No fix`, `3D` and the like. */
 export function readValidity(value: unknown): boolean | undefined {
   if (typeof value === 'boolean') return value;
-  const text = shortText(value).replace(/\.0$/, '');
+  const text = shortText(value).replace(/\.0?$/, '');
   if (INVALID.test(text)) return false;
   return isBlank(value) || VALID.test(text) ? true : undefined;
 }
@@ -58,5 +58,5 @@ export function readHemisphere(value: unknown, axis: 'latitude' | 'longitude'): 
 
 function shortText(value: unknown): string {
   const text = typeof value === 'object' ? '' : String(value ?? '');
-  return text.length <= MAX_LENGTH ? text.trim() : '';
+  return text.length <= MAX_LENGTH ? text.normalize('NFKC').trim() : '';
 }

@@ -30,6 +30,8 @@ export interface PositionLayout {
 /** In Traccar `battery` is volts. Here it is a percentage, as it is from every app. */
 const TRACCAR_NAMES = { batteryLevel: 'battery', battery: 'batteryVolts', charge: 'charging' };
 
+const TRACCAR_EXPORT = { name: "Traccar's export", speedUnit: 'knots', renames: TRACCAR_NAMES } as const;
+
 /** It has no marks, as its names are the usual ones. The routes for devices apply it. */
 export const OSMAND: PositionLayout = { name: 'the OsmAnd protocol', marks: [], speedUnit: 'knots' };
 
@@ -94,12 +96,9 @@ export const POSITION_LAYOUTS: readonly PositionLayout[] = [
     attributes: { altitude: 'position.altitude' },
     renames: TRACCAR_NAMES,
   },
-  {
-    name: "Traccar's export",
-    marks: ['deviceId', 'protocol', 'serverTime', 'fixTime'],
-    speedUnit: 'knots',
-    renames: TRACCAR_NAMES,
-  },
+  // People delete columns from an export, so either set of names will do.
+  { ...TRACCAR_EXPORT, marks: ['fixTime', 'protocol', 'deviceId', 'serverTime'] },
+  { ...TRACCAR_EXPORT, marks: ['fixTime', 'course', 'deviceTime', 'valid'] },
   TRACCAR_CLIENT,
   OWNTRACKS,
   {
