@@ -11,11 +11,13 @@ import { meaningOf, unitsOf } from '../fences/setting-names.ts';
 import { readHemisphere } from '../positions/field-values.ts';
 import { type Axis, toDegrees } from '../text/coordinates.ts';
 import { FIELD, plainName, spellingOf } from '../text/field-names.ts';
-import { type JsonObject, show, typedCell } from '../text/values.ts';
+import { type JsonObject, show, toNumber, typedCell } from '../text/values.ts';
 import { describeColumns, idCell } from './cells.ts';
 import { GEOMETRY_TEXT, readGeometryText } from './geometry-text.ts';
 
 const GEOMETRY_NAME = /^(wkt|(the)?geom|geometry|geojson|shape|polygon|multipolygon|boundary)(wkt)?$/;
+const TOTAL = /^((grand )?totals?|sum):?$/i;
+const SUM_ROUNDING = 0.01;
 const VAGUE_NAME = /^(unnamed|column|field|units?|uom)?\d*$|measure/;
 const AXIS_NAMES = { latitude: /^(.*)(lat|latitude)$/, longitude: /^(.*)(lon|lng|long|longitude)$/ };
 
@@ -89,6 +91,15 @@ export class FenceColumns {
     return this.#feature({ type: 'Point', coordinates }, cells, others, options);
   }
 
+  /** Whether this is a spreadsheet's row of totals. Its sums may look like a place, and a place may be called Total. */
+  isTotalOf(row: unknown, rows: unknown[]): boolean {
+    if (!Array.isArray(row) || rows.length < 3 || !row.some((cell) => TOTAL.test(cell.trim()))) return false;
+    const latitudeOf = (cells: unknown): number =>
+      Array.isArray(cells) ? toNumber(cells[this.#latitude]) : 0;
+    const sum = rows.reduce((total: number, cells) => total + (cells === row ? 0 : latitudeOf(cells)), 0);
+    return Math.abs(sum - latitudeOf(row)) < SUM_ROUNDING;
+  }
+
   #feature(geometry: unknown, cells: string[], others: Field[], options: SettingOptions): JsonObject {
     const fence = fenceOfRow({}, others, { shape: shapeOf(geometry) }, options);
     return { ...fence, type: 'Feature', id: cells[this.#id], geometry };
@@ -107,6 +118,7 @@ export function fenceOfRow(
   const filled = fields.filter(([name, cell]) => name !== '' && cell !== '');
   const others = readSettings(settings, filled, subject, options);
   const typed = others.map(([name, cell]) => [name, typeof cell === 'string' ? typedCell(cell) : cell]);
+  if (Array.isArray(settings.vehicles)) settings.vehicles = settings.vehicles.map(idCell);
   // A fence with no id gets one from its JSON text, so the order of these must not change.
   const { radiusMeters, ...fence } = settings;
   return { ...fence, radiusMeters, properties: typed.length > 0 ? Object.fromEntries(typed) : undefined };

@@ -109,7 +109,11 @@ function candidatesOf(file: RecordsFile, options: FenceFileOptions): RecordsFile
   const known = readKnownLayout(file, options);
   if (known || !file.header) return known ?? file;
   const columns = new FenceColumns(file.header, file.records.find(Array.isArray) ?? []);
-  return mapRecords(file, (row) => columns.read(row as string[], options));
+  return mapRecords(file, (row) => {
+    if (row === file.records.at(-1) && columns.isTotalOf(row, file.records))
+      throw new Refusal('invalid', 'it is a row of totals, not a fence');
+    return columns.read(row as string[], options);
+  });
 }
 
 function fenceAt(index: number, stated: JsonObject, options: FenceFileOptions): Fence {

@@ -14,7 +14,7 @@ import { mapRecords, type RecordsFile } from './records-file.ts';
 type LatitudeFirstText = NonNullable<FenceLayout['latitudeFirstText']>;
 type RowsOfLine = NonNullable<FenceLayout['rowsOfLine']>;
 
-const CIRCLE = /^CIRCLE\s*\(\s*([^\s,]+)\s+([^\s,]+)\s*,([^)]+)\)$/i;
+const CIRCLE = /^CIRCLE\s*\(\s*([-\d.e]+)\s+([-\d.e]+)\s*,([^)]+)\)$/i;
 const FIRST_NUMBER = /\(\s*(-?[\d.]+)/;
 
 /** The file's records as Features, if it is in a layout that has its own way of giving shapes. */
@@ -47,7 +47,7 @@ function isLatitudeFirst(
   { convertPlace, warn }: FenceFileOptions,
 ): boolean {
   const { field, allFields } = latitudeFirstText as LatitudeFirstText;
-  if (shapes.some((shape) => /^CIRCLE\s*\(/i.test(shape))) return true;
+  if (shapes.some((shape) => CIRCLE.test(shape))) return true;
   const drawn = shapes.filter((shape) => GEOMETRY_TEXT.test(shape));
   if (isMarked || drawn.length === 0) return drawn.length > 0;
   const isForeign = (shape: string): boolean =>

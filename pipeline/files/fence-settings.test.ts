@@ -195,6 +195,16 @@ it('takes a unit from the nameless column after its number', async () => {
   expect(fence).toMatchObject({ radiusMeters: 500, speedLimitKmh: 40.2336 });
 });
 
+it('tells a row of totals from a place called Total', async () => {
+  const rows = 'name,lat,lon,radius\nA,10.5,20,50\nB,11,21,50';
+  await expect(read(`${rows}\nTotal,21.5,41,100`)).rejects.toThrow(/row 4: it is a row of totals/);
+  expect(await read(`${rows}\nTotal,10.7,20.4,50`)).toMatchObject({ warnings: [] });
+});
+
+it("reads a vehicle's id that a spreadsheet wrote as 12.0 as a table of positions does", async () => {
+  expect((await read('lat,lon,radius,vehicles\n1,2,3,12.0')).fence.vehicles).toEqual(['12']);
+});
+
 it('refuses a GPX file, which has no place for settings', async () => {
   await expect(read('<gpx><trk><trkseg><trkpt lat="1" lon="2"/></trkseg></trk></gpx>')).rejects.toThrow(
     /not for fences/,
