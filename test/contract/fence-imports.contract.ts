@@ -177,6 +177,24 @@ export function fenceImportsContract(deploy: Deploy) {
     expect(await save((await preview()).stamp)).toMatchObject({ status: 201, body: { saved: 4 } });
   });
 
+  test("an import and the map's names show nothing of another owner's", async () => {
+    await server.put('/v1/vehicles/hidden', { owner: 'hider', name: 'Secret van' });
+    const fence = { vehicleId: 'hidden', latitude: 3, longitude: 3, distance: 5 };
+    const [hider, seeker] = [await ownerNamed('hider'), await ownerNamed('seeker')];
+    await hider.post('/v1/fences', { ...fence, phoneNumber: '+15125550100' });
+    const send = (client, sent) =>
+      client.request('POST', '/v1/fence-imports', { items: [{ fence: sent, unstated: [] }] });
+    expect((await send(seeker, { ...fence, owner: 'hider' })).status).toBe(403);
+    expect((await send(await server.withKey({ role: 'viewer', owner: 'hider' }), fence)).status).toBe(403);
+    expect((await send(seeker, fence)).body.counts).toMatchObject({ added: 1 });
+    expect((await seeker.get('/v1/fences/tether:hidden')).notify).toBeUndefined();
+    const nameFor = async (client) => (await client.get('/v1/map/fences?bbox=2,2,4,4')).items[0].name;
+    expect([await nameFor(hider), await nameFor(seeker)]).toEqual([
+      'Tether of Secret van',
+      'Tether of hidden',
+    ]);
+  });
+
   test('the command saves nothing if a later batch would replace an unrelated fence', async () => {
     const client = await ownerNamed('batches');
     await client.put('/v1/fences/5001', { name: 'Mill', geometry: point(1, 1), radiusMeters: 5 });
