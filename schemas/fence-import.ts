@@ -37,6 +37,7 @@ export const ImportReceipt = Type.Object({
     Type.Object({
       id: Id,
       name: Name,
+      formerName: Type.Optional(Name),
       outcome: Type.Enum(IMPORT_OUTCOMES),
       changes: Type.Array(Type.String(), { description: 'The fields that get another value' }),
       losses: Type.Array(Type.String(), { description: 'The fields that are dropped' }),

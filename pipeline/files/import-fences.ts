@@ -24,6 +24,7 @@ import { SetAside } from './set-aside.ts';
 /** What an import does to one fence. */
 interface Step {
   fence: Fence;
+  formerName?: string;
   outcome: ImportOutcome;
   changes: string[];
   losses: string[];
@@ -138,6 +139,7 @@ function stepFrom(stored: Fence, fence: Fence, outcome: ImportOutcome): Step {
   const different = fields.filter((field) => differs(stored[field], fence[field]));
   return {
     fence,
+    formerName: stored.name === fence.name ? undefined : stored.name,
     outcome: different.length > 0 ? outcome : 'unchanged',
     changes: different.filter((field) => fence[field] !== undefined),
     losses: different.filter((field) => fence[field] === undefined),

@@ -69,6 +69,7 @@ export function importFlows(server, openMap) {
       '1 to replace',
       'Changes its radius.',
       'Loses its recipients.',
+      'Was “Mill”.',
     ])
       await see(page, text);
     const isUncovered = (badge) => {

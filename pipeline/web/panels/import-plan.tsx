@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { type FenceFileReceipt, IMPORT_OUTCOMES, type ImportOutcome } from '../../../schemas/fence-import.ts';
 import { Badge, Row, type Tone } from '../parts/rows.tsx';
 import { fenceLabel } from '../state/in-view.ts';
-import { capitalised, figure } from '../text/figures.ts';
+import { figure } from '../text/figures.ts';
 import { fieldNames } from '../text/wording.ts';
 
 const LOOKS: Record<ImportOutcome, { icon: LucideIcon; tone: Tone; count: string; subtitle: string }> = {
@@ -29,11 +29,12 @@ export function ImportPlan({ plan: { counts, fences } }: { plan: FenceFileReceip
         Nothing is saved yet.{counts.changed > 0 && ' A changed fence keeps what the file does not state.'}
       </p>
       <ul class="rows">
-        {fences.map(({ outcome, changes, losses, ...fence }, place) => {
+        {fences.map(({ outcome, changes, losses, formerName, ...fence }, place) => {
           const { icon, tone, subtitle } = LOOKS[outcome];
+          const was = formerName === undefined ? '' : ` Was “${formerName}”.`;
           const gains = changes.length > 0 ? ` Changes ${fieldNames(changes)}.` : '';
           const drops = losses.length > 0 ? ` Loses ${fieldNames(losses)}.` : '';
-          const text = capitalised((subtitle + gains + drops).trim());
+          const text = (subtitle + was + gains + drops).trim();
           return <Row key={place} icon={icon} tone={tone} title={fenceLabel(fence)} subtitle={text} />;
         })}
       </ul>
