@@ -3,7 +3,6 @@ import type { ClusterSettings } from '../../schemas/settings.ts';
 import type { Batch, LogRecord } from '../ports/log.ts';
 import { Brokers } from '../runtime/cluster/kafka/brokers.ts';
 import { startFollower } from '../runtime/cluster/kafka/follower.ts';
-import { edgeOffsets } from '../runtime/cluster/kafka/offsets.ts';
 import { createLogger } from './logger.ts';
 
 export interface SampledRecord extends LogRecord {
@@ -29,9 +28,7 @@ export async function sampleTopic(
       for (const record of records.slice(0, limit - sample.length)) sample.push({ ...record, partition });
       if (sample.length === limit) onFull();
     };
-    const follower = await startFollower(brokers, topic, { from: 'start', handle }, () =>
-      edgeOffsets(brokers, topic, 'end'),
-    );
+    const follower = await startFollower(brokers, topic, { from: 'start', handle });
     await Promise.race([full, follower.catchUp()]).finally(() => follower.stop());
     return sample;
   } finally {

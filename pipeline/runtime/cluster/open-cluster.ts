@@ -5,7 +5,7 @@ import type { Health, Runtime } from '../../ports/runtime.ts';
 import { BullJobs } from './bull-jobs.ts';
 import { ElasticHistory } from './elastic/elastic-history.ts';
 import { upgradeFormat1 } from './format-1.ts';
-import type { Brokers } from './kafka/brokers.ts';
+import { type Brokers, NO_LEADER } from './kafka/brokers.ts';
 import { KafkaLog } from './kafka/kafka-log.ts';
 import { raiseFormat } from './kafka/layout.ts';
 import { topicNames } from './kafka/topic-names.ts';
@@ -89,7 +89,9 @@ function lossFinder(
 async function requireLeaders(brokers: Brokers): Promise<void> {
   await brokers.refresh();
   for (const topic of Object.values(topicNames(brokers.settings))) {
-    const leaderless = brokers.partitionsOf(topic).find((partition) => !brokers.leaderOf(topic, partition));
+    const leaderless = brokers
+      .partitionsOf(topic)
+      .find((partition) => brokers.leaderOf(topic, partition) === NO_LEADER);
     if (leaderless !== undefined) throw brokers.whyLeaderless(topic, leaderless);
   }
 }

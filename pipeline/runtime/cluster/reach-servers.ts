@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import type { ClusterSettings } from '../../../schemas/settings.ts';
-import { LOGIN_REFUSED } from './kafka/broker-link.ts';
 import { Brokers } from './kafka/brokers.ts';
+import { isLoginRefused } from './kafka/client.ts';
 import { SetUpError, type TopicPlan } from './kafka/create-topics.ts';
 import { type ClusterLayout, raiseFormat, settleLayout } from './kafka/layout.ts';
 import { Producer } from './kafka/producer.ts';
@@ -20,7 +20,7 @@ export interface Servers {
   producer: Producer;
   layout: ClusterLayout;
   created: TopicPlan[];
-  /** About settings of Redis that put data at risk. */
+  /** About settings of Kafka and Redis that put data at risk. */
   warnings: string[];
   /** Records in the layout, durably, that the data now has this storage format. */
   raiseFormat(format: number): Promise<void>;
@@ -49,7 +49,7 @@ export async function reachServers(
       brokers,
       producer,
       ...settled,
-      warnings: await unsafeSettings(redis),
+      warnings: [...settled.warnings, ...(await unsafeSettings(redis))],
       raiseFormat: (format) => raiseFormat(brokers, producer, settled.layout, format),
       close,
     };
@@ -82,6 +82,6 @@ async function waitFor<Result>(
 }
 
 /** The server is there, and the settings are wrong. */
-function isRefusal({ name, message }: Error): boolean {
-  return name === LOGIN_REFUSED || /WRONGPASS|NOAUTH|NOPERM|certificate/.test(message);
+function isRefusal(error: Error): boolean {
+  return isLoginRefused(error) || /WRONGPASS|NOAUTH|NOPERM|certificate/.test(error.message);
 }

@@ -1,65 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Broker, Cluster, TopicOffsets } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
-import { BrokerLink } from './broker-link.ts';
-import { type Exchange, errorOfCode, exchange, withErrorCodes } from './protocol.ts';
+import { Client, describeFault, isLoginRefused, rootCause } from './client.ts';
 import { sharedCall } from './shared-call.ts';
+import { within } from './wakeup.ts';
 
 /** How soon added partitions and moved leaders are noticed when nothing fails. */
-const REFRESH_INTERVAL_MS = 10_000;
+export const REFRESH_INTERVAL_MS = 10_000;
+export const NO_LEADER = -1;
+const ANSWER_TIMEOUT_MS = 8000;
+/** Long enough for a leader or a coordinator to move. */
+const PATIENCE_MS = 3000;
+/** Long enough to ask again when another caller's failure has closed the client. */
+const SHORT_PATIENCE_MS = 250;
+const RETRY_DELAY_MS = 100;
 const REPEAT_WARNING_MS = 30_000;
 
-interface Metadata {
-  brokers: { nodeId: number; host: string; port: number }[];
-  controllerId: number;
-  topicMetadata: {
-    topic: string;
-    topicErrorCode: number;
-    partitionMetadata: { partitionId: number; leader: number }[];
-  }[];
-}
-
-/** Knows which broker leads each partition of our topics, and carries the requests that are answered at once. */
+/** Knows which broker leads each partition of our topics, and asks the brokers for offsets. */
 export class Brokers {
   readonly settings: ClusterSettings;
   readonly logger: Logger;
   readonly #topics: readonly string[];
-  readonly #links = new Map<string, BrokerLink>();
-  readonly #coordinators = new Map<string, string>();
-  readonly #warnedAtMs = new Map<string, number>();
-  readonly #timer: NodeJS.Timeout;
-  readonly #leaders = new Map<string, (string | undefined)[]>();
-  readonly #topicErrors = new Map<string, number>();
-  #addresses: string[] = [];
-  #controller: string | undefined;
-  #lastToAnswer: string | undefined;
+  readonly #timer = setInterval(() => this.refreshQuietly(), REFRESH_INTERVAL_MS).unref();
+  readonly #leaders = new Map<string, number[]>();
+  readonly #topicFaults = new Map<string, string>();
+  readonly #coordinators = new Map<string, Broker>();
+  readonly #questions = new Map<string, () => Promise<number[]>>();
+  readonly #recentWarnings = new Set<string>();
+  #client: Client;
   #isClosed = false;
 
   constructor(settings: ClusterSettings, topics: readonly string[], logger: Logger) {
     this.settings = settings;
     this.logger = logger;
     this.#topics = topics;
-    this.#timer = setInterval(() => this.refreshQuietly(), REFRESH_INTERVAL_MS).unref();
+    this.#client = new Client(settings);
   }
 
-  get count(): number {
-    return this.#addresses.length;
-  }
-
-  readonly refresh = sharedCall(async (): Promise<void> => {
-    const question = exchange<Metadata>('Metadata', { topics: this.#topics, allowAutoTopicCreation: false });
-    const { brokers, controllerId, topicMetadata } = await this.askAny(withErrorCodes(question));
-    const addresses = new Map(brokers.map(({ nodeId, host, port }) => [nodeId, `${host}:${port}`]));
-    this.#addresses = [...addresses.values()];
-    this.#controller = addresses.get(controllerId);
-    for (const { topic, topicErrorCode, partitionMetadata } of topicMetadata) {
-      // A broker that has just started may not know a topic yet: it keeps its partitions, with no leaders.
-      const leaders = new Array<string | undefined>(this.partitionCount(topic)).fill(undefined);
-      if (topicErrorCode === 0) leaders.length = partitionMetadata.length;
-      for (const { partitionId, leader } of partitionMetadata) leaders[partitionId] = addresses.get(leader);
-      this.#leaders.set(topic, leaders);
-      this.#topicErrors.set(topic, topicErrorCode);
-    }
-  });
+  readonly refresh = sharedCall(() =>
+    this.#ask(async (cluster) => {
+      // One at a time, because kafkajs rejects a list that names a topic which does not exist.
+      for (const topic of this.#topics) {
+        this.#topicFaults.delete(topic);
+        await cluster.addTargetTopic(topic).catch((error) => {
+          if (!rootCause(error).type) throw error;
+          this.#topicFaults.set(topic, error.message);
+        });
+      }
+      await cluster.refreshMetadata();
+      for (const topic of this.#topics) {
+        // A broker that has just started may not know a topic yet. The topic keeps its partitions, with no leaders.
+        const partitions = cluster.findTopicPartitionMetadata(topic);
+        const leaders = new Array<number>(partitions.length || this.partitionCount(topic)).fill(NO_LEADER);
+        for (const { partitionId, leader } of partitions) leaders[partitionId] = leader;
+        this.#leaders.set(topic, leaders);
+      }
+    }),
+  );
 
   /** For callers that are about to try again anyway, and will meet the same fault. */
   refreshQuietly(): Promise<void> {
@@ -72,80 +70,102 @@ export class Brokers {
   }
 
   partitionsOf(topic: string): number[] {
-    return Array.from({ length: this.partitionCount(topic) }, (_, partition) => partition);
+    return [...(this.#leaders.get(topic)?.keys() ?? [])];
   }
 
-  leaderOf(topic: string, partition: number): string | undefined {
-    return this.#leaders.get(topic)?.[partition];
+  /** The id of a broker, or `NO_LEADER`. */
+  leaderOf(topic: string, partition: number): number {
+    return this.#leaders.get(topic)?.[partition] ?? NO_LEADER;
   }
 
   whyLeaderless(topic: string, partition: number): Error {
-    const code = this.#topicErrors.get(topic);
-    const reason = code ? errorOfCode(code).message : `partition ${partition} has no leader`;
+    const reason = this.#topicFaults.get(topic) ?? `partition ${partition} has no leader`;
     return new Error(`Kafka topic ${topic}: ${reason}`);
   }
 
-  async ask<Answer>(address: string, question: Exchange<Answer>, holdMs = 0): Promise<Answer> {
-    if (this.#isClosed) throw new Error('The connection to Kafka has been closed');
-    const link = this.#links.get(address) ?? this.openLink(address);
-    this.#links.set(address, link);
-    return link.send(question, holdMs);
-  }
-
-  async askAny<Answer>(question: Exchange<Answer>): Promise<Answer> {
-    let failure: unknown;
-    for (const address of new Set([this.#lastToAnswer, ...this.#addresses, ...this.settings.kafka.brokers])) {
-      if (address === undefined) continue;
-      try {
-        const answer = await this.ask(address, question);
-        this.#lastToAnswer = address;
-        return answer;
-      } catch (error) {
-        failure ??= error;
-      }
-    }
-    throw failure;
-  }
-
-  askController<Answer>(question: Exchange<Answer>, holdMs: number): Promise<Answer> {
-    return this.#controller ? this.ask(this.#controller, question, holdMs) : this.askAny(question);
-  }
-
-  async coordinatorOf(groupId: string): Promise<string> {
-    const known = this.#coordinators.get(groupId);
-    if (known) return known;
-    const { coordinator } = await this.askAny(
-      exchange<{ coordinator: { host: string; port: number } }>('GroupCoordinator', { groupId }),
+  /** By partition: the oldest offset that is kept, or the end. The end stops at the first open transaction. */
+  edgeOffsets(topic: string, edge: 'start' | 'end', only?: readonly number[]): Promise<number[]> {
+    return this.#askOffsets(`${edge} ${only}`, topic, only, (cluster, partitions) =>
+      cluster.fetchTopicsOffset([{ topic, partitions, fromBeginning: edge === 'start' }]),
     );
-    const address = `${coordinator.host}:${coordinator.port}`;
-    this.#coordinators.set(groupId, address);
-    return address;
   }
 
-  forgetCoordinator(groupId: string): void {
-    this.#coordinators.delete(groupId);
-  }
-
-  /** The caller closes it. */
-  openLink(address: string): BrokerLink {
-    return new BrokerLink(address, this.settings);
+  /** By partition: the offset that the group reads next, or -1 if it has committed none. */
+  committedOffsets(groupId: string, topic: string): Promise<number[]> {
+    return this.#askOffsets(`group ${groupId}`, topic, undefined, async (cluster, partitions) => {
+      const coordinator =
+        this.#coordinators.get(groupId) ?? (await cluster.findGroupCoordinator({ groupId }));
+      const topics = [{ topic, partitions }] as TopicOffsets[];
+      const { responses } = await coordinator.offsetFetch({ groupId, topics });
+      this.#coordinators.set(groupId, coordinator);
+      return responses;
+    });
   }
 
   /** Logs a fault that is being retried. Many loops meet the same one, many times a second. */
-  warn(error: unknown): void {
-    const { message } = error as Error;
-    const nowMs = Date.now();
-    for (const [text, atMs] of this.#warnedAtMs) {
-      if (nowMs - atMs > REPEAT_WARNING_MS) this.#warnedAtMs.delete(text);
-    }
-    if (this.#isClosed || this.#warnedAtMs.has(message)) return;
-    this.#warnedAtMs.set(message, nowMs);
+  warn(message: string): void {
+    if (this.#isClosed || this.#recentWarnings.has(message)) return;
+    this.#recentWarnings.add(message);
+    setTimeout(() => this.#recentWarnings.delete(message), REPEAT_WARNING_MS).unref();
     this.logger.warn(`${message} (trying again)`);
   }
 
   close(): void {
     this.#isClosed = true;
     clearInterval(this.#timer);
-    for (const link of this.#links.values()) link.close();
+    this.#client.close();
+  }
+
+  /** Callers that ask about the same subject at the same time share one request. */
+  #askOffsets(
+    subject: string,
+    topic: string,
+    only: readonly number[] | undefined,
+    request: (cluster: Cluster, partitions: { partition: number }[]) => Promise<TopicOffsets[]>,
+  ): Promise<number[]> {
+    const question = async (cluster: Cluster): Promise<number[]> => {
+      await cluster.addTargetTopic(topic);
+      const wanted = only ?? this.partitionsOf(topic);
+      const offsets: number[] = [];
+      for (const { partitions } of await request(
+        cluster,
+        wanted.map((partition) => ({ partition })),
+      ))
+        for (const { partition, offset } of partitions) offsets[partition] = Number(offset);
+      const unanswered = wanted.find((partition) => offsets[partition] === undefined);
+      if (unanswered !== undefined) throw this.whyLeaderless(topic, unanswered);
+      return offsets;
+    };
+    const key = `${topic} ${subject}`;
+    const shared = this.#questions.get(key) ?? sharedCall(() => this.#ask(question, PATIENCE_MS));
+    this.#questions.set(key, shared);
+    return shared();
+  }
+
+  /** After a failure the client is replaced, so that nothing stale or stuck in it is used again. */
+  async #ask<Answer>(
+    question: (cluster: Cluster) => Promise<Answer>,
+    patienceMs = SHORT_PATIENCE_MS,
+  ): Promise<Answer> {
+    for (const deadlineMs = Date.now() + patienceMs; ; await sleep(RETRY_DELAY_MS)) {
+      const client = this.#client;
+      try {
+        return await within(ANSWER_TIMEOUT_MS, client.connectCluster().then(question));
+      } catch (cause) {
+        if (client === this.#client && !this.#isClosed) {
+          client.close();
+          this.#client = new Client(this.settings);
+          this.#coordinators.clear();
+        }
+        if (this.#isClosed || isLoginRefused(cause) || Date.now() >= deadlineMs)
+          throw new Error(describeFault(cause) + this.#adviceOn(cause), { cause });
+      }
+    }
+  }
+
+  /** Hanging up is all that a broker does about a client that has these settings wrong. */
+  #adviceOn(error: unknown): string {
+    const hasHungUp = /closed|reset|disconnected/i.test(rootCause(error).message);
+    return hasHungUp && this.#leaders.size === 0 ? '. Check the TLS and SASL settings' : '';
   }
 }

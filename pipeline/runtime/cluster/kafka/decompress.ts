@@ -1,7 +1,9 @@
 import { createRequire } from 'node:module';
 import { gunzipSync } from 'node:zlib';
 import { Decompress as ZstdStream } from 'fzstd';
+import kafkajs from 'kafkajs';
 import { uncompressSync as unpackLz4Block } from 'lz4-napi';
+import { LIMITS } from '../../../../schemas/limits.ts';
 
 const snappy: { uncompress(bytes: Buffer, limitBytes: number): Uint8Array } = createRequire(import.meta.url)(
   'snappyjs',
@@ -14,20 +16,31 @@ const LZ4_MAGIC = 0x184d2204;
 type Codec = (packed: Buffer, limitBytes: number, emit: (piece: Uint8Array) => void) => void;
 
 /** By the number that a batch's attributes give. */
-const CODECS: Record<number, Codec | undefined> = {
+const CODECS: Record<number, Codec> = {
   1: (packed, limitBytes, emit) => emit(gunzipSync(packed, { maxOutputLength: limitBytes })),
   2: unpackSnappy,
   3: unpackLz4,
   4: (packed, _, emit) => new ZstdStream(emit).push(packed, true),
 };
 
+/** Gives kafkajs the codecs that it lacks, and a gzip that keeps to the limit. We only ever unpack with them. */
+export function registerCodecs(): void {
+  const { CompressionCodecs, CompressionTypes } = kafkajs;
+  const { GZIP, Snappy, LZ4, ZSTD } = CompressionTypes;
+  for (const type of [GZIP, Snappy, LZ4, ZSTD] as const) {
+    const codec = {
+      ...(type === GZIP && CompressionCodecs[type]()),
+      decompress: (packed: Buffer): Buffer => decompress(type, packed, LIMITS.unpackedKafkaBatchBytes),
+    };
+    CompressionCodecs[type] = () => codec;
+  }
+}
+
 /** Unpacks a batch's records piece by piece, so that a small batch cannot fill the memory. */
 export function decompress(codecNumber: number, packed: Buffer, limitBytes: number): Buffer {
-  const codec = CODECS[codecNumber];
-  if (!codec) throw new Error(`its compression, number ${codecNumber}, is unknown`);
   const pieces: Uint8Array[] = [];
   let totalBytes = 0;
-  codec(packed, limitBytes, (piece) => {
+  CODECS[codecNumber](packed, limitBytes, (piece) => {
     totalBytes += piece.length;
     if (totalBytes > limitBytes) throw new Error(`it unpacks to more than ${limitBytes} bytes`);
     pieces.push(piece);

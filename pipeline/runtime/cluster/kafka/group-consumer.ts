@@ -1,179 +1,255 @@
-import { RateLimiter } from '../../../concurrency/rate-limiter.ts';
+import type { Consumer, ConsumerGroupJoinEvent, PartitionAssigner } from 'kafkajs';
 import type { Subscription } from '../../../ports/log.ts';
-import type { Brokers } from './brokers.ts';
-import { Fetcher } from './fetcher.ts';
-import { Membership } from './membership.ts';
-import { committedOffsets, edgeOffsets } from './offsets.ts';
-import { PartitionLoop, type Reading } from './partition-loop.ts';
-import { refusalType } from './protocol.ts';
+import { type Brokers, REFRESH_INTERVAL_MS } from './brokers.ts';
+import { Client, describeFault, rootCause } from './client.ts';
+import { beforeEachJoin } from './kafkajs-patches.ts';
+import { stickyAssigner } from './share-partitions.ts';
+import { TopicReader } from './topic-reader.ts';
 import { finishWithin, Wakeup } from './wakeup.ts';
 
+/** A paused consumer wakes this often, to send a heartbeat if one is due or to stop. */
+const WAKE_INTERVAL_MS = 200;
 /** Also how soon a member learns that another has come or gone. */
-const HEARTBEAT_INTERVAL_MS = 500;
+const HEARTBEAT_INTERVAL_MS = 350;
 /** The first progress after a rest is committed at once, and then at most this often. */
 const COMMIT_INTERVAL_MS = 50;
+const CHECK_INTERVAL_MS = 1000;
 const RETRY_DELAY_MS = 250;
-/** For the last commit, and again for leaving, when Kafka may be down. */
-const FAREWELL_MS = 2000;
-const EXPELLED = ['UNKNOWN_MEMBER_ID', 'ILLEGAL_GENERATION'];
+/** For a commit, and for leaving, when Kafka may be down. */
+const ANSWER_TIMEOUT_MS = 2000;
+/** A join waits for the other members, and for the session of a dead one to end. */
+const JOIN_TIMEOUT_SESSIONS = 3;
 
-/** A member of a consumer group. Heartbeats and commits run beside the handlers, and no failure ends it. */
+/**
+ * A member of a consumer group. A kafkajs consumer joins, sends heartbeats and commits. It stays paused, and a
+ * `TopicReader` reads the partitions that it is given. When the consumer fails, a new one takes its place.
+ */
 export class GroupConsumer {
   readonly #brokers: Brokers;
   readonly #groupId: string;
+  readonly #topic: string;
   readonly #subscription: Subscription;
-  readonly #membership: Membership;
-  readonly #reading: Reading;
-  readonly #loops = new Map<number, PartitionLoop>();
+  readonly #reader: TopicReader;
   /** Partitions that have been given up, until their handlers end. */
   readonly #releases = new Map<number, Promise<void>>();
   readonly #committed = new Map<number, number>();
-  readonly #progress = new Wakeup();
+  readonly #changes = new Wakeup();
   readonly #rest = new Wakeup();
-  #mustJoin = true;
-  #lastHeardAtMs = Date.now();
+  readonly #ended: Promise<void>;
+  /** Events from any earlier consumer are ignored. */
+  #consumer: Consumer | undefined;
+  #failure: unknown;
+  #memberId: string | undefined;
+  /** Since the last join that succeeded. */
+  #joinAttempts = 0;
+  /** What the last join assigned, until reading has begun. */
+  #assigned: number[] | undefined;
+  #heardAtMs = 0;
   #isStopped = false;
 
   constructor(brokers: Brokers, groupId: string, topic: string, subscription: Subscription) {
     this.#brokers = brokers;
     this.#groupId = groupId;
+    this.#topic = topic;
     this.#subscription = subscription;
-    this.#membership = new Membership(brokers, groupId, topic);
-    this.#reading = {
-      brokers,
-      topic,
-      fetcher: new Fetcher(brokers, topic, subscription.canWait ? new RateLimiter() : undefined),
+    this.#reader = new TopicReader(brokers, topic, {
+      canWait: subscription.canWait,
       handle: (batch, signal) => subscription.handle(batch, signal),
-      onProgress: () => this.#progress.wake(),
-      onLoss: (partition, { fromOffset, toOffset }) =>
-        subscription.reportGap(partition, fromOffset, toOffset),
-    };
-    void this.#run();
+      reportGap: (...gap) => subscription.reportGap(...gap),
+      onProgress: () => this.#changes.wake(),
+    });
+    this.#ended = this.#run();
   }
 
   /** Ahead of what is committed. Undefined if this member does not hold the partition. */
   progressOf(partition: number): number | undefined {
-    return this.#loops.get(partition)?.progress;
+    return this.#reader.partitions.get(partition)?.progress;
   }
 
   async stop(): Promise<void> {
+    await this.#reader.close();
     this.#isStopped = true;
-    this.#progress.wake();
+    this.#changes.wake();
     this.#rest.wake();
-    this.#reading.fetcher.close();
-    await Promise.all([...this.#loops.values()].map((loop) => loop.stop()));
-    await finishWithin(FAREWELL_MS, this.#commit());
-    this.#releaseAll();
+    await this.#ended;
     await Promise.all(this.#releases.values());
-    await finishWithin(FAREWELL_MS, this.#membership.leave());
   }
 
   async #run(): Promise<void> {
     while (!this.#isStopped) {
+      const client = new Client(this.#brokers.settings);
+      const consumer = this.#createConsumer(client);
+      this.#consumer = consumer;
       try {
-        await (this.#mustJoin || this.#membership.isOutdated ? this.#join() : this.#keepUp());
+        await this.#attend(consumer);
       } catch (error) {
-        if (!this.#isStopped) await this.#recover(error);
+        const { type, message } = rootCause(error);
+        // A coordinator that is starting or moving is routine.
+        if (!type) this.#brokers.warn(describeFault(error));
+        else if (!/COORDINATOR|LOAD_IN_PROGRESS/.test(type))
+          this.#brokers.warn(`Kafka group ${this.#groupId}: ${message}`);
       }
+      this.#consumer = undefined;
+      this.#failure = undefined;
+      this.#memberId = undefined;
+      this.#assigned = undefined;
+      this.#releaseAllBut([]);
+      await finishWithin(ANSWER_TIMEOUT_MS, consumer.stop());
+      client.close();
+      if (!this.#isStopped) await this.#rest.wait(RETRY_DELAY_MS);
     }
   }
 
-  async #keepUp(): Promise<void> {
-    const intervalMs = Math.min(HEARTBEAT_INTERVAL_MS, this.#brokers.settings.kafka.sessionTimeoutMs / 5);
-    const dueInMs = this.#lastHeardAtMs + intervalMs - Date.now();
-    if (dueInMs <= 0 || dueInMs > intervalMs) {
-      await this.#membership.heartbeat();
-      this.#lastHeardAtMs = Date.now();
-    }
-    if (this.#isStopped) return;
-    if (this.#uncommitted().size > 0)
-      await Promise.all([this.#commit(), this.#rest.wait(COMMIT_INTERVAL_MS)]);
-    else await this.#progress.wait(dueInMs);
-  }
-
-  async #join(): Promise<void> {
-    this.#mustJoin = true;
-    // A batch that ends in time is not handled again by the partition's next member.
-    const paused = Promise.all([...this.#loops.values()].map((loop) => loop.pause()));
-    await finishWithin(this.#brokers.settings.kafka.sessionTimeoutMs / 3, paused);
-    await this.#commit().catch(() => {});
-
-    const { partitions, isUnbroken } = await this.#membership.join([...this.#loops.keys()]);
-    this.#lastHeardAtMs = Date.now();
-    if (this.#isStopped) return;
-    for (const partition of this.#loops.keys()) {
-      if (!isUnbroken || !partitions.includes(partition)) this.#release(partition);
-    }
-    await this.#take(partitions.filter((partition) => !this.#loops.has(partition)));
-    for (const loop of this.#loops.values()) loop.resume();
-    this.#mustJoin = false;
-    this.#brokers.logger.debug({ group: this.#groupId, partitions }, 'Joined a consumer group');
-  }
-
-  async #take(partitions: readonly number[]): Promise<void> {
-    if (partitions.length === 0) return;
-    const { topic, fetcher } = this.#reading;
-    if (partitions.some((partition) => partition >= this.#brokers.partitionCount(topic)))
-      await this.#brokers.refresh();
-    const committed = await committedOffsets(this.#brokers, this.#groupId, topic);
-    const unread = partitions.filter((partition) => !(committed[partition] >= 0));
-    const starts = await edgeOffsets(this.#brokers, topic, 'start', unread);
-    if (this.#isStopped) return;
-    const feeds = partitions.map((partition) => {
-      const offset = starts[partition] ?? committed[partition];
-      const loop = new PartitionLoop(this.#reading, partition, offset, this.#releases.get(partition));
-      this.#loops.set(partition, loop);
-      // Even a start is committed, so that records which expire unread are seen as a gap.
-      this.#committed.set(partition, committed[partition]);
-      return loop.feed;
+  #createConsumer(client: Client): Consumer {
+    const { sessionTimeoutMs } = this.#brokers.settings.kafka;
+    const assigner: PartitionAssigner = ({ cluster }) => {
+      beforeEachJoin(cluster, async () => {
+        if (consumer === this.#consumer) await this.#prepareToJoin(consumer);
+      });
+      return stickyAssigner(cluster, this.#topic, () => [...this.#reader.partitions.keys()]);
+    };
+    const consumer = client.kafka.consumer({
+      groupId: this.#groupId,
+      partitionAssigners: [assigner],
+      sessionTimeout: sessionTimeoutMs,
+      rebalanceTimeout: sessionTimeoutMs,
+      heartbeatInterval: Math.min(HEARTBEAT_INTERVAL_MS, sessionTimeoutMs / 5),
+      maxWaitTimeInMs: WAKE_INTERVAL_MS,
+      metadataMaxAge: REFRESH_INTERVAL_MS,
+      allowAutoTopicCreation: false,
+      retry: { retries: 10, initialRetryTime: 50, maxRetryTime: 500, restartOnFailure: async () => false },
     });
-    fetcher.add(feeds);
-  }
-
-  async #recover(error: unknown): Promise<void> {
-    const type = refusalType(error) ?? '';
-    if (type === 'REBALANCE_IN_PROGRESS') {
-      this.#mustJoin = true;
-      return;
-    }
-    const hasLapsed = Date.now() - this.#lastHeardAtMs > this.#brokers.settings.kafka.sessionTimeoutMs;
-    if (hasLapsed || EXPELLED.includes(type)) {
-      this.#releaseAll();
-      this.#mustJoin = true;
-    }
-    const { message } = error as Error;
-    // A coordinator that is starting or moving is routine, unless it lasts.
-    if (!type) this.#brokers.warn(error);
-    else if (hasLapsed || !type.includes('COORDINATOR'))
-      this.#brokers.warn(new Error(`Kafka group ${this.#groupId}: ${message}`));
-    await this.#rest.wait(RETRY_DELAY_MS);
-  }
-
-  #uncommitted(): Map<number, number> {
-    const offsets = new Map<number, number>();
-    for (const [partition, { progress }] of this.#loops) {
-      if (progress !== this.#committed.get(partition)) offsets.set(partition, progress);
-    }
-    return offsets;
-  }
-
-  async #commit(): Promise<void> {
-    const offsets = this.#uncommitted();
-    if (offsets.size === 0) return;
-    await this.#membership.commit(offsets);
-    for (const [partition, offset] of offsets) this.#committed.set(partition, offset);
-  }
-
-  #releaseAll(): void {
-    for (const partition of this.#loops.keys()) this.#release(partition);
-  }
-
-  #release(partition: number): void {
-    const loop = this.#loops.get(partition) as PartitionLoop;
-    this.#loops.delete(partition);
-    this.#releases.set(
-      partition,
-      loop.stop().then(() => this.#subscription.release(partition)),
+    const ifCurrent =
+      <Payload>(listener: (payload: Payload) => void) =>
+      ({ payload }: { payload: Payload }): void => {
+        if (consumer === this.#consumer) listener(payload);
+      };
+    const { CRASH, GROUP_JOIN, HEARTBEAT, COMMIT_OFFSETS } = consumer.events;
+    consumer.on(
+      CRASH,
+      ifCurrent(({ error }) => this.#fail(error)),
     );
+    consumer.on(
+      GROUP_JOIN,
+      ifCurrent((join) => this.#onJoin(join)),
+    );
+    consumer.on(
+      HEARTBEAT,
+      ifCurrent(() => this.#onHeartbeat()),
+    );
+    // kafkajs may retry a commit after a later one has succeeded, so only this event says what Kafka has.
+    consumer.on(
+      COMMIT_OFFSETS,
+      ifCurrent(({ topics: [{ partitions }] }) => {
+        for (const { partition, offset } of partitions) this.#committed.set(partition, Number(offset));
+      }),
+    );
+    return consumer;
+  }
+
+  /** Resolves when this member is stopped, and rejects when the consumer has failed or lost touch with the group. */
+  async #attend(consumer: Consumer): Promise<void> {
+    const { sessionTimeoutMs } = this.#brokers.settings.kafka;
+    this.#heardAtMs = Date.now();
+    const started = this.#start(consumer).catch((error) => consumer === this.#consumer && this.#fail(error));
+    while (!this.#isStopped) {
+      if (this.#failure) throw this.#failure;
+      const isJoining = this.#joinAttempts > 0 || this.#memberId === undefined;
+      if (Date.now() - this.#heardAtMs > sessionTimeoutMs * (isJoining ? JOIN_TIMEOUT_SESSIONS : 1))
+        throw new Error(`the coordinator of the group ${this.#groupId} does not answer`);
+      if (this.#assigned) await this.#take(this.#assigned);
+      else if (isJoining || this.#uncommitted().length === 0) await this.#changes.wait(CHECK_INTERVAL_MS);
+      else await Promise.all([this.#commit(consumer), this.#rest.wait(COMMIT_INTERVAL_MS)]);
+    }
+    // A consumer cannot leave its group until its first join has ended.
+    await Promise.all([this.#commit(consumer), finishWithin(ANSWER_TIMEOUT_MS, started)]);
+  }
+
+  #fail(error: unknown): void {
+    this.#failure = error;
+    this.#changes.wake();
+  }
+
+  #onHeartbeat(): void {
+    this.#heardAtMs = Date.now();
+    // After a join has failed, kafkajs may go on as if it had never begun, and not learn its new partitions.
+    if (this.#joinAttempts > 0) this.#fail(new Error(`a join of the group ${this.#groupId} was cut short`));
+  }
+
+  async #start(consumer: Consumer): Promise<void> {
+    await consumer.connect();
+    await consumer.subscribe({ topic: this.#topic, fromBeginning: true });
+    if (this.#isStopped) return;
+    const joined = consumer.run({ autoCommit: false });
+    consumer.pause([{ topic: this.#topic }]);
+    await joined;
+  }
+
+  /** A batch that ends in time is committed, and so is not handled again by the partition's next member. */
+  async #prepareToJoin(consumer: Consumer): Promise<void> {
+    this.#joinAttempts++;
+    this.#assigned = undefined;
+    const paused = Promise.all([...this.#reader.partitions.values()].map((reader) => reader.pause()));
+    await finishWithin(this.#brokers.settings.kafka.sessionTimeoutMs / 3, paused);
+    await this.#commit(consumer);
+  }
+
+  #onJoin({ memberId, memberAssignment }: ConsumerGroupJoinEvent['payload']): void {
+    const partitions = memberAssignment[this.#topic] ?? [];
+    // Otherwise the group may have gone on without this member, and another may have read its partitions.
+    const isUnbroken = memberId === this.#memberId && this.#joinAttempts <= 1;
+    this.#releaseAllBut(isUnbroken ? partitions : []);
+    this.#memberId = memberId;
+    this.#joinAttempts = 0;
+    this.#assigned = partitions;
+    this.#heardAtMs = Date.now();
+    this.#changes.wake();
+  }
+
+  async #take(partitions: number[]): Promise<void> {
+    const added = partitions.filter((partition) => !this.#reader.partitions.has(partition));
+    try {
+      if (added.some((partition) => partition >= this.#brokers.partitionCount(this.#topic)))
+        await this.#brokers.refresh();
+      const committed =
+        added.length > 0 ? await this.#brokers.committedOffsets(this.#groupId, this.#topic) : [];
+      const unread = added.filter((partition) => !(committed[partition] >= 0));
+      const starts = unread.length > 0 ? await this.#brokers.edgeOffsets(this.#topic, 'start', unread) : [];
+      if (this.#assigned !== partitions) return;
+      for (const partition of added) {
+        this.#reader.add(partition, starts[partition] ?? committed[partition], this.#releases.get(partition));
+        // Even a start is then committed, so that records which expire unread are seen as a gap.
+        this.#committed.set(partition, committed[partition]);
+      }
+      this.#assigned = undefined;
+      this.#reader.resume();
+      this.#brokers.logger.debug({ group: this.#groupId, partitions }, 'Joined a consumer group');
+    } catch (error) {
+      this.#brokers.warn((error as Error).message);
+      if (!this.#isStopped) await this.#rest.wait(RETRY_DELAY_MS);
+    }
+  }
+
+  #uncommitted(): { topic: string; partition: number; offset: string }[] {
+    return [...this.#reader.partitions.values()]
+      .filter(({ partition, progress }) => progress !== this.#committed.get(partition))
+      .map(({ partition, progress }) => ({ topic: this.#topic, partition, offset: String(progress) }));
+  }
+
+  /** What could not be committed is tried again while this member holds the partition. */
+  async #commit(consumer: Consumer): Promise<void> {
+    const offsets = this.#uncommitted();
+    if (offsets.length > 0) await finishWithin(ANSWER_TIMEOUT_MS, consumer.commitOffsets(offsets));
+  }
+
+  #releaseAllBut(kept: readonly number[]): void {
+    for (const [partition, reader] of this.#reader.partitions) {
+      if (kept.includes(partition)) continue;
+      this.#reader.partitions.delete(partition);
+      this.#releases.set(
+        partition,
+        reader.stop().then(() => this.#subscription.release(partition)),
+      );
+    }
   }
 }

@@ -7,9 +7,7 @@ import { TestCluster } from '../../../../test/cluster/test-cluster.ts';
 import { joinGroup, PATIENCE, readAll, textOf, untilAborted } from '../../../../test/contract/log-fixture.ts';
 import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
 import { endOf } from '../../../stream/driver.ts';
-import { BrokerLink } from './broker-link.ts';
-import { Encoder, exchange } from './protocol.ts';
-import { writeBatch } from './record-batch.ts';
+import { Client } from './client.ts';
 
 describe.skipIf(!hasCluster)('the log on Kafka', () => {
   let cluster: TestCluster;
@@ -40,18 +38,28 @@ describe.skipIf(!hasCluster)('the log on Kafka', () => {
   afterEach(() => cluster.remove());
 
   describe("with other clients' records", () => {
-    async function sendBatch(bytes) {
-      const link = new BrokerLink(cluster.settings.kafka.brokers[0], cluster.settings);
-      const { request, response } = exchange('Produce', { acks: -1 });
-      const body = new Encoder().writeString(null).writeInt16(-1).writeInt32(5000);
-      body.writeInt32(1).writeString(topic).writeInt32(1).writeInt32(0).writeBytes(bytes);
-      await link
-        .send({ request: { ...request, encode: async () => body }, response })
-        .finally(() => link.close());
+    /** Writes one batch. kafkajs's producer would take minutes over a very long one. */
+    async function sendBatch(count, compression = kafkajs.CompressionTypes.None) {
+      const client = new Client(cluster.settings);
+      onTestFinished(() => client.close());
+      const nodes = await client.connectCluster();
+      await nodes.addTargetTopic(topic);
+      const [nodeId] = Object.keys(nodes.findLeaderForPartitions(topic, [0]));
+      const partitions = [{ partition: 0, messages: new Array(count).fill({ value: '1' }) }];
+      await (await nodes.findBroker({ nodeId })).produce({ topicData: [{ topic, partitions }], compression });
+    }
+
+    /** The records go exactly as the other client packed them. */
+    async function sendCaptured({ type, packed }) {
+      const codec = kafkajs.CompressionCodecs[type];
+      kafkajs.CompressionCodecs[type] = () => ({ compress: () => packed });
+      await sendBatch(CAPTURED_RECORDS.length, type).finally(() => {
+        kafkajs.CompressionCodecs[type] = codec;
+      });
     }
 
     it('reads all four codecs as the Java client and librdkafka write them', async () => {
-      for (const { bytes } of CAPTURED_BATCHES) await sendBatch(bytes);
+      for (const batch of CAPTURED_BATCHES) await sendCaptured(batch);
       const member = await joinGroup(log, 'reader', 'telemetry');
       await settled();
       expect(member.records.map((record) => ({ key: record.key, text: textOf(record) }))).toEqual(
@@ -60,8 +68,7 @@ describe.skipIf(!hasCluster)('the log on Kafka', () => {
     });
 
     it('reads one batch of 150,000 records in parts', async () => {
-      const records = new Array(150_000).fill({ keyBytes: -1, value: '1', valueBytes: 1 });
-      await sendBatch(writeBatch(records, Date.now(), { producerId: -1n, producerEpoch: -1, sequence: -1 }));
+      await sendBatch(150_000);
       const sizes = [];
       await joinGroup(log, 'reader', 'telemetry', async (batch) => {
         sizes.push(batch.records.length);
@@ -105,6 +112,23 @@ describe.skipIf(!hasCluster)('the log on Kafka', () => {
       expect((await readAll(log, 'telemetry')).map(textOf)).toEqual(['a', 'c']);
       const elsewhere = await cluster.open();
       expect(await elsewhere.log.lag('reader', 'telemetry', PATIENCE.timeout)).toBe(0);
+    });
+
+    it('counts no lag behind a transaction that is still open', async () => {
+      const producer = await userProducer({
+        transactionalId: topic,
+        idempotent: true,
+        retry: { retries: 20 },
+      });
+      await append(0, 'before');
+      const transaction = await producer.transaction();
+      await transaction.send({ topic, messages: [{ partition: 0, value: 'open' }] });
+      await append(0, 'behind');
+      const member = await joinGroup(log, 'reader', 'telemetry');
+      await settled();
+      expect(member.texts()).toEqual(['before']);
+      await transaction.commit();
+      await vi.waitFor(() => expect(member.texts()).toEqual(['before', 'open', 'behind']), PATIENCE);
     });
 
     it("writes what kafkajs's consumer reads, within a topic's own small limit", async () => {
@@ -223,6 +247,22 @@ describe.skipIf(!hasCluster)('the log on Kafka', () => {
     expect(aborted).toEqual([second.records[0].partition]);
   });
 
+  it('loses nothing that shares a write with a refused record', async () => {
+    const small = `${cluster.settings.prefix}-small`;
+    const topics = [
+      { topic: small, numPartitions: 1, configEntries: [{ name: 'max.message.bytes', value: '1000' }] },
+    ];
+    await cluster.withAdmin((admin) => admin.createTopics({ topics, waitForLeaders: false }));
+    cluster.settings.kafka.topicNames = { alerts: small };
+    log = (await cluster.open()).log;
+    for (const value of ['a', 'b']) {
+      const refused = log.append([{ topic: 'alerts', value: 'x'.repeat(2000) }]);
+      await Promise.all([append(0, value), expect(refused).rejects.toThrow('max.message.bytes')]);
+    }
+    await append(0, 'c');
+    expect((await readAll(log, 'telemetry')).map(textOf)).toEqual(['a', 'b', 'c']);
+  });
+
   it('gives a batch again to a handler that failed', async () => {
     await append(0, 'a');
     const member = await joinGroup(log, 'reader', 'telemetry', async (batch) => {
@@ -235,13 +275,14 @@ describe.skipIf(!hasCluster)('the log on Kafka', () => {
 
   it('reads partitions that are added, and goes on hashing our own topics over the first count', async () => {
     const member = await joinGroup(log, 'reader', 'telemetry');
+    await append(0, 'old');
     const topicPartitions = [topic, log.nameOf('positions'), log.nameOf('tracks'), log.nameOf('events')].map(
       (topic) => ({ topic, count: 5 }),
     );
     await cluster.withAdmin((admin) => admin.createPartitions({ topicPartitions }));
     await vi.waitFor(() => expect(log.partitionCount('telemetry')).toBe(5), PATIENCE);
     await append(4, 'new');
-    await vi.waitFor(() => expect(member.texts()).toEqual(['new']), PATIENCE);
+    await vi.waitFor(() => expect(member.texts()).toEqual(['old', 'new']), PATIENCE);
 
     await cluster.emptyRedis();
     cluster.settings.kafka.partitions = 8;

@@ -6,9 +6,7 @@ import { startFollower } from './follower.ts';
 import { GroupConsumer } from './group-consumer.ts';
 import { partitionOfKey } from './key-partition.ts';
 import type { ClusterLayout } from './layout.ts';
-import { committedOffsets, edgeOffsets } from './offsets.ts';
 import type { AddressedRecord, Producer } from './producer.ts';
-import { sharedCall } from './shared-call.ts';
 import { isPublic, topicNames } from './topic-names.ts';
 
 /** A wait for lag looks again after a tenth of the time that it has lasted, within these bounds. */
@@ -21,7 +19,6 @@ export class KafkaLog implements Log {
   readonly #names: Record<Topic, string>;
   readonly #consumers = new Map<GroupConsumer, Subscription>();
   readonly #stops = new Set<Stop>();
-  readonly #sharedQuestions = new Map<string, () => Promise<number[]>>();
 
   constructor(brokers: Brokers, producer: Producer, layout: ClusterLayout) {
     this.#brokers = brokers;
@@ -63,19 +60,19 @@ export class KafkaLog implements Log {
   }
 
   async follow(following: Following): Promise<Follower> {
-    const { topic } = following;
-    const follower = await startFollower(this.#brokers, this.#names[topic], following, () =>
-      this.#edge(topic, 'end'),
-    );
+    const follower = await startFollower(this.#brokers, this.#names[following.topic], following);
     return { ...follower, stop: this.#track(follower.stop) };
   }
 
   async lag(group: string, topic: Topic, waitMs: number): Promise<number> {
     const startedAtMs = Date.now();
-    let [ends, progress] = await Promise.all([this.#edge(topic, 'end'), this.#progress(group, topic)]);
+    let [ends, progress] = await Promise.all([
+      this.#brokers.edgeOffsets(this.#names[topic], 'end'),
+      this.#progress(group, topic),
+    ]);
     if (lagOf(ends, [], progress) === 0) return 0;
     // What has been deleted unread is no longer held, and so is no lag.
-    const starts = await this.#edge(topic, 'start');
+    const starts = await this.#brokers.edgeOffsets(this.#names[topic], 'start');
     for (;;) {
       const lag = lagOf(ends, starts, progress);
       const waitedMs = Date.now() - startedAtMs;
@@ -100,20 +97,8 @@ export class KafkaLog implements Log {
         members.map(([member]) => member.progressOf(partition)).find((offset) => offset !== undefined),
       );
     if (local.every((offset) => offset !== undefined)) return local;
-    const committed = await this.#shared(`${topic} by ${group}`, () =>
-      committedOffsets(this.#brokers, this.#groupId(group), name),
-    );
+    const committed = await this.#brokers.committedOffsets(this.#groupId(group), name);
     return local.map((offset, partition) => offset ?? committed[partition]);
-  }
-
-  #edge(topic: Topic, edge: 'start' | 'end'): Promise<number[]> {
-    return this.#shared(`${topic} ${edge}`, () => edgeOffsets(this.#brokers, this.#names[topic], edge));
-  }
-
-  #shared(subject: string, ask: () => Promise<number[]>): Promise<number[]> {
-    const shared = this.#sharedQuestions.get(subject) ?? sharedCall(ask);
-    this.#sharedQuestions.set(subject, shared);
-    return shared();
   }
 
   #groupId(group: string): string {

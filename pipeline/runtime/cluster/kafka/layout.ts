@@ -2,9 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { FORMAT_VERSION } from '../../../../schemas/format.ts';
 import { TOPICS, type Topic } from '../../../../schemas/topics.ts';
 import type { Brokers } from './brokers.ts';
-import { createTopics, requireCompacted, SetUpError, type TopicPlan } from './create-topics.ts';
+import {
+  createTopics,
+  KEEP_CHANGES,
+  keepChanges,
+  readConfig,
+  requireCompacted,
+  SetUpError,
+  type TopicPlan,
+  withAdmin,
+} from './create-topics.ts';
 import { startFollower } from './follower.ts';
-import { edgeOffsets } from './offsets.ts';
 import type { Producer } from './producer.ts';
 import { ALL_TOPICS, isPublic, topicNames } from './topic-names.ts';
 
@@ -32,7 +40,7 @@ export async function settleLayout(
   brokers: Brokers,
   producer: Producer,
   redisMark: string,
-): Promise<{ layout: ClusterLayout; created: TopicPlan[] }> {
+): Promise<{ layout: ClusterLayout; created: TopicPlan[]; warnings: string[] }> {
   const names = topicNames(brokers.settings);
   await brokers.refresh();
   const known = await readLayout(brokers, names.layout);
@@ -48,10 +56,11 @@ export async function settleLayout(
     name: names[topic],
     partitions: !TOPICS[topic].spread ? 1 : isPublic(topic) ? configured : ownPartitions,
     compacted: TOPICS[topic].compacted ?? false,
+    keepsChanges: topic === 'catalogue',
   });
   const layoutPlan = { name: names.layout, partitions: 1, compacted: true };
   const created = await createTopics(brokers, [...ALL_TOPICS.map(planOf), layoutPlan]);
-  await requireCompacted(brokers, [names.catalogue, names.layout]);
+  const warnings = await checkConfigs(brokers, known?.format === 1);
 
   const ownTopics = ALL_TOPICS.filter((topic) => !isPublic(topic));
   const counts = ownTopics
@@ -65,11 +74,28 @@ export async function settleLayout(
   }
   const isRemake =
     known !== undefined && ownTopics.some((topic) => created.some(({ name }) => name === names[topic]));
-  if (known && !isRemake) return { layout: known, created };
+  if (known && !isRemake) return { layout: known, created, warnings };
 
   const layout = { partitions, logId: randomUUID(), redisMark, format: known?.format ?? FORMAT_VERSION };
   await writeRecord(producer, names.layout, { ...layout, isRemake });
-  return { layout: (await readLayout(brokers, names.layout)) ?? layout, created };
+  return { layout: (await readLayout(brokers, names.layout)) ?? layout, created, warnings };
+}
+
+/** Checks the settings of the two topics that must keep their records, and returns any warning about them. */
+function checkConfigs(brokers: Brokers, isFormat1: boolean): Promise<string[]> {
+  const { catalogue, layout } = topicNames(brokers.settings);
+  return withAdmin(brokers, async (admin) => {
+    const config = await readConfig(admin, catalogue);
+    requireCompacted(catalogue, config);
+    requireCompacted(layout, await readConfig(admin, layout));
+    // Format 1 made the catalogue without this setting. That is all there is to go by if settings cannot be read.
+    if (config ? await keepChanges(admin, catalogue, config) : !isFormat1) return [];
+    return [
+      `Could not make ${catalogue} keep a week of changes to fences, which a worker needs if it reads positions ` +
+        `again. Run: kafka-configs.sh --bootstrap-server ${brokers.settings.kafka.brokers[0]} --alter ` +
+        `--entity-type topics --entity-name ${catalogue} --add-config ${KEEP_CHANGES.name}=${KEEP_CHANGES.value}`,
+    ];
+  });
 }
 
 /** Records durably that the data now has this format. It is safe to repeat, and never lowers the format. */
@@ -92,12 +118,10 @@ function writeRecord(producer: Producer, topic: string, record: LayoutRecord): P
 async function readLayout(brokers: Brokers, topic: string): Promise<ClusterLayout | undefined> {
   if (brokers.partitionCount(topic) === 0) return undefined;
   const values: (Uint8Array | null)[] = [];
-  const follower = await startFollower(
-    brokers,
-    topic,
-    { from: 'start', handle: ({ records }) => void values.push(...records.map(({ value }) => value)) },
-    () => edgeOffsets(brokers, topic, 'end'),
-  );
+  const follower = await startFollower(brokers, topic, {
+    from: 'start',
+    handle: ({ records }) => void values.push(...records.map(({ value }) => value)),
+  });
   await follower.catchUp().finally(follower.stop);
   const records: LayoutRecord[] = values.map((value) => JSON.parse(String(value)));
   if (records.length === 0) return undefined;

@@ -1,22 +1,27 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { BrokerLink } from './broker-link.ts';
+import type { Message } from 'kafkajs';
 import type { Brokers } from './brokers.ts';
-import { Encoder, type Exchange, errorOfCode, exchange, withErrorCodes } from './protocol.ts';
-import { type Call, type ProducerIdentity, SendQueue } from './send-queue.ts';
+import { describeFault, rootCause } from './client.ts';
+import { TimeoutError, within } from './wakeup.ts';
+import { type OutgoingBatch, Writer } from './writer.ts';
 
-/** A call fails when its partition has taken nothing for this long. */
+/** The calls that wait for a partition fail when it has taken nothing for this long. */
 const GIVE_UP_MS = 9000;
-const GIVE_UP_CHECK_MS = 500;
+const SHORTEST_TRY_MS = 1000;
+/** A large request is given as long as it takes at 1 MB a second. */
+const SLOWEST_BYTES_PER_MS = 1000;
 const RETRY_DELAY_MS = 100;
-const REPLICATION_TIMEOUT_MS = 5000;
-const ALL_REPLICAS = -1;
 const MAX_WAITING_BYTES = 512 * 2 ** 20;
 /** A request stops growing here, so that with the largest record it stays under a broker's 100 MiB. */
 const FULL_REQUEST_BYTES = 16 * 2 ** 20;
-/** A large request is given as long as it takes at 1 MB a second. */
-const SLOWEST_BYTES_PER_MS = 1000;
-const TOO_LARGE = ['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE'];
-const COUNT_LOST = ['OUT_OF_ORDER_SEQUENCE_NUMBER', 'UNKNOWN_PRODUCER_ID', 'INVALID_PRODUCER_EPOCH'];
+/** Under the 1 MiB that a topic takes by default. A larger record goes alone. */
+const MAX_BATCH_BYTES = 1_000_000;
+/** The time that kafkajs takes over a batch grows with the square of its length. */
+const MAX_BATCH_RECORDS = 1000;
+const RECORD_OVERHEAD_BYTES = 23;
+const TOO_LARGE = /MESSAGE_TOO_LARGE|RECORD_LIST_TOO_LARGE/;
+/** The broker has lost count of this writer's records. A new writer starts a new count. */
+const COUNT_LOST = /SEQUENCE_NUMBER|UNKNOWN_PRODUCER_ID|INVALID_PRODUCER_EPOCH/;
 
 export interface AddressedRecord {
   topic: string;
@@ -25,179 +30,187 @@ export interface AddressedRecord {
   value: Uint8Array | string | null;
 }
 
-interface ProduceAnswer {
-  topics: { topicName: string; partitions: { partition: number; errorCode: number }[] }[];
+/** One call of `send`. */
+interface Call {
+  startedAtMs: number;
+  unwrittenCount: number;
+  resolve(): void;
+  reject(error: Error): void;
 }
 
-/** An idempotent producer with one request out to each broker. What gathers meanwhile goes in the next. */
+/** The records that wait for one partition. One batch of them is out at a time, which keeps their order. */
+interface Queue {
+  topic: string;
+  partition: number;
+  waiting: { message: Message; bytes: number; call: Call }[];
+  isBusy: boolean;
+  writtenAtMs: number;
+}
+
+interface QueuedBatch extends OutgoingBatch {
+  queue: Queue;
+  bytes: number;
+}
+
+/** Keeps one write out to each broker. The calls that are made meanwhile go together in the next. */
 export class Producer {
   readonly #brokers: Brokers;
-  readonly #queues = new Map<string, SendQueue[]>();
-  /** Those that hold records, longest waiting first. */
-  readonly #active = new Set<SendQueue>();
-  readonly #links = new Map<string, BrokerLink>();
-  readonly #busyBrokers = new Set<string>();
-  readonly #timer: NodeJS.Timeout;
-  #identity: Promise<ProducerIdentity> | undefined;
-  #isScheduled = false;
+  /** The one that has waited longest comes first. */
+  readonly #queues = new Map<string, Queue>();
+  /** By the leader's id. */
+  readonly #writers = new Map<number, Writer>();
+  readonly #busyLeaders = new Set<number>();
+  /** For topics that have refused a batch of the usual size. */
+  readonly #maxBatchBytes = new Map<string, number>();
+  #waitingBytes = 0;
+  #nextDispatch: NodeJS.Immediate | undefined;
   #isClosed = false;
 
   constructor(brokers: Brokers) {
     this.#brokers = brokers;
-    this.#timer = setInterval(() => {
-      for (const queue of this.#active) queue.giveUp(Date.now() - GIVE_UP_MS);
-    }, GIVE_UP_CHECK_MS).unref();
   }
 
   async send(records: readonly AddressedRecord[]): Promise<void> {
     if (records.length === 0) return;
     if (this.#isClosed) throw new Error('The connection to Kafka has been closed');
-    let waitingBytes = 0;
-    for (const queue of this.#active) waitingBytes += queue.waitingBytes;
-    if (waitingBytes > MAX_WAITING_BYTES)
+    if (this.#waitingBytes > MAX_WAITING_BYTES)
       throw new Error('Too much is already waiting to be written to Kafka');
-
     return new Promise((resolve, reject) => {
-      const call: Call = { startedAtMs: Date.now(), unsent: records.length, resolve, reject };
-      for (const { topic, partition, key, value } of records) {
-        const keyBytes = key === undefined ? -1 : Buffer.byteLength(key);
-        const valueBytes = value === null ? -1 : Buffer.byteLength(value);
-        this.#activeQueue(topic, partition).add({ key, value, keyBytes, valueBytes, call });
+      const call: Call = { startedAtMs: Date.now(), unwrittenCount: records.length, resolve, reject };
+      for (const { topic, partition, key, value: given } of records) {
+        const value =
+          given instanceof Uint8Array ? Buffer.from(given.buffer, given.byteOffset, given.length) : given;
+        const bytes = RECORD_OVERHEAD_BYTES + Buffer.byteLength(key ?? '') + Buffer.byteLength(value ?? '');
+        const name = `${topic} ${partition}`;
+        const queue = this.#queues.get(name) ?? {
+          topic,
+          partition,
+          waiting: [],
+          isBusy: false,
+          writtenAtMs: 0,
+        };
+        this.#queues.set(name, queue);
+        queue.waiting.push({ message: { partition, key, value }, bytes, call });
+        this.#waitingBytes += bytes;
       }
-      this.#schedule();
+      // At the end of this turn of the event loop, so that the calls made in it share a request.
+      this.#nextDispatch ??= setImmediate(() => this.#dispatch());
     });
   }
 
   close(): void {
     this.#isClosed = true;
-    clearInterval(this.#timer);
-    for (const queue of this.#active) queue.giveUp(Number.POSITIVE_INFINITY);
-    for (const link of this.#links.values()) link.close();
-  }
-
-  #activeQueue(topic: string, partition: number): SendQueue {
-    let queues = this.#queues.get(topic);
-    if (!queues) {
-      queues = [];
-      this.#queues.set(topic, queues);
-    }
-    queues[partition] ??= new SendQueue(topic, partition);
-    if (queues[partition].isEmpty) this.#active.add(queues[partition]);
-    return queues[partition];
-  }
-
-  /** At the end of this turn of the event loop, so that the calls made in it share a request. */
-  #schedule(): void {
-    if (this.#isScheduled || this.#active.size === 0) return;
-    this.#isScheduled = true;
-    setImmediate(() => {
-      this.#isScheduled = false;
-      if (!this.#isClosed) this.#dispatch();
-    });
+    for (const queue of this.#queues.values())
+      this.#settle(queue, queue.waiting.length, new Error('The connection to Kafka has been closed'));
+    for (const writer of this.#writers.values()) writer.close();
   }
 
   #dispatch(): void {
-    const byLeader = new Map<string, SendQueue[]>();
-    for (const queue of this.#active) {
-      if (queue.isEmpty) this.#active.delete(queue);
-      if (queue.isEmpty || queue.isBusy) continue;
+    this.#nextDispatch = undefined;
+    const requests = new Map<number, QueuedBatch[]>();
+    for (const [name, queue] of [...this.#queues]) {
       const leader = this.#brokers.leaderOf(queue.topic, queue.partition);
-      if (!leader) void this.#retryLater(queue, this.#brokers.whyLeaderless(queue.topic, queue.partition));
-      else if (!this.#busyBrokers.has(leader)) byLeader.set(leader, [...(byLeader.get(leader) ?? []), queue]);
+      const batches = requests.get(leader) ?? [];
+      if (queue.isBusy || this.#busyLeaders.has(leader) || sizeOf(batches) > FULL_REQUEST_BYTES) continue;
+      this.#queues.delete(name);
+      if (queue.waiting.length === 0) continue;
+      this.#queues.set(name, queue);
+      requests.set(leader, [...batches, this.#nextBatch(queue)]);
     }
-    for (const [leader, queues] of byLeader) void this.#produce(leader, queues);
+    for (const [leader, batches] of requests) void this.#write(leader, batches);
   }
 
-  async #produce(leader: string, queues: readonly SendQueue[]): Promise<void> {
-    const link = this.#links.get(leader) ?? this.#brokers.openLink(leader);
-    this.#links.set(leader, link);
-    this.#busyBrokers.add(leader);
-    for (const queue of queues) queue.isBusy = true;
-    const unanswered = new Set(queues);
+  #nextBatch(queue: Queue): QueuedBatch {
+    const maxBytes = this.#maxBatchBytes.get(queue.topic) ?? MAX_BATCH_BYTES;
+    const batch: QueuedBatch = { topic: queue.topic, messages: [], queue, bytes: 0 };
+    for (const { message, bytes } of queue.waiting) {
+      if (batch.messages.length === MAX_BATCH_RECORDS || (batch.bytes > 0 && batch.bytes + bytes > maxBytes))
+        break;
+      batch.messages.push(message);
+      batch.bytes += bytes;
+    }
+    return batch;
+  }
+
+  async #write(leader: number, batches: QueuedBatch[]): Promise<void> {
+    const writer = this.#writers.get(leader) ?? new Writer(this.#brokers.settings);
+    this.#writers.set(leader, writer);
+    this.#busyLeaders.add(leader);
+    for (const { queue } of batches) queue.isBusy = true;
+    const sinceMs = Math.min(
+      ...batches.map(({ queue }) => Math.max(queue.waiting[0].call.startedAtMs, queue.writtenAtMs)),
+    );
+    const deadlineMs =
+      Math.max(sinceMs + GIVE_UP_MS, Date.now() + SHORTEST_TRY_MS) + sizeOf(batches) / SLOWEST_BYTES_PER_MS;
     try {
-      for (const queue of queues) if (queue.needsIdentity) queue.adopt(await this.#identityFor(queue));
-      const batches = new Map<SendQueue, Buffer>();
-      let requestBytes = 0;
-      for (const queue of queues) {
-        if (requestBytes > FULL_REQUEST_BYTES || queue.isEmpty || queue.needsIdentity) continue;
-        batches.set(queue, queue.nextBatch());
-        requestBytes += queue.nextBatch().length;
-        this.#active.delete(queue);
-        this.#active.add(queue);
-      }
-      const answer = await link.send(
-        produceExchange(batches, requestBytes),
-        requestBytes / SLOWEST_BYTES_PER_MS,
-      );
-      for (const { topicName, partitions } of answer.topics) {
-        for (const { partition, errorCode } of partitions) {
-          const queue = this.#queues.get(topicName)?.[partition];
-          if (queue && unanswered.delete(queue)) this.#settle(queue, errorCode);
-        }
-      }
-      for (const queue of unanswered) queue.isBusy = false;
+      await within(deadlineMs - Date.now(), writer.write(batches, leader));
+      for (const { queue, messages } of batches) this.#settle(queue, messages.length);
     } catch (error) {
-      for (const queue of unanswered) void this.#retryLater(queue, error as Error);
+      void this.#brokers.refreshQuietly();
+      // kafkajs does not say which partition failed. The broker recognises the batches that it already has.
+      const written = await Promise.all(
+        batches.map((batch) => this.#retry(writer, batch, deadlineMs, error)),
+      );
+      if (written.includes(false)) {
+        writer.close();
+        this.#writers.delete(leader);
+      }
     }
-    this.#busyBrokers.delete(leader);
-    this.#schedule();
+    for (const { queue } of batches) queue.isBusy = false;
+    this.#busyLeaders.delete(leader);
+    this.#nextDispatch ??= setImmediate(() => this.#dispatch());
   }
 
-  #settle(queue: SendQueue, errorCode: number): void {
-    queue.isBusy = false;
-    const refusal = errorCode === 0 ? undefined : errorOfCode(errorCode);
-    if (!refusal || refusal.type === 'DUPLICATE_SEQUENCE_NUMBER') {
-      queue.confirm();
-      return;
+  /** Says whether the batch was written. If not, its calls have failed, or its records wait for a new writer. */
+  async #retry(
+    writer: Writer,
+    batch: QueuedBatch,
+    deadlineMs: number,
+    firstFailure: unknown,
+  ): Promise<boolean> {
+    const { queue, topic, messages } = batch;
+    let failure = firstFailure;
+    while (Date.now() < deadlineMs && !(firstFailure instanceof TimeoutError) && !this.#isClosed) {
+      try {
+        await within(deadlineMs - Date.now(), writer.write([batch]));
+        this.#settle(queue, messages.length);
+        return true;
+      } catch (error) {
+        if (error instanceof TimeoutError) break;
+        failure = error;
+      }
+      const { type = '', retriable, message } = rootCause(failure);
+      if (COUNT_LOST.test(type)) return false;
+      if (TOO_LARGE.test(type) && messages.length > 1) {
+        this.#maxBatchBytes.set(topic, batch.bytes / 2);
+        return false;
+      }
+      if (type && !retriable) {
+        const advice = TOO_LARGE.test(type) ? ". Raise the topic's max.message.bytes" : '';
+        this.#settle(queue, messages.length, new Error(`Kafka topic ${topic}: ${message}${advice}`));
+        return false;
+      }
+      await sleep(RETRY_DELAY_MS);
     }
-    if (TOO_LARGE.includes(refusal.type) && queue.split()) return;
-    const advice = TOO_LARGE.includes(refusal.type) ? ". Raise the topic's max.message.bytes" : '';
-    const error = new Error(`Kafka topic ${queue.topic}: ${refusal.message}${advice}`);
-    if (COUNT_LOST.includes(refusal.type)) queue.restart();
-    if (refusal.retriable || COUNT_LOST.includes(refusal.type)) void this.#retryLater(queue, error);
-    else queue.refuse(error);
+    this.#settle(
+      queue,
+      queue.waiting.length,
+      new Error(`Could not write to ${topic}. ${describeFault(failure)}`),
+    );
+    return false;
   }
 
-  async #retryLater(queue: SendQueue, failure: Error): Promise<void> {
-    queue.isBusy = true;
-    queue.lastFailure = failure;
-    await Promise.all([sleep(RETRY_DELAY_MS), this.#brokers.refreshQuietly()]);
-    queue.isBusy = false;
-    this.#schedule();
-  }
-
-  async #identityFor(queue: SendQueue): Promise<ProducerIdentity> {
-    const known = await this.#identity?.catch(() => undefined);
-    if (known && queue.canUse(known)) return known;
-    const question = exchange<{ producerId: string; producerEpoch: number }>('InitProducerId', {
-      transactionalId: null,
-    });
-    this.#identity = this.#brokers
-      .askAny(question)
-      .then(({ producerId, producerEpoch }) => ({ producerId: BigInt(producerId), producerEpoch }));
-    return this.#identity;
+  /** Takes records from the front of the queue. They are written, or else their calls fail with the error. */
+  #settle(queue: Queue, count: number, error?: Error): void {
+    if (!error) queue.writtenAtMs = Date.now();
+    for (const { bytes, call } of queue.waiting.splice(0, count)) {
+      this.#waitingBytes -= bytes;
+      if (error) call.reject(error);
+      else if (--call.unwrittenCount === 0) call.resolve();
+    }
   }
 }
 
-function produceExchange(
-  batches: ReadonlyMap<SendQueue, Buffer>,
-  totalBytes: number,
-): Exchange<ProduceAnswer> {
-  const { request, response } = withErrorCodes(exchange<ProduceAnswer>('Produce', { acks: ALL_REPLICAS }));
-  const encode = async (): Promise<Encoder> => {
-    const topics = new Set([...batches.keys()].map(({ topic }) => topic));
-    const body = new Encoder(totalBytes + 512);
-    body
-      .writeString(null)
-      .writeInt16(ALL_REPLICAS)
-      .writeInt32(REPLICATION_TIMEOUT_MS)
-      .writeInt32(topics.size);
-    for (const topic of topics) {
-      const ofTopic = [...batches].filter(([queue]) => queue.topic === topic);
-      body.writeString(topic).writeInt32(ofTopic.length);
-      for (const [{ partition }, bytes] of ofTopic) body.writeInt32(partition).writeBytes(bytes);
-    }
-    return body;
-  };
-  return { request: { ...request, encode }, response };
+function sizeOf(batches: readonly QueuedBatch[]): number {
+  return batches.reduce((sum, { bytes }) => sum + bytes, 0);
 }

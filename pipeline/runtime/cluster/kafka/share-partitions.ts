@@ -1,3 +1,35 @@
+import kafkajs, { type Assigner, type Cluster } from 'kafkajs';
+
+const { MemberAssignment, MemberMetadata } = kafkajs.AssignerProtocol;
+const PROTOCOL = { name: 'fenceline-sticky', version: 0 };
+
+/** Each member tells the group's leader which partitions it holds, and the leader shares them out. */
+export function stickyAssigner(cluster: Cluster, topic: string, heldNow: () => number[]): Assigner {
+  const { name, version } = PROTOCOL;
+  return {
+    ...PROTOCOL,
+    protocol: ({ topics }) => ({
+      name,
+      metadata: MemberMetadata.encode({ version, topics, userData: Buffer.from(JSON.stringify(heldNow())) }),
+    }),
+    async assign({ members }) {
+      const held = members.map(({ memberId, memberMetadata }): [string, number[]] => [
+        memberId,
+        JSON.parse(String(MemberMetadata.decode(memberMetadata)?.userData)),
+      ]);
+      const shares = sharePartitions(new Map(held), cluster.findTopicPartitionMetadata(topic).length);
+      return [...shares].map(([memberId, partitions]) => ({
+        memberId,
+        memberAssignment: MemberAssignment.encode({
+          version,
+          assignment: { [topic]: partitions },
+          userData: Buffer.alloc(0),
+        }),
+      }));
+    },
+  };
+}
+
 /**
  * Shares partitions evenly, leaving each with the member that holds it where that is fair: a partition that
  * moves has its state loaded again. Takes and returns each member's partitions.

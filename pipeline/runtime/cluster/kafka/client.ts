@@ -1,0 +1,115 @@
+import { randomInt } from 'node:crypto';
+import { connect, isIP, type Socket } from 'node:net';
+import { connect as connectTls } from 'node:tls';
+import kafkajs, { type Cluster, type ISocketFactoryArgs, type Kafka } from 'kafkajs';
+import type { ClusterSettings } from '../../../../schemas/settings.ts';
+import { registerCodecs } from './decompress.ts';
+import './kafkajs-patches.ts';
+
+const CONNECT_TIMEOUT_MS = 4000;
+const KEEP_ALIVE_MS = 30_000;
+const CLOSED = 'The connection to Kafka has been closed';
+
+registerCodecs();
+
+/** A kafkajs client that can be closed at once. Its own `disconnect` waits for answers that may never come. */
+export class Client {
+  readonly kafka: Kafka;
+  readonly #settings: ClusterSettings;
+  readonly #sockets = new Set<Socket>();
+  #cluster: Cluster | undefined;
+  #isClosed = false;
+
+  constructor(settings: ClusterSettings) {
+    const { brokers, sasl } = settings.kafka;
+    const first = randomInt(brokers.length);
+    this.#settings = settings;
+    this.kafka = new kafkajs.Kafka({
+      clientId: settings.prefix,
+      // kafkajs splits an address at its first colon, so those of an IPv6 host are escaped.
+      brokers: [...brokers.slice(first), ...brokers.slice(0, first)].map((address) =>
+        address.replace(/^\[(.*)\]/, '$1').replace(/:(?=.*:)/g, '|'),
+      ),
+      sasl: sasl && ({ ...sasl } as kafkajs.SASLOptions),
+      socketFactory: (address) => this.#openSocket(address),
+      connectionTimeout: CONNECT_TIMEOUT_MS,
+      // Callers set their own time limits. kafkajs would keep a timer running for each connection.
+      enforceRequestTimeout: false,
+      // Enough to try each broker. Callers do the patient retrying.
+      retry: { retries: brokers.length, initialRetryTime: 10, maxRetryTime: 50 },
+      // Every failure reaches a caller as an error, and kafkajs's debug lines hold what was sent.
+      logLevel: kafkajs.logLevel.NOTHING,
+      logCreator: () => () => {},
+    });
+  }
+
+  /**
+   * kafkajs's `Cluster`, which can fetch records and offsets outside any group. kafkajs gives one to a consumer's
+   * partition assigner. The consumer that is made here for that purpose never runs.
+   */
+  async connectCluster(): Promise<Cluster> {
+    if (!this.#cluster) {
+      const keepCluster: kafkajs.PartitionAssigner = (config) => {
+        this.#cluster = config.cluster;
+        return kafkajs.PartitionAssigners.roundRobin(config);
+      };
+      this.kafka.consumer({
+        groupId: 'none',
+        allowAutoTopicCreation: false,
+        partitionAssigners: [keepCluster],
+      });
+    }
+    const cluster = this.#cluster as Cluster;
+    await cluster.connect();
+    return cluster;
+  }
+
+  /** Fails the requests that are out, and any retry that kafkajs has planned. */
+  close(): void {
+    this.#isClosed = true;
+    for (const socket of this.#sockets) socket.destroy(new Error(CLOSED));
+  }
+
+  #openSocket({ host: escapedHost, port, onConnect }: ISocketFactoryArgs): Socket {
+    if (this.#isClosed) throw new Error(CLOSED);
+    const host = escapedHost.replaceAll('|', ':');
+    const { kafka, certificateAuthority: ca } = this.#settings;
+    const socket = kafka.tls
+      ? connectTls({ host, port, ca, servername: isIP(host) ? undefined : host }, onConnect)
+      : connect({ host, port }, onConnect);
+    this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
+    return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
+  }
+}
+
+export interface KafkaFault extends Error {
+  /** Set if a broker refused the request: `MESSAGE_TOO_LARGE`, for example. */
+  type?: string;
+  retriable?: boolean;
+  /** The address, if a connection failed. */
+  broker?: string;
+  code?: string | number;
+  /** Set if an offset was out of range. */
+  partition?: number;
+}
+
+/** The first fault, which kafkajs wraps again at each layer that retries. */
+export function rootCause(error: unknown): KafkaFault {
+  const { cause } = error as Error;
+  return cause ? rootCause(cause) : (error as KafkaFault);
+}
+
+export function describeFault(error: unknown): string {
+  const { broker, message, code } = rootCause(error);
+  // When every address of a host refuses, Node's error has a code and no message.
+  return `Kafka${broker ? ` at ${broker}` : ''}: ${message}${message.endsWith(': ') ? code : ''}`;
+}
+
+/** Waiting will not mend this. kafkajs gives the same name to a connection that broke during a login. */
+export function isLoginRefused(error: unknown): boolean {
+  const { name, message, type } = rootCause(error);
+  return (
+    type === 'UNSUPPORTED_SASL_MECHANISM' ||
+    (name === 'KafkaJSSASLAuthenticationError' && !/connect/i.test(message))
+  );
+}
