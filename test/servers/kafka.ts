@@ -30,8 +30,34 @@ export interface KafkaServer extends Server {
   readonly caFile?: string;
 }
 
+/** A node's place in its cluster. */
+interface Place {
+  clusterId: string;
+  /** The controller address of each node. */
+  controllers: string[];
+  index: number;
+}
+
 /** One node that is both broker and controller. Secured, it takes only SASL over TLS. */
 export async function startKafka({ secured = false }: { secured?: boolean } = {}): Promise<KafkaServer> {
+  return startNode((await planPlaces(1))[0], secured);
+}
+
+/** A cluster that goes on when any one node is lost. */
+export async function startThreeKafkas(): Promise<KafkaServer[]> {
+  await downloadArtifacts('copy', ARTIFACTS);
+  return Promise.all((await planPlaces(3)).map((place) => startNode(place, false)));
+}
+
+async function planPlaces(length: number): Promise<Place[]> {
+  const clusterId = randomBytes(11).toString('hex');
+  const controllers = await Promise.all(
+    Array.from({ length }, async () => `${LOOPBACK}:${await freePort()}`),
+  );
+  return controllers.map((_, index) => ({ clusterId, controllers, index }));
+}
+
+async function startNode(place: Place, secured: boolean): Promise<KafkaServer> {
   const classPath = join(await downloadArtifacts('copy', ARTIFACTS), '*');
   const brokers = `${LOOPBACK}:${await freePort()}`;
   const credentials = secured ? newCredentials('fenceline') : undefined;
@@ -39,9 +65,9 @@ export async function startKafka({ secured = false }: { secured?: boolean } = {}
   let caFile: string | undefined;
 
   const server = await startServer('kafka', async (folder) => {
-    const settings = await singleNodeSettings(folder, brokers, secured);
+    const settings = await nodeSettings(place, folder, brokers, secured);
     const file = join(folder, 'server.properties');
-    const format = ['format', '--cluster-id', randomBytes(11).toString('hex'), '--config', file];
+    const format = ['format', '--cluster-id', place.clusterId, '--config', file];
     if (credentials) {
       caFile = join(folder, 'ca.pem');
       Object.assign(settings, await tlsSettings(folder, caFile), saslSettings(credentials));
@@ -75,22 +101,27 @@ export async function startKafka({ secured = false }: { secured?: boolean } = {}
   return { ...server, brokers, clientConfig, credentials, caFile };
 }
 
-async function singleNodeSettings(folder: string, brokers: string, secured: boolean): Promise<Settings> {
-  const controller = `${LOOPBACK}:${await freePort()}`;
+async function nodeSettings(
+  { controllers, index }: Place,
+  folder: string,
+  brokers: string,
+  secured: boolean,
+): Promise<Settings> {
+  const controller = controllers[index];
   const internal = `${LOOPBACK}:${await freePort()}`;
   const protocol = secured ? 'SASL_SSL' : 'PLAINTEXT';
   return {
-    'node.id': 1,
+    'node.id': index + 1,
     'process.roles': 'broker,controller',
     'log.dirs': join(folder, 'data'),
     listeners: `CLIENT://${brokers},INTERNAL://${internal},CONTROLLER://${controller}`,
     'listener.security.protocol.map': `CLIENT:${protocol},INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT`,
     'inter.broker.listener.name': 'INTERNAL',
     'controller.listener.names': 'CONTROLLER',
-    'controller.quorum.voters': `1@${controller}`,
+    'controller.quorum.voters': controllers.map((address, at) => `${at + 1}@${address}`).join(),
     'auto.create.topics.enable': false,
-    'offsets.topic.replication.factor': 1,
-    'offsets.topic.num.partitions': 1,
+    'offsets.topic.replication.factor': controllers.length,
+    'offsets.topic.num.partitions': controllers.length,
     'transaction.state.log.replication.factor': 1,
     'transaction.state.log.min.isr': 1,
     'transaction.state.log.num.partitions': 1,
@@ -98,6 +129,8 @@ async function singleNodeSettings(folder: string, brokers: string, secured: bool
     // Lets a test choose a short session, so that a killed consumer is replaced quickly.
     'group.min.session.timeout.ms': 1000,
     'log.cleaner.dedupe.buffer.size': 16 * 2 ** 20,
+    // A killed node's partitions then get new leaders well before a write gives up.
+    ...(controllers.length > 1 && { 'broker.heartbeat.interval.ms': 500, 'broker.session.timeout.ms': 3000 }),
   };
 }
 

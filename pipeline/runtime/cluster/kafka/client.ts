@@ -78,6 +78,8 @@ export class Client {
       ? connectTls({ host, port, ca, servername: isIP(host) ? undefined : host }, onConnect)
       : connect({ host, port }, onConnect);
     this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
+    // kafkajs adds a listener each time that it disconnects a dead socket, and Node would warn of a leak.
+    socket.setMaxListeners(0);
     return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
   }
 }
