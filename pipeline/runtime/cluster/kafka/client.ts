@@ -1,10 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
-import kafkajs, { type Cluster, type ISocketFactoryArgs, type Kafka } from 'kafkajs';
+import type { Cluster, ISocketFactoryArgs, Kafka, PartitionAssigner, SASLOptions } from 'kafkajs';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { registerCodecs } from './decompress.ts';
-import './kafkajs-patches.ts';
+import { kafkajs } from './kafkajs-patches.ts';
 
 const CONNECT_TIMEOUT_MS = 4000;
 const KEEP_ALIVE_MS = 30_000;
@@ -30,7 +30,7 @@ export class Client {
       brokers: [...brokers.slice(first), ...brokers.slice(0, first)].map((address) =>
         address.replace(/^\[(.*)\]/, '$1').replace(/:(?=.*:)/g, '|'),
       ),
-      sasl: sasl && ({ ...sasl } as kafkajs.SASLOptions),
+      sasl: sasl && ({ ...sasl } as SASLOptions),
       socketFactory: (address) => this.#openSocket(address),
       connectionTimeout: CONNECT_TIMEOUT_MS,
       // Callers set their own time limits. kafkajs would keep a timer running for each connection.
@@ -49,7 +49,7 @@ export class Client {
    */
   async connectCluster(): Promise<Cluster> {
     if (!this.#cluster) {
-      const keepCluster: kafkajs.PartitionAssigner = (config) => {
+      const keepCluster: PartitionAssigner = (config) => {
         this.#cluster = config.cluster;
         return kafkajs.PartitionAssigners.roundRobin(config);
       };

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import kafkajs, { type Admin, type ConfigEntries } from 'kafkajs';
+import type { Admin, ConfigEntries } from 'kafkajs';
 import { LIMITS } from '../../../../schemas/limits.ts';
 import type { Brokers } from './brokers.ts';
 import { Client, describeFault, type KafkaFault, rootCause } from './client.ts';
+import { kafkajs } from './kafkajs-patches.ts';
 import { within } from './wakeup.ts';
 
 const DAY_MS = 24 * 3_600_000;

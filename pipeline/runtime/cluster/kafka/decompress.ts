@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import { gunzipSync } from 'node:zlib';
 import { Decompress as ZstdStream } from 'fzstd';
-import kafkajs from 'kafkajs';
 import { uncompressSync as unpackLz4Block } from 'lz4-napi';
 import { LIMITS } from '../../../../schemas/limits.ts';
+import { kafkajs } from './kafkajs-patches.ts';
 
 const snappy: { uncompress(bytes: Buffer, limitBytes: number): Uint8Array } = createRequire(import.meta.url)(
   'snappyjs',

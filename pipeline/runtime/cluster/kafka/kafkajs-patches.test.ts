@@ -1,28 +1,80 @@
 // Each test does the same thing with kafkajs as it comes and as patched. When the first half fails, drop the patch.
 import { createRequire } from 'node:module';
+import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { CAPTURED_BATCHES, CAPTURED_RECORDS } from '../../../../test/cluster/captured-batches.ts';
 
 const load = (path) => createRequire(import.meta.url)(`kafkajs/src/${path}`);
-const RequestQueue = load('network/requestQueue');
-const Decoder = load('protocol/decoder');
-const Encoder = load('protocol/encoder');
 const snapshot = () => ({
-  schedule: RequestQueue.prototype.scheduleCheckPendingRequests,
+  produceRequest: load('protocol/requests/produce/v7/request'),
+  groupMessages: load('producer/groupMessagesPerPartition'),
+  RequestQueue: load('network/requestQueue'),
   parseMetadata: load('protocol/requests/metadata/v6/response').parse,
   decodeMessages: load('protocol/requests/fetch/v4/decodeMessages'),
 });
 const original = snapshot();
+// The patches go on a second copy, which leaves the first as it came.
+const { cache } = createRequire(import.meta.url);
+for (const path of Object.keys(cache)) if (path.includes('/kafkajs/src/')) delete cache[path];
 await import('./client.ts');
 const patched = snapshot();
+const Decoder = load('protocol/decoder');
+const Encoder = load('protocol/encoder');
 
-afterEach(() => vi.useRealTimers());
+afterEach(() => {
+  vi.useRealTimers();
+  vi.restoreAllMocks();
+});
+
+describe('writing records', () => {
+  async function encode({ groupMessages, produceRequest }, messages) {
+    const partitioner = ({ message }) => message.partition;
+    const groups = groupMessages({ topic: 't', partitionMetadata: [{}], messages, partitioner });
+    const partitions = Object.entries(groups).map(([name, messages]) => ({
+      partition: Number(name),
+      messages,
+    }));
+    return (await produceRequest({ acks: -1, timeout: 1, topicData: [{ topic: 't', partitions }] }).encode())
+      .buffer;
+  }
+
+  it('gives the same bytes as before', async () => {
+    const text = fc.oneof(
+      fc.string({ unit: 'grapheme' }),
+      fc.constantFrom(63, 64, 8191, 8192, 70_000).map((length) => Buffer.alloc(length, 'x')),
+    );
+    const timestamp = fc.constantFrom(1_800_000_000_000, 1_800_000_000_001, 1_900_000_000_000);
+    const message = fc.record({
+      partition: fc.nat(2),
+      key: fc.option(text),
+      value: fc.option(text),
+      timestamp,
+    });
+    const isSame = fc.asyncProperty(fc.array(message, { maxLength: 250, size: 'max' }), async (messages) =>
+      (await encode(patched, messages)).equals(await encode(original, messages)),
+    );
+    await fc.assert(isSame, { seed: 1, numRuns: 30 });
+  });
+
+  it('makes no buffer for each number, and allocates no memory outside the pool for each record', async () => {
+    const messages = new Array(1000).fill({ partition: 0, key: 'bus', value: '{}' });
+    const countBuffers = async (version) => {
+      const [from, alloc] = [vi.spyOn(Buffer, 'from'), vi.spyOn(Buffer, 'alloc')];
+      await encode(version, messages);
+      const count = from.mock.calls.length + alloc.mock.calls.filter(([size]) => size > 0).length;
+      vi.restoreAllMocks();
+      return count;
+    };
+    expect(await countBuffers(original)).toBeGreaterThan(7000);
+    expect(await countBuffers(patched)).toBeLessThan(10);
+  });
+});
 
 it('sets no timer for an empty queue of requests, and still sets one for a throttled request', () => {
   vi.useFakeTimers();
-  const timersSet = ({ schedule }, pending) => {
+  const timersSet = ({ RequestQueue }, pending) => {
     vi.clearAllTimers();
-    schedule.call(Object.assign(new RequestQueue({}), { pending }));
+    Object.assign(new RequestQueue({}), { pending }).scheduleCheckPendingRequests();
     return vi.getTimerCount();
   };
   expect(timersSet(original, [])).toBe(1);

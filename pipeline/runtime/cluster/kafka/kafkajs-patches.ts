@@ -2,20 +2,74 @@
 // why the version is pinned. The tests named after it show why each is needed.
 import { createRequire } from 'node:module';
 import { crc32c } from '@node-rs/crc32';
-import type { BrokerMetadata, Cluster, KafkaMessage } from 'kafkajs';
+import type {
+  BrokerMetadata,
+  Cluster,
+  ICustomPartitioner,
+  KafkaMessage,
+  Message,
+  PartitionerArgs,
+} from 'kafkajs';
 
 const require = createRequire(import.meta.url);
-const Decoder = require('kafkajs/src/protocol/decoder');
-const decodeBatch = require('kafkajs/src/protocol/recordBatch/v0/decoder');
 
-// 1. An idle connection looks at its empty queue every millisecond, using a timer with a negative delay.
+/** It takes effect in the modules that are loaded afterwards. */
+function replaceModule(path: string, replacement: unknown): void {
+  require(path);
+  (require.cache[require.resolve(path)] as NodeJS.Module).exports = replacement;
+}
+
+// 1. Writing a record costs about as much as the rest of the pipeline spends on a position. kafkajs computes checksums
+// in JavaScript, copies a partition's list for each record that it adds, and allocates a buffer for each number.
+replaceModule('kafkajs/src/protocol/recordBatch/crc32C', crc32c);
+replaceModule('kafkajs/src/producer/groupMessagesPerPartition', groupByPartition);
+const Encoder = require('kafkajs/src/protocol/encoder');
+const {
+  sizeOfVarLong,
+  prototype: { writeVarLong },
+} = Encoder;
+Encoder.sizeOfVarLong = (value: unknown): number => (value === 0 ? 1 : sizeOfVarLong(value));
+// This gives the size of an encoder's first buffer. It now starts empty, and takes memory from Node's pool.
+Encoder.nextPowerOfTwo = (): number => 0;
+Object.assign(Encoder.prototype, {
+  ensureAvailable(length: number): void {
+    if (this.offset + length <= this.buf.length) return;
+    const larger = Buffer.allocUnsafe(2 * this.offset + length + 64);
+    if (this.offset > 0) this.buf.copy(larger, 0, 0, this.offset);
+    this.buf = larger;
+  },
+  writeUVarInt(value: number): unknown {
+    this.ensureAvailable(5);
+    for (; value >>> 7; value >>>= 7) this.buf[this.offset++] = value | 0x80;
+    this.buf[this.offset++] = value;
+    return this;
+  },
+  writeVarLong(value: unknown): unknown {
+    return value === 0 ? this.writeUVarInt(0) : writeVarLong.call(this, value);
+  },
+} as ThisType<typeof Encoder>);
+
+function groupByPartition(
+  args: PartitionerArgs & { messages: Message[]; partitioner: ReturnType<ICustomPartitioner> },
+): Record<number, Message[]> {
+  const { topic, partitionMetadata, messages, partitioner } = args;
+  const groups: Record<number, Message[]> = {};
+  for (const message of messages) {
+    const partition = partitioner({ topic, partitionMetadata, message });
+    groups[partition] ??= [];
+    groups[partition].push(message);
+  }
+  return groups;
+}
+
+// 2. An idle connection looks at its empty queue every millisecond, using a timer with a negative delay.
 const requestQueue = require('kafkajs/src/network/requestQueue').prototype;
 const { scheduleCheckPendingRequests } = requestQueue;
 requestQueue.scheduleCheckPendingRequests = function (this: { pending: unknown[] }): void {
   if (this.pending.length > 0) scheduleCheckPendingRequests.call(this);
 };
 
-// 2. One partition with no leader, even in someone else's topic, makes kafkajs reject all the metadata.
+// 3. One partition with no leader, even in someone else's topic, makes kafkajs reject all the metadata.
 const metadataResponse = require('kafkajs/src/protocol/requests/metadata/v6/response');
 const { parse } = metadataResponse;
 metadataResponse.parse = async (metadata: BrokerMetadata): Promise<BrokerMetadata> => {
@@ -25,11 +79,14 @@ metadataResponse.parse = async (metadata: BrokerMetadata): Promise<BrokerMetadat
   return metadata;
 };
 
-// 3. kafkajs unpacks all that a fetch brings, however much that is, and verifies no checksum. One batch that is
+// 4. kafkajs unpacks all that a fetch brings, however much that is, and verifies no checksum. One batch that is
 // unreadable or very long fails the whole fetch. It also hides where a batch ends once compaction has emptied it.
-const decodeMessagesPath = require.resolve('kafkajs/src/protocol/requests/fetch/v4/decodeMessages');
-require(decodeMessagesPath);
-(require.cache[decodeMessagesPath] as NodeJS.Module).exports = decodeMessages;
+replaceModule('kafkajs/src/protocol/requests/fetch/v4/decodeMessages', decodeMessages);
+const Decoder = require('kafkajs/src/protocol/decoder');
+const decodeBatch = require('kafkajs/src/protocol/recordBatch/v0/decoder');
+
+/** Take kafkajs from here, so that it is loaded after its patches. */
+export const kafkajs: typeof import('kafkajs') = require('kafkajs');
 
 /** Where these fields start in a batch: https://kafka.apache.org/documentation/#recordbatch */
 const AT = { length: 8, body: 12, format: 16, checksum: 17, attributes: 21, lastOffsetDelta: 23, count: 57 };
@@ -81,7 +138,7 @@ async function decodeOrSkip(batch: Buffer): Promise<FetchedMessage[]> {
 }
 
 /**
- * 4. A consumer rejoins its group without waiting for any listener, so a member cannot first commit the work in hand.
+ * 5. A consumer rejoins its group without waiting for any listener, so a member cannot first commit the work in hand.
  * Each attempt to join begins by finding the group's coordinator, and `prepare` is awaited there.
  */
 export function beforeEachJoin(cluster: Cluster, prepare: () => Promise<void>): void {

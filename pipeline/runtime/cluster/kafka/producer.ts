@@ -16,8 +16,6 @@ const MAX_WAITING_BYTES = 512 * 2 ** 20;
 const FULL_REQUEST_BYTES = 16 * 2 ** 20;
 /** Under the 1 MiB that a topic takes by default. A larger record goes alone. */
 const MAX_BATCH_BYTES = 1_000_000;
-/** The time that kafkajs takes over a batch grows with the square of its length. */
-const MAX_BATCH_RECORDS = 1000;
 const RECORD_OVERHEAD_BYTES = 23;
 const TOO_LARGE = /MESSAGE_TOO_LARGE|RECORD_LIST_TOO_LARGE/;
 /** The broker has lost count of this writer's records. A new writer starts a new count. */
@@ -90,7 +88,9 @@ export class Producer {
           writtenAtMs: 0,
         };
         this.#queues.set(name, queue);
-        queue.waiting.push({ message: { partition, key, value }, bytes, call });
+        // kafkajs copies each message and sets the two deltas, which is twice as fast if the fields exist.
+        const message = { partition, key, value, offsetDelta: 0, timestampDelta: 0 };
+        queue.waiting.push({ message, bytes, call });
         this.#waitingBytes += bytes;
       }
       // At the end of this turn of the event loop, so that the calls made in it share a request.
@@ -124,8 +124,7 @@ export class Producer {
     const maxBytes = this.#maxBatchBytes.get(queue.topic) ?? MAX_BATCH_BYTES;
     const batch: QueuedBatch = { topic: queue.topic, messages: [], queue, bytes: 0 };
     for (const { message, bytes } of queue.waiting) {
-      if (batch.messages.length === MAX_BATCH_RECORDS || (batch.bytes > 0 && batch.bytes + bytes > maxBytes))
-        break;
+      if (batch.bytes > 0 && batch.bytes + bytes > maxBytes) break;
       batch.messages.push(message);
       batch.bytes += bytes;
     }

@@ -1,4 +1,5 @@
-import kafkajs, { type Assigner, type Cluster } from 'kafkajs';
+import type { Assigner, Cluster } from 'kafkajs';
+import { kafkajs } from './kafkajs-patches.ts';
 
 const { MemberAssignment, MemberMetadata } = kafkajs.AssignerProtocol;
 const PROTOCOL = { name: 'fenceline-sticky', version: 0 };

@@ -1,6 +1,7 @@
-import kafkajs, { type Message, type PartitionerArgs, type Producer } from 'kafkajs';
+import type { Message, PartitionerArgs, Producer } from 'kafkajs';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { Client } from './client.ts';
+import { kafkajs } from './kafkajs-patches.ts';
 
 const REPLICATION_TIMEOUT_MS = 5000;
 
