@@ -4,9 +4,8 @@ import { Wakeup } from './wakeup.ts';
 
 const MAX_BATCH_RECORDS = 10_000;
 const FULL_BATCH_BYTES = 2 * 2 ** 20;
-/** Fetching pauses when this much waits, counting the batch in hand. */
-const FULL_BYTES = 4 * 2 ** 20;
-const BYTES_PER_RECORD = 100;
+/** Fetching pauses when there are more batches than this, counting the one in hand. */
+const MAX_WAITING_BATCHES = 2;
 const RETRY_DELAY_MS = 1000;
 
 export interface PartitionListener {
@@ -14,6 +13,11 @@ export interface PartitionListener {
   handle(batch: Batch, signal: AbortSignal): Promise<number>;
   onProgress(): void;
   onFailure(error: Error): void;
+}
+
+interface WaitingBatch {
+  records: LogRecord[];
+  bytes: number;
 }
 
 /** Holds what has been fetched of one partition, and hands it over a batch at a time. It starts paused. */
@@ -26,8 +30,10 @@ export class PartitionReader {
   readonly #arrivals = new Wakeup();
   readonly #backoff = new Wakeup();
   readonly #ended: Promise<void>;
-  #records: LogRecord[] = [];
-  #bytes = 0;
+  /** The first is in hand while a handler runs. None is empty. */
+  #batches: WaitingBatch[] = [];
+  /** The last batch, while it may still grow. */
+  #open: WaitingBatch | undefined;
   #isPaused = true;
   #handling: Promise<void> | undefined;
 
@@ -41,20 +47,30 @@ export class PartitionReader {
 
   /** All before this offset is handled. It passes over offsets that hold no record. */
   get progress(): number {
-    return this.#records[0]?.offset ?? this.fetchOffset;
+    return this.#batches[0]?.records[0].offset ?? this.fetchOffset;
   }
 
   get isFull(): boolean {
-    return this.#bytes >= FULL_BYTES;
+    return this.#batches.length > MAX_WAITING_BATCHES;
   }
 
   get isDrained(): boolean {
-    return this.#records.length === 0;
+    return this.#batches.length === 0;
   }
 
   add(records: readonly LogRecord[], nextOffset: number): void {
-    this.#records = this.#records.concat(records);
-    for (const record of records) this.#bytes += sizeOf(record);
+    for (const record of records) {
+      if (
+        !this.#open ||
+        this.#open.records.length === MAX_BATCH_RECORDS ||
+        this.#open.bytes >= FULL_BATCH_BYTES
+      ) {
+        this.#open = { records: [], bytes: 0 };
+        this.#batches.push(this.#open);
+      }
+      this.#open.records.push(record);
+      this.#open.bytes += record.value?.length ?? 0;
+    }
     this.fetchOffset = nextOffset;
     this.#arrivals.wake();
     if (this.isDrained) this.#listener.onProgress();
@@ -94,12 +110,9 @@ export class PartitionReader {
 
   async #handleBatch(): Promise<void> {
     const { signal } = this.#stopping;
-    const most = Math.min(this.#records.length, MAX_BATCH_RECORDS);
-    let count = 0;
-    for (let bytes = 0; count < most && bytes < FULL_BATCH_BYTES; )
-      bytes += this.#records[count++].value?.length ?? 0;
+    if (this.#batches.length === 1) this.#open = undefined;
     try {
-      const records = this.#records.slice(0, count);
+      const records = this.#batches[0].records.slice();
       this.#moveTo(await this.#listener.handle({ partition: this.partition, records }, signal));
       this.#listener.onProgress();
     } catch (error) {
@@ -110,14 +123,13 @@ export class PartitionReader {
   }
 
   #moveTo(offset: number): void {
-    const isOutside = offset < this.progress || offset > this.fetchOffset;
-    const next = isOutside ? -1 : this.#records.findIndex((record) => record.offset >= offset);
-    for (const record of this.#records.splice(0, next < 0 ? this.#records.length : next))
-      this.#bytes -= sizeOf(record);
-    if (isOutside) this.fetchOffset = offset;
+    if (offset < this.progress || offset > this.fetchOffset) {
+      this.#batches = [];
+      this.fetchOffset = offset;
+    }
+    this.#batches = this.#batches.filter(({ records }) => records[records.length - 1].offset >= offset);
+    if (this.isDrained) this.#open = undefined;
+    else if (this.progress < offset)
+      this.#batches[0].records = this.#batches[0].records.filter((record) => record.offset >= offset);
   }
-}
-
-function sizeOf({ key, value }: LogRecord): number {
-  return BYTES_PER_RECORD + (key?.length ?? 0) + (value?.length ?? 0);
 }

@@ -94,7 +94,7 @@ export class TopicReader {
         // A partition that has been moved or given up meanwhile has no use for the answer.
         if (reader && reader.fetchOffset === offsets.get(reader)) bytes += this.#deliver(reader, fetched);
       }
-      if (this.#reading.canWait && bytes > 0 && bytes < BACKLOG_BYTES) {
+      if (bytes > 0 && bytes < BACKLOG_BYTES) {
         const delayMs = this.#rateLimiter.take() - performance.now();
         if (delayMs > 0) await sleep(delayMs);
       }
@@ -130,7 +130,7 @@ export class TopicReader {
     return responses[0]?.partitions ?? [];
   }
 
-  /** Returns how many bytes of values it passed on. */
+  /** Returns how many bytes count towards the rate limit. */
   #deliver(reader: PartitionReader, fetched: FetchedPartition): number {
     const { partition, fetchOffset } = reader;
     const nextOffset = Number(fetched.messages.at(-1)?.offset ?? -1) + 1;
@@ -146,7 +146,7 @@ export class TopicReader {
     }
     const records = committedRecords(fetched, fetchOffset);
     reader.add(records, nextOffset);
-    return records.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
+    return this.#reading.canWait ? records.reduce((sum, { value }) => sum + (value?.length ?? 0), 0) : 0;
   }
 
   async #recover(client: Client, readers: readonly PartitionReader[], error: unknown): Promise<void> {
