@@ -36,7 +36,6 @@ export class GroupConsumer {
   readonly #changes = new Wakeup();
   readonly #rest = new Wakeup();
   readonly #ended: Promise<void>;
-  /** Events from any earlier consumer are ignored. */
   #consumer: Consumer | undefined;
   #failure: unknown;
   #memberId: string | undefined;
@@ -45,6 +44,7 @@ export class GroupConsumer {
   /** What the last join assigned, until reading has begun. */
   #assigned: number[] | undefined;
   #heardAtMs = 0;
+  #failingSinceMs: number | undefined;
   #isStopped = false;
 
   constructor(brokers: Brokers, groupId: string, topic: string, subscription: Subscription) {
@@ -79,16 +79,14 @@ export class GroupConsumer {
     while (!this.#isStopped) {
       const client = new Client(this.#brokers.settings);
       const consumer = this.#createConsumer(client);
+      const listeners = this.#listenTo(consumer);
       this.#consumer = consumer;
       try {
         await this.#attend(consumer);
       } catch (error) {
-        const { type, message } = rootCause(error);
-        // A coordinator that is starting or moving is routine.
-        if (!type) this.#brokers.warn(describeFault(error));
-        else if (!/COORDINATOR|LOAD_IN_PROGRESS/.test(type))
-          this.#brokers.warn(`Kafka group ${this.#groupId}: ${message}`);
+        this.#warn(error);
       }
+      for (const stopListening of listeners) stopListening();
       this.#consumer = undefined;
       this.#failure = undefined;
       this.#memberId = undefined;
@@ -104,6 +102,7 @@ export class GroupConsumer {
     const { sessionTimeoutMs } = this.#brokers.settings.kafka;
     const assigner: PartitionAssigner = ({ cluster }) => {
       beforeEachJoin(cluster, async () => {
+        // A consumer that has been replaced may still have a retry planned.
         if (consumer === this.#consumer) await this.#prepareToJoin(consumer);
       });
       return stickyAssigner(cluster, this.#topic, () => [...this.#reader.partitions.keys()]);
@@ -119,32 +118,21 @@ export class GroupConsumer {
       allowAutoTopicCreation: false,
       retry: { retries: 10, initialRetryTime: 50, maxRetryTime: 500, restartOnFailure: async () => false },
     });
-    const ifCurrent =
-      <Payload>(listener: (payload: Payload) => void) =>
-      ({ payload }: { payload: Payload }): void => {
-        if (consumer === this.#consumer) listener(payload);
-      };
-    const { CRASH, GROUP_JOIN, HEARTBEAT, COMMIT_OFFSETS } = consumer.events;
-    consumer.on(
-      CRASH,
-      ifCurrent(({ error }) => this.#fail(error)),
-    );
-    consumer.on(
-      GROUP_JOIN,
-      ifCurrent((join) => this.#onJoin(join)),
-    );
-    consumer.on(
-      HEARTBEAT,
-      ifCurrent(() => this.#onHeartbeat()),
-    );
-    // kafkajs may retry a commit after a later one has succeeded, so only this event says what Kafka has.
-    consumer.on(
-      COMMIT_OFFSETS,
-      ifCurrent(({ topics: [{ partitions }] }) => {
-        for (const { partition, offset } of partitions) this.#committed.set(partition, Number(offset));
-      }),
-    );
     return consumer;
+  }
+
+  /** Returns the functions that remove the listeners. */
+  #listenTo({ on, events }: Consumer): (() => void)[] {
+    return [
+      on(events.CRASH, ({ payload }) => this.#fail(payload.error)),
+      on(events.GROUP_JOIN, ({ payload }) => this.#onJoin(payload)),
+      on(events.HEARTBEAT, () => this.#onHeartbeat()),
+      // kafkajs may retry a commit after a later one has succeeded, so only this event says what Kafka has.
+      on(events.COMMIT_OFFSETS, ({ payload }) => {
+        for (const { partition, offset } of payload.topics[0].partitions)
+          this.#committed.set(partition, Number(offset));
+      }),
+    ];
   }
 
   /** Resolves when this member is stopped, and rejects when the consumer has failed or lost touch with the group. */
@@ -168,6 +156,22 @@ export class GroupConsumer {
   #fail(error: unknown): void {
     this.#failure = error;
     this.#changes.wake();
+  }
+
+  #warn(error: unknown): void {
+    const { name, type = '', message } = rootCause(error);
+    // kafkajs drops the broker's reason for this one.
+    const isNotFound = name === 'KafkaJSGroupCoordinatorNotFound';
+    const advice = isNotFound
+      ? '. Check that the account may read the group, and that __consumer_offsets exists'
+      : '';
+    this.#failingSinceMs ??= Date.now();
+    // A coordinator that is starting or moving is routine, unless that lasts.
+    const isRecent = Date.now() - this.#failingSinceMs < this.#brokers.settings.kafka.sessionTimeoutMs;
+    if (isRecent && (isNotFound || /COORDINATOR|LOAD_IN_PROGRESS/.test(type))) return;
+    this.#brokers.warn(
+      type || isNotFound ? `Kafka group ${this.#groupId}: ${message}${advice}` : describeFault(error),
+    );
   }
 
   #onHeartbeat(): void {
@@ -201,6 +205,7 @@ export class GroupConsumer {
     this.#releaseAllBut(isUnbroken ? partitions : []);
     this.#memberId = memberId;
     this.#joinAttempts = 0;
+    this.#failingSinceMs = undefined;
     this.#assigned = partitions;
     this.#heardAtMs = Date.now();
     this.#changes.wake();
