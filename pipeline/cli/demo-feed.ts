@@ -1,16 +1,15 @@
 import { styleText } from 'node:util';
 import type { Alert, AlertType } from '../../schemas/alert.ts';
+import { ALERT_WORDING } from '../../schemas/names.ts';
 import { SIM_PREFIX, TETHER } from '../simulator/town-fences.ts';
 
-const WORDING: Record<AlertType, [color: Parameters<typeof styleText>[0], verb: string]> = {
-  breach: ['red', 'breached'],
-  clear: ['green', 'no longer breaches'],
-  speeding: ['yellow', 'is speeding in'],
-  dwell: ['magenta', 'is lingering at'],
-  silent: ['yellow', 'has gone silent at'],
-  cross: ['cyan', 'crossed'],
-  enter: ['cyan', 'entered'],
-  exit: ['blue', 'left'],
+const COLORS: Partial<Record<AlertType, Parameters<typeof styleText>[0]>> = {
+  breach: 'red',
+  clear: 'green',
+  speeding: 'yellow',
+  dwell: 'magenta',
+  silent: 'yellow',
+  exit: 'blue',
 };
 
 /** Keeps the terminal readable: of the alerts since the last line it shows one, and counts the others. */
@@ -33,7 +32,7 @@ export class AlertFeed {
     this.#chosen = undefined;
     this.#count = 0;
     if (!alert) return undefined;
-    const [color, verb] = WORDING[alert.type];
+    const [color, { verb }] = [COLORS[alert.type] ?? 'cyan', ALERT_WORDING[alert.type]];
     const story = `${this.#nameOf(alert.vehicleId) ?? alert.vehicleId} ${verb} ${alert.fenceName}${detailOf(alert)}`;
     return [
       styleText('dim', new Date(alert.timestamp).toTimeString().slice(0, 8)),
