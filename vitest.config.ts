@@ -1,39 +1,34 @@
 import { defaultExclude, defineConfig } from 'vitest/config';
 
 const CLUSTER_TESTS = '**/*.cluster.test.ts';
-const exclude = [...defaultExclude, 'dist/**'];
-const setupFiles = ['test/servers/clear-settings.ts'];
+const BROWSER_TESTS = 'test/browser/**/*.test.ts';
+const FAULT_TESTS = 'test/{faults,upgrade}/**/*.test.ts';
+const INSTALL_TESTS = 'test/install.test.ts';
+/** They start the `fenceline` command. */
+const SERVER_TESTS = ['test/**/*.test.ts', 'pipeline/{api/routes,cli}/*.test.ts'];
 
 // The time limits are there to end a hang, not to measure: they allow for a slow and busy machine.
+const quick = { testTimeout: 60_000, hookTimeout: 60_000 };
+const withServers = { globalSetup: ['test/global-setup.ts'], testTimeout: 240_000, hookTimeout: 300_000 };
+
+function group(name: string, include: string[], exclude: string[], options: object) {
+  const common = { name, include, setupFiles: ['test/servers/clear-settings.ts'] };
+  return { test: { ...common, exclude: [...defaultExclude, 'dist/**', ...exclude], ...options } };
+}
+
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Most of a test's time goes on waiting for a server, so there are more of them at once than a small machine has cores.
+    maxWorkers: 3,
     teardownTimeout: 60_000,
     projects: [
-      {
-        test: {
-          name: 'unit',
-          include: ['**/*.test.ts'],
-          exclude: [...exclude, CLUSTER_TESTS],
-          setupFiles,
-          maxWorkers: 2,
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
-        },
-      },
-      {
-        test: {
-          name: 'cluster',
-          include: [CLUSTER_TESTS],
-          exclude,
-          setupFiles,
-          globalSetup: ['test/global-setup.ts'],
-          fileParallelism: false,
-          sequence: { groupOrder: 1 },
-          testTimeout: 240_000,
-          hookTimeout: 300_000,
-        },
-      },
+      group('unit', ['**/*.test.ts'], [...SERVER_TESTS, CLUSTER_TESTS], quick),
+      group('server', SERVER_TESTS, [CLUSTER_TESTS, BROWSER_TESTS, FAULT_TESTS, INSTALL_TESTS], quick),
+      // Each file has a prefix of its own on the servers that they all share.
+      group('cluster', [CLUSTER_TESTS], [BROWSER_TESTS, FAULT_TESTS], withServers),
+      group('browser', [BROWSER_TESTS], [], withServers),
+      group('faults', [FAULT_TESTS], [], { ...withServers, maxWorkers: 2 }),
+      group('install', [INSTALL_TESTS], [], quick),
     ],
   },
 });
