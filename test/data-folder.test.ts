@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { FORMAT_VERSION } from '../schemas/format.ts';
 import { Client } from './client.ts';
 import { eventually, runCommand, startServer } from './harness.ts';
 import { circle, iso, place } from './scenario.ts';
@@ -35,9 +36,9 @@ test('a second process on the same folder is refused', async () => {
 
 test('a folder from a newer version is refused untouched', async () => {
   const folder = scratchFolder();
-  writeFileSync(join(folder, 'format-version'), '2\n');
+  writeFileSync(join(folder, 'format-version'), `${FORMAT_VERSION + 1}\n`);
   const { code, stderr } = await runCommand(['serve', '--port', '0', '--data', folder]);
-  expect([code, stderr]).toEqual([1, expect.stringContaining('storage format 2')]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining(`storage format ${FORMAT_VERSION + 1}`)]);
   expect(readdirSync(folder)).toEqual(['format-version']);
 });
 

@@ -4,6 +4,7 @@ import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { type Access, ADMIN, actingAs, maySee } from '../access/access.ts';
 import { deliveryWarnings } from '../notify/deliveries.ts';
 import { showAddress } from '../notify/delivery-view.ts';
+import { withoutLogin, withSavedSecrets } from '../notify/read-destination.ts';
 import { findFence } from '../search/find-fence.ts';
 import type { Context } from '../stream/context.ts';
 import { readItems } from '../text/items.ts';
@@ -134,24 +135,13 @@ export function showFence(fence: Fence, { role }: Access = ADMIN): Fence {
 }
 
 export function showDestination({ secret: _secret, ...destination }: Destination): Destination {
-  if (destination.webhook === undefined) return destination;
-  const url = new URL(destination.webhook);
-  if (!url.username && !url.password) return destination;
-  url.username = '';
-  url.password = '';
-  return { ...destination, webhook: url.href };
+  return destination.webhook ? { ...destination, webhook: withoutLogin(destination.webhook) } : destination;
 }
 
 /** Secrets are never read back, so a fence that is read, edited and saved comes without them. */
 export function keepSecrets(fence: Fence, stored: Fence | undefined): void {
-  for (const destination of fence.notify ?? []) {
-    const same = stored?.notify?.find(
-      (old) => old.webhook && showDestination(old).webhook === destination.webhook,
-    );
-    if (!same) continue;
-    destination.webhook = same.webhook;
-    destination.secret ??= same.secret;
-  }
+  if (fence.notify)
+    fence.notify = fence.notify.map((destination) => withSavedSecrets(destination, stored?.notify));
 }
 
 /** The reply to a save can be sent back as it is. */

@@ -6,6 +6,7 @@ import { fillVisit, VISITS, VisitRow } from '../../schemas/records/visit.ts';
 import { alert, alertBlock, START_MS } from '../../test/history/samples.ts';
 import { openEmbeddedHistory } from '../runtime/embedded/history/embedded-history.ts';
 import { packRows } from '../stream/blocks/column-writer.ts';
+import { decodePacked } from '../stream/messages.ts';
 import { packErasure } from '../stream/signals.ts';
 import { archiveBlocks } from './archive.ts';
 
@@ -17,7 +18,7 @@ async function openArchive() {
     await archiveBlocks(
       { runtime: { history } },
       'events',
-      values.map((value) => ({ value })),
+      values.map((value) => decodePacked({ value })),
     );
     return (await history.search(VISITS, { limit: 9 })).matches.map(({ item }) => [
       item.vehicleId,

@@ -3,6 +3,7 @@ import { RECORDS } from '../../schemas/records/all.ts';
 import { type Access, maySee } from '../access/access.ts';
 import type { CatalogueEntry } from '../fences/catalogue-records.ts';
 import { editCatalogue } from '../fences/edit-catalogue.ts';
+import { withFenceLocks } from '../fences/fence-locks.ts';
 import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import { partitionOf } from '../stream/blocks/partitioning.ts';
 import type { Context } from '../stream/context.ts';
@@ -37,7 +38,8 @@ export async function eraseVehicle(context: Context, access: Access, vehicleId: 
     ...keys.map(({ id }): CatalogueEntry => ({ kind: 'key', id })),
   ];
   // These edits come after the erasure in the log, so they raise no alerts for the vehicle.
-  await editCatalogue(context, keepsVehicle ? entries : [...entries, { kind: 'vehicle', id: vehicleId }]);
+  if (!keepsVehicle) entries.push({ kind: 'vehicle', id: vehicleId });
+  await withFenceLocks(context, tethers, () => editCatalogue(context, entries));
   await awaitBarrier(context, BARRIERS.historyWritten, MAX_WAIT_MS);
 }
 

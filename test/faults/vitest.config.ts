@@ -10,7 +10,7 @@ const common = {
   hookTimeout: 300_000,
 };
 
-// The runs that are too long for `npm test`.
+// The runs that are too long for CI.
 export default defineConfig({
   test: {
     reporters: ['verbose'],

@@ -178,7 +178,8 @@ test("a format 1 log keeps its records, its cursors and its topics' ends, and th
   const log = openLog(file);
   expect(log.ends().catalogue).toBe(1000);
   expect(cursors.map(({ reader, topic }) => log.storage.cursor(reader, topic))).toEqual(
-    cursors.map((cursor) => cursor.next_offset),
+    // The stage `locate` is no more, and its cursor would keep `tracks` from being trimmed.
+    cursors.map(({ reader, next_offset }) => (reader === 'locate' ? undefined : next_offset)),
   );
   log.append('catalogue', [rows[0].key, 'new']);
   expect(log.catalogue()).toEqual([

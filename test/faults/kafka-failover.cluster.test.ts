@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { TestCluster } from '../../../../test/cluster/test-cluster.ts';
-import { joinGroup, PATIENCE, readAll, textOf } from '../../../../test/contract/log-fixture.ts';
-import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
-import { startThreeKafkas } from '../../../../test/servers/kafka.ts';
-import { missingPrograms } from '../../../../test/servers/missing-programs.ts';
+import { TestCluster } from '../cluster/test-cluster.ts';
+import { joinGroup, PATIENCE, readAll, textOf } from '../contract/log-fixture.ts';
+import { hasCluster } from '../servers/cluster-environment.ts';
+import { startThreeKafkas } from '../servers/kafka.ts';
+import { missingPrograms } from '../servers/missing-programs.ts';
 
 const PARTITIONS = [0, 1, 2, 3, 4, 5];
 
