@@ -47,6 +47,13 @@ it('takes over the lock of a process that died', async () => {
   expect(await locked(['a'], async () => 'done')).toBe('done');
 });
 
+it('takes over a lock that was left before the clock was set back', async () => {
+  await hold('a');
+  vi.clearAllTimers();
+  vi.setSystemTime(Date.now() - 3_600_000);
+  expect(await locked(['a'], async () => 'done')).toBe('done');
+});
+
 it('refuses a task that has waited too long, and frees the locks of one that fails', async () => {
   const release = await hold('a');
   const refused = expect(locked(['a'], async () => {})).rejects.toMatchObject({ kind: 'busy' });

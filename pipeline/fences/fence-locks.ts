@@ -33,8 +33,10 @@ export async function withFenceLocks<Result>(
     const wanted = [...new Set(numbers)].map(String).sort();
     const deadlineMs = Date.now() + MAX_WAIT_MS;
     while (!(await lease.take(wanted))) {
-      if (Date.now() > deadlineMs)
-        throw new Refusal('busy', 'Other fences are being saved. Send this again shortly.');
+      if (Date.now() > deadlineMs) {
+        const cause = `Other changes to fences have held this one up for ${MAX_WAIT_MS / 1000} s`;
+        throw new Refusal('busy', `${cause}, so it was not made. Try again shortly.`);
+      }
       await sleep(RETRY_MS * (0.5 + Math.random()));
     }
     return await task();
@@ -43,6 +45,15 @@ export async function withFenceLocks<Result>(
     // A lock that cannot be released runs out by itself, and the task's result stands.
     await lease.release().catch(warn);
   }
+}
+
+/**
+ * A lock that runs out much later than a new one would was left before the clock was set back, as happens when a
+ * machine starts again after a power cut. Waiting for it could take hours.
+ */
+function isHeld(value: string | undefined): boolean {
+  const leftMs = Number.parseInt(value ?? '0', 10) - Date.now();
+  return leftMs > 0 && leftMs <= 2 * LEASE_MS;
 }
 
 /** The locks that one task holds. Each is a row that says when it runs out, and whose it is. */
@@ -62,7 +73,7 @@ class Lease {
     const missing = wanted.filter((key) => !this.#held.has(key));
     if (missing.length === 0) return true;
     const values = await this.#store.get(TABLE, missing);
-    const firstBusy = values.findIndex((value) => Number.parseInt(value ?? '0', 10) > Date.now());
+    const firstBusy = values.findIndex(isHeld);
     const free = firstBusy < 0 ? missing : missing.slice(0, firstBusy);
     const rows = new Map(free.map((key, index) => [key, values[index] ?? null]));
     return (await this.#write(rows, this.#nextValue())) && firstBusy < 0;
