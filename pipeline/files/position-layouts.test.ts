@@ -232,6 +232,26 @@ describe('a known layout', () => {
     expect((await first(lines)).speed).toBe(74.08);
   });
 
+  it.each(['', ',satellites', ',provider'])(
+    "knows GPSLogger's table by its first columns%s",
+    async (last) => {
+      const header = `time,lat,lon,elevation,accuracy,bearing,speed${last}`;
+      const { rows, notes } = await read([header, `${TIME},47.1,9.2,400,5,0,20${last && ',9'}`]);
+      expect(rows[0].speed).toBe(72);
+      expect(notes).toEqual(['read in the layout of GPSLogger, whose speeds are in m/s.']);
+    },
+  );
+
+  it("leaves JSON with the names of GPSLogger's first columns in km/h", async () => {
+    const record = { time: TIME, lat: 47.1, lon: 9.2, elevation: 400, accuracy: 5, bearing: 0, speed: 20 };
+    expect((await first(record)).speed).toBe(20);
+  });
+
+  it.each(['invalid', 'Position validity'])('reports the column %s, which it does not read', async (name) => {
+    const { notes } = await read([`time,lat,lon,${name}`, `${TIME},47.1,9.2,true`]);
+    expect(notes).toEqual([expect.stringContaining(`"${name}" looks like the mark of a valid fix`)]);
+  });
+
   it('gives way to the unit that the user states', async () => {
     expect((await first(TRACCAR, { speedUnit: 'kmh' })).speed).toBe(40);
     expect((await first(TRACCAR, { mapping: { speed: 'speed' } })).speed).toBe(40);

@@ -4,6 +4,7 @@ import { show } from '../text/values.ts';
 
 const MAX_NOTES = 20;
 const TIME = { name: 'timestamp', field: FIELD.timestamp, resembles: /time|^date|^when$|edat$/ };
+const VALID = { name: 'mark of a valid fix', field: FIELD.valid, resembles: /valid(ity)?$|^hasfix$/ };
 const UNIT_NAMES: Record<SpeedUnit, string> = { kmh: 'km/h', mps: 'm/s', mph: 'mph', knots: 'knots' };
 
 /** Gathers what a user should be told of a file of positions: its layout, and what looks like ours but was not read. */
@@ -45,12 +46,14 @@ function layoutNote({ layout }: FieldPlan, speedUnit: SpeedUnit | undefined): st
 }
 
 function lookalikeNotes(plan: FieldPlan): string[] {
-  return (plan.has(FIELD.date) ? MEASURES : [TIME, ...MEASURES]).flatMap(({ name, field, resembles }) => {
-    const alike = !plan.has(field) && plan.others.find((other) => resembles.test(plainName(other.name)));
-    if (!alike) return [];
-    const mend = 'If it is, name it with --mapping.';
-    return [
-      `${show(alike.name)} looks like the ${name}, but its name or unit is not one that we read. ${mend}`,
-    ];
-  });
+  return [...(plan.has(FIELD.date) ? [] : [TIME]), VALID, ...MEASURES].flatMap(
+    ({ name, field, resembles }) => {
+      const alike = !plan.has(field) && plan.others.find((other) => resembles.test(plainName(other.name)));
+      if (!alike) return [];
+      const mend = 'If it is, name it with --mapping.';
+      return [
+        `${show(alike.name)} looks like the ${name}, but its name or unit is not one that we read. ${mend}`,
+      ];
+    },
+  );
 }

@@ -72,6 +72,7 @@ function hasMarks(record: object, { nestedMarks }: Candidate): boolean {
 function candidatesFor(names: readonly string[], options: PlanOptions): Candidate[] {
   const candidates: Candidate[] = [];
   for (const layout of options.layout ? [] : POSITION_LAYOUTS) {
+    if (layout.isOnlyForTables && options.form !== 'row') continue;
     const marks = layout.marks.map((mark) => locate(names, mark, options.form === 'row'));
     if (!marks.every((mark) => mark !== undefined)) continue;
     const nestedMarks = marks.filter(({ isNested }) => isNested).map(({ get }) => get);

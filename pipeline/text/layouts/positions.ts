@@ -10,6 +10,8 @@ export interface PositionLayout {
   name: string;
   /** A record or a table that has all of these is in this layout. */
   marks: string[];
+  /** Set if the marks are too usual to go by in JSON, which may come over HTTP, where no note says how it was read. */
+  isOnlyForTables?: boolean;
   /** Where each of our fields is found. The rest go by their usual names. */
   fields?: Record<string, string>;
   /** The unit of a speed that states none. */
@@ -110,6 +112,12 @@ export const POSITION_LAYOUTS: readonly PositionLayout[] = [
     unavailable: { latitude: 91, longitude: 181, speed: 102.3, heading: 360 },
   },
   { name: 'GPSLogger', marks: ['time', 'lat', 'lon', 'satellites', 'provider'], speedUnit: 'mps' },
+  {
+    name: 'GPSLogger',
+    marks: ['time', 'lat', 'lon', 'elevation', 'accuracy', 'bearing'],
+    isOnlyForTables: true,
+    speedUnit: 'mps',
+  },
   { name: "GPSLogger's GeoJSON", marks: ['time_long', 'provider'], speedUnit: 'mps' },
   {
     name: 'Overland',
