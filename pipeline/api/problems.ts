@@ -4,6 +4,7 @@ import { LIMITS } from '../../schemas/limits.ts';
 import type { Problem } from '../../schemas/problem.ts';
 import { Refusal, type RefusalKind } from '../../schemas/refusal.ts';
 import type { Context } from '../stream/context.ts';
+import { maskSecrets } from '../text/secrets.ts';
 import type { Api } from './api.ts';
 
 const STATUS_OF: Record<RefusalKind, number> = {
@@ -64,7 +65,7 @@ export function sendProblem(
   return reply.code(status).type('application/problem+json; charset=utf-8').send(JSON.stringify(problem));
 }
 
-/** Leaves out the query, because it can hold a device's key. */
+/** A device's key may be in the query or in the path, and apps write the answers that they get to their logs. */
 function pathOf(request: FastifyRequest): string {
-  return request.url.split('?')[0].slice(0, 200);
+  return maskSecrets(request.url.split('?')[0]).slice(0, 200);
 }

@@ -51,6 +51,7 @@ function compilerFor(route: RouteOptions): FastifySchemaCompiler<unknown> {
 
 function checkFor(schema: TObject, httpPart: string | undefined, route: RouteOptions): Check {
   if (httpPart === 'querystring') {
+    if (route.config?.takesAnyQuery) return (query) => query;
     return (query) =>
       checkSchema(schema, convertQuery(schema, query as Record<string, string | string[]>), 'this query');
   }

@@ -4,7 +4,7 @@ import { keepFormerDestinations } from '../notify/former-destinations.ts';
 import type { Batch, OutgoingRecord } from '../ports/log.ts';
 import type { Context } from '../stream/context.ts';
 import { kafkaSource, rejectionRecord } from '../stream/rejections.ts';
-import { parseJson, Unreadable } from '../text/json-text.ts';
+import { inputText, parseJson, Unreadable } from '../text/json-text.ts';
 import { idFault, show } from '../text/values.ts';
 import type { Catalogue } from './catalogue.ts';
 import { type CatalogueEntry, fenceEntry, writeEntry } from './catalogue-records.ts';
@@ -36,7 +36,7 @@ export async function takeInFences({ partition, records }: Batch, context: Conte
       return entriesFor(record.key, values[index], options, owners, context.catalogue);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      const input = texts[index].replace(/("secret"\s*:\s*)"(?:[^"\\]|\\.)*"?|\/\/[^/\s"]*@/g, '$1…');
+      const input = inputText(texts[index]);
       const source = kafkaSource(context, 'fences', partition, record);
       rejections.push(rejectionRecord(context, { reason: error.message, input, serial: 0, ...source }));
       return [];

@@ -1,14 +1,13 @@
 import { LIMITS } from '../../schemas/limits.ts';
 import { parseJson, Unreadable } from '../text/json-text.ts';
+import { withoutSecrets } from '../text/secrets.ts';
 import {
   isBlank,
   isNestedDeeper,
   isObject,
-  isOurKey,
   type JsonObject,
   typedCell,
   userDataText,
-  withoutSecrets,
 } from '../text/values.ts';
 import type { FieldPlan } from './field-plan.ts';
 
@@ -49,12 +48,11 @@ export function statedAttributes(given: unknown, isRow: boolean): JsonObject | u
   );
 }
 
-function keep(entries: Entry[], name: string, value: unknown, isCell: boolean): void {
-  if (isBlank(value) || isOurKey(value)) return;
+function keep(entries: Entry[], name: string, given: unknown, isCell: boolean): void {
+  const value = withoutSecrets(given);
+  if (isBlank(value)) return;
   if (typeof value !== 'object') entries.push([name, isCell ? typedCell(String(value)) : value]);
-  else if (!isNestedDeeper(value as object, LIMITS.nestingDepth - 1)) {
-    entries.push([name, JSON.parse(JSON.stringify(value, withoutSecrets))]);
-  }
+  else if (!isNestedDeeper(value as object, LIMITS.nestingDepth - 1)) entries.push([name, value]);
 }
 
 /** The sender did not ask for its other fields to be kept, so the largest give way before the position does. */

@@ -1,6 +1,7 @@
 import { plainName } from '../text/field-names.ts';
 import { Unreadable } from '../text/json-text.ts';
 import { OSMAND, OWNTRACKS, TRACCAR_CLIENT } from '../text/layouts/positions.ts';
+import { withoutSecrets } from '../text/secrets.ts';
 import { isBlank, isObject, type JsonObject, toNumber, typedCell } from '../text/values.ts';
 import { readValidity } from './field-values.ts';
 import type { PositionReader } from './position-reader.ts';
@@ -13,7 +14,10 @@ const UNKNOWN_SHAPE =
 /** A message with no place must have one of these to pass for a heartbeat. */
 const STATUS_NAMES = ['id', 'deviceid', 'timestamp', 'batt', 'charge', 'alarm', 'valid'];
 const PLACE_NAME = /^(coord|geo|gp(s|rmc)$|lat|lng|loc|lon|nmea|point|pos|[xy]$)|(itude|lat|lng|lon)$/;
-const PAIR_OF_DEGREES = /^-?\d+\.\d+[,; ] ?-?\d+\.\d+/;
+/** A pair of degrees, or an NMEA sentence. */
+const PLACE_TEXT = /^-?\d+\.\d+[,; ] ?-?\d+\.\d+|^\$G[A-Z]{4},/;
+/** A body in another format, such as CSV, NMEA or multipart, gives such names when it is read as a form. */
+const NOT_A_NAME = /[\p{Cc},;<"]|\d\.\d/u;
 
 /**
  * Reads what is sent to the routes for OsmAnd and Traccar. `fields` are those of the query and of a form, and `json`
@@ -49,13 +53,16 @@ function readJson(message: unknown, reader: PositionReader): void {
 
 /** Traccar Client's JSON. A phone that was out of reach sends its locations as a list. */
 function readLocations(message: JsonObject, reader: PositionReader): void {
-  const vehicleId = message.device_id ?? message.id ?? message.deviceid ?? null;
+  const { device_id: deviceId, id, deviceid, ...rest } = message;
+  const vehicleId = deviceId ?? id ?? deviceid ?? null;
   for (const location of itemsOf(message.location, reader)) {
     const isKnown = isObject(location) && (isObject(location.coords) || isStatus(location));
     if (!isKnown) reader.reject(UNKNOWN_SHAPE, { device_id: vehicleId, location });
     else {
       const signOfLife = location.coords ? undefined : 'heartbeat';
-      reader.add({ vehicleId, location, signOfLife }, { layout: TRACCAR_CLIENT });
+      const extras = withoutSecrets(location.extras);
+      const record = { ...rest, vehicleId, location: { ...location, extras }, signOfLife };
+      reader.add(record, { layout: TRACCAR_CLIENT });
     }
   }
 }
@@ -63,7 +70,7 @@ function readLocations(message: JsonObject, reader: PositionReader): void {
 function readOsmAnd(message: JsonObject, reader: PositionReader): void {
   const { id, deviceid, location, timestamp, altitude, batt, charge, ...rest } = message;
   const hasPlace = [location, rest.lat, rest.lon, rest.latitude].some((value) => !isBlank(value));
-  if (!hasPlace && (!isStatus(message) || Object.values(rest).some(isObject))) {
+  if (!hasPlace && (!isStatus(message) || Object.values(rest).some(mayHoldFixes))) {
     reader.reject(UNKNOWN_SHAPE, message);
     return;
   }
@@ -88,11 +95,16 @@ function readOsmAnd(message: JsonObject, reader: PositionReader): void {
 /** A message that may hold its place under a name that we do not know is no heartbeat: it must be seen to be refused. */
 function isStatus(message: JsonObject): boolean {
   const mayBePlace = ([name, value]: [string, unknown]): boolean =>
-    !isBlank(value) &&
-    (PLACE_NAME.test(plainName(name)) || (typeof value === 'string' && PAIR_OF_DEGREES.test(value)));
+    NOT_A_NAME.test(name) ||
+    (!isBlank(value) &&
+      (PLACE_NAME.test(plainName(name)) || (typeof value === 'string' && PLACE_TEXT.test(value))));
   return (
     STATUS_NAMES.some((name) => message[name] !== undefined) && !Object.entries(message).some(mayBePlace)
   );
+}
+
+function mayHoldFixes(value: unknown): boolean {
+  return [value].flat().some((item) => typeof item === 'object' && item !== null);
 }
 
 /** The items of a list, or the one value. An empty list is rejected, so that it leaves a trace. */

@@ -1,7 +1,8 @@
 import type { Mapping } from '../../schemas/mapping.ts';
 import { FIELD, FIELD_COUNT, plainName, type Spelling, spellingOf } from '../text/field-names.ts';
 import type { PositionLayout } from '../text/layouts/positions.ts';
-import { isSecretName, type JsonObject } from '../text/values.ts';
+import { isSecretName } from '../text/secrets.ts';
+import type { JsonObject } from '../text/values.ts';
 import { type Getter, gettersOf, pathGetter, placesOf } from './mapping.ts';
 
 /** One place in a record that holds a field of a position. */

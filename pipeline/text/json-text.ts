@@ -1,5 +1,6 @@
 import { LIMITS } from '../../schemas/limits.ts';
-import { isNestedDeeper, withoutSecrets } from './values.ts';
+import { maskSecrets, secretReplacer } from './secrets.ts';
+import { isNestedDeeper } from './values.ts';
 
 export const MAX_DOCUMENT_DEPTH = 100;
 /** Above what the largest body holds when it is all vertices. */
@@ -63,11 +64,17 @@ export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    return new NotJson(text, `the input is not valid JSON: ${(error as Error).message}`);
+    return new NotJson(text, `the input is not valid JSON: ${causeOf(error as Error, text)}`);
   }
 }
 
-/** A refused input as text, cut short enough to keep, and without the fields that hold a key or token. */
+/** The parser may quote the characters around the fault, which could be part of a secret. */
+function causeOf({ message }: Error, text: string): string {
+  const unquoted = message.replace(/, (\.{3})?".*/s, '');
+  return unquoted === message || maskSecrets(text) === text ? message : unquoted;
+}
+
+/** A refused input as text, cut short enough to keep, and without its keys, tokens and passwords. */
 export function inputText(input: unknown): string {
   let text: string;
   if (input instanceof Unreadable) text = input.text;
@@ -75,7 +82,9 @@ export function inputText(input: unknown): string {
   else
     text = isNestedDeeper(input, MAX_DOCUMENT_DEPTH)
       ? '(nested too deeply to show)'
-      : JSON.stringify(input, withoutSecrets);
+      : JSON.stringify(input, secretReplacer);
+  // The margin lets a key that lies across the cut be seen whole.
+  text = maskSecrets(text.slice(0, 2 * LIMITS.rejectedInputBytes));
   if (text.length * 3 <= LIMITS.rejectedInputBytes) return text;
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(LIMITS.rejectedInputBytes));
   return text.slice(0, read);

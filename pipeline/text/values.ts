@@ -7,9 +7,6 @@ const HALF_A_PAIR = /\p{Cs}/u;
 const MAX_EXACT_DIGITS = 15;
 const [POINT, ZERO, NINE] = [...'.09'].map((sign) => sign.charCodeAt(0));
 const SHOWN_LENGTH = 60;
-const OUR_KEY = /^(Bearer )?fl_[\w-]{32}$/;
-const SECRET_NAME =
-  /^((x[-_ ]?)?(api|access|auth|device|private|secret)[-_ ]?)?key$|^(auth|authorization|cookie|jwt|pwd)$|(token|secret|passw(or)?d|passphrase|credentials?|encryptionkey)$/i;
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -74,21 +71,6 @@ export function idFault(value: unknown): string | undefined {
   }
   // Written as UTF-8, all half pairs become one character, and different ids would meet.
   return highest >= 0xd800 && HALF_A_PAIR.test(value) ? 'holds half of a surrogate pair' : undefined;
-}
-
-/** Whether a field's name says that it holds a key, a token or a password. */
-export function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name);
-}
-
-/** Whether a value is one of the keys that we make, under whatever name it came. */
-export function isOurKey(value: unknown): boolean {
-  return typeof value === 'string' && OUR_KEY.test(value);
-}
-
-/** A replacer for `JSON.stringify`. */
-export function withoutSecrets(name: string, value: unknown): unknown {
-  return isSecretName(name) || isOurKey(value) ? undefined : value;
 }
 
 /** Users' own data as JSON text, or undefined if it is past the limit of size or of nesting. */

@@ -156,6 +156,54 @@ export function inputsContract(deploy: Deploy) {
     expect(Math.min(...Object.values(growth))).toBeGreaterThan(0);
   });
 
+  it.each([
+    ['two fixes in one form', 'lat=1&lon=2&lat=1.1&lon=2'],
+    ['a form on each line', 'lat=1&lon=2&batt=5\nlat=1.1&lon=2.1&batt=5'],
+    ['a multipart form', '--x\r\nContent-Disposition: form-data; name="lat"\r\n\r\n1.5\r\n--x--'],
+    ['a row of CSV', '2026-05-04,47.1,9.2'],
+    ['two numbers', '47.1 9.2'],
+    ['NMEA', '$GPRMC,100000,A,4706.000,N,00912.000,E,10.0,0.0,040526,,*00'],
+    ['NMEA in a form', 'data=$GPRMC,100000,A,4706.000,N,00912.000,E,10.0,0.0,040526,,*00'],
+    ['a list of fixes under another name', '{"data":[{"lat":47.1,"lon":9.2}]}'],
+  ])('lists %s as rejected, since a fix would be lost', async (_name, body) => {
+    expect(await send('POST', '/v1/devices/osmand?id=unread', body)).toEqual({
+      status: 200,
+      body: { accepted: 0, rejected: [{ index: 0, reason: expect.any(String) }] },
+    });
+  });
+
+  it('keeps every value of a parameter that the OsmAnd protocol repeats', async () => {
+    const fields = (id) => `id=${id}&id=${id}&lat=1&lon=2&wifi=a,-70&wifi=b,-80`;
+    await send('GET', `/v1/devices/osmand?${fields('wifi-query')}`);
+    await send('POST', '/v1/devices/osmand', fields('wifi-form'));
+    for (const id of ['wifi-query', 'wifi-form']) {
+      expect(await stored(id)).toMatchObject([{ attributes: { wifi: ['a,-70', 'b,-80'] } }]);
+    }
+  });
+
+  it("keeps the fields beside Traccar Client's location and in its extras, but no secret", async () => {
+    const key = await keyFor('extras');
+    const location = { ...clientLocation(0), extras: { route: 7, apiKey: 'hush', link: `https://h/${key}` } };
+    await server.post(`/v1/devices/traccar?key=${key}`, { device_id: 'extras', driver: 'Al', location });
+    expect((await stored('extras'))[0].attributes).toEqual({ driver: 'Al', route: 7, link: 'https://h/***' });
+  });
+
+  it('repeats no key in a rejection or an answer', async () => {
+    const key = await keyFor('cut');
+    const answers = [
+      await send('POST', '/v1/devices/traccar', `{"device_id":"cut","k":"${key}",`, key),
+      await send('POST', '/v1/positions', `id=cut&key=${ADMIN_KEY}`, key),
+      await send('POST', `/v1/devices/owntracks/${key}`),
+    ];
+    expect(answers[2].body.detail).toContain('/v1/devices/owntracks/***');
+    await server.settle();
+    const listed = (await server.all('/v1/rejected')).filter(({ vehicleId }) => vehicleId === 'cut');
+    expect(listed.map(({ input }) => input).sort()).toEqual([
+      'id=cut&key=***',
+      '{"device_id":"cut","k":"***",',
+    ]);
+  });
+
   it('stores what a Traccar server forwards, with its attributes', async () => {
     const attributes = { alarm: 'sos', odometer: 1234, batteryLevel: 80 };
     await server.post('/v1/devices/traccar', forwarded('forwarded', { attributes }));

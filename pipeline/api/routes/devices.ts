@@ -1,3 +1,4 @@
+import { parse as parseForm } from 'node:querystring';
 import { text as readText } from 'node:stream/consumers';
 import type { FastifyError, FastifyRequest } from 'fastify';
 import Type from 'typebox';
@@ -38,7 +39,10 @@ export function deviceRoutes(api: Api, context: Context): void {
           reply.header('cache-control', 'no-store');
           const text = request.method === 'GET' ? await bodyOfGet(request) : bodyOf(request);
           const json = /^[{[]/.test(text) ? parseJson(text) : undefined;
-          const fields = { ...(request.query as JsonObject), ...(json === undefined && formOf(text)) };
+          const fields = withoutRepeats({
+            ...(request.query as JsonObject),
+            ...(json === undefined && formOf(text)),
+          });
           return submit(context, request, protocol, (reader) => readTraccar(fields, json, reader));
         },
       });
@@ -124,7 +128,18 @@ async function bodyOfGet({ raw, headers }: FastifyRequest): Promise<string> {
 
 function formOf(text: string): JsonObject {
   checkFormSize(text.length);
-  return Object.fromEntries(new URLSearchParams(text));
+  return parseForm(text, '&', '=', { maxKeys: 0 });
+}
+
+/**
+ * A name with several values stays a list. That is right for `wifi` and `cell`, and it gets a form with several places
+ * rejected, where taking one of them would lose the rest.
+ */
+function withoutRepeats(fields: JsonObject): JsonObject {
+  for (const [name, value] of Object.entries(fields)) {
+    if (Array.isArray(value) && new Set(value).size === 1) fields[name] = value[0];
+  }
+  return fields;
 }
 
 function checkFormSize(bytes: number): void {
