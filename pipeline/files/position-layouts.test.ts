@@ -247,6 +247,17 @@ describe('a known layout', () => {
     expect((await first(record)).speed).toBe(20);
   });
 
+  it.each([
+    { ...fix, tripId: 't', currentStatus: 'delivering' },
+    { ...fix, horizontalAccuracy: 5, verticalAccuracy: 3, batteryState: 'full' },
+    { ...fix, lat: 1, lon: 2, tst: 3 },
+    { lat: 47.1, lon: 9.2, time: TIME, trip_id: 't', current_status: 'delivering' },
+  ])('does not claim the plain position %j', async (record) => {
+    const { rows, notes } = await read({ ...record, speed: 50 });
+    expect(rows).toMatchObject([{ ...fix, speed: 50 }]);
+    expect(notes).toEqual([]);
+  });
+
   it.each(['invalid', 'Position validity'])('reports the column %s, which it does not read', async (name) => {
     const { notes } = await read([`time,lat,lon,${name}`, `${TIME},47.1,9.2,true`]);
     expect(notes).toEqual([expect.stringContaining(`"${name}" looks like the mark of a valid fix`)]);

@@ -4,6 +4,8 @@ import type { Getter } from './mapping.ts';
 
 const MAX_REMEMBERED_SHAPES = 1000;
 const MAX_REMEMBERED_LENGTH = 4096;
+/** JSON with these names is our own position, whose speed is in km/h whatever other fields it has. */
+const PLAIN_NAMES = ['vehicleId', 'latitude', 'longitude', 'speed'];
 
 interface Candidate {
   plan: FieldPlan;
@@ -71,7 +73,8 @@ function hasMarks(record: object, { nestedMarks }: Candidate): boolean {
 
 function candidatesFor(names: readonly string[], options: PlanOptions): Candidate[] {
   const candidates: Candidate[] = [];
-  for (const layout of options.layout ? [] : POSITION_LAYOUTS) {
+  const isPlain = options.form === 'object' && PLAIN_NAMES.every((name) => names.includes(name));
+  for (const layout of options.layout || isPlain ? [] : POSITION_LAYOUTS) {
     if (layout.isOnlyForTables && options.form !== 'row') continue;
     const marks = layout.marks.map((mark) => locate(names, mark, options.form === 'row'));
     if (!marks.every((mark) => mark !== undefined)) continue;

@@ -143,7 +143,7 @@ export const POSITION_LAYOUTS: readonly PositionLayout[] = [
     fields: { speed: 'position_speed', heading: 'position_bearing' },
     speedUnit: 'mps',
   },
-  { name: 'GTFS-realtime', marks: ['trip_id', 'current_status'], speedUnit: 'mps' },
+  { name: 'GTFS-realtime', marks: ['trip_id', 'current_status'], isOnlyForTables: true, speedUnit: 'mps' },
   { name: 'GTFS-realtime', marks: ['trip_id', 'current_stop_sequence'], speedUnit: 'mps' },
   {
     name: 'a Columbus logger',
