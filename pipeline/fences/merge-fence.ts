@@ -1,6 +1,6 @@
-import { CHANNELS } from '../../schemas/delivery.ts';
 import type { Destination, Fence } from '../../schemas/fence.ts';
 import type { ImportedFence } from '../../schemas/fence-import.ts';
+import { channelOf, isSameAddress } from '../notify/routing.ts';
 import type { JsonObject } from '../text/values.ts';
 import { showDestination } from './fences.ts';
 
@@ -24,9 +24,8 @@ export function mergeFence(stored: Fence, imported: Fence, unstated: ImportedFen
  * such as `types`, so a recipient who is named again keeps them.
  */
 function mergeRecipients(stored: Destination[], named: Destination[]): Destination[] {
-  const channelOf = (destination: Destination) => CHANNELS.find((channel) => channel in destination) ?? 'sms';
   const isSame = (old: Destination, next: Destination): boolean =>
-    [old, showDestination(old)].some((form) => form[channelOf(next)] === next[channelOf(next)]);
+    [old, showDestination(old)].some((form) => isSameAddress(form, next));
   const channels = named.map(channelOf);
   const kept = stored.filter(
     (old) => !channels.includes(channelOf(old)) || named.some((next) => isSame(old, next)),
