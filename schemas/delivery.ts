@@ -4,14 +4,7 @@ import { Destination } from './fence.ts';
 import { Id, Timestamp } from './scalars.ts';
 
 export const CHANNELS = ['sms', 'webhook', 'email'] as const;
-export const DELIVERY_STATUSES = [
-  'pending',
-  'delivered',
-  'failed',
-  'held',
-  'unconfigured',
-  'cancelled',
-] as const;
+const DELIVERY_STATUSES = ['pending', 'delivered', 'failed', 'held', 'unconfigured', 'cancelled'] as const;
 
 export type Channel = (typeof CHANNELS)[number];
 export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];

@@ -5,7 +5,7 @@ import { RULE_SETTINGS } from './rules.ts';
 import { Id, Latitude, Longitude, Name, Tags, Timestamp, UserData } from './scalars.ts';
 
 export const DEFAULT_MARGIN_METERS = 20;
-export const FENCE_RULES = ['watch', 'keep-in', 'keep-out'] as const;
+const FENCE_RULES = ['watch', 'keep-in', 'keep-out'] as const;
 export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const;
 
 export type FenceRule = (typeof FENCE_RULES)[number];

@@ -3,6 +3,7 @@ import type { KeyRequest } from '../../schemas/key.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Context } from '../stream/context.ts';
+import { memoize } from '../text/memoize.ts';
 
 /** What a key may do. */
 export interface Access {
@@ -15,20 +16,10 @@ export interface Access {
 
 export const ADMIN: Access = { role: 'admin' };
 
-const REMEMBERED_HASHES = 4096;
 const MAX_REMEMBERED_LENGTH = 256;
-const recentHashes = new Map<string, string>();
 
 /** Keys are long and random, so a fast hash is safe. Comparing hashes does not reveal a key through timing. */
-export function hashKey(key: string): string {
-  let keyHash = recentHashes.get(key);
-  if (keyHash === undefined) {
-    keyHash = hash('sha256', key, 'base64url');
-    if (recentHashes.size === REMEMBERED_HASHES) recentHashes.clear();
-    if (key.length <= MAX_REMEMBERED_LENGTH) recentHashes.set(key, keyHash);
-  }
-  return keyHash;
-}
+export const hashKey = memoize((key) => hash('sha256', key, 'base64url'), MAX_REMEMBERED_LENGTH);
 
 /** Undefined for a key that this process does not know. */
 export function accessFor({ settings, catalogue }: Context, key: string): Access | undefined {

@@ -1,11 +1,10 @@
 import { CHANNELS, type Channel } from '../../schemas/delivery.ts';
 import { Fence } from '../../schemas/fence.ts';
-import { KMH_PER, plainName } from '../text/field-names.ts';
+import { MAX_NAME_LENGTH, plainName, SPEED_UNITS, type Units, units } from '../text/field-names.ts';
 import { type FenceLayout, RECORD_LAYOUTS } from '../text/layouts/fences.ts';
+import { memoize } from '../text/memoize.ts';
 
 export type Setting = keyof typeof Fence.properties;
-/** For the plain name of each unit, how many of our own unit it is. */
-export type Units = ReadonlyMap<string, number>;
 
 /** What the name of a column or property says about its value. For most names, nothing. */
 export interface Meaning {
@@ -38,12 +37,7 @@ const UNITS_BY_ENDING = {
     'h hr hrs hour hours': 3600,
     'day days': 86_400,
   }),
-  Kmh: units({
-    'kmh kph kmph kmhr': KMH_PER.kmh,
-    'mps ms': KMH_PER.mps,
-    'mph mih': KMH_PER.mph,
-    'knot knots kn kt kts': KMH_PER.knots,
-  }),
+  Kmh: SPEED_UNITS,
 };
 
 /** A city's parks have an `owner` and a `geometry` column of their own, which say nothing about a fence. */
@@ -67,17 +61,13 @@ const RESEMBLANCES: [RegExp, string][] = [
   ],
 ];
 
-const MAX_REMEMBERED = 10_000;
-const MAX_NAME_LENGTH = 100;
 /** Shorter words are one letter away from many others, as `rule` is from `role`. */
 const MIN_LENGTH_FOR_TYPOS = 6;
-const NOTHING: Meaning = {};
 const MEANINGS = new Map<string, Meaning>([
   ['unit', { unitOf: 'any' }],
   ['units', { unitOf: 'any' }],
 ]);
 const UNITS = new Map<Setting, Units>();
-const remembered = new Map<string, Meaning>();
 
 for (const setting of Object.keys(Fence.properties) as Setting[]) {
   if (NOT_SETTINGS.includes(setting)) continue;
@@ -94,16 +84,11 @@ for (const channel of CHANNELS) MEANINGS.set(`notify${channel}`, { channel });
 for (const layout of RECORD_LAYOUTS)
   for (const mark of layout.marks) MEANINGS.set(plainName(mark), { layout });
 
-export function meaningOf(name: string): Meaning {
-  if (name.length > MAX_NAME_LENGTH) return NOTHING;
-  let meaning = remembered.get(name);
-  if (meaning) return meaning;
+export const meaningOf = memoize((name): Meaning => {
+  if (name.length > MAX_NAME_LENGTH) return {};
   const plain = plainName(name);
-  meaning = MEANINGS.get(plain) ?? { resembles: resemblanceOf(plain) };
-  if (remembered.size === MAX_REMEMBERED) remembered.clear();
-  remembered.set(name, meaning);
-  return meaning;
-}
+  return MEANINGS.get(plain) ?? { resembles: resemblanceOf(plain) };
+}, MAX_NAME_LENGTH);
 
 /** Undefined for a setting that is no distance, duration or speed. */
 export function unitsOf(setting: Setting): Units | undefined {
@@ -126,12 +111,4 @@ function isOneTypoFrom(typed: string, known: string): boolean {
     typed.slice(at + inTyped) === known.slice(at + inKnown);
   const isSwap = typed[at] === known[at + 1] && typed[at + 1] === known[at] && restsMatch(2, 2);
   return isSwap || restsMatch(1, 0) || restsMatch(0, 1) || restsMatch(1, 1);
-}
-
-function units(factors: Record<string, number>): Units {
-  return new Map(
-    Object.entries(factors).flatMap(([names, factor]) =>
-      names.split(' ').map((name) => [name, factor] as const),
-    ),
-  );
 }

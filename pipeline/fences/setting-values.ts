@@ -2,11 +2,11 @@ import { Fence } from '../../schemas/fence.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { Timestamp } from '../../schemas/scalars.ts';
 import { checkSchema } from '../text/check-schema.ts';
-import { plainName } from '../text/field-names.ts';
+import { plainName, type Units } from '../text/field-names.ts';
 import { parseJson, Unreadable } from '../text/json-text.ts';
 import { readTime } from '../text/time.ts';
 import { idFault, isObject, show, toNumber } from '../text/values.ts';
-import { type Setting, type Units, unitsOf } from './setting-names.ts';
+import { type Setting, unitsOf } from './setting-names.ts';
 
 interface SettingSchema {
   type?: string;

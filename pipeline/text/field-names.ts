@@ -1,5 +1,6 @@
 import { LIMITS } from '../../schemas/limits.ts';
 import type { PositionRow } from '../stream/blocks/position-block.ts';
+import { memoize } from './memoize.ts';
 
 /** The fields that say who, where and when, numbered so that a reader can hold them in an array. */
 export const FIELD = {
@@ -19,6 +20,19 @@ export const FIELD = {
 export const KMH_PER = { kmh: 1, mps: 3.6, mph: 1.609344, knots: 1.852 } as const;
 export type SpeedUnit = keyof typeof KMH_PER;
 
+/** For the plain name of each unit, how many of our own unit it is. */
+export type Units = ReadonlyMap<string, number>;
+
+export const SPEED_UNITS = units({
+  'kmh kph kmph kmhr': KMH_PER.kmh,
+  'mps ms': KMH_PER.mps,
+  'mph mih': KMH_PER.mph,
+  'knot knots kn kt kts': KMH_PER.knots,
+});
+
+/** A longer name of a column or field is none of ours. */
+export const MAX_NAME_LENGTH = 100;
+
 type NumericColumn = {
   [Name in keyof PositionRow]: PositionRow[Name] extends number ? Name : never;
 }[keyof PositionRow];
@@ -29,8 +43,7 @@ interface MeasureDeclaration {
   column: NumericColumn;
   /** Its other names, the surest first. */
   synonyms: string;
-  /** The spellings of each unit, with the factor that turns it into the unit that we store. */
-  units: Record<string, number>;
+  factors: Units;
   /** A value below 0 or above this means that the tracker does not know. */
   max: number;
   /** Matches the plain names of columns that may hold it, so that one which is not read can be reported. */
@@ -43,12 +56,7 @@ const DECLARATIONS: MeasureDeclaration[] = [
     name: 'speed',
     column: 'speedKmh',
     synonyms: 'gpsspeed groundspeed',
-    units: {
-      'kmh kph kmph kmhr': KMH_PER.kmh,
-      'mps ms': KMH_PER.mps,
-      'mph mih': KMH_PER.mph,
-      'knots knot kn kt kts': KMH_PER.knots,
-    },
+    factors: SPEED_UNITS,
     max: 100_000,
     resembles: /speed(?!limit)|velocity|^(spd|vel$|sog)/,
   },
@@ -56,7 +64,7 @@ const DECLARATIONS: MeasureDeclaration[] = [
     name: 'heading',
     column: 'heading',
     synonyms: 'bearing course cog',
-    units: { 'deg degrees': 1 },
+    factors: units({ 'deg degrees': 1 }),
     max: 360,
     resembles: /heading|bearing|course|azimuth/,
   },
@@ -64,7 +72,7 @@ const DECLARATIONS: MeasureDeclaration[] = [
     name: 'accuracy',
     column: 'accuracyMeters',
     synonyms: 'horizontalaccuracy gpsaccuracy',
-    units: { 'm meters metres': 1, 'ft feet': 0.3048 },
+    factors: units({ 'm meters metres': 1, 'ft feet': 0.3048 }),
     max: LIMITS.radiusMeters,
     resembles: /(?<!vertical|speed|course|bearing|heading)accuracy|^h?acc$/,
   },
@@ -75,11 +83,6 @@ export const MEASURES = DECLARATIONS.map((declared, index) => ({
   ...declared,
   field: FIELD.other + 1 + 2 * index,
   unitField: FIELD.other + 2 + 2 * index,
-  factors: new Map(
-    Object.entries(declared.units).flatMap(([units, factor]) =>
-      units.split(' ').map((unit) => [unit, factor] as const),
-    ),
-  ),
 }));
 export type Measure = (typeof MEASURES)[number];
 
@@ -97,12 +100,9 @@ export interface Spelling {
 }
 
 const OTHER: Spelling = { field: FIELD.other, rank: 0, factor: undefined, isUtc: false };
-const MAX_NAME_LENGTH = 100;
 const DEGREES = ['', 'deg', 'degrees'];
 const SIDES = ['dir', 'direction', 'hem', 'hemisphere', 'ref'];
-const MAX_REMEMBERED = 10_000;
 const SPELLINGS = new Map<string, Spelling>();
-const remembered = new Map<string, Spelling>();
 
 spell(
   FIELD.vehicleId,
@@ -143,19 +143,23 @@ for (const { name, synonyms, field, unitField, factors } of MEASURES) {
 }
 
 /** Which field of a position a name stands for, whatever its case or separators. */
-export function spellingOf(name: string): Spelling {
-  let spelling = remembered.get(name);
-  if (spelling) return spelling;
-  if (name.length > MAX_NAME_LENGTH) return OTHER;
-  spelling = SPELLINGS.get(plainName(name)) ?? OTHER;
-  if (remembered.size === MAX_REMEMBERED) remembered.clear();
-  remembered.set(name, spelling);
-  return spelling;
-}
+export const spellingOf = memoize(
+  (name): Spelling => (name.length <= MAX_NAME_LENGTH && SPELLINGS.get(plainName(name))) || OTHER,
+  MAX_NAME_LENGTH,
+);
 
 /** `Vehicle ID`, `vehicle_id` and `vehicleId` are all `vehicleid`. */
 export function plainName(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+}
+
+/** Each key lists the spellings of one unit. */
+export function units(factors: Record<string, number>): Units {
+  return new Map(
+    Object.entries(factors).flatMap(([names, factor]) =>
+      names.split(' ').map((name) => [name, factor] as const),
+    ),
+  );
 }
 
 function spell(field: number, names: string, endings = [''], factor?: number): void {
