@@ -56,7 +56,8 @@ class PositionFileReader {
   #heldRows = 0;
 
   constructor(options: PositionFileOptions) {
-    this.#options = { ...options, onPlan: this.#notes.onPlan, onUnread: this.#notes.onUnread };
+    const { onPlan, onUnread, onUnsigned } = this.#notes;
+    this.#options = { ...options, onPlan, onUnread, onUnsigned };
   }
 
   read(batch: Batch): void {

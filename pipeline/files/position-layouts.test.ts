@@ -37,6 +37,13 @@ describe('a hemisphere in a field of its own', () => {
     expect(await first([header, `${TIME},${cells}`])).toEqual(south);
   });
 
+  it.each([
+    ['time,lat,N/S,lon', '33.46,S,70.66', 'longitude is read as east'],
+    ['time,lat,N/S,lon,E/W', '33.46,,70.66,W', 'latitude is read as north'],
+  ])('says so if only one is given under %s', async (header, cells, said) => {
+    expect((await read([header, `${TIME},${cells}`])).notes).toEqual([expect.stringContaining(said)]);
+  });
+
   it('gives the sign in JSON', async () => {
     const photo = { time: TIME, GPSLatitude: 33.46, GPSLatitudeRef: 'S', GPSLongitude: 70.66 };
     expect(await first({ ...photo, GPSLongitudeRef: 'W' })).toEqual(south);

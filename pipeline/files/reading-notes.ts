@@ -1,4 +1,5 @@
 import type { FieldPlan } from '../positions/field-plan.ts';
+import type { Axis } from '../text/coordinates.ts';
 import { FIELD, MEASURES, plainName, type SpeedUnit } from '../text/field-names.ts';
 import { show } from '../text/values.ts';
 
@@ -11,6 +12,7 @@ const UNIT_NAMES: Record<SpeedUnit, string> = { kmh: 'km/h', mps: 'm/s', mph: 'm
 export class ReadingNotes {
   readonly #plans = new Set<FieldPlan>();
   readonly #unread = new Map<string, { count: number; example: unknown }>();
+  readonly #unsigned = new Set<Axis>();
   #lastPlan: FieldPlan | undefined;
 
   readonly onPlan = (plan: FieldPlan): void => {
@@ -24,6 +26,8 @@ export class ReadingNotes {
     else if (this.#unread.size < MAX_NOTES) this.#unread.set(name, { count: 1, example });
   };
 
+  readonly onUnsigned = (axis: Axis): void => void this.#unsigned.add(axis);
+
   /** `speedUnit` is the one that the user chose, which overrules a layout's. */
   sentences(speedUnit: SpeedUnit | undefined): string[] {
     const ofPlans = [...this.#plans].flatMap((plan) => [
@@ -34,7 +38,11 @@ export class ReadingNotes {
       const records = `${count.toLocaleString('en-US')} ${count === 1 ? 'record' : 'records'}`;
       return `${show(name)} cannot be read in ${records}, where it has a value such as ${show(example)}.`;
     });
-    return [...new Set(ofPlans), ...ofValues];
+    const ofSigns = [...this.#unsigned].map(
+      (axis) =>
+        `some records give the hemisphere of one coordinate only, so their ${axis} is read as ${axis === 'latitude' ? 'north' : 'east'}.`,
+    );
+    return [...new Set(ofPlans), ...ofValues, ...ofSigns];
   }
 }
 

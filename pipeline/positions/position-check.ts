@@ -21,6 +21,8 @@ export interface CheckOptions {
   keepsAttributes?: boolean;
   /** Is told of each value in a field of ours that could not be read. */
   onUnread?(name: string, value: unknown): void;
+  /** Is told of a coordinate with no sign or hemisphere, in a record that gives the other's hemisphere. */
+  onUnsigned?(axis: Axis): void;
 }
 
 /** Turns the fields that were found in a record into a row. Each step gives the reason for refusing it, if there is one. */
@@ -107,7 +109,13 @@ export class PositionCheck {
   #applyHemisphere(axis: Axis, field: number, options: CheckOptions): string | undefined {
     const { values } = this.found;
     const degrees = toDegrees(values[FIELD[axis]], axis);
-    if (isBlank(values[field]) || Number.isNaN(degrees)) return undefined;
+    if (Number.isNaN(degrees)) return undefined;
+    if (isBlank(values[field])) {
+      if (degrees > 0 && !(isBlank(values[FIELD.northSouth]) && isBlank(values[FIELD.eastWest]))) {
+        options.onUnsigned?.(axis);
+      }
+      return undefined;
+    }
     const sign = readHemisphere(values[field], axis);
     if (sign === undefined) return this.#setAside(field, options);
     if (sign > 0 && degrees < 0) return `${axis} is ${degrees}, but its hemisphere is ${show(values[field])}`;
