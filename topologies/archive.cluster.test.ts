@@ -1,10 +1,11 @@
 import { describe, expect, it, vi } from 'vitest';
 import { fenceEntry, writeEntry } from '../pipeline/fences/catalogue-records.ts';
+import { decodeAll } from '../pipeline/stream/topology.ts';
 import { POSITIONS } from '../schemas/records/position.ts';
 import { REJECTIONS } from '../schemas/records/rejection.ts';
 import { openHistory } from '../test/elastic/open-history.ts';
 import { hasCluster } from '../test/servers/cluster-environment.ts';
-import { mirrorFences, mirrorOrders } from './mirror.ts';
+import { mirrorFences, mirrorOrders } from './archive.ts';
 
 function openMirror(topology) {
   const { history, documents } = openHistory();
@@ -15,7 +16,7 @@ function openMirror(topology) {
       key,
       value: value && Buffer.from(value),
     }));
-    return topology.handle({ partition: 0, records }, context);
+    return topology.handle({ partition: 0, records: decodeAll(topology, records, context) }, context);
   };
   return { history, documents, handle, logger: context.logger };
 }

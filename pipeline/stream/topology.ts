@@ -1,4 +1,4 @@
-import type { Topic } from '../../schemas/topics.ts';
+import { PUBLIC_TOPICS, type Topic } from '../../schemas/topics.ts';
 import type { Batch, LogRecord, Stop } from '../ports/log.ts';
 import type { Step } from '../ports/store.ts';
 import type { Barrier } from './barriers.ts';
@@ -63,7 +63,7 @@ export function decodeAll(
     const message = topology.decode(record);
     if (message) messages.push(message);
     // Anyone can write to a public topic, even one that is meant for our output.
-    else if (record.value)
+    else if (topology.source in PUBLIC_TOPICS)
       logger.warn(
         { topic: topology.source, offset: record.offset },
         'Skipped a record that Fenceline did not write',

@@ -2,7 +2,11 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { Redis } from 'ioredis';
-import { KEPT_BYTES } from '../../pipeline/runtime/embedded/log-tables.ts';
+import { TOPICS } from '../../schemas/topics.ts';
+
+const KEPT_BYTES = Object.fromEntries(
+  Object.entries(TOPICS).flatMap(([topic, { keptBytes }]) => (keptBytes ? [[topic, keptBytes]] : [])),
+);
 
 /** The store's tables that are history, and so stay until the retention ends. */
 const HISTORY_TABLES = ['orders', 'orders-by-status', 'orders-owners', 'deliveries', 'delivery-index'];
