@@ -19,3 +19,6 @@ export const VehicleChange = Type.Object(
   { additionalProperties: false, description: 'A field that is left out stays as it is; null removes one' },
 );
 export type VehicleChange = Static<typeof VehicleChange>;
+
+/** `setByOwner` lists the fields that the vehicle's owner last set, and not an admin. Those stay that owner's own. */
+export type StoredRegistration = Registration & { setByOwner?: ('name' | 'tags')[] };

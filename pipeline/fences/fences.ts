@@ -47,7 +47,12 @@ export async function saveFences(
   const etag = await withFenceLocks(context, fences, async () => {
     await context.syncCatalogue();
     if (target) checkPreconditions(target.preconditions, target.id, storedFence(context, fences[0]));
-    for (const fence of fences) keepSecrets(fence, fence.notify && storedFence(context, fence)?.definition);
+    for (const fence of fences) {
+      const stored = fence.notify && storedFence(context, fence)?.definition;
+      keepSecrets(fence, stored);
+      if (losesSecret(fence, stored))
+        warnings.push(`A webhook of ${show(fence.id)} has a new URL and no secret, so it is sent unsigned.`);
+    }
     await editCatalogue(context, fences.map(fenceEntry));
     const saved = fences.length === 1 ? storedFence(context, fences[0]) : undefined;
     return saved && etagOf(saved);
@@ -142,6 +147,16 @@ export function showDestination({ secret: _secret, ...destination }: Destination
 export function keepSecrets(fence: Fence, stored: Fence | undefined): void {
   if (fence.notify)
     fence.notify = fence.notify.map((destination) => withSavedSecrets(destination, stored?.notify));
+}
+
+function losesSecret({ notify = [] }: Fence, stored: Fence | undefined): boolean {
+  const before = stored?.notify ?? [];
+  const isIn = (destinations: Destination[], { webhook }: Destination): boolean =>
+    destinations.some((other) => other.webhook === webhook);
+  return (
+    before.some((old) => old.secret && !isIn(notify, old)) &&
+    notify.some((added) => added.webhook && !added.secret && !isIn(before, added))
+  );
 }
 
 /** The reply to a save can be sent back as it is. */

@@ -32,13 +32,23 @@ export class PositionCheck {
   readonly #unread: Entry[] = [];
 
   /** Fills all of `row` but its vehicle. A default time of NaN demands that the record state one. */
-  run(plan: FieldPlan, record: object, options: CheckOptions, defaultTimeMs: number): string | undefined {
+  run(
+    plan: FieldPlan,
+    record: object,
+    options: CheckOptions,
+    defaultTimeMs: number,
+    isLayoutFixed: boolean,
+  ): string | undefined {
     const { row } = this;
     const { layout } = plan;
     if (this.#unread.length > 0) this.#unread.length = 0;
     row.receivedAtMs = options.receivedAtMs;
     const kind = layout?.kinds && (record as JsonObject)[layout.kinds.field];
-    const isOtherKind = kind !== undefined && kind !== layout?.kinds?.position;
+    // A record that only looks like a known layout, and names a kind that the layout does not have, is somebody's own.
+    const isOtherKind =
+      kind !== undefined &&
+      kind !== layout?.kinds?.position &&
+      (isLayoutFixed || signOfKind(layout as PositionLayout, kind) !== undefined);
     if (layout && isOtherKind) {
       row.signOfLife = signOfKind(layout, kind);
       if (!row.signOfLife) return `${show(kind)} is not a kind of message that we read from ${layout.name}`;
@@ -156,7 +166,12 @@ export class PositionCheck {
         const { spelling, isMapped } = parts[measure.field] as Part;
         const unit = measure === SPEED && (options.speedUnit ?? (!isMapped && layout?.speedUnit));
         const factor = spelling.factor ?? (unit ? KMH_PER[unit] : 1);
-        number = readMeasure(measure, value, values[measure.unitField], factor);
+        number = readMeasure(
+          measure,
+          withoutThousands(value, values[FIELD.latitude]),
+          values[measure.unitField],
+          factor,
+        );
         if (number === undefined) {
           this.#setAside(measure.field, options);
           this.#setAside(measure.unitField, options);
@@ -188,4 +203,10 @@ export class PositionCheck {
 
 function signOfKind({ kinds }: PositionLayout, kind: unknown): SignOfLife | undefined {
   return (['heartbeat', 'fault'] as const).find((sign) => kinds?.signsOfLife[sign].includes(kind as string));
+}
+
+/** A comma parts the thousands, as in `1,200 m`, if the record's own latitude shows that its decimals have a point. */
+function withoutThousands(value: unknown, latitude: unknown): unknown {
+  if (typeof value !== 'string' || !/^[1-9]\d{0,2}(,\d{3})+(?![\d,])/.test(value)) return value;
+  return String(latitude).includes('.') ? value.replaceAll(',', '') : value;
 }

@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { LIMITS } from '../../schemas/limits.ts';
 import { loadMapping } from '../app/load-mapping.ts';
 import { PositionRow } from '../stream/blocks/position-block.ts';
+import { OWNTRACKS } from '../text/layouts/positions.ts';
 import { applyMapping } from './mapping.ts';
 import { plainMessage } from './plain-message.ts';
 import { PositionReader } from './position-reader.ts';
@@ -20,6 +21,29 @@ function read(input, options = {}, source = undefined) {
 }
 
 describe('PositionReader', () => {
+  it.each([
+    ['1,200 m', '30.25', 1200],
+    ['12,500.5', 30.25, 12_500.5],
+    ['1,200', '30,25', 1.2],
+    ['4,5', '30.25', 4.5],
+  ])('reads an accuracy of %s beside a latitude of %s', (accuracy, latitude, meters) => {
+    expect(read({ ...bus, latitude, accuracy }).positions).toEqual([{ ...bus, accuracy: meters }]);
+  });
+
+  it("reads a record that has OwnTracks' names and a _type of its own", () => {
+    const record = {
+      vehicleId: 'bus',
+      lat: 30.25,
+      lon: -97.75,
+      tst: Date.parse(bus.timestamp) / 1000,
+      _type: 'gps',
+    };
+    expect(read(record).positions).toMatchObject([bus]);
+    expect(read(record, {}, { layout: OWNTRACKS }).rejected).toMatchObject([
+      { reason: expect.stringContaining('not a kind') },
+    ]);
+  });
+
   it('reads one, an array, NDJSON and GeoJSON alike', () => {
     const line = JSON.stringify(bus);
     const geometry = { type: 'Point', coordinates: [-97.75, 30.25] };

@@ -134,7 +134,15 @@ export class PositionReader {
     }
     const vehicleId = typeof id === 'string' ? id : String(id);
     const refused = options.admit?.(vehicleId);
-    const fault = refused ?? check.run(plan, record, options, envelope?.timeMs ?? options.receivedAtMs);
+    const fault =
+      refused ??
+      check.run(
+        plan,
+        record,
+        options,
+        envelope?.timeMs ?? options.receivedAtMs,
+        envelope?.layout !== undefined,
+      );
     if (fault !== undefined) {
       this.reject(fault, input, refused ? { vehicleId, idRefusal: 'forbidden' } : { vehicleId });
       return;

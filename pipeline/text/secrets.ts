@@ -2,7 +2,7 @@ import { LIMITS } from '../../schemas/limits.ts';
 import { isNestedDeeper } from './values.ts';
 
 const WHOLE_NAME =
-  '(?:(?:x[-_ ]?)?(?:api|app|access|auth|client|device|private|secret)[-_ ]?)?key|auth|authorization|cookie|jwt|pass|pwd';
+  '(?:(?:x[-_ ]?)?(?:api|app|access|auth|client|device|private|secret)[-_ ]?)?key|auth|authorization|cookie|jwt|pass|pwd?';
 const END_OF_NAME = 'token|secret|passw(?:or)?d|passphrase|credentials?|encryptionkey';
 const SECRET_NAME = new RegExp(`^(?:${WHOLE_NAME})$|(?:${END_OF_NAME})$`, 'i');
 /** A name and its value, as JSON, a form or a header has them. The closing quote may be cut off, or all quotes escaped. */

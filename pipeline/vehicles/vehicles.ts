@@ -3,7 +3,7 @@ import type { LiveVehicle } from '../../schemas/live-vehicle.ts';
 import { VISITS } from '../../schemas/records/visit.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
-import { type Registration, VehicleChange } from '../../schemas/vehicle.ts';
+import { type Registration, type StoredRegistration, VehicleChange } from '../../schemas/vehicle.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { awaitJudged, editCatalogue } from '../fences/edit-catalogue.ts';
 import { scanHistory } from '../history/scan-history.ts';
@@ -25,17 +25,13 @@ export async function registerVehicles(
   const { catalogue } = context;
   const isJudged = await awaitJudged(context);
   await context.syncCatalogue();
-  const changed = new Map<string, Registration>();
+  const changed = new Map<string, StoredRegistration>();
   const registrations = await readItems(values, 'vehicle', (value) => {
-    const { vehicleId, name, tags, owner } = readChange(value);
-    const before = changed.get(vehicleId) ?? catalogue.registration(vehicleId);
+    const { vehicleId, ...change } = readChange(value);
+    const before: StoredRegistration | undefined =
+      changed.get(vehicleId) ?? catalogue.registration(vehicleId);
     if (!maySee(access, before?.owner)) throw noSuchVehicle(vehicleId);
-    const after: Registration = {
-      vehicleId,
-      name: name === undefined ? before?.name : (name ?? undefined),
-      tags: [...new Set(tags ?? before?.tags)],
-      owner: owner === undefined ? (before?.owner ?? access.owner) : (owner ?? undefined),
-    };
+    const after = withChange(before ?? { vehicleId, tags: [] }, change, access);
     if (after.owner !== before?.owner && access.role !== 'admin') {
       throw new Refusal('forbidden', 'Only an admin gives a vehicle its owner.', 'owner');
     }
@@ -53,7 +49,24 @@ export async function registerVehicles(
     context,
     registrations.map((value) => ({ kind: 'vehicle', id: value.vehicleId, value })),
   );
-  return registrations;
+  return registrations.map(({ setByOwner: _setByOwner, ...registration }) => registration);
+}
+
+function withChange(before: StoredRegistration, change: VehicleChange, access: Access): StoredRegistration {
+  const owner = change.owner === undefined ? (before.owner ?? access.owner) : (change.owner ?? undefined);
+  // What an owner wrote, such as a driver's name, does not pass to the next.
+  const withheld = owner === before.owner ? [] : (before.setByOwner ?? []);
+  const {
+    name = withheld.includes('name') ? null : before.name,
+    tags = withheld.includes('tags') ? [] : before.tags,
+  } = change;
+  const setByOwner = (['name', 'tags'] as const).filter((field) =>
+    change[field] === undefined
+      ? owner === before.owner && before.setByOwner?.includes(field)
+      : access.role === 'owner',
+  );
+  const after = { vehicleId: before.vehicleId, name: name ?? undefined, tags: [...new Set(tags)], owner };
+  return setByOwner.length > 0 ? { ...after, setByOwner } : after;
 }
 
 export async function getVehicle(

@@ -12,12 +12,14 @@ export function handoverContract(deploy: Deploy) {
     const [acme, rival, stranger] = await Promise.all(
       ['acme', 'rival', 'stranger'].map((owner) => server.withKey({ role: 'owner', owner })),
     );
-    await server.put('/v1/vehicles/van', { owner: 'acme' });
+    await server.put('/v1/vehicles/van', { owner: 'acme', tags: ['diesel'] });
+    const named = await acme.put('/v1/vehicles/van', { name: 'Ann, 0100' });
+    expect(named).toEqual({ vehicleId: 'van', owner: 'acme', name: 'Ann, 0100', tags: ['diesel'] });
     await server.put('/v1/fences/f', circle());
     await acme.post('/v1/fences', { vehicleId: 'van', ...CENTER, distance: 5000 });
     await acme.post('/v1/positions', { vehicleId: 'van', ...CENTER, attributes: { phone: '+15125550100' } });
     await server.put('/v1/vehicles/van', { owner: 'rival' });
-    expect(await rival.get('/v1/vehicles/van')).toMatchObject(CENTER);
+    expect(await rival.get('/v1/vehicles/van')).toMatchObject({ ...CENTER, tags: ['diesel'] });
     expect(
       JSON.stringify([await rival.get('/v1/vehicles/van'), await rival.all('/v1/vehicles')]),
     ).not.toContain('0100');
