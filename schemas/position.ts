@@ -30,6 +30,14 @@ export const StoredPosition = Type.Object({
   tags: Type.Optional(Tags),
   late: Type.Optional(Type.Boolean({ description: 'It arrived after a newer position of its vehicle' })),
   receivedAt: Type.Optional(Type.String({ description: 'When a late position arrived' })),
+  stray: Type.Optional(
+    Type.Boolean({ description: "It jumped off its vehicle's track, and the vehicle came straight back" }),
+  ),
+  deviceTime: Type.Optional(
+    Type.String({
+      description: 'The time that the tracker gave, if its clock was wrong and `timestamp` is mended',
+    }),
+  ),
 });
 export type StoredPosition = Static<typeof StoredPosition>;
 

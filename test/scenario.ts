@@ -30,6 +30,8 @@ export function circle(fields = {}) {
 class Run {
   readonly alerts = [];
   readonly arrivals = [];
+  /** What was passed on to the history. */
+  readonly kept = [];
   readonly #catalogue = new Catalogue();
   readonly #saved = [];
   readonly #restartsAlways;
@@ -81,6 +83,7 @@ class Run {
       received = seconds,
       speed = Number.NaN,
       accuracy = Number.NaN,
+      heading = Number.NaN,
       bearing = 90,
       attributes,
       signOfLife,
@@ -91,6 +94,7 @@ class Run {
       timeMs: START_MS + seconds * 1000,
       receivedAtMs: START_MS + received * 1000,
       speedKmh: speed,
+      heading,
       accuracyMeters: accuracy,
       attributes: attributes ? JSON.stringify(attributes) : '',
       ...(signOfLife && { signOfLife, latitude: Number.NaN, longitude: Number.NaN }),
@@ -114,6 +118,7 @@ class Run {
       this.#engine = new SavedGeofencer(this.#catalogue);
       for (const entries of this.#saved) this.#engine.restore(entries);
     }
+    this.#engine.geofencer.keep = (position) => this.kept.push({ ...position });
     this.#engine.begin(this.#nowMs);
     act(this.#engine.geofencer);
     this.#saved.push(this.#engine.takeEntries());

@@ -21,6 +21,8 @@ export class LiveFence implements FenceMark {
   stamp = 0;
   /** Whether a visit to it needs nothing but the boundary, as with most fences. */
   readonly isPlain: boolean;
+  /** Whether a position that jumps off its track must wait before it counts here. */
+  readonly waits: boolean;
   /** The rules that are set on it, in their order. */
   readonly rules: readonly Rule[];
   readonly marginMeters: number;
@@ -43,6 +45,7 @@ export class LiveFence implements FenceMark {
     this.version = version;
     const { startsAt, endsAt, schedule, confirmSeconds, properties } = definition;
     this.arming = (startsAt ?? endsAt ?? schedule) ? new Arming(definition) : undefined;
+    this.waits = confirmSeconds !== 0 && definition.marginMeters !== 0;
     this.id = definition.id;
     this.radiusMeters = definition.radiusMeters;
     const rules = RULES.filter(({ setting }) => (definition[setting] ?? false) !== false);

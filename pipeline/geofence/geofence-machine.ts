@@ -3,10 +3,11 @@ import type { Step } from '../ports/store.ts';
 import { packAlerts } from '../stream/blocks/alert-block.ts';
 import { recycleColumns } from '../stream/blocks/column-writer.ts';
 import { PositionRecords } from '../stream/blocks/partitioning.ts';
-import type { PositionBlock } from '../stream/blocks/position-block.ts';
+import type { PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Entries } from '../stream/entries.ts';
 import type { PackedMessage } from '../stream/messages.ts';
+import { askForTick } from '../stream/ticker.ts';
 import type { Machine } from '../stream/topology.ts';
 import { SavedGeofencer } from './saved-geofencer.ts';
 
@@ -31,6 +32,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
 
   start(): void {
     this.#context.runtime.cells.searchIn?.(this.#saved.geofencer.vehicles);
+    askForTick(this.#context, this.#saved.geofencer.nextWaitEndMs);
   }
 
   decide(messages: readonly PackedMessage[], nowMs: number): Step {
@@ -48,7 +50,8 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     };
     // Blocks that follow one another are judged together, which is quicker.
     const blocks: PositionBlock[] = [];
-    const judge = (): void => geofencer.takeAll(blocks.splice(0), (position) => tracks.add(position));
+    const judge = (): void => geofencer.takeAll(blocks.splice(0));
+    geofencer.keep = (position: PositionRow): void => tracks.add(position);
 
     this.#context.catalogue.forgetOldReplacements(nowMs);
     saved.begin(nowMs);
@@ -71,6 +74,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     }
     judge();
     flush();
+    askForTick(this.#context, geofencer.nextWaitEndMs);
     return { entries: saved.takeEntries(), holdsVehicles: true, outputs };
   }
 }

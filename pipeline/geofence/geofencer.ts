@@ -8,11 +8,12 @@ import { AttributeMerger } from '../vehicles/attributes.ts';
 import { COLUMN, type Vehicle } from '../vehicles/vehicle.ts';
 import { VehicleTable } from '../vehicles/vehicle-table.ts';
 import { Alerts } from './alerts.ts';
-import { type Arrival, arrivalOf, moveTo, noteSignOfLife, repeatsLastFix } from './arrival.ts';
+import { type Arrival, arrivalOf, noteSignOfLife, repeatsLastFix } from './arrival.ts';
 import { ByVehicle } from './by-vehicle.ts';
 import { Judge } from './judge.ts';
 import { recheck } from './recheck.ts';
 import { StayCheck } from './stay-check.ts';
+import { awaitsJump, Strays, waitEndMs } from './strays.ts';
 import { fireAtTick, nextDueAtMs } from './timers.ts';
 import { Uptime } from './uptime.ts';
 import { isWorthKeeping } from './visit-steps.ts';
@@ -29,8 +30,14 @@ export class Geofencer {
   version: number;
   /** The catalogue as it was at that version. */
   view: CatalogueView;
+  /** Is given each position that belongs in the history, and each revision of one. It must not keep the row. */
+  keep: (position: PositionRow) => void = () => {};
+  /** No wait for a jump ends before this time on our clock. It needs a tick then, whatever the fences are. */
+  nextWaitEndMs = Number.POSITIVE_INFINITY;
   readonly #catalogue: Catalogue;
-  readonly #judge = new Judge(this.alerts, this.uptime);
+  readonly #strays = new Strays(new Judge(this.alerts, this.uptime), (stray) => this.keep(stray));
+  /** The vehicles that have jumped. Most have stopped waiting by the time that a tick looks. */
+  readonly #jumpedSlots = new Set<number>();
   readonly #byVehicle = new ByVehicle(this.vehicles);
   readonly #merger = new AttributeMerger();
 
@@ -46,30 +53,54 @@ export class Geofencer {
     const arrival = arrivalOf(vehicle, position);
     position.profile = this.view.profileOf(position.vehicleId);
     position.late = arrival === 'late';
+    if (position.late) this.keep(position);
     if (position.late || (arrival === 'repeat' && !repeatsLastFix(vehicle, position))) return arrival;
     vehicle.profile = position.profile;
     vehicle.attributes = this.#merger.merge(vehicle.attributes, position.attributes);
     if (arrival === 'new') {
-      this.#judge.judge(this.view, vehicle, position);
-      moveTo(vehicle, position);
+      this.#strays.advance(this.view, vehicle, position);
+      this.keep(position);
+      this.noticeWait(slot, vehicle);
     } else noteSignOfLife(vehicle, position);
     this.#store(slot, vehicle);
     return arrival;
   }
 
-  /** Takes the blocks' positions a vehicle at a time, and passes on those that belong in the history. */
-  takeAll(blocks: readonly PositionBlock[], keep: (position: PositionRow) => void): void {
-    this.#byVehicle.forEach(blocks, (position, slot) => {
-      const arrival = this.take(position, slot);
-      if (arrival === 'new' || arrival === 'late') keep(position);
-    });
+  /** Takes the blocks' positions a vehicle at a time. */
+  takeAll(blocks: readonly PositionBlock[]): void {
+    this.#byVehicle.forEach(blocks, (position, slot) => this.take(position, slot));
+  }
+
+  /** Takes as real the jumps whose waits are over by this time on our clock; by default, all of them. */
+  endWaits(nowMs = Number.MAX_VALUE): void {
+    if (nowMs < this.nextWaitEndMs) return;
+    const slots = [...this.#jumpedSlots];
+    this.#jumpedSlots.clear();
+    this.nextWaitEndMs = Number.POSITIVE_INFINITY;
+    for (const slot of slots) {
+      const vehicle = this.#load(slot);
+      if (waitEndMs(vehicle) <= nowMs) {
+        this.#strays.confirm(this.view, vehicle);
+        this.#store(slot, vehicle);
+      } else this.noticeWait(slot, vehicle);
+    }
+  }
+
+  /** Call it for each row that is restored. */
+  noticeWait(slot: number, vehicle: Pick<Vehicle, 'notes'>): void {
+    if (!vehicle.notes?.jump) return;
+    this.#jumpedSlots.add(slot);
+    this.nextWaitEndMs = Math.min(this.nextWaitEndMs, waitEndMs(vehicle));
   }
 
   tick(tick: Tick): void {
+    this.endWaits(tick.timeMs);
     if (!this.uptime.observe(tick) || !this.view.hasTimers) return;
     for (const slot of this.vehicles.slotsDueBy(tick.timeMs)) {
       const vehicle = this.#load(slot);
-      for (const stay of vehicle.stays ?? []) fireAtTick(new StayCheck(this, vehicle, stay), tick.timeMs);
+      for (const stay of vehicle.stays ?? []) {
+        if (!awaitsJump(vehicle, stay)) fireAtTick(new StayCheck(this, vehicle, stay), tick.timeMs);
+      }
       const kept = vehicle.stays?.filter((stay) => isWorthKeeping(stay, vehicle));
       vehicle.stays = kept?.length ? kept : undefined;
       this.#store(slot, vehicle);
@@ -185,7 +216,8 @@ export class Geofencer {
     let dueAtMs = Number.POSITIVE_INFINITY;
     if (!vehicle.stays || !this.view.hasTimers) return dueAtMs;
     for (const stay of vehicle.stays) {
-      if (stay.fence.hasTimers) dueAtMs = Math.min(dueAtMs, nextDueAtMs(new StayCheck(this, vehicle, stay)));
+      if (stay.fence.hasTimers && !awaitsJump(vehicle, stay))
+        dueAtMs = Math.min(dueAtMs, nextDueAtMs(new StayCheck(this, vehicle, stay)));
     }
     return dueAtMs;
   }

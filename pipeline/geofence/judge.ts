@@ -15,7 +15,13 @@ import { abandon, applyTransition, isInside, isWorthKeeping, transitionAt } from
 /** How long before a schedule switches a position can be made, and still be on its way when we act on the switch. */
 const IN_FLIGHT_MS = 10 * 60_000;
 
-/** Applies every fence that concerns a vehicle to its next position. */
+/** Which fences to apply. Those that are `prompt` take a position at once, even if it may be a stray. */
+type Fences = 'all' | 'prompt' | 'waiting';
+
+/**
+ * Applies the fences that concern a vehicle to its next position, in three steps: the hop, the time and the place.
+ * The vehicle is still at its last position, and the caller moves it afterwards.
+ */
 export class Judge {
   readonly alerts: Alerts;
   readonly uptime: Uptime;
@@ -27,16 +33,37 @@ export class Judge {
     this.uptime = uptime;
   }
 
-  /** The vehicle is still at its last position, and the caller moves it afterwards. */
-  judge(catalogue: CatalogueView, vehicle: Vehicle, position: PositionRow): void {
-    const { scopes } = catalogue;
+  /** Applies the rules that look at the line from the vehicle to the position. */
+  judgeHop(catalogue: CatalogueView, vehicle: Vehicle, position: PositionRow, group: Fences): void {
+    const box = catalogue.hasCrossings && hopBox(vehicle, position);
+    if (!box) return;
+    for (const fence of catalogue.scopes.near(vehicle.id, vehicle.profile, box)) {
+      if (!fence.hasHopRules || !isIn(group, fence)) continue;
+      if (fence.arming?.spanAt(position.timeMs).isArmed === false) continue;
+      if (vehicle.stays?.some((stay) => stay.fence === fence && stay.isOpen)) continue;
+      const check = new StayCheck(this, vehicle, new Stay(fence));
+      for (const rule of fence.rules) rule.atHop?.(check, position);
+    }
+  }
+
+  /** Fires the timers that the position's time shows to have passed. */
+  passTime(vehicle: Vehicle, position: PositionRow, group: Fences): void {
+    if (!vehicle.stays) return;
+    for (const stay of vehicle.stays) {
+      if (!isIn(group, stay.fence)) continue;
+      if (stay.fence.hasTimers) fireBefore(new StayCheck(this, vehicle, stay), position);
+      forget(stay, 'heard');
+    }
+  }
+
+  /** Opens and closes visits, and applies the rules that look at the position itself. */
+  judgePlace({ scopes }: CatalogueView, vehicle: Vehicle, position: PositionRow, group: Fences): void {
     const foundCount = scopes.lookUp(vehicle.id, vehicle.profile, position.latitude, position.longitude);
     this.#stamp = scopes.stamp;
-    if (catalogue.hasCrossings) this.#judgeHop(catalogue, vehicle, position);
-    if (vehicle.stays) this.#judgeStays(vehicle, vehicle.stays, position);
+    if (vehicle.stays) this.#judgeStays(vehicle, vehicle.stays, position, group);
     for (let index = 0; index < foundCount; index++) {
       const fence = scopes.found[index];
-      if (fence.stamp !== this.#stamp) continue;
+      if (fence.stamp !== this.#stamp || !isIn(group, fence)) continue;
       const isInsideNow = this.#contains(fence, position);
       if (fence.isPlain && !showsChange(fence, false, position, isInsideNow)) continue;
       const stay = new Stay(fence);
@@ -47,25 +74,23 @@ export class Judge {
     }
   }
 
-  #judgeStays(vehicle: Vehicle, stays: Stay[], position: PositionRow): void {
+  #judgeStays(vehicle: Vehicle, stays: Stay[], position: PositionRow, group: Fences): void {
     const done = this.#stamp + 1;
-    for (const stay of stays) {
-      if (stay.fence.hasTimers) fireBefore(new StayCheck(this, vehicle, stay), position);
-      forget(stay, 'heard');
-    }
     // Open stays go first, so that exits come before enters.
     for (const stay of stays) {
-      if (!stay.isOpen) continue;
+      if (!stay.isOpen || !isIn(group, stay.fence)) continue;
       this.#step(vehicle, stay, position, this.#contains(stay.fence, position));
       stay.fence.stamp = done;
     }
     let keptCount = 0;
     for (const stay of stays) {
-      if (stay.fence.stamp !== done) {
+      const isJudged = isIn(group, stay.fence);
+      if (isJudged && stay.fence.stamp !== done) {
         this.#step(vehicle, stay, position, this.#contains(stay.fence, position));
         stay.fence.stamp = done;
       }
-      if (stay.isOpen || (!stay.fence.isPlain && isWorthKeeping(stay, position))) stays[keptCount++] = stay;
+      if (stay.isOpen || !isJudged || (!stay.fence.isPlain && isWorthKeeping(stay, position)))
+        stays[keptCount++] = stay;
     }
     if (keptCount === 0) vehicle.stays = undefined;
     else if (keptCount < stays.length) stays.length = keptCount;
@@ -103,17 +128,10 @@ export class Judge {
     abandon(this.alerts, vehicle, stay, 'disarmed');
     return false;
   }
+}
 
-  #judgeHop({ scopes }: CatalogueView, vehicle: Vehicle, position: PositionRow): void {
-    const box = hopBox(vehicle, position);
-    if (!box) return;
-    for (const fence of scopes.near(vehicle.id, vehicle.profile, box)) {
-      if (!fence.hasHopRules || fence.arming?.spanAt(position.timeMs).isArmed === false) continue;
-      if (vehicle.stays?.some((stay) => stay.fence === fence && stay.isOpen)) continue;
-      const check = new StayCheck(this, vehicle, new Stay(fence));
-      for (const rule of fence.rules) rule.atHop?.(check, position);
-    }
-  }
+function isIn(group: Fences, fence: LiveFence): boolean {
+  return group === 'all' || fence.waits === (group === 'waiting');
 }
 
 /** Whether the vehicle did not drive in: it is seen for the first time, or the fence has armed around it. */

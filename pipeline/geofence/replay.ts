@@ -4,7 +4,7 @@ import { fenceEntry } from '../fences/catalogue-records.ts';
 import { type AlertBlock, AlertBlockWriter, AlertRow } from '../stream/blocks/alert-block.ts';
 import { recycleColumns } from '../stream/blocks/column-writer.ts';
 import { MAX_BLOCK_ROWS } from '../stream/blocks/partitioning.ts';
-import type { PositionBlock } from '../stream/blocks/position-block.ts';
+import type { PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
 import { inTimeOrder, rowsByTime } from '../stream/blocks/time-order.ts';
 import { Geofencer } from './geofencer.ts';
 
@@ -32,31 +32,37 @@ export function* replay(
   const geofencer = new Geofencer(catalogue);
   geofencer.alerts.nowMs = Date.now();
   const counts: ReplayCounts = { positions: 0, repeats: 0, alerts: 0, vehicles: 0 };
+  geofencer.keep = ({ revision }: PositionRow): void => {
+    if (revision === 1) counts.positions++;
+  };
   const ordered = inTimeOrder(positions);
   const { timeMs } = ordered.columns;
   // Timers need ticks between the positions. Without them, long stretches can be judged a vehicle at a time.
   const stretchMs = catalogue.hasTimers ? TICK_INTERVAL_MS : Number.POSITIVE_INFINITY;
   let writer = new AlertBlockWriter(MAX_BLOCK_ROWS);
   let yieldedAtRow = 0;
-  const finishBlock = (row: number): AlertBlock => {
+  const finishBlock = (): AlertBlock => {
     const block = writer.finish();
     counts.alerts += block.rowCount;
     writer = new AlertBlockWriter(MAX_BLOCK_ROWS);
-    yieldedAtRow = row;
     return block;
   };
   for (let start = 0, end = 0; start < ordered.rowCount; start = end) {
     const lastRow = Math.min(ordered.rowCount, start + MAX_STRETCH_ROWS);
     while (end < lastRow && timeMs[end] - timeMs[start] < stretchMs) end++;
     geofencer.tick({ timeMs: timeMs[start] - 1, upSinceMs: 0 });
-    geofencer.takeAll([stretchOf(ordered, start, end)], () => counts.positions++);
-    if (end === ordered.rowCount) geofencer.tick({ timeMs: timeMs[end - 1], upSinceMs: 0 });
+    geofencer.takeAll([stretchOf(ordered, start, end)]);
+    if (end === ordered.rowCount) {
+      geofencer.endWaits();
+      geofencer.tick({ timeMs: timeMs[end - 1], upSinceMs: 0 });
+    } else if (end < yieldedAtRow + MAX_STRETCH_ROWS) continue;
+    // An alert that has waited is dated before some that were raised meanwhile, so they are sorted in long runs.
     for (const alert of inOrder(geofencer.alerts.take())) {
       writer.add(alert);
-      if (writer.rowCount === MAX_BLOCK_ROWS) yield finishBlock(end);
+      if (writer.rowCount === MAX_BLOCK_ROWS) yield finishBlock();
     }
-    const isDue = end === ordered.rowCount || end >= yieldedAtRow + MAX_STRETCH_ROWS;
-    if (isDue && writer.rowCount > 0) yield finishBlock(end);
+    if (writer.rowCount > 0) yield finishBlock();
+    yieldedAtRow = end;
   }
   counts.repeats =
     ordered.rowCount - counts.positions - ordered.columns.signOfLife.filter((sign) => sign > 0).length;

@@ -51,7 +51,9 @@ export class SavedGeofencer {
       else {
         readVehicle(input, vehicle);
         readStays(input, vehicle, markOf);
-        vehicles.restore(vehicles.slotFor(keys[index]), vehicle);
+        const slot = vehicles.slotFor(keys[index]);
+        vehicles.restore(slot, vehicle);
+        this.geofencer.noticeWait(slot, vehicle);
       }
     }
   }

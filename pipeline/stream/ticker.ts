@@ -21,6 +21,17 @@ export interface Listener {
   listeningSinceMs(context: Context): number | undefined;
 }
 
+/** By process, the earliest time at which one of its workers needs a tick. */
+const requests = new WeakMap<Context, number>();
+
+/**
+ * Where no fence has a timer, ticks are sent only on request, so that an idle server writes nothing.
+ * Each tick ends all requests. It reaches every worker, and those that need another ask again.
+ */
+export function askForTick(context: Context, atMs: number): void {
+  requests.set(context, Math.min(atMs, requests.get(context) ?? atMs));
+}
+
 /**
  * Sends the ticks that fire timers. Each waits until all that the sources received before it is in
  * the log, so a backlog delays timers and never sets them off. None is sent while a source is cut off.
@@ -48,7 +59,8 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
 
   async function turn(): Promise<void> {
     const { version } = catalogue;
-    if (!catalogue.hasTimers && version === tickedVersion) return;
+    const isRequested = (requests.get(context) ?? Number.POSITIVE_INFINITY) <= Date.now();
+    if (!catalogue.hasTimers && version === tickedVersion && !isRequested && !hasFailed) return;
     noticeSleep();
     const sinceMs = sources.map((source) => source.listeningSinceMs(context));
     const tick = {
@@ -61,6 +73,7 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
     try {
       const isBehind = !(await askLog(() => awaitBarrier(context, backlog, 0)));
       if (isBehind && !(await awaitBarrier(context, backlog, MAX_INGEST_WAIT_MS))) return;
+      requests.delete(context);
       await askLog(() => broadcast(context.runtime.log, packTick(tick)));
       tickedVersion = version;
       hasFailed = false;

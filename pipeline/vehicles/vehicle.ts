@@ -1,6 +1,7 @@
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import type { FenceMark, Fix, Stay } from '../geofence/stay.ts';
+import type { Jump } from '../geofence/strays.ts';
 import { NO_PROFILE } from '../stream/blocks/profile.ts';
 import type { Attributes } from './attributes.ts';
 
@@ -20,6 +21,10 @@ export const VEHICLE_COLUMNS = [
   'alertCount',
   'reportedAtMs',
   'isExpired',
+  'fixCount',
+  'intervalMs',
+  'paceMps',
+  'usualMissMeters',
 ] as const;
 
 /** Where each column is in a row. */
@@ -42,6 +47,7 @@ export interface VehicleNotes {
   lastSign?: Moment;
   /** See `keepSwitch`. */
   formerSwitches?: [fenceHash: number, switchedAtMs: number][];
+  jump?: Jump;
 }
 
 /** A vehicle's row: its last position, its attributes, and all that the rules remember of it. */
@@ -66,6 +72,14 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
   reportedAtMs = Number.NaN;
   /** Set when its position is past retention. The rules may still need it, but it is shown to no one. */
   isExpired = false;
+  /** The next four describe its track: see `Move`. This count stops at the few that make one. */
+  fixCount = 0;
+  /** The usual time between its fixes. */
+  intervalMs = Number.NaN;
+  /** Its recent top speed, as measured between fixes. */
+  paceMps = 0;
+  /** How far its fixes usually are from where their stated speeds and headings lead. */
+  usualMissMeters = Number.NaN;
   attributes: Attributes | undefined = undefined;
   notes: VehicleNotes | undefined = undefined;
   stays: Stay<Fence>[] | undefined = undefined;
@@ -82,6 +96,10 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     this.alertCount = numbers[at + COLUMN.alertCount];
     this.reportedAtMs = numbers[at + COLUMN.reportedAtMs];
     this.isExpired = numbers[at + COLUMN.isExpired] === 1;
+    this.fixCount = numbers[at + COLUMN.fixCount];
+    this.intervalMs = numbers[at + COLUMN.intervalMs];
+    this.paceMps = numbers[at + COLUMN.paceMps];
+    this.usualMissMeters = numbers[at + COLUMN.usualMissMeters];
   }
 
   writeColumns(numbers: Float64Array, at: number): void {
@@ -96,12 +114,21 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     numbers[at + COLUMN.alertCount] = this.alertCount;
     numbers[at + COLUMN.reportedAtMs] = this.reportedAtMs;
     numbers[at + COLUMN.isExpired] = this.isExpired ? 1 : 0;
+    numbers[at + COLUMN.fixCount] = this.fixCount;
+    numbers[at + COLUMN.intervalMs] = this.intervalMs;
+    numbers[at + COLUMN.paceMps] = this.paceMps;
+    numbers[at + COLUMN.usualMissMeters] = this.usualMissMeters;
   }
 
   /** Undefined removes the note. */
   setNote<Name extends keyof VehicleNotes>(name: Name, value: VehicleNotes[Name]): void {
     const notes: VehicleNotes = { ...this.notes, [name]: value };
     this.notes = Object.values(notes).some((note) => note !== undefined) ? notes : undefined;
+  }
+
+  /** Its last fix on its track, while its position may yet prove to be a stray. */
+  get jumpedFrom(): Fix | undefined {
+    return this.notes?.jump?.from;
   }
 
   /** Whether it has a position that may be shown. */

@@ -8,6 +8,8 @@ import {
   HUNDREDTHS,
   NUMBER,
   PROFILE,
+  REMOVED,
+  REVISION,
   type Row,
   textColumn,
   WHOLE,
@@ -40,6 +42,10 @@ export const POSITION_COLUMNS = {
   attributesNumber: textColumn('attributes'),
   profileNumber: PROFILE,
   signOfLife: { ...WHOLE, stored: false },
+  deviceTimeMs: NUMBER,
+  stray: FLAG,
+  revision: REVISION,
+  removed: REMOVED,
 } satisfies Columns;
 
 export type PositionBlock = Block<typeof POSITION_COLUMNS>;
@@ -64,6 +70,14 @@ export class PositionRow implements Row {
   /** How many of the vehicle's positions with the same time arrived before it. */
   tie = 0;
   profile = NO_PROFILE;
+  /** The time that the tracker gave, if `timeMs` has been mended; otherwise NaN. */
+  deviceTimeMs = Number.NaN;
+  /** It jumped off its vehicle's track, and the vehicle came straight back. */
+  stray = false;
+  /** What is learned of a position after it was stored is sent as the same position with a higher revision. */
+  revision = 1;
+  /** Set on a revision that deletes it, because it is stored again with a mended time. */
+  removed = false;
 
   read(block: PositionBlock, row: number, vehicleId = block.vehicleIds[row]): this {
     const { columns } = block;
@@ -80,6 +94,10 @@ export class PositionRow implements Row {
     this.attributes = block.attributes[columns.attributesNumber[row]];
     this.profile = block.profiles[columns.profileNumber[row]];
     this.signOfLife = SIGNS_OF_LIFE[columns.signOfLife[row]];
+    this.deviceTimeMs = columns.deviceTimeMs[row];
+    this.stray = columns.stray[row] === 1;
+    this.revision = columns.revision[row];
+    this.removed = columns.removed[row] === 1;
     return this;
   }
 
@@ -96,6 +114,10 @@ export class PositionRow implements Row {
     columns.attributesNumber[row] = lists.attributes.numberOf(this.attributes);
     columns.profileNumber[row] = lists.profiles.numberOf(this.profile);
     columns.signOfLife[row] = this.signOfLife === undefined ? 0 : SIGNS_OF_LIFE.indexOf(this.signOfLife);
+    columns.deviceTimeMs[row] = this.deviceTimeMs;
+    columns.stray[row] = this.stray ? 1 : 0;
+    columns.revision[row] = this.revision;
+    columns.removed[row] = this.removed ? 1 : 0;
   }
 }
 
@@ -117,6 +139,8 @@ export const POSITIONS: RecordType<PositionRow, StoredPosition> = {
     ...PROFILE_FIELDS,
     late: { type: 'boolean', value: (row) => row.late || undefined },
     receivedAt: { type: 'date', value: (row) => (row.late ? row.receivedAtMs : undefined) },
+    stray: { type: 'boolean', value: (row) => row.stray || undefined },
+    deviceTime: { type: 'date', value: (row) => row.deviceTimeMs },
   },
   timeField: 'timestamp',
   order: 'tie',

@@ -32,7 +32,7 @@ export function fleetOn(cells, commit = async (_step) => {}) {
   return {
     cells,
     saved,
-    place: (blocks) => step(() => saved.geofencer.takeAll(blocks, () => {})),
+    place: (blocks) => step(() => saved.geofencer.takeAll(blocks)),
     remove: (vehicleId) => step(() => saved.remove(vehicleId)),
     expire: (seconds) => step(() => saved.expire(START_MS + seconds * 1000)),
     /** As users see it. */

@@ -1,5 +1,6 @@
 import type { Fix } from '../stay.ts';
 import { hopMeters } from './hop.ts';
+import { isTooCoarse } from './presence.ts';
 import type { Check, Rule } from './rule.ts';
 
 /** Raises `cross` when a hop passes through the fence with neither end inside it. */
@@ -9,9 +10,10 @@ export const crossing: Rule<never> = {
 
   atHop(check: Check, to: Fix): void {
     const { vehicle: from } = check;
-    const { shape, rule, marginMeters } = check.stay.fence;
+    const { fence } = check.stay;
+    const { shape, rule, marginMeters } = fence;
     // Passing through a `keep-in` fence from outside to outside is part of a breach, and no news.
-    if (rule === 'keep-in') return;
+    if (rule === 'keep-in' || isTooCoarse(fence, from) || isTooCoarse(fence, to)) return;
     // A vehicle parked by a corner would otherwise cut it with every wobble.
     const noiseMeters = Math.max(marginMeters, from.accuracyMeters || 0, to.accuracyMeters || 0);
     const crosses =

@@ -38,7 +38,14 @@ scenarios([
   ],
   [
     'an exit that comes to nothing',
-    [fence({ dwellSeconds: 60, confirmSeconds: 20 }), at(0, 0), at(20, 0), at(50, 5000), tick(65), at(70, 0)],
+    [
+      fence({ dwellSeconds: 60, confirmSeconds: 20 }),
+      at(0, 0),
+      at(20, 0),
+      at(50, 1100),
+      tick(65),
+      at(70, 900),
+    ],
     ['enter@0 initial', 'dwell@60'],
   ],
   [

@@ -1,5 +1,6 @@
 import type { LiveFence } from '../../fences/live-fence.ts';
 import type { Fix } from '../stay.ts';
+import { isTooCoarse } from './presence.ts';
 import type { Check, Rule } from './rule.ts';
 
 // A driver who hovers at the limit is in one episode. It ends well under the limit, or after a while under it.
@@ -23,6 +24,7 @@ export const speeding: Rule<State> = {
       const isWithinMargin = isOpen && fence.rule !== 'keep-in';
       return isWithinMargin ? episode : undefined;
     }
+    if (isTooCoarse(fence, at)) return episode;
     if (at.speedKmh > limitKmh) {
       if (!episode) check.raise('speeding', at, at.timeMs);
       return { lastOverLimitMs: at.timeMs };

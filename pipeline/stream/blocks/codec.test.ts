@@ -61,9 +61,9 @@ test('a block of a newer format is refused', () => {
 test("a record's fields are its columns in CSV", async () => {
   const csv = await writeCsv(...tableOf(POSITIONS, released.positions));
   expect(csv.split('\r\n')).toEqual([
-    'vehicleId,latitude,longitude,timestamp,speed,heading,accuracy,attributes,owner,tags,late,receivedAt',
-    'van,30.1,-97.2,2026-01-31T12:00:00.000Z,3.5,4.5,5.5,"{""a"":1}",acme,"[""cold""]",true,2026-01-31T12:00:00.009Z',
-    'van,30.2,-97.2,2026-01-31T12:00:00.001Z,,,,,,,,',
+    'vehicleId,latitude,longitude,timestamp,speed,heading,accuracy,attributes,owner,tags,late,receivedAt,stray,deviceTime',
+    'van,30.1,-97.2,2026-01-31T12:00:00.000Z,3.5,4.5,5.5,"{""a"":1}",acme,"[""cold""]",true,2026-01-31T12:00:00.009Z,,',
+    'van,30.2,-97.2,2026-01-31T12:00:00.001Z,,,,,,,,,,',
     '',
   ]);
 });

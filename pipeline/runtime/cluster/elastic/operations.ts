@@ -37,11 +37,13 @@ export class Operations {
     const { revision, removed, late, receivedAtMs } = block.columns;
     for (let number = 0; number < block.rowCount; number++) {
       const id = record.id(row.read(block, number));
-      if (revision && revision[number] > (this.#revised.get(id)?.revision ?? 0)) {
+      // Few positions are ever revised, so their first revision need not wait.
+      const mayBeReplaced = revision && (record !== POSITIONS || revision[number] > 1);
+      if (mayBeReplaced && revision[number] > (this.#revised.get(id)?.revision ?? 0)) {
         const copy = new record.Row().read(block, number);
         this.#revised.set(id, { row: copy, revision: revision[number], isRemoved: removed?.[number] === 1 });
       }
-      if (revision || this.#created.has(id)) continue;
+      if (mayBeReplaced || this.#created.has(id)) continue;
       this.#created.add(id);
       const fields = this.#writeFields(row, id);
       yield this.#operation('create', row, id, fields);
