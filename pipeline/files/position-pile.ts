@@ -2,6 +2,7 @@ import { Dictionary } from '../collections/dictionary.ts';
 import { recycleColumns } from '../stream/blocks/column-writer.ts';
 import type { PositionBlock } from '../stream/blocks/position-block.ts';
 import { NO_PROFILE } from '../stream/blocks/profile.ts';
+import { mendRecordedClocks } from '../stream/blocks/recorded-clock.ts';
 import { rowsByTime } from '../stream/blocks/time-order.ts';
 import { isUniform } from '../stream/blocks/uniform.ts';
 
@@ -39,7 +40,16 @@ export class PositionPile {
   inTimeOrder(): PositionBlock {
     const { rowCount } = this;
     const scratch = new Float64Array(rowCount);
-    const rows = rowsByTime(join(this.#pieces.get('timeMs') ?? [], scratch));
+    const whole = (name: string, into = new Float64Array(rowCount)): Float64Array =>
+      join(this.#pieces.get(name) ?? [], into);
+    const mended = mendRecordedClocks({
+      timeMs: whole('timeMs', scratch),
+      vehicles: () => whole('vehicle'),
+      places: () => ({ latitude: whole('latitude'), longitude: whole('longitude') }),
+    });
+    for (const [row, timeMs] of mended) scratch[row] = timeMs;
+    if (mended.size > 0) this.#pieces.set('timeMs', [{ firstRow: 0, values: scratch.slice() }]);
+    const rows = rowsByTime(scratch);
     // Most files have no speed, heading or accuracy, and those then share one column.
     let unknown: Float64Array | undefined;
     const sorted: Record<string, Float64Array> = {};

@@ -10,10 +10,12 @@ import { VehicleTable } from '../vehicles/vehicle-table.ts';
 import { Alerts } from './alerts.ts';
 import { type Arrival, arrivalOf, noteSignOfLife, repeatsLastFix } from './arrival.ts';
 import { ByVehicle } from './by-vehicle.ts';
+import { mendTime } from './clock.ts';
 import { Judge } from './judge.ts';
 import { recheck } from './recheck.ts';
 import { StayCheck } from './stay-check.ts';
-import { awaitsJump, Strays, waitEndMs } from './strays.ts';
+import { deviceTimeOf, isMisdated, noticeStepBack } from './step-back.ts';
+import { awaitsJump, rowOf, Strays, waitEndMs } from './strays.ts';
 import { fireAtTick, nextDueAtMs } from './timers.ts';
 import { Uptime } from './uptime.ts';
 import { isWorthKeeping } from './visit-steps.ts';
@@ -47,14 +49,15 @@ export class Geofencer {
     this.view = catalogue;
   }
 
-  /** Also marks the position with its owner and with whether it is late. */
+  /** Also mends the position's time, and marks it with its owner and with whether it is late. */
   take(position: PositionRow, slot = this.vehicles.slotFor(position.vehicleId)): Arrival {
     const vehicle = this.vehicles.load(slot);
+    if (!position.signOfLife) mendTime(vehicle, position);
     const arrival = arrivalOf(vehicle, position);
     position.profile = this.view.profileOf(position.vehicleId);
     position.late = arrival === 'late';
-    if (position.late) this.keep(position);
-    if (position.late || (arrival === 'repeat' && !repeatsLastFix(vehicle, position))) return arrival;
+    if (position.late) return this.#takeLate(slot, vehicle, position);
+    if (arrival === 'repeat' && !repeatsLastFix(vehicle, position)) return arrival;
     vehicle.profile = position.profile;
     vehicle.attributes = this.#merger.merge(vehicle.attributes, position.attributes);
     if (arrival === 'new') {
@@ -163,6 +166,23 @@ export class Geofencer {
       }
     }
     return gone;
+  }
+
+  #takeLate(slot: number, vehicle: Vehicle, position: PositionRow): Arrival {
+    const stepped = noticeStepBack(vehicle, position);
+    vehicle.profile = position.profile;
+    this.#store(slot, vehicle);
+    if (!stepped) {
+      this.keep(position);
+      return 'late';
+    }
+    // All but the last have been stored.
+    for (const stored of stepped.slice(0, -1)) {
+      if (isMisdated(vehicle, stored)) this.keep(rowOf({ ...stored, removed: true, revision: 2 }));
+    }
+    for (const each of stepped)
+      this.take(rowOf({ ...each, timeMs: deviceTimeOf(each), deviceTimeMs: Number.NaN }), slot);
+    return 'new';
   }
 
   #recheck(slots: Iterable<number>): void {

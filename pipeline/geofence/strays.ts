@@ -5,7 +5,7 @@ import { moveTo } from './arrival.ts';
 import type { Judge } from './judge.ts';
 import { showsChange } from './rules/presence.ts';
 import type { Stay } from './stay.ts';
-import { MAX_WAIT_MS, Move, roughMeters, type TrackFix } from './track.ts';
+import { MAX_WAIT_MS, Move, missesCancel, roughMeters, type TrackFix } from './track.ts';
 
 /** Positions that have left a vehicle's track, and that the fences which wait have yet to see. */
 export interface Jump {
@@ -18,8 +18,12 @@ export interface Jump {
 export type PositionData = Omit<PositionRow, 'read' | 'write'>;
 
 const MAX_STRAYS_IN_A_ROW = 2;
-/** A position that is this many times nearer to the track than to the jump is back, even if it is not in line. */
-const BACK_RATIO = 3;
+/** A position that fits the track this many times better than it fits the jump is back, even if it is not in line. */
+const BACK_RATIO = 2;
+/** So is one that is this many times nearer to where the vehicle was, however fast that has been going. */
+const NEAR = { ratio: 3, leastMeters: 80 };
+/** A jump that makes the way to the next position no longer than this lies on that way. */
+const MAX_DETOUR = 1.15;
 
 /**
  * Moves vehicles along their tracks. A position that jumps off its track is stored and moves the vehicle like any
@@ -55,7 +59,7 @@ export class Strays {
       this.#judge.judgeHop(view, vehicle, position, 'waiting');
       if (index > 0) this.#judge.passTime(vehicle, position, 'waiting');
       this.#judge.judgePlace(view, vehicle, position, 'waiting');
-      this.#move.measure(vehicle, position).addTo(vehicle);
+      this.#move.measure(vehicle, position).addTo(vehicle, position);
       Object.assign(vehicle, fixOf(position));
     }
   }
@@ -67,7 +71,7 @@ export class Strays {
     this.#judge.passTime(vehicle, position, 'all');
     this.#judge.judgePlace(view, vehicle, position, isJump ? 'prompt' : 'all');
     const jump = isJump ? { from: fixOf(from), positions: [] } : undefined;
-    if (!jump) this.#move.addTo(vehicle);
+    if (!jump) this.#move.addTo(vehicle, position);
     moveTo(vehicle, position);
     if (jump) hold(vehicle, jump, position);
   }
@@ -95,8 +99,11 @@ export class Strays {
     const offTrack = this.#move.measure(from, next).offTrack(vehicle);
     const offJump = this.#move.measure(last, next).offTrack(vehicle);
     const [trackMeters, jumpMeters] = [roughMeters(from, next), roughMeters(last, next)];
-    if ((offTrack <= 1 && offTrack < offJump) || BACK_RATIO * trackMeters < jumpMeters) return 'stray';
-    const goesOn = offJump <= 1 || trackMeters > Math.max(jumpMeters, roughMeters(from, last));
+    const isBack =
+      offTrack <= 1 || BACK_RATIO * offTrack < offJump || missesCancel([from, ...positions, next]);
+    const isNearTrack = jumpMeters > Math.max(NEAR.ratio * trackMeters, NEAR.leastMeters);
+    if ((offJump > 1 && isBack) || isNearTrack) return 'stray';
+    const goesOn = offJump <= 1 || roughMeters(from, last) + jumpMeters < MAX_DETOUR * trackMeters;
     return goesOn || positions.length === MAX_STRAYS_IN_A_ROW ? 'real' : 'unsure';
   }
 

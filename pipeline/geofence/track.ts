@@ -12,6 +12,8 @@ const TRACK_FIXES = 3;
 export const MAX_WAIT_MS = 60_000;
 /** A longer gap counts as this long in the usual interval, so that one outage is soon forgotten. */
 const MAX_COUNTED_GAP_MS = 3 * MAX_WAIT_MS;
+/** A vehicle is at rest while it stays this near to one place. */
+export const REST_METERS = 60;
 /** Many trackers round their times to this. */
 const LEAST_SECONDS = 1;
 
@@ -19,7 +21,8 @@ const LEAST_SECONDS = 1;
 const NOISE_METERS = { least: 40, most: 100 };
 const PACE = { room: 1.3, keptPerFix: 0.9 };
 const STATED_SPEED_ROOM = 1.1;
-const MISS = { room: 2, weight: 1 / 8 };
+const MISS = { turnShare: 0.5, weight: 1 / 8 };
+const MAX_UNCANCELLED_SHARE = 0.6;
 const INTERVAL_WEIGHT = 1 / 3;
 
 /** By whole degree. That is exact enough for a guess at where a vehicle should be, and quicker than Math.cos. */
@@ -31,6 +34,8 @@ export class Move {
   meters = 0;
   /** How far it ends from where the stated speeds and headings lead. NaN if the fixes do not state them. */
   missMeters = 0;
+  missEastMeters = 0;
+  missNorthMeters = 0;
   /** How much of a miss a turn or a change of speed between the fixes could explain. */
   #turnMeters = 0;
   #seconds = 0;
@@ -52,7 +57,9 @@ export class Move {
     const toMeters = (to.speedKmh / 7.2) * this.#seconds;
     const [fromEast, fromNorth] = [fromMeters * sine(from.heading), fromMeters * cosine(from.heading)];
     const [toEast, toNorth] = [toMeters * sine(to.heading), toMeters * cosine(to.heading)];
-    this.missMeters = Math.sqrt((east - fromEast - toEast) ** 2 + (north - fromNorth - toNorth) ** 2);
+    this.missEastMeters = east - fromEast - toEast;
+    this.missNorthMeters = north - fromNorth - toNorth;
+    this.missMeters = Math.sqrt(this.missEastMeters ** 2 + this.missNorthMeters ** 2);
     this.#turnMeters = Math.sqrt((toEast - fromEast) ** 2 + (toNorth - fromNorth) ** 2);
     return this;
   }
@@ -62,7 +69,7 @@ export class Move {
     const reachMps = Math.max(PACE.room * paceMps, STATED_SPEED_ROOM * this.#statedMps);
     const byPace = this.meters / (this.#noiseMeters + reachMps * this.#seconds);
     // A tracker whose speeds or headings are wrong always misses, and so is allowed to.
-    const allowedMeters = this.#noiseMeters + TURN * this.#turnMeters + MISS.room * usualMissMeters;
+    const allowedMeters = this.#noiseMeters + MISS.turnShare * this.#turnMeters + usualMissMeters;
     return Math.max(byPace, this.missMeters / allowedMeters || 0);
   }
 
@@ -77,7 +84,13 @@ export class Move {
   }
 
   /** Makes it part of the vehicle's track. */
-  addTo(vehicle: Vehicle): void {
+  addTo(vehicle: Vehicle, to: Fix): void {
+    const isRegular = this.elapsedMs <= 2 * vehicle.intervalMs && this.elapsedMs >= vehicle.intervalMs / 2;
+    if (!isRegular || !isAtRest(vehicle, to)) {
+      vehicle.restFromMs = to.timeMs;
+      vehicle.restLatitude = to.latitude;
+      vehicle.restLongitude = to.longitude;
+    }
     vehicle.fixCount = Math.min(TRACK_FIXES, vehicle.fixCount + 1);
     if (!(this.elapsedMs >= 0)) return;
     vehicle.intervalMs = this.#intervalMs(vehicle);
@@ -91,13 +104,27 @@ export class Move {
     return blend(intervalMs, Math.min(this.elapsedMs, MAX_COUNTED_GAP_MS), INTERVAL_WEIGHT);
   }
 }
-const TURN = 0.5;
+
+/**
+ * Whether the stated speeds and headings lead from the first fix to the last, though not to those between. A stray's
+ * own speed and heading are often right, and they show how the vehicle turned meanwhile.
+ */
+export function missesCancel(fixes: readonly TrackFix[]): boolean {
+  const moves = fixes.slice(1).map((fix, index) => new Move().measure(fixes[index], fix));
+  const east = moves.reduce((sum, move) => sum + move.missEastMeters, 0);
+  const north = moves.reduce((sum, move) => sum + move.missNorthMeters, 0);
+  return Math.hypot(east, north) < MAX_UNCANCELLED_SHARE * Math.min(...moves.map((move) => move.missMeters));
+}
 
 type Place = Pick<Fix, 'latitude' | 'longitude'>;
 
 /** Within about 1% for places near each other, away from the poles. */
 export function roughMeters(from: Place, to: Place): number {
   return Math.sqrt(metersEast(from, to) ** 2 + metersNorth(from, to) ** 2);
+}
+
+function isAtRest({ restLatitude: latitude, restLongitude: longitude }: Vehicle, at: Place): boolean {
+  return roughMeters({ latitude, longitude }, at) <= REST_METERS;
 }
 
 function metersEast(from: Place, to: Place): number {

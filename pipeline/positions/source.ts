@@ -1,6 +1,6 @@
 import type { Receipt } from '../../schemas/position.ts';
 import type { Access } from '../access/access.ts';
-import { eachInTimeOrder } from '../stream/blocks/time-order.ts';
+import { eachInTimeOrder, mendEachRun } from '../stream/blocks/time-order.ts';
 import type { Context } from '../stream/context.ts';
 import type { RefusedInput } from '../stream/rejections.ts';
 import { counter } from '../stream/stage-metrics.ts';
@@ -67,7 +67,7 @@ export function receive<Message>(
       refused.push({ reason, input, vehicleId, owner, serial, ...trace });
     }
   }
-  const block = eachInTimeOrder(reader.finish(), messageEnds);
+  const block = eachInTimeOrder(mendEachRun(reader.finish(), messageEnds), messageEnds);
   const receipt = receiptOf(reader);
   const appended = after
     ? after.then(takeIn.bind(undefined, context, block, refused))

@@ -1,6 +1,8 @@
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
+import type { ClockFaults } from '../geofence/clock.ts';
 import type { FenceMark, Fix, Stay } from '../geofence/stay.ts';
+import type { OlderPositions } from '../geofence/step-back.ts';
 import type { Jump } from '../geofence/strays.ts';
 import { NO_PROFILE } from '../stream/blocks/profile.ts';
 import type { Attributes } from './attributes.ts';
@@ -25,6 +27,9 @@ export const VEHICLE_COLUMNS = [
   'intervalMs',
   'paceMps',
   'usualMissMeters',
+  'restFromMs',
+  'restLatitude',
+  'restLongitude',
 ] as const;
 
 /** Where each column is in a row. */
@@ -48,6 +53,10 @@ export interface VehicleNotes {
   /** See `keepSwitch`. */
   formerSwitches?: [fenceHash: number, switchedAtMs: number][];
   jump?: Jump;
+  clock?: ClockFaults;
+  older?: OlderPositions;
+  /** When the first of its fixes with the same time as the last arrived, if there are several. */
+  tiedSinceMs?: number;
 }
 
 /** A vehicle's row: its last position, its attributes, and all that the rules remember of it. */
@@ -80,6 +89,10 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
   paceMps = 0;
   /** How far its fixes usually are from where their stated speeds and headings lead. */
   usualMissMeters = Number.NaN;
+  /** Since this time it has reported regularly, and always from near this place. */
+  restFromMs = Number.NaN;
+  restLatitude = Number.NaN;
+  restLongitude = Number.NaN;
   attributes: Attributes | undefined = undefined;
   notes: VehicleNotes | undefined = undefined;
   stays: Stay<Fence>[] | undefined = undefined;
@@ -100,6 +113,9 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     this.intervalMs = numbers[at + COLUMN.intervalMs];
     this.paceMps = numbers[at + COLUMN.paceMps];
     this.usualMissMeters = numbers[at + COLUMN.usualMissMeters];
+    this.restFromMs = numbers[at + COLUMN.restFromMs];
+    this.restLatitude = numbers[at + COLUMN.restLatitude];
+    this.restLongitude = numbers[at + COLUMN.restLongitude];
   }
 
   writeColumns(numbers: Float64Array, at: number): void {
@@ -118,10 +134,14 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     numbers[at + COLUMN.intervalMs] = this.intervalMs;
     numbers[at + COLUMN.paceMps] = this.paceMps;
     numbers[at + COLUMN.usualMissMeters] = this.usualMissMeters;
+    numbers[at + COLUMN.restFromMs] = this.restFromMs;
+    numbers[at + COLUMN.restLatitude] = this.restLatitude;
+    numbers[at + COLUMN.restLongitude] = this.restLongitude;
   }
 
   /** Undefined removes the note. */
   setNote<Name extends keyof VehicleNotes>(name: Name, value: VehicleNotes[Name]): void {
+    if (value === this.notes?.[name]) return;
     const notes: VehicleNotes = { ...this.notes, [name]: value };
     this.notes = Object.values(notes).some((note) => note !== undefined) ? notes : undefined;
   }

@@ -22,7 +22,7 @@ scenarios([
   ['a first sight stays one', [fence({ confirmSeconds: 30 }), at(0, 0), at(30, 0)], ['enter@0 initial']],
   [
     'a clock that is corrected starts the wait again',
-    [tether, at(0, 0), at(500, 2000, { received: 10 }), at(20, 2000), at(50, 2000)],
+    [tether, at(500, 2000, { received: 10 }), at(20, 2000), at(50, 2000)],
     ['breach@20'],
   ],
 ]);

@@ -1,9 +1,27 @@
 import { rowNumbers } from '../../collections/row-numbers.ts';
 import { type PositionBlock, PositionBlockWriter, PositionRow } from './position-block.ts';
+import { mendRecordedClocks } from './recorded-clock.ts';
 
 /** The same positions by time; those with one time keep their order of arrival. */
 export function inTimeOrder(block: PositionBlock): PositionBlock {
   return eachInTimeOrder(block, [block.rowCount]);
+}
+
+/** Mends the clocks that go wrong within a run of rows. It writes to the block. */
+export function mendEachRun(block: PositionBlock, runEnds: readonly number[]): PositionBlock {
+  const { timeMs, deviceTimeMs, latitude, longitude } = block.columns;
+  for (const [run, end] of runEnds.entries()) {
+    const start = run === 0 ? 0 : runEnds[run - 1];
+    if (end - start < 2) continue;
+    const mended = mendRecordedClocks({
+      timeMs: timeMs.subarray(start, end),
+      vehicles: () => block.vehicleIds.slice(start, end),
+      places: () => ({ latitude: latitude.subarray(start, end), longitude: longitude.subarray(start, end) }),
+    });
+    for (const [row, mendedMs] of mended)
+      [deviceTimeMs[start + row], timeMs[start + row]] = [timeMs[start + row], mendedMs];
+  }
+  return block;
 }
 
 /** Sorts each run of rows by itself, so that the result does not depend on how records were batched. */
