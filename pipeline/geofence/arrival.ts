@@ -67,7 +67,7 @@ export function noteSignOfLife(vehicle: Vehicle, { timeMs, receivedAtMs, signOfL
   // A repeat has the time of its fix, so its own time is reckoned from how long after that fix it reached us.
   const heardAtMs = Math.max(timeMs, last.timeMs + (receivedAtMs - last.receivedAtMs));
   if (!(heardAtMs > last.timeMs)) return;
-  vehicle.setNote('lastSign', { timeMs: heardAtMs, receivedAtMs });
+  vehicle.setNote('lastSign', { timeMs: heardAtMs, receivedAtMs, isReckoned: heardAtMs > timeMs });
   for (const stay of vehicle.stays ?? []) forget(stay, 'heard');
 }
 

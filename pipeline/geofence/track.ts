@@ -85,7 +85,8 @@ export class Move {
 
   /** Makes it part of the vehicle's track. */
   addTo(vehicle: Vehicle, to: Fix): void {
-    const isRegular = this.elapsedMs <= 2 * vehicle.intervalMs && this.elapsedMs >= vehicle.intervalMs / 2;
+    const usualMs = vehicle.intervalMs || this.#intervalMs(vehicle);
+    const isRegular = this.elapsedMs <= 2 * usualMs && this.elapsedMs >= usualMs / 2;
     if (!isRegular || !isAtRest(vehicle, to)) {
       vehicle.restFromMs = to.timeMs;
       vehicle.restLatitude = to.latitude;

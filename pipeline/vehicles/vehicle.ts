@@ -48,8 +48,8 @@ export interface Moment {
 export interface VehicleNotes {
   /** The time, latitude and longitude of each earlier position that could still be sent again without being late. */
   recent?: number[];
-  /** The last heartbeat or repeat, if one has come since the last fix. */
-  lastSign?: Moment;
+  /** The last heartbeat or repeat, if one has come since the last fix. A repeat's time can only be reckoned. */
+  lastSign?: Moment & { isReckoned: boolean };
   /** See `keepSwitch`. */
   formerSwitches?: [fenceHash: number, switchedAtMs: number][];
   jump?: Jump;

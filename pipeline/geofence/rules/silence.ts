@@ -19,8 +19,17 @@ export const silence: Rule<State> = {
     },
     dueAtMs: (check: Check, deadlineMs: number): number =>
       check.uptime.dueAtMs('absence', deadlineMs, lastHeard(check)),
-    isPassedBy: (check: Check, deadlineMs: number, { timeMs, receivedAtMs }: Moment): boolean =>
-      deadlineMs < timeMs && check.uptime.wasListening(lastHeard(check).timeMs, deadlineMs, receivedAtMs),
+    isPassedBy(check: Check, deadlineMs: number, { timeMs, receivedAtMs }: Moment): boolean {
+      const heard = lastHeard(check);
+      // The fix that a ping repeats may have been old when it first came, so only our clock can show a silence after it.
+      const elapsedMs = check.vehicle.notes?.lastSign?.isReckoned
+        ? receivedAtMs - heard.receivedAtMs
+        : Number.POSITIVE_INFINITY;
+      return (
+        deadlineMs < Math.min(timeMs, heard.timeMs + elapsedMs) &&
+        check.uptime.wasListening(heard.timeMs, deadlineMs, receivedAtMs)
+      );
+    },
     fire(check: Check, deadlineMs: number): State {
       check.raise('silent', check.vehicle, deadlineMs);
       return { isSilent: true };
