@@ -1,16 +1,16 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { noisyDay, parkedOnBoundary } from '../pipeline/simulator/noisy-day.ts';
+import { noisyDay, parkedOnBoundary, type Tracker } from '../pipeline/simulator/noisy-day.ts';
 import { DAY_SETTINGS, type DaySettings, playDay } from '../pipeline/simulator/play-day.ts';
 import { type Score, scoreDay } from '../pipeline/simulator/score-day.ts';
+import { DAY_MS } from '../pipeline/text/day.ts';
 import type { Alert } from '../schemas/alert.ts';
-import type { Status } from '../schemas/status.ts';
-import { Fenceline } from './fenceline.ts';
+import { withSimulatedServer } from './simulated-server.ts';
 
-const POLL_MS = 500;
+const END_MS = Date.parse('2026-06-02T00:00:00Z');
 const SEEDS = [1, 2, 3, 4, 5];
 const PARKED = { positions: 1000, intervalsMs: [15_000, 600_000] };
 const ROWS: [string, DaySettings][] = [
   ['Bare boundary', DAY_SETTINGS.bare],
+  ['`confirmSeconds: 0`', DAY_SETTINGS.noWait],
   ['Defaults', DAY_SETTINGS.defaults],
   ['`confirmSeconds: 30`', DAY_SETTINGS.confirmed],
 ];
@@ -21,23 +21,23 @@ const COLUMNS: (keyof Score)[] = [
   'breaches',
   'false',
   'doubled',
+  'parked',
   'borderline',
+  'prompt',
   'late',
 ];
 
 /** Plays the noisy day through a fresh server for each seed and setting. docs/accuracy.md explains the counts. */
 export async function reportAccuracy(): Promise<string> {
-  const endMs = Date.now();
-  const days = SEEDS.map((seed) => noisyDay(seed, endMs));
+  const days = SEEDS.map((seed) => noisyDay(seed, END_MS));
   const dayRows: string[][] = [];
   const parkedRows: string[][] = [];
   for (const [name, settings] of ROWS) {
-    // The days can run at the same time, because these are counts and not timings. That saves time, since each day
-    // mostly waits for uploads to go quiet.
-    const scores = await Promise.all(days.map(async (day) => scoreDay(day, await play(day, settings))));
+    const scores: Score[] = [];
+    for (const day of days) scores.push(scoreDay(day, await play(day, settings)));
     const totals = COLUMNS.map((column) => scores.reduce((sum, score) => sum + score[column], 0));
     dayRows.push([name, ...totals.map((total) => total.toLocaleString('en-US'))]);
-    parkedRows.push([name, ...(await parkedCounts(settings, endMs))]);
+    parkedRows.push([name, ...(await parkedCounts(settings))]);
   }
   return [
     table(['Settings', ...COLUMNS.map((column) => column[0].toUpperCase() + column.slice(1))], dayRows),
@@ -49,32 +49,20 @@ export async function reportAccuracy(): Promise<string> {
 }
 
 /** For each interval, the alerts under each seed. */
-async function parkedCounts(settings: DaySettings, endMs: number): Promise<string[]> {
+async function parkedCounts(settings: DaySettings): Promise<string[]> {
   const tracks = PARKED.intervalsMs.map((intervalMs) =>
-    SEEDS.map((seed) => parkedOnBoundary(seed, PARKED.positions, intervalMs, endMs)),
+    SEEDS.map((seed) => parkedOnBoundary(seed, PARKED.positions, intervalMs, END_MS)),
   );
-  const alerts = await play([{ uploads: tracks.flat() }], settings);
+  const alerts = await play([{ sent: tracks.flat(2) }], settings);
   return tracks.map((bySeed) =>
     bySeed
-      .map(([first]) => alerts.filter(({ vehicleId }) => vehicleId === first.vehicleId).length)
+      .map(([first]) => alerts.filter(({ vehicleId }) => vehicleId === first.position.vehicleId).length)
       .join(', '),
   );
 }
 
-function play(trackers: Parameters<typeof playDay>[1], settings: DaySettings): Promise<Alert[]> {
-  return Fenceline.use((server) => {
-    const post = (path: string, body: unknown): Promise<unknown> => server.client.request('POST', path, body);
-    const all = async (path: string): Promise<Alert[]> => {
-      const alerts: Alert[] = [];
-      for await (const alert of server.all<Alert>(path)) alerts.push(alert);
-      return alerts;
-    };
-    // Timed benchmarks poll without a pause. Here that would only take processor time from the servers.
-    const settle = async (): Promise<void> => {
-      while ((await server.get<Status>('/v1/status')).lag !== 0) await sleep(POLL_MS);
-    };
-    return playDay({ post, all, settle }, trackers, settings);
-  });
+function play(trackers: Pick<Tracker, 'sent'>[], settings: DaySettings): Promise<Alert[]> {
+  return withSimulatedServer(END_MS - DAY_MS, (server) => playDay(server, trackers, settings));
 }
 
 function table(header: string[], rows: string[][]): string {

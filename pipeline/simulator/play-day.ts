@@ -3,12 +3,14 @@ import type { Position } from '../../schemas/position.ts';
 import { DAY_FENCES, type Tracker } from './noisy-day.ts';
 
 /** A server with no data yet. */
-interface DayServer {
+export interface DayServer {
   post(path: string, body: unknown): Promise<unknown>;
   /** Waits until its lag is 0. */
   settle(): Promise<unknown>;
   /** Every page of a list. */
   all(path: string): Promise<Alert[]>;
+  /** Moves its clock, once it has judged all that it has. Without this, the day is sent as fast as it is accepted. */
+  setClock?(timeMs: number): Promise<void>;
 }
 
 export interface DaySettings {
@@ -18,26 +20,38 @@ export interface DaySettings {
 
 export const DAY_SETTINGS = {
   bare: { fence: { marginMeters: 0 }, sendsAccuracy: false },
+  noWait: { fence: { confirmSeconds: 0 }, sendsAccuracy: true },
   defaults: { fence: {}, sendsAccuracy: true },
   confirmed: { fence: { confirmSeconds: 30 }, sendsAccuracy: true },
 } satisfies Record<string, DaySettings>;
 
-/** Sends each tracker's uploads in order, as fast as the server accepts them, and returns the alerts. */
+/** Sends each tracker's positions in order, and returns the alerts. */
 export async function playDay(
   server: DayServer,
-  trackers: readonly Pick<Tracker, 'uploads'>[],
+  trackers: readonly Pick<Tracker, 'sent'>[],
   { fence, sendsAccuracy }: DaySettings,
 ): Promise<Alert[]> {
   await server.post(
     '/v1/fences',
     DAY_FENCES.map((drawn) => ({ ...drawn, ...fence })),
   );
-  const asSent = (position: Position): Position =>
-    sendsAccuracy ? position : { ...position, accuracy: undefined };
-  for (let turn = 0; ; turn++) {
-    const positions = trackers.flatMap(({ uploads }) => uploads[turn] ?? []);
-    if (positions.length === 0) break;
-    await server.post('/v1/positions', positions.map(asSent));
+  // By time of arrival, the requests. Trackers share a request, as if through a gateway.
+  const requestsAt = new Map<number, Position[][]>();
+  for (const { sent } of trackers) {
+    let [lastAtMs, number] = [Number.NaN, 0];
+    for (const { position, startsRequest, ...arrival } of sent) {
+      const atMs = server.setClock ? arrival.atMs : 0;
+      if (atMs !== lastAtMs) [lastAtMs, number] = [atMs, 0];
+      else if (startsRequest) number++;
+      const requests = requestsAt.get(atMs) ?? [];
+      requestsAt.set(atMs, requests);
+      requests[number] ??= [];
+      requests[number].push(sendsAccuracy ? position : { ...position, accuracy: undefined });
+    }
+  }
+  for (const [atMs, requests] of [...requestsAt].sort(([a], [b]) => a - b)) {
+    await server.setClock?.(atMs);
+    for (const positions of requests) await server.post('/v1/positions', positions);
   }
   await server.settle();
   return server.all('/v1/alerts');

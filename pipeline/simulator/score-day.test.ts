@@ -19,7 +19,7 @@ function score(letters: string, marks: string) {
     fenceId: 'circle',
     timestamp: new Date(index * DAY_INTERVAL_MS).toISOString(),
   }));
-  const counts = Object.entries(scoreDay([{ vehicleId: 'v', truth, uploads: [] }], alerts));
+  const counts = Object.entries(scoreDay([{ vehicleId: 'v', truth, sent: [] }], alerts));
   return Object.fromEntries(counts.filter(([, count]) => count > 0));
 }
 

@@ -15,6 +15,8 @@ export interface Score {
   false: number;
   doubled: number;
   borderline: number;
+  parked: number;
+  prompt: number;
 }
 
 /** Both ends are included. */
@@ -24,7 +26,7 @@ interface Span {
 }
 
 type Stretch = Span & { side: 'forbidden' | 'permitted' | 'near'; isClear: boolean };
-type Breach = Span & { late: boolean };
+type Breach = Span & { late: boolean; createdAtMs: number };
 
 /** Compares alerts, oldest first, with the truth. It throws if `breach` and `clear` do not alternate. */
 export function scoreDay(trackers: readonly Tracker[], alerts: readonly Alert[]): Score {
@@ -37,17 +39,23 @@ export function scoreDay(trackers: readonly Tracker[], alerts: readonly Alert[])
     false: 0,
     doubled: 0,
     borderline: 0,
+    parked: 0,
+    prompt: 0,
   };
-  for (const { vehicleId, truth } of trackers) {
+  for (const { vehicleId, isParked, truth, sent } of trackers) {
+    const arrivals = new Map(sent.toReversed().map(({ madeAtMs, atMs }) => [madeAtMs, atMs]));
+    const outliers = new Set(truth.filter(({ isOutlier }) => isOutlier).map(({ timeMs }) => timeMs));
     for (const fence of DAY_FENCES) {
       const own = alerts.filter((alert) => alert.vehicleId === vehicleId && alert.fenceId === fence.id);
-      addUp(score, stretchesOf(truth, fence), breachesOf(own));
+      addUp(score, stretchesOf(truth, fence), breachesOf(own), arrivals);
+      if (isParked) score.parked += own.filter(({ timestamp }) => outliers.has(Date.parse(timestamp))).length;
     }
   }
   return score;
 }
 
-function addUp(score: Score, stretches: Stretch[], breaches: Breach[]): void {
+/** `arrivals` says when each position first reached the server, by its time. */
+function addUp(score: Score, stretches: Stretch[], breaches: Breach[], arrivals: Map<number, number>): void {
   const told = new Set<Breach>();
   for (const excursion of excursionsOf(stretches)) {
     const covering = breaches.filter((breach) => excursion.some((stretch) => overlap(stretch, breach)));
@@ -62,7 +70,9 @@ function addUp(score: Score, stretches: Stretch[], breaches: Breach[]): void {
       stretch.side === 'forbidden' && index > 0 && overlap(stretch, breaches[index - 1]);
     score.breaches++;
     if (breach.late) score.late++;
-    if (during.every(({ side }) => side === 'permitted')) score.false++;
+    const isFalse = during.every(({ side }) => side === 'permitted');
+    if (!isFalse && breach.createdAtMs <= (arrivals.get(breach.fromMs) ?? 0)) score.prompt++;
+    if (isFalse) score.false++;
     else if (during.some(isRepeat)) score.doubled++;
     else if (!told.has(breach)) score.borderline++;
   }
@@ -100,15 +110,17 @@ function stretchesOf(truth: readonly TrueFix[], { geometry, radiusMeters, rule }
 }
 
 function breachesOf(alerts: readonly Alert[]): Breach[] {
-  return alerts.flatMap(({ type, timestamp, late = false, visitId, vehicleId, fenceId }, index) => {
-    const opens = index % 2 === 0;
-    if (opens ? type !== 'breach' : type !== 'clear' || visitId !== alerts[index - 1].visitId) {
-      throw new Error(`The ${type} of ${vehicleId} and ${fenceId} at ${timestamp} is out of turn`);
-    }
-    const clear = alerts[index + 1];
-    const toMs = clear ? Date.parse(clear.timestamp) - 1 : Number.POSITIVE_INFINITY;
-    return opens ? [{ fromMs: Date.parse(timestamp), toMs, late }] : [];
-  });
+  return alerts.flatMap(
+    ({ type, timestamp, createdAt, late = false, visitId, vehicleId, fenceId }, index) => {
+      const opens = index % 2 === 0;
+      if (opens ? type !== 'breach' : type !== 'clear' || visitId !== alerts[index - 1].visitId) {
+        throw new Error(`The ${type} of ${vehicleId} and ${fenceId} at ${timestamp} is out of turn`);
+      }
+      const clear = alerts[index + 1];
+      const toMs = clear ? Date.parse(clear.timestamp) - 1 : Number.POSITIVE_INFINITY;
+      return opens ? [{ fromMs: Date.parse(timestamp), toMs, late, createdAtMs: Date.parse(createdAt) }] : [];
+    },
+  );
 }
 
 function overlap(one: Span, other: Span): boolean {

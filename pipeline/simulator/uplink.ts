@@ -1,12 +1,9 @@
-import type { Position } from '../../schemas/position.ts';
 import type { Random } from './random.ts';
 
-/** What a poor connection does to one vehicle's positions. */
-interface Uplink {
-  /** The requests, in the order of sending. Each is in time order, so the server's sorting of it changes nothing. */
-  uploads: Position[][];
-  /** The indexes of the positions that never arrive. */
-  lost: Set<number>;
+/** A position as it leaves its tracker. `place` is its index, and `turn` that of the position being made by then. */
+interface Sending {
+  place: number;
+  turn: number;
 }
 
 /**
@@ -31,26 +28,27 @@ const RECOVERIES: readonly Recovery[] = [
 ];
 
 /** Adds an outage every hour or two. The positions taken during it are lost, or sent later in one of five orders. */
-export function throughUplink(positions: readonly Position[], random: Random): Uplink {
-  const ahead = [...positions.keys()];
+export function throughUplink(count: number, random: Random): Sending[] {
+  const ahead = Array.from({ length: count }, (_, place) => place);
   const take = ({ least, most }: typeof STEADY): number[] =>
     ahead.splice(0, Math.round(random.between(least, most)));
-  const order = take(STEADY);
-  while (ahead.length > OUTAGE.most + STEADY.least)
-    order.push(...random.pick(RECOVERIES)(take(OUTAGE), take(STEADY)));
-  order.push(...ahead);
-
-  const sent = order.flatMap((place, turn) => {
-    if (!random.chance(REPEAT.chance)) return [place];
-    return [place, order[Math.max(0, turn - Math.floor(random.between(0, REPEAT.mostBehind)))]];
-  });
-  const uploads: Position[][] = [];
-  for (const [turn, place] of sent.entries()) {
-    if (turn === 0 || place <= sent[turn - 1]) uploads.push([]);
-    uploads[uploads.length - 1].push(positions[place]);
+  const order: Sending[] = [];
+  const send = (places: number[], notBefore: number): void => {
+    for (const place of places)
+      order.push({ place, turn: Math.max(place, notBefore, order.at(-1)?.turn ?? 0) });
+  };
+  send(take(STEADY), 0);
+  while (ahead.length > OUTAGE.most + STEADY.least) {
+    const [recover, held, live] = [random.pick(RECOVERIES), take(OUTAGE), take(STEADY)];
+    send(recover(held, live), live[0]);
   }
-  const arrived = new Set(order);
-  return { uploads, lost: new Set([...positions.keys()].filter((place) => !arrived.has(place))) };
+  send(ahead, 0);
+
+  return order.flatMap((sending, index) => {
+    if (!random.chance(REPEAT.chance)) return [sending];
+    const { place } = order[Math.max(0, index - Math.floor(random.between(0, REPEAT.mostBehind)))];
+    return [sending, { place, turn: sending.turn }];
+  });
 }
 
 function partsOf(held: number[]): number[][] {

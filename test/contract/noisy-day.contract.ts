@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { noisyDay, parkedOnBoundary } from '../../pipeline/simulator/noisy-day.ts';
 import { DAY_SETTINGS, playDay } from '../../pipeline/simulator/play-day.ts';
 import { scoreDay } from '../../pipeline/simulator/score-day.ts';
+import { CLOCK_FAULTS } from '../../pipeline/simulator/wrong-clocks.ts';
 import { type Deploy, startServer } from '../harness.ts';
 import { circle, iso, place, START_MS } from '../scenario.ts';
 
@@ -15,16 +16,16 @@ async function play(deploy: Deploy, trackers, settings) {
 
 /** With a second runtime, that one plays the day too, and must give the same alerts. */
 export function noisyDayContract(deploy: Deploy, other?: Deploy) {
-  test('a noisy day has no missed, false or doubled breach with confirmSeconds', {
+  test('a noisy day has no missed, false or doubled breach under the default settings', {
     timeout: DAY_LIMIT_MS,
   }, async () => {
-    const day = noisyDay(1, Date.now());
+    const day = noisyDay(1, Date.now(), CLOCK_FAULTS.inRecording);
     const runs = (other ? [deploy, other] : [deploy]).map((runtime) =>
-      play(runtime, day, DAY_SETTINGS.confirmed),
+      play(runtime, day, DAY_SETTINGS.defaults),
     );
     const [alerts, ...others] = await Promise.all(runs);
     const score = scoreDay(day, alerts);
-    expect(score).toMatchObject({ missed: 0, false: 0, doubled: 0 });
+    expect(score).toMatchObject({ missed: 0, false: 0, doubled: 0, parked: 0 });
     expect(score.excursions).toBeGreaterThan(1000);
     expect(score.late).toBeGreaterThan(100);
     const comparable = (list) =>
@@ -33,8 +34,8 @@ export function noisyDayContract(deploy: Deploy, other?: Deploy) {
   });
 
   test('1,000 positions on a boundary raise one alert under the default settings', async () => {
-    const positions = parkedOnBoundary(1, 1000, 15_000, Date.now());
-    const alerts = await play(deploy, [{ uploads: [positions] }], DAY_SETTINGS.defaults);
+    const sent = parkedOnBoundary(1, 1000, 15_000, Date.now());
+    const alerts = await play(deploy, [{ sent }], DAY_SETTINGS.defaults);
     expect(alerts.map(({ type }) => type)).toEqual(['breach']);
   });
 
