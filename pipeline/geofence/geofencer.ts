@@ -161,6 +161,7 @@ export class Geofencer {
       if (isQuiet && !vehicle.stays && !(vehicle.receivedAtMs >= beforeMs)) gone.push(vehicle.id);
       else if (vehicle.isPlaced || (isQuiet && vehicle.attributes)) {
         vehicle.isExpired = true;
+        vehicle.setNote('older', undefined);
         if (isQuiet) vehicle.attributes = undefined;
         this.#store(slot, vehicle);
       }

@@ -62,7 +62,8 @@ function extend(older: OlderPositions | undefined, position: PositionRow): Older
   const { timeMs, receivedAtMs, latitude, longitude } = position;
   const upload = { timeMs, receivedAtMs };
   const last = older?.positions.at(-1);
-  if (!older || !last || timeMs < last.timeMs)
+  // What was recorded for an earlier owner must not be taken again for the next.
+  if (!older || !last || timeMs < last.timeMs || last.profile.owner !== position.profile.owner)
     return { positions: [{ ...position }], upload, pacedCount: 1, sinceMs: receivedAtMs };
   if (timeMs === last.timeMs && latitude === last.latitude && longitude === last.longitude) return older;
   const positions = [...older.positions.slice(1 - REMEMBERED_POSITIONS), { ...position }];

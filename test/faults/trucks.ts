@@ -24,7 +24,8 @@ export function driveTrucks() {
   return () => {
     const timestamp = new Date(START_MS + 1000 * step++).toISOString();
     return phases.map((phase, truck) => {
-      phases[truck] += random.next() * 0.15;
+      // Steadily, because a position that jumps off its track is decided by the clock if a fault holds up the next.
+      phases[truck] += random.between(0.07, 0.08);
       const meters = 1600 * Math.abs(Math.sin(phase));
       return {
         vehicleId: `truck-${truck}-tx`,

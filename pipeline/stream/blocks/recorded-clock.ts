@@ -10,6 +10,8 @@ const MIN_STEP_MS = 60_000;
 /** Two fixes that are further apart than this allows are not on one track. */
 const REACH = { meters: 200, mps: 50 };
 const CONFLICTS = 3;
+/** On each side of a step there must be a track. Rows that are merely shuffled have none. */
+const STEADY = { fixes: 4, maxIntervalMs: 10 * 60_000 };
 
 /** The positions of one request or file, in the order in which they were written. Most need only their times read. */
 export interface Recording {
@@ -88,9 +90,13 @@ function mendStepsBack(track: Fix[]): void {
   for (let step = 1; step < track.length; step++) {
     const [last, first] = [track[step - 1], track[step]];
     if (first.timeMs >= last.timeMs) continue;
-    const intervalMs = step - runStart >= 2 ? last.timeMs - track[step - 2].timeMs : 0;
+    const intervalMs = last.timeMs - track[Math.max(0, step - 2)].timeMs;
     const followsOn =
-      intervalMs > 0 && isBreak(last.timeMs, first.timeMs) && isInReach(last, first, intervalMs);
+      step - runStart >= STEADY.fixes &&
+      isBreak(last.timeMs, first.timeMs) &&
+      isInReach(last, first, intervalMs) &&
+      isSteady(track.slice(step - STEADY.fixes, step)) &&
+      isSteady(track.slice(step, step + STEADY.fixes));
     let end = step + 1;
     while (followsOn && end < track.length && track[end].timeMs >= track[end - 1].timeMs) end++;
     if (!followsOn || !conflicts(track.slice(runStart, step), track.slice(step, end))) {
@@ -117,6 +123,16 @@ function conflicts(earlier: Fix[], later: Fix[]): boolean {
     if (count === CONFLICTS) return true;
   }
   return false;
+}
+
+function isSteady(fixes: Fix[]): boolean {
+  return (
+    fixes.length === STEADY.fixes &&
+    fixes.slice(1).every((fix, index) => {
+      const elapsedMs = fix.timeMs - fixes[index].timeMs;
+      return elapsedMs > 0 && elapsedMs <= STEADY.maxIntervalMs && isInReach(fixes[index], fix, elapsedMs);
+    })
+  );
 }
 
 function isInReach(from: Fix, to: Fix, elapsedMs: number): boolean {
