@@ -32,6 +32,11 @@ const STUCK = { afterMs: 3000, rememberedFixes: 12 };
  */
 export function mendTime(vehicle: Vehicle, position: PositionRow): void {
   const { timeMs } = position;
+  // A rollover within one request has been mended already. The vehicle's backlog may need the same.
+  if (timeMs - position.deviceTimeMs > ROLLOVER_MS / 2) {
+    vehicle.setNote('clock', { hasRolledOver: true });
+    return;
+  }
   const lagMs = position.receivedAtMs - timeMs;
   if (timeMs > vehicle.timeMs && lagMs >= -MAX_LEAP_MS && lagMs < ROLLOVER_MS / 2 && !vehicle.notes?.clock)
     return;
