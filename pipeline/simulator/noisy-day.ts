@@ -71,6 +71,7 @@ export function noisyDay(
   seed: number,
   endMs: number,
   clockFaults: readonly (ClockFault | undefined)[] = CLOCK_FAULTS.all,
+  durationMs = DAY_MS,
 ): Tracker[] {
   return Array.from({ length: DRIVING_COUNT + PARKING.length }, (_, index) => {
     const random = new Random(seed, index);
@@ -85,11 +86,11 @@ export function noisyDay(
     const lastMs = endMs + (index === 0 ? CLOCK_AHEAD_MS : 0);
     const driver = new Driver(
       index % 3 === 0 ? vanItinerary(trips) : errandItinerary(1, trips),
-      lastMs - DAY_MS,
+      lastMs - durationMs,
     );
     const truth: TrueFix[] = [];
     let isBlurred = false;
-    const positions = stepsBetween(lastMs - DAY_MS + DAY_INTERVAL_MS, lastMs, DAY_INTERVAL_MS).map(
+    const positions = stepsBetween(lastMs - durationMs + DAY_INTERVAL_MS, lastMs, DAY_INTERVAL_MS).map(
       (timeMs) => {
         if (!parked) driver.advanceTo(timeMs);
         const { speedMps, heading } = driver;
