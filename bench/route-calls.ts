@@ -111,6 +111,9 @@ async function dispatchAndNotify(server: Fenceline, time: TimeCall, webhook: str
 
 async function edit(time: TimeCall, fences: Workload['fences']): Promise<void> {
   await time('PUT', '/v1/fences/c2', { body: fences[2] });
+  await time('POST', '/v1/fences/c2/look-back', {
+    body: { from: new Date(Date.now() - 60_000).toISOString() },
+  });
   await time('POST', '/v1/fences', { body: fences.slice(0, BATCH) });
   await time('POST', '/v1/fence-files', { body: fences.slice(0, 10 * BATCH) });
   await time('PUT', '/v1/vehicles/v2', { body: { tags: ['red'] } });

@@ -8,6 +8,8 @@ export interface Dashboard {
   id: string;
   title: string;
   description: string;
+  /** KQL that every panel's documents must match. */
+  where?: string;
   /**
    * Drop-down filters: `fields` maps each field to its label. A filter empties any panel whose index lacks its
    * field.
@@ -65,7 +67,12 @@ export function dashboardObjects(prefix: string, dashboard: Dashboard): SavedObj
     timeTo: 'now',
     refreshInterval: { pause: false, value: REFRESH_MS },
     controlGroupInput: controlGroup(dashboard.controls.fields),
-    kibanaSavedObjectMeta: { searchSourceJSON: JSON.stringify({ query: EMPTY_QUERY, filter: [] }) },
+    kibanaSavedObjectMeta: {
+      searchSourceJSON: JSON.stringify({
+        query: { ...EMPTY_QUERY, query: dashboard.where ?? '' },
+        filter: [],
+      }),
+    },
   };
   return [...objects, savedObject('dashboard', id, attributes, references)];
 }

@@ -42,6 +42,8 @@ export const Alert = Type.Object({
   thresholdMeters: Type.Optional(Type.Number()),
   center: Type.Optional(Coordinates),
   createdAt: Timestamp,
+  supersedes: Type.Optional(Type.String({ description: 'The id of the earlier alert that it replaces' })),
+  superseded: Type.Optional(Type.Boolean({ description: 'Late positions have shown it to be wrong' })),
 });
 export type Alert = Static<typeof Alert>;
 
@@ -53,6 +55,12 @@ export const Visit = Type.Object({
   longitude: Longitude,
   start: Timestamp,
   end: Type.Union([Timestamp, Type.Null()], { description: 'Null while it is open' }),
-  durationSeconds: Type.Union([Type.Number(), Type.Null()]),
+  durationSeconds: Type.Union([Type.Number(), Type.Null()], { description: 'Without its gaps' }),
+  unknownSeconds: Type.Optional(Type.Number({ description: 'The length of its gaps' })),
+  gaps: Type.Optional(
+    Type.Array(Type.String(), {
+      description: 'When a moving vehicle was not heard from, each as `START/END`',
+    }),
+  ),
 });
 export type Visit = Static<typeof Visit>;

@@ -22,6 +22,7 @@ export const AlertsQuery = Type.Object({
   ...PositionsQuery.properties,
   fenceId: Type.Optional(Id),
   type: Type.Optional(Type.Array(Type.Enum(ALERT_TYPES), { description: 'One or more, with commas' })),
+  superseded: Type.Optional(Type.Boolean({ description: 'Also lists the alerts that are superseded' })),
 });
 export type AlertsQuery = Static<typeof AlertsQuery>;
 

@@ -1,7 +1,7 @@
-import Type, { type Static } from 'typebox';
+import Type, { type Static, type TObject } from 'typebox';
 import { LIMITS } from './limits.ts';
-import { AreaQuery, PageQuery, TimeQuery } from './query.ts';
-import { Id } from './scalars.ts';
+import { AreaQuery, PageOf, PageQuery, TimeQuery } from './query.ts';
+import { Id, Timestamp } from './scalars.ts';
 
 export const GROUPINGS = ['vehicle', 'fence', 'day'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
@@ -42,6 +42,15 @@ export const TimeOnSite = Type.Object({
   fenceOwner: Type.Optional(Id),
   day: Type.Optional(Type.String({ examples: ['2027-01-01'] })),
   visits: Type.Integer({ description: 'How many visits have a part in this row' }),
-  durationSeconds: Type.Number({ description: 'The sum of those parts' }),
+  durationSeconds: Type.Number({ description: 'The sum of those parts, without their gaps' }),
+  unknownSeconds: Type.Optional(Type.Number({ description: 'The length of those gaps' })),
 });
 export type TimeOnSite = Static<typeof TimeOnSite>;
+
+export const TimeOnSiteReport = Type.Object({
+  ...(PageOf(TimeOnSite) as TObject).properties,
+  since: Type.Optional({
+    ...Timestamp,
+    description: 'Given if the range starts before one of its fences was judged: when that began',
+  }),
+});

@@ -24,6 +24,10 @@ test('every stage has a worker, which stands after all that feed it', () => {
     TOPOLOGIES.slice(place + 1)
       // What a worker writes to its own source only wakes it.
       .filter(({ source, outputs }) => source !== reader.source && outputs.includes(reader.source))
+      // One that waits for the reader to finish what it sent counts that as its own lag.
+      .filter(
+        ({ barriers }) => !barriers.some((stages) => stages.length === 1 && stages[0].name === reader.name),
+      )
       .map(({ name }) => `${name} feeds ${reader.name}`),
   );
   expect(fedLate).toEqual([]);

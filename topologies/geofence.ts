@@ -1,6 +1,6 @@
 import { announceAlerts } from '../pipeline/geofence/announce.ts';
 import { GeofenceMachine } from '../pipeline/geofence/geofence-machine.ts';
-import { countHeldBacklogs, repairBatch, startWaking } from '../pipeline/geofence/repair/repair-batch.ts';
+import { countRepairs, repairBatch, startWaking } from '../pipeline/geofence/repair/repair-batch.ts';
 import { startUpkeep } from '../pipeline/geofence/upkeep.ts';
 import { BARRIERS } from '../pipeline/stream/barriers.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
@@ -15,13 +15,13 @@ export const geofence: Topology = worker(STAGES.geofence, {
   alongside: startUpkeep,
 });
 
-/** Finds the visits and breaches that lie in late positions. */
+/** Works out what late positions and look-backs change. It sends that to `geofence`, which alone raises alerts. */
 export const repair: Topology = worker(STAGES.repair, {
-  outputs: ['events', 'tracks'],
-  barriers: [BARRIERS.historyWritten],
+  outputs: ['positions', 'tracks'],
+  barriers: [BARRIERS.historyWritten, BARRIERS.positionsInLogJudged],
   canWait: true,
   handle: repairBatch,
-  heldCount: countHeldBacklogs,
+  heldCount: countRepairs,
   alongside: startWaking,
 });
 

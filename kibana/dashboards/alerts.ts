@@ -15,6 +15,7 @@ export const alerts: Dashboard = {
   title: 'Alerts',
   description:
     'Where each alert was raised against where the vehicle should have been, and which are commonest.',
+  where: 'not superseded : true',
   controls: {
     view: 'alerts',
     fields: { owner: 'Owner', type: 'Type', fence_name: 'Fence', vehicle_id: 'Vehicle' },

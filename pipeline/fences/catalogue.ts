@@ -153,7 +153,7 @@ export class Catalogue implements CatalogueView {
     return owner === undefined ? [...this.#fences.values()] : [this.#fences.get(owner) ?? new IdMap()];
   }
 
-  #setFence({ owner, id, value, text }: CatalogueEntry & { kind: 'fence' }, version: number): void {
+  #setFence({ owner, id, value, text, times }: CatalogueEntry & { kind: 'fence' }, version: number): void {
     const owned = this.#fences.get(owner) ?? new IdMap<LiveFence>();
     const before = owned.get(id);
     if (before) {
@@ -161,7 +161,7 @@ export class Catalogue implements CatalogueView {
       this.#tally(before, -1);
       owned.delete(id);
     }
-    const after = value && new LiveFence(value, version, text);
+    const after = value && new LiveFence(value, version, text, times);
     if (after) {
       this.scopes.add(after);
       this.#tally(after, 1);

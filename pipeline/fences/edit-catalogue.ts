@@ -1,12 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import { keepFormerDestinations } from '../notify/former-destinations.ts';
 import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
 import { broadcast, packEdits } from '../stream/signals.ts';
-import { type CatalogueEntry, writeEntry } from './catalogue-records.ts';
+import type { Catalogue } from './catalogue.ts';
+import { type CatalogueEntry, type CatalogueRecord, writeEntry } from './catalogue-records.ts';
 
 const MAX_WAIT_MS = 3000;
 /** Each run is applied in one go, so this bounds the pause that a large import causes. */
 const ENTRIES_PER_APPEND = 2000;
+/** The fields that decide which positions are a visit to a fence. */
+const DRAWING = ['geometry', 'radiusMeters', 'rule', 'vehicles', 'tags'] as const;
 
 /**
  * Lets the positions accepted so far be judged as things stand, so that an edit does not reach back to them.
@@ -21,9 +25,19 @@ export async function editCatalogue(context: Context, entries: readonly Catalogu
   for (let start = 0; start < entries.length; start += ENTRIES_PER_APPEND) {
     const run = entries.slice(start, start + ENTRIES_PER_APPEND);
     await keepFormerDestinations(context.catalogue, context.runtime.store, run);
-    await context.runtime.log.append(run.map(writeEntry));
+    await context.runtime.log.append(run.map((entry) => writeDatedEntry(context.catalogue, entry)));
   }
   await markEdits(context);
+}
+
+/** A fence keeps the times of the version that it replaces, as far as they still hold. */
+export function writeDatedEntry(catalogue: Catalogue, entry: CatalogueEntry): CatalogueRecord {
+  if (entry.kind !== 'fence' || !entry.value) return writeEntry(entry);
+  const [before, after, nowMs] = [catalogue.fence(entry.owner, entry.id), entry.value, Date.now()];
+  const isSame =
+    before && DRAWING.every((field) => isDeepStrictEqual(before.definition[field], after[field]));
+  const times = { createdAtMs: before?.createdAtMs ?? nowMs, drawnAtMs: isSame ? before.drawnAtMs : nowMs };
+  return writeEntry({ ...entry, times });
 }
 
 /**

@@ -7,8 +7,8 @@ import { kafkaSource, rejectionRecord } from '../stream/rejections.ts';
 import { inputText, parseJson, Unreadable } from '../text/json-text.ts';
 import { idFault, show } from '../text/values.ts';
 import type { Catalogue } from './catalogue.ts';
-import { type CatalogueEntry, fenceEntry, writeEntry } from './catalogue-records.ts';
-import { markEdits } from './edit-catalogue.ts';
+import { type CatalogueEntry, fenceEntry } from './catalogue-records.ts';
+import { markEdits, writeDatedEntry } from './edit-catalogue.ts';
 import { withFenceLocks } from './fence-locks.ts';
 import { type FenceOptions, readFence } from './read-fence.ts';
 import { tetherCenters } from './tethers.ts';
@@ -47,7 +47,10 @@ export async function takeInFences({ partition, records }: Batch, context: Conte
   const edited = entries.filter((entry) => entry.kind === 'fence');
   await withFenceLocks(context, edited, async () => {
     await keepFormerDestinations(context.catalogue, context.runtime.store, entries);
-    await context.runtime.log.append([...entries.map(writeEntry), ...rejections]);
+    await context.runtime.log.append([
+      ...entries.map((entry) => writeDatedEntry(context.catalogue, entry)),
+      ...rejections,
+    ]);
   });
   await markEdits(context);
 }

@@ -6,6 +6,7 @@ import { type Rule, wholeMs } from '../geofence/rules/rule.ts';
 import type { FenceMark } from '../geofence/stay.ts';
 import { writeFenceLabel } from '../stream/blocks/fence-label.ts';
 import type { Profile } from '../stream/blocks/profile.ts';
+import type { FenceTimes } from './catalogue-records.ts';
 import { Arming } from './schedule.ts';
 
 const MAX_TEXT_LENGTH = 512;
@@ -31,13 +32,17 @@ export class LiveFence implements FenceMark {
   readonly arming: Arming | undefined;
   readonly id: string;
   readonly radiusMeters: number | undefined;
+  /** See `FenceTimes`. */
+  readonly createdAtMs: number;
+  readonly drawnAtMs: number;
+  readonly hasRecipients: boolean;
   /** A short one is kept as JSON, because a million sets of small objects weigh on the garbage collector. */
   readonly #definition: Fence | string;
   #label: string | undefined;
   #vehicleIds: Set<string> | undefined;
 
   /** `text` is the definition as JSON, if the caller has that. */
-  constructor(definition: Fence, version: number, text?: string) {
+  constructor(definition: Fence, version: number, text?: string, times?: FenceTimes) {
     this.shape = createShape(definition.geometry, definition.radiusMeters);
     this.rule = definition.rule;
     this.marginMeters = definition.marginMeters;
@@ -48,6 +53,9 @@ export class LiveFence implements FenceMark {
     this.waits = confirmSeconds !== 0 && definition.marginMeters !== 0;
     this.id = definition.id;
     this.radiusMeters = definition.radiusMeters;
+    this.createdAtMs = times?.createdAtMs ?? 0;
+    this.drawnAtMs = times?.drawnAtMs ?? 0;
+    this.hasRecipients = Boolean(definition.notify?.length);
     const rules = RULES.filter(({ setting }) => (definition[setting] ?? false) !== false);
     this.rules = rules.length > 0 ? rules : NO_RULES;
     this.isPlain = !this.arming && !confirmSeconds && !rules.some((rule) => rule.atPosition ?? rule.timer);

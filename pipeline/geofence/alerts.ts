@@ -1,14 +1,27 @@
 import type { AlertType, CloseReason } from '../../schemas/alert.ts';
+import { clipGaps, writeGaps } from '../../schemas/records/gaps.ts';
+import { closesVisit, fillVisit, opensVisit, VisitRow } from '../../schemas/records/visit.ts';
 import { LiveFence } from '../fences/live-fence.ts';
+import { MAX_ALERT_AGE_MS } from '../notify/routing.ts';
 import { type AlertBlock, AlertBlockWriter, AlertRow } from '../stream/blocks/alert-block.ts';
 import { MAX_BLOCK_ROWS } from '../stream/blocks/partitioning.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { FenceMark, Fix, Stay, Transition } from './stay.ts';
 
+import { transitionAt } from './visit-steps.ts';
+
+const MAX_WITHHELD_ALERTS = 8;
+
 /** Opens and closes visits, and gathers the alerts that the rules raise. */
 export class Alerts {
   /** Becomes the `createdAt` of what is raised. */
   nowMs = 0;
+  /** When the edits that are being applied were made. */
+  editedAtMs = 0;
+  /** The open visits that have changed without an alert since the last `take`. */
+  readonly revisedVisits: VisitRow[] = [];
+  /** The vehicles that may have withheld alerts to release. */
+  readonly withholdingFor = new Set<string>();
   readonly #row = new AlertRow();
   #blocks: AlertBlock[] = [];
   #writer: AlertBlockWriter | undefined;
@@ -22,6 +35,9 @@ export class Alerts {
     stay.longitude = change.longitude;
     stay.initial = change.initial && isWatch;
     stay.cause = change.cause;
+    if (stay.gaps) stay.gaps = clipGaps(stay.gaps, stay.startMs, Infinity);
+    const isOld = this.#isTooOld(stay.fence, change.timeMs);
+    if (isOld || (change.cause === 0 && precedesFence(stay.fence, change.timeMs))) stay.withheld = [];
     this.raise(isWatch ? 'enter' : 'breach', vehicle, stay, change, change.timeMs);
   }
 
@@ -32,8 +48,11 @@ export class Alerts {
     timeMs: number,
     reason?: CloseReason,
   ): void {
+    if (stay.withheld?.length && !precedesFence(stay.fence, timeMs)) this.release(vehicle, stay);
     this.raise(stay.fence.rule === 'watch' ? 'exit' : 'clear', vehicle, stay, at, timeMs, reason);
     stay.isOpen = false;
+    stay.gaps = undefined;
+    stay.withheld = undefined;
   }
 
   raise(
@@ -44,6 +63,58 @@ export class Alerts {
     timeMs: number,
     reason?: CloseReason,
   ): void {
+    const row = this.#fill(type, vehicle, stay, at, timeMs, reason);
+    row.skipsRecipients = this.#withholds(row, stay, at);
+    this.#add(row);
+  }
+
+  /** Sends the stay's withheld alerts to its recipients. They are stored and on the feeds already. */
+  release(vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>): void {
+    for (const alert of stay.withheld ?? []) {
+      const row = this.#fill(alert.type, vehicle, stay, alert, alert.timeMs);
+      row.skipsFeeds = true;
+      this.#add(row);
+    }
+    stay.withheld = undefined;
+  }
+
+  /** Has the history store the open visit as it now is. */
+  revise(vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>): void {
+    const visit = new VisitRow();
+    const type = stay.fence.rule === 'watch' ? 'enter' : 'breach';
+    fillVisit(visit, this.#fill(type, vehicle, stay, vehicle, Infinity));
+    this.revisedVisits.push(visit);
+  }
+
+  /** An alert from before its fence was drawn is not sent, unless its visit turns out to have lasted until then. */
+  #withholds(
+    { type, timeMs, vehicleId }: AlertRow,
+    { fence, isOpen, withheld }: Stay<FenceMark>,
+    at: Fix,
+  ): boolean {
+    if (!withheld) return !isOpen && type !== 'silent' && precedesFence(fence, timeMs);
+    if (type === 'clear') return true;
+    if (!precedesFence(fence, timeMs)) return false;
+    const isStartUntold = withheld.length === 0 && !opensVisit(type);
+    if (!isStartUntold && !this.#isTooOld(fence, timeMs) && withheld.length < MAX_WITHHELD_ALERTS) {
+      withheld.push({ ...transitionAt(at, false, 0), type, timeMs });
+      this.withholdingFor.add(vehicleId);
+    }
+    return true;
+  }
+
+  #isTooOld(fence: FenceMark, timeMs: number): boolean {
+    return fence instanceof LiveFence && fence.hasRecipients && this.nowMs - timeMs > MAX_ALERT_AGE_MS;
+  }
+
+  #fill(
+    type: AlertType,
+    vehicle: Vehicle<FenceMark>,
+    stay: Stay<FenceMark>,
+    at: Fix,
+    timeMs: number,
+    reason?: CloseReason,
+  ): AlertRow {
     const row = this.#row;
     row.type = type;
     row.vehicleId = vehicle.id;
@@ -62,6 +133,16 @@ export class Alerts {
     row.visitCause = stay.isOpen ? stay.cause : 0;
     row.initial = stay.isOpen && stay.initial;
     row.reason = reason;
+    row.visitGaps =
+      stay.gaps && stay.isOpen
+        ? writeGaps(clipGaps(stay.gaps, stay.startMs, closesVisit(type) ? timeMs : Infinity))
+        : '';
+    row.skipsRecipients = false;
+    row.skipsFeeds = false;
+    return row;
+  }
+
+  #add(row: AlertRow): void {
     this.#writer ??= new AlertBlockWriter(this.#expectedRows);
     this.#writer.add(row);
     if (this.#writer.rowCount === MAX_BLOCK_ROWS) this.#finishBlock();
@@ -72,6 +153,7 @@ export class Alerts {
     this.#finishBlock();
     const blocks = this.#blocks;
     this.#blocks = [];
+    this.revisedVisits.length = 0;
     return blocks;
   }
 
@@ -81,6 +163,10 @@ export class Alerts {
     this.#blocks.push(this.#writer.finish());
     this.#writer = undefined;
   }
+}
+
+function precedesFence(fence: FenceMark, timeMs: number): boolean {
+  return fence instanceof LiveFence && fence.hasRecipients && timeMs < fence.drawnAtMs;
 }
 
 function distanceFrom(fence: FenceMark, at: Fix): number {

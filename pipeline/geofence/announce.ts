@@ -17,7 +17,8 @@ export async function announceAlerts(
     if (message.kind !== 'alerts') continue;
     const block = message.unpack();
     for (let index = 0; index < block.rowCount; index++) {
-      const alert = showAlert(row.read(block, index));
+      if (row.read(block, index).skipsFeeds) continue;
+      const alert = showAlert(row);
       outputs.push({ topic: 'alerts', key: alert.vehicleId, value: JSON.stringify(alert) });
     }
     if (outputs.length >= ALERTS_PER_APPEND) await log.append(outputs.splice(0));

@@ -6,7 +6,7 @@ import type { FenceMark, Stay } from './stay.ts';
 const MAX_FORMER_SWITCHES = 256;
 
 /**
- * Remembers when a schedule last switched a stay that is now being dropped.
+ * Remembers when a schedule or an edit last switched a stay that is now being dropped.
  *
  * Say that a van parks at 10:00, a schedule ends its visit at 18:00, and the fence is then deleted and drawn again.
  * The new visit must start at 18:00. Dated at the van's last position, it would overlap the first.

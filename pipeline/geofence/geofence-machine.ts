@@ -1,7 +1,8 @@
+import { VISITS } from '../../schemas/records/visit.ts';
 import type { OutgoingRecord } from '../ports/log.ts';
 import type { Step } from '../ports/store.ts';
 import { packAlerts } from '../stream/blocks/alert-block.ts';
-import { recycleColumns } from '../stream/blocks/column-writer.ts';
+import { packBlocks, recycleColumns } from '../stream/blocks/column-writer.ts';
 import { PositionRecords } from '../stream/blocks/partitioning.ts';
 import type { PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
 import type { Context } from '../stream/context.ts';
@@ -9,7 +10,9 @@ import type { Entries } from '../stream/entries.ts';
 import type { PackedMessage } from '../stream/messages.ts';
 import { askForTick } from '../stream/ticker.ts';
 import type { Machine } from '../stream/topology.ts';
+import { Corrections } from './repair/corrections.ts';
 import { SavedGeofencer } from './saved-geofencer.ts';
+import { releaseWithheld } from './withheld.ts';
 
 /** No position packs smaller, so this overestimates a batch's rows. */
 const MIN_ROW_BYTES = 28;
@@ -19,11 +22,13 @@ export class GeofenceMachine implements Machine<PackedMessage> {
   readonly #context: Context;
   readonly #partition: number;
   readonly #saved: SavedGeofencer;
+  readonly #corrections: Corrections;
 
   constructor(context: Context, partition: number) {
     this.#context = context;
     this.#partition = partition;
     this.#saved = new SavedGeofencer(context.catalogue);
+    this.#corrections = new Corrections(this.#saved.geofencer, partition);
   }
 
   restore(entries: Entries): void {
@@ -42,6 +47,8 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     const tracks = new PositionRecords('tracks', partition, Math.ceil(bytes / MIN_ROW_BYTES));
     const outputs: OutgoingRecord[] = [];
     const flush = (): void => {
+      for (const value of packBlocks(VISITS, geofencer.alerts.revisedVisits))
+        outputs.push({ topic: 'events', partition, value });
       for (const block of geofencer.alerts.take()) {
         outputs.push({ topic: 'events', partition, value: packAlerts(block), weight: block.rowCount });
         recycleColumns(block.columns.timeMs);
@@ -61,9 +68,15 @@ export class GeofenceMachine implements Machine<PackedMessage> {
         continue;
       }
       judge();
-      if (message.kind === 'tick') geofencer.tick(message.content);
-      else if (message.kind === 'edits') saved.applyEdits(message.content.catalogueVersion);
-      else if (message.kind === 'expiry') saved.expire(message.content.beforeMs);
+      if (message.kind === 'correction') flush();
+      outputs.push(...this.#corrections.take(message));
+      if (message.kind === 'tick') {
+        geofencer.tick(message.content);
+        releaseWithheld(geofencer, message.content);
+      } else if (message.kind === 'edits') {
+        geofencer.alerts.editedAtMs = message.timeMs;
+        saved.applyEdits(message.content.catalogueVersion);
+      } else if (message.kind === 'expiry') saved.expire(message.content.beforeMs);
       else if (message.kind === 'erasure') {
         const { vehicleId, keepsVehicle } = message.content;
         if (!keepsVehicle) saved.remove(vehicleId);
@@ -73,8 +86,14 @@ export class GeofenceMachine implements Machine<PackedMessage> {
       }
     }
     judge();
+    releaseWithheld(geofencer);
     flush();
     askForTick(this.#context, geofencer.nextWaitEndMs);
-    return { entries: saved.takeEntries(), holdsVehicles: true, outputs };
+    return {
+      entries: saved.takeEntries(),
+      holdsVehicles: true,
+      rows: this.#corrections.takeReceipts(),
+      outputs,
+    };
   }
 }

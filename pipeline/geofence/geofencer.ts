@@ -186,6 +186,11 @@ export class Geofencer {
     return 'new';
   }
 
+  /** Keeps a row that repair has changed. */
+  save(slot: number, vehicle: Vehicle): void {
+    this.#store(slot, vehicle);
+  }
+
   #recheck(slots: Iterable<number>): void {
     for (const slot of slots) {
       const vehicle = this.vehicles.load(slot);

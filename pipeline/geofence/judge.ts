@@ -10,7 +10,7 @@ import { Stay } from './stay.ts';
 import { StayCheck } from './stay-check.ts';
 import { fireBefore } from './timers.ts';
 import type { Uptime } from './uptime.ts';
-import { abandon, applyTransition, isInside, isWorthKeeping, transitionAt } from './visit-steps.ts';
+import { abandon, applyTransition, isInside, isWorthKeeping, noteGap, transitionAt } from './visit-steps.ts';
 
 /** How long before a schedule switches a position can be made, and still be on its way when we act on the switch. */
 const IN_FLIGHT_MS = 10 * 60_000;
@@ -49,6 +49,7 @@ export class Judge {
   /** Fires the timers that the position's time shows to have passed. */
   passTime(vehicle: Vehicle, position: PositionRow, group: Fences): void {
     if (!vehicle.stays) return;
+    noteGap(this.alerts, vehicle, position);
     for (const stay of vehicle.stays) {
       if (!isIn(group, stay.fence)) continue;
       if (stay.fence.hasTimers) fireBefore(new StayCheck(this, vehicle, stay), position);

@@ -56,7 +56,7 @@ scenarios([
   [
     'armed by the clock, and given another rule and no start',
     [fence({ startsAt: iso(40) }), at(10, 0), tick(50), fence({ rule: 'keep-out' })],
-    ['enter@40 initial', 'exit@40 reshaped', 'breach@40'],
+    ['enter@40 initial', 'exit@50 reshaped', 'breach@50'],
   ],
   [
     'armed by the clock, taken from the vehicle, and given back with no start',

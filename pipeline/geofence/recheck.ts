@@ -8,6 +8,7 @@ import type { Alerts } from './alerts.ts';
 import { formerSwitchMs, keepSwitch } from './former-switch.ts';
 import { forget } from './rule-states.ts';
 import { RULES } from './rules/all.ts';
+import { isMoving } from './rules/gap.ts';
 import { showsChange } from './rules/presence.ts';
 import { type FenceMark, Stay } from './stay.ts';
 import { abandon, checkLastPosition, isInside, isWorthKeeping, judgedAtMs } from './visit-steps.ts';
@@ -72,8 +73,25 @@ export function currentVersionOf(mark: FenceMark, catalogue: CatalogueView): Liv
 }
 
 function drop(alerts: Alerts, vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>, reason: CloseReason): void {
-  abandon(alerts, vehicle, stay, reason);
+  if (reason === 'reassigned') abandon(alerts, vehicle, stay, reason);
+  else endAtEdit(alerts, vehicle, stay, reason);
   keepSwitch(vehicle, stay);
+}
+
+/** A resting vehicle was there until the edit. Of any other, nothing is known past its last position. */
+function endAtEdit(
+  alerts: Alerts,
+  vehicle: Vehicle<FenceMark>,
+  stay: Stay<FenceMark>,
+  reason: CloseReason,
+): void {
+  const hasStayed = stay.isOpen && !stay.pending && !isMoving(vehicle) && !isRecording(vehicle);
+  if (hasStayed) stay.switchedAtMs = Math.max(stay.switchedAtMs, alerts.editedAtMs);
+  abandon(alerts, vehicle, stay, reason, stay.switchedAtMs);
+}
+
+function isRecording({ receivedAtMs, timeMs }: Vehicle<FenceMark>): boolean {
+  return receivedAtMs - timeMs > RECORDING_AGE_MS;
 }
 
 function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay): void {
@@ -83,8 +101,9 @@ function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay): void {
     'unset',
     RULES.filter((rule) => !fence.rules.includes(rule)),
   );
-  const isRecording = vehicle.receivedAtMs - vehicle.timeMs > RECORDING_AGE_MS;
-  const span = fence.arming?.spanAt(Math.max(judgedAtMs(stay, vehicle), isRecording ? 0 : alerts.nowMs));
+  const span = fence.arming?.spanAt(
+    Math.max(judgedAtMs(stay, vehicle), isRecording(vehicle) ? 0 : alerts.nowMs),
+  );
   // What an edit raises is never dated before what the clock has raised, or the alerts would not alternate in time.
   const switchedAtMs = Math.max(span?.fromMs ?? 0, stay.switchedAtMs);
   stay.switchedAtMs = switchedAtMs > vehicle.timeMs ? switchedAtMs : 0;
@@ -92,5 +111,5 @@ function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay): void {
   else if (!stay.isOpen) checkLastPosition(alerts, vehicle, stay, vehicle.alertCount + 1);
   else if (!showsChange(fence, true, vehicle, isInside(stay, vehicle))) stay.pending = undefined;
   // An exit that was already waiting to be confirmed is the vehicle's doing, and goes on waiting.
-  else if (!stay.pending || fence.confirmMs === 0) abandon(alerts, vehicle, stay, 'reshaped');
+  else if (!stay.pending || fence.confirmMs === 0) endAtEdit(alerts, vehicle, stay, 'reshaped');
 }

@@ -54,6 +54,8 @@ export class SavedGeofencer {
         const slot = vehicles.slotFor(keys[index]);
         vehicles.restore(slot, vehicle);
         this.geofencer.noticeWait(slot, vehicle);
+        if (vehicle.stays?.some((stay) => stay.withheld?.length))
+          this.geofencer.alerts.withholdingFor.add(keys[index]);
       }
     }
   }
@@ -62,6 +64,7 @@ export class SavedGeofencer {
   begin(nowMs: number): void {
     const { geofencer } = this;
     geofencer.alerts.nowMs = nowMs;
+    geofencer.alerts.editedAtMs = nowMs;
     if (!(this.#isResumed ? geofencer.holdView() : this.#resume())) {
       geofencer.applyAllEdits();
       this.#dropOldMarks([...this.#marks.keys()]);

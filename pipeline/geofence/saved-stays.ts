@@ -5,7 +5,7 @@ import { type FenceMark, Stay } from './stay.ts';
 // The second part of a vehicle's saved row. Most stays are an open visit and nothing more, so a visit is saved as
 // numbers. All else follows as JSON, by name, and so a new rule or note changes no format.
 
-type StayDetails = Partial<Pick<Stay, 'pending' | 'switchedAtMs' | 'states'>>;
+type StayDetails = Partial<Pick<Stay, 'pending' | 'switchedAtMs' | 'states' | 'gaps' | 'withheld'>>;
 
 interface Details {
   notes?: VehicleNotes;
@@ -28,11 +28,11 @@ export function writeStays(out: EntriesWriter, { stays, notes }: Vehicle<FenceMa
       out.number(stay.longitude);
       out.count(stay.cause);
     }
-    const { pending, switchedAtMs, states } = stay;
-    if (!pending && switchedAtMs === 0 && !states) continue;
+    const { pending, switchedAtMs, states, gaps, withheld } = stay;
+    if (!pending && switchedAtMs === 0 && !states && !gaps && !withheld) continue;
     details ??= {};
     details.stays ??= {};
-    details.stays[place] = { pending, switchedAtMs, states };
+    details.stays[place] = { pending, switchedAtMs, states, gaps, withheld };
   }
   out.sizedText(details ? JSON.stringify(details) : '');
 }

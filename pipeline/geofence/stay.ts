@@ -1,4 +1,6 @@
+import type { AlertType } from '../../schemas/alert.ts';
 import type { FenceRule } from '../../schemas/fence.ts';
+import type { Gap } from '../../schemas/records/gaps.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 
 /** Enough of a fence to close a visit to it, even after the fence is gone. */
@@ -25,6 +27,10 @@ export interface Transition extends Fix {
   cause: number;
 }
 
+export interface WithheldAlert extends Fix {
+  type: AlertType;
+}
+
 /** What is remembered about one vehicle and one fence. Most pairs have nothing to remember, and so no stay. */
 export class Stay<Fence extends FenceMark = LiveFence> {
   fence: Fence;
@@ -37,7 +43,11 @@ export class Stay<Fence extends FenceMark = LiveFence> {
   cause = 0;
   /** A start or an end that waits for `confirmSeconds`. */
   pending: Transition | undefined = undefined;
-  /** When the clock, and no position, last armed or disarmed the fence for this vehicle; otherwise 0. */
+  /** Those of the visit that is open or pending, earliest first. */
+  gaps: Gap[] | undefined = undefined;
+  /** Set while recipients have not been told of the open visit. It lists what they may yet be sent. */
+  withheld: WithheldAlert[] | undefined = undefined;
+  /** When the clock or an edit, and no position, last switched the fence for this vehicle; otherwise 0. */
   switchedAtMs = 0;
   /** The state of each rule that has one, by the rule's name. */
   states: Record<string, unknown> | undefined = undefined;

@@ -1,5 +1,6 @@
 import { MAX_METERS_PER_DEGREE, RADIANS_PER_DEGREE, wrapLongitude } from '../geo/ellipsoid.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
+import { movingHopsAfter } from './rules/gap.ts';
 import type { Fix } from './stay.ts';
 
 export interface TrackFix extends Fix {
@@ -92,6 +93,7 @@ export class Move {
       vehicle.restLatitude = to.latitude;
       vehicle.restLongitude = to.longitude;
     }
+    vehicle.movingHops = movingHopsAfter(vehicle, this, to);
     vehicle.fixCount = Math.min(TRACK_FIXES, vehicle.fixCount + 1);
     if (!(this.elapsedMs >= 0)) return;
     vehicle.intervalMs = this.#intervalMs(vehicle);

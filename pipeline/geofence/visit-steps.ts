@@ -1,8 +1,10 @@
 import type { CloseReason } from '../../schemas/alert.ts';
+import { clipGaps } from '../../schemas/records/gaps.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
 import { forget, stateOf } from './rule-states.ts';
 import { confirm } from './rules/confirmation.ts';
+import { isGapBefore, isMoving, MIN_GAP_MS, withGap } from './rules/gap.ts';
 import { isEngaged, showsChange } from './rules/presence.ts';
 import type { FenceMark, Fix, Stay, Transition } from './stay.ts';
 
@@ -32,8 +34,22 @@ export function abandon(
   stay.pending = undefined;
   forget(stay, 'abandoned');
   if (!stay.isOpen) return;
-  alerts.close(vehicle, stay, vehicle, Math.max(vehicle.timeMs, stay.startMs, notBeforeMs), reason);
+  const timeMs = Math.max(vehicle.timeMs, stay.startMs, notBeforeMs);
+  if (isMoving(vehicle) && timeMs - vehicle.timeMs > MIN_GAP_MS)
+    stay.gaps = withGap(stay.gaps, [vehicle.timeMs, timeMs]);
+  alerts.close(vehicle, stay, vehicle, timeMs, reason);
   forget(stay, 'visit-end');
+}
+
+/** Call it before a position is judged. If the time since the last one is a gap, the visits under way record it. */
+export function noteGap(alerts: Alerts, vehicle: Vehicle, position: Fix): void {
+  if (!isGapBefore(vehicle, position)) return;
+  for (const stay of vehicle.stays ?? []) {
+    const startMs = stay.isOpen ? stay.startMs : stay.pending?.timeMs;
+    if (startMs === undefined) continue;
+    stay.gaps = clipGaps(withGap(stay.gaps, [vehicle.timeMs, position.timeMs]), startMs, Infinity);
+    if (stay.isOpen) alerts.revise(vehicle, stay);
+  }
 }
 
 /** Checks a fence that has just come to count against where the vehicle already is. */

@@ -81,6 +81,7 @@ async function findErasures(log: Log, from: readonly number[]): Promise<ErasedAl
 
 function passes(row: AlertRow, access: Access, { vehicleId, type }: AlertFilter): boolean {
   return (
+    !row.skipsFeeds &&
     maySee(access, row.profile.owner) &&
     (vehicleId === undefined || row.vehicleId === vehicleId) &&
     (type === undefined || type.includes(row.type))

@@ -1,4 +1,4 @@
-import type { Alert } from '../../schemas/alert.ts';
+import type { Alert, Visit } from '../../schemas/alert.ts';
 import type { HistoryQuery } from '../../schemas/history-query.ts';
 import { LIMITS } from '../../schemas/limits.ts';
 import type { AreaQuery, Page } from '../../schemas/query.ts';
@@ -6,6 +6,7 @@ import { ALERTS } from '../../schemas/records/alert.ts';
 import type { Row } from '../../schemas/records/columns.ts';
 import { timeOfId } from '../../schemas/records/ids.ts';
 import type { RecordType } from '../../schemas/records/record.ts';
+import { VISITS } from '../../schemas/records/visit.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Access } from '../access/access.ts';
 import { ReadAhead } from '../concurrency/read-ahead.ts';
@@ -17,6 +18,7 @@ import { namedFilters, readTimeRange } from '../search/filters.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { show } from '../text/values.ts';
+import { addPresentGaps } from './open-visits.ts';
 
 /** A search of one record. The store may return too much, and `accepts` makes the exact test. */
 export interface HistorySearch<Item> {
@@ -30,7 +32,8 @@ export interface HistoryPage<Item> extends Page<Item> {
 }
 
 /** Every filter that a list can take. Each route's schema says which of them its list does take. */
-type ListQuery = HistoryQuery & AreaQuery & { fenceId?: string; type?: string | string[]; open?: boolean };
+type ListQuery = HistoryQuery &
+  AreaQuery & { fenceId?: string; type?: string | string[]; open?: boolean; superseded?: boolean };
 
 export function historySearch<Item>(
   context: Context,
@@ -39,11 +42,11 @@ export function historySearch<Item>(
   given: ListQuery,
   timeZone = context.settings.timeZone,
 ): HistorySearch<Item> {
-  const { vehicleId, order, fenceId, type, open } = given;
+  const { vehicleId, order, fenceId, type, open, superseded } = given;
   const { shortlist: area, contains } = readUnrankedArea(context, access, given);
   const attributes = namedFilters(given, 'attr');
   const types = typeof type === 'string' ? [type] : type;
-  const filters = { owner: access.owner, vehicleId, area, attributes, fenceId, types, open };
+  const filters = { owner: access.owner, vehicleId, area, attributes, fenceId, types, open, superseded };
   return {
     query: { ...filters, ...readTimeRange(given, timeZone), descending: order === 'desc' },
     read: (query) => context.runtime.history.search(record, query),
@@ -56,6 +59,27 @@ export function historySearch<Item>(
       return contains(latitude, longitude) && hasAttributes(own, attributes);
     },
   };
+}
+
+/** A search of visits, in which the open ones have their gaps up to now. */
+export function visitSearch(
+  context: Context,
+  access: Access,
+  given: ListQuery,
+  timeZone?: string,
+  nowMs = Date.now(),
+): HistorySearch<Visit> {
+  const search = historySearch(context, access, VISITS, given, timeZone);
+  async function read(query: Query): Promise<Shortlist<Visit>> {
+    const shortlist = await search.read(query);
+    await addPresentGaps(
+      context.runtime.cells,
+      shortlist.matches.map(({ item }) => item),
+      nowMs,
+    );
+    return shortlist;
+  }
+  return { ...search, read };
 }
 
 /** Reads one match more than the page holds, so that `next` is null exactly when there are no more. */
@@ -100,7 +124,7 @@ export async function* allMatches<Item>(search: HistorySearch<Item>): AsyncGener
 export async function findAlert(context: Context, access: Access, id: string): Promise<Alert> {
   const fromMs = timeOfId(id);
   if (!Number.isNaN(fromMs)) {
-    const search = historySearch(context, access, ALERTS, {});
+    const search = historySearch(context, access, ALERTS, { superseded: true });
     const query = { ...search.query, fromMs, toMs: fromMs + 1 };
     for await (const alert of allMatches({ ...search, query })) if (alert.id === id) return alert;
   }

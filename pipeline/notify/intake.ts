@@ -11,7 +11,7 @@ import { enqueue } from './queue.ts';
 import { admissionKeys, admitAlert, type Tallies } from './rate-limits.ts';
 import { recipientsOfBlock } from './recipients.ts';
 import { changeRecord, deliveryId, readRecords } from './records.ts';
-import { channelOf, MAX_ALERT_AGE_MS } from './routing.ts';
+import { channelOf, isRepeatFor, MAX_ALERT_AGE_MS } from './routing.ts';
 import { transact } from './rows.ts';
 import { loadTallies } from './tallies.ts';
 
@@ -46,6 +46,7 @@ export class Intake {
       block,
       this.#lastDeletionMs,
     )) {
+      if (isRepeatFor(alert, destination)) continue;
       const id = deliveryId(alert.id, destination);
       this.#unsaved.set(id, { id, alert, destination, origin });
       if (this.#unsaved.size >= DELIVERIES_PER_WRITE) await this.flush();

@@ -11,7 +11,7 @@ import { tombstone } from './erasure.ts';
 import { fencesWithDestinations } from './fence-bloom-filter.ts';
 import { type DeletedFence, mayPrecedeDeletion, readDeletedFences } from './former-destinations.ts';
 import { changeRecord, deliveryId, ownerOf, selectRecords } from './records.ts';
-import { channelOf, destinationsFor, isNews, isSameAddress } from './routing.ts';
+import { channelOf, destinationsFor, isNews, isRepeatFor, isSameAddress } from './routing.ts';
 
 export const RECIPIENT_REMOVED =
   'The fence no longer has this recipient, or any other that is waiting for this alert.';
@@ -66,7 +66,9 @@ export async function presentRecipient(
   const [owner, id] = [ownerOf(record), alert.fenceId];
   const fence =
     catalogue.fence(owner, id)?.definition ?? (await readDeletedFences(store, [{ owner, id }]))[0];
-  const wanted = destinationsFor(alert.type, fence.notify ?? []);
+  const wanted = destinationsFor(alert.type, fence.notify ?? []).filter(
+    (other) => !isRepeatFor(alert, other),
+  );
   const same = wanted.find((other) => isSameAddress(other, record.destination));
   if (same) return { destination: same, guards: [] };
 

@@ -1,4 +1,4 @@
-import type { AlertType } from '../../schemas/alert.ts';
+import type { Alert, AlertType } from '../../schemas/alert.ts';
 import { CHANNELS, type Channel } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
 import type { AlertRow } from '../stream/blocks/alert-block.ts';
@@ -14,6 +14,7 @@ export function isUrgent(type: AlertType): boolean {
 
 /** Whether an alert tells of something that a vehicle did lately, rather than of an edit or of old data. */
 export function isNews(alert: AlertRow): boolean {
+  if (alert.skipsRecipients) return false;
   // `initial` means that the vehicle was already there when first checked. It did not enter, but it can breach or leave.
   if (alert.initial && alert.type === 'enter') return false;
   return alert.reason === undefined && alert.createdAtMs - alert.timeMs <= MAX_ALERT_AGE_MS;
@@ -26,6 +27,11 @@ export function destinationsFor(type: AlertType, destinations: readonly Destinat
     .filter(
       (destination, index, all) => all.findIndex((other) => isSameAddress(other, destination)) === index,
     );
+}
+
+/** A person has been told of the alert that this one replaces, and would take it for a second event. */
+export function isRepeatFor(alert: Alert, destination: Destination): boolean {
+  return alert.supersedes !== undefined && channelOf(destination) !== 'webhook';
 }
 
 export function channelOf(destination: Destination): Channel {

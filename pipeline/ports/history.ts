@@ -42,6 +42,8 @@ export interface Query {
   types?: readonly string[];
   /** Only the spans that are still open, or only those that are over. */
   open?: boolean;
+  /** Alerts that are superseded match only if this is set. */
+  superseded?: boolean;
   /** Continues past the match with this key. */
   after?: SortKey;
   descending?: boolean;

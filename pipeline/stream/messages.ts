@@ -1,3 +1,4 @@
+import type { Correction, Reading } from '../geofence/repair/correction.ts';
 import type { LogRecord } from '../ports/log.ts';
 import { type AlertBlock, unpackAlerts } from './blocks/alert-block.ts';
 import { kindOf, unpack } from './blocks/packing.ts';
@@ -16,6 +17,8 @@ export type PackedMessage = LogRecord & { value: Uint8Array } & (
     | { kind: 'tick'; content: Tick }
     | { kind: 'edits'; content: Edits }
     | { kind: 'expiry'; content: Expiry }
+    | { kind: 'reading'; content: Reading }
+    | { kind: 'correction'; content: Correction }
     | { kind: 'erasure'; content: Erasure }
   );
 

@@ -2,6 +2,7 @@ import type { Position } from '../../schemas/position.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import { compareIds } from '../collections/sorted-ids.ts';
 import type { CatalogueView } from '../fences/catalogue-view.ts';
+import { isMoving, MIN_GAP_MS } from '../geofence/rules/gap.ts';
 import type { FenceMark } from '../geofence/stay.ts';
 import { isoTime } from '../text/iso-text.ts';
 import type { Vehicle } from './vehicle.ts';
@@ -27,6 +28,8 @@ export interface LastPosition extends SearchedVehicle {
   readonly speedKmh: number;
   readonly heading: number;
   readonly accuracyMeters: number;
+  /** If it is moving: from when on the time since this fix is a gap in its visits. Otherwise infinite. */
+  readonly gapShowsAtMs: number;
 }
 
 export function lastPositionOf(vehicle: Vehicle<FenceMark>): LastPosition | undefined {
@@ -52,6 +55,7 @@ export function lastPositionOf(vehicle: Vehicle<FenceMark>): LastPosition | unde
     speedKmh,
     heading,
     accuracyMeters,
+    gapShowsAtMs: isMoving(vehicle) ? timeMs + MIN_GAP_MS : Infinity,
     attributes,
     owner,
   };

@@ -30,6 +30,7 @@ export const VEHICLE_COLUMNS = [
   'restFromMs',
   'restLatitude',
   'restLongitude',
+  'movingHops',
 ] as const;
 
 /** Where each column is in a row. */
@@ -93,6 +94,8 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
   restFromMs = Number.NaN;
   restLatitude = Number.NaN;
   restLongitude = Number.NaN;
+  /** See `isMoving`. */
+  movingHops = 0;
   attributes: Attributes | undefined = undefined;
   notes: VehicleNotes | undefined = undefined;
   stays: Stay<Fence>[] | undefined = undefined;
@@ -116,6 +119,7 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     this.restFromMs = numbers[at + COLUMN.restFromMs];
     this.restLatitude = numbers[at + COLUMN.restLatitude];
     this.restLongitude = numbers[at + COLUMN.restLongitude];
+    this.movingHops = numbers[at + COLUMN.movingHops];
   }
 
   writeColumns(numbers: Float64Array, at: number): void {
@@ -137,6 +141,7 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     numbers[at + COLUMN.restFromMs] = this.restFromMs;
     numbers[at + COLUMN.restLatitude] = this.restLatitude;
     numbers[at + COLUMN.restLongitude] = this.restLongitude;
+    numbers[at + COLUMN.movingHops] = this.movingHops;
   }
 
   /** Undefined removes the note. */

@@ -8,6 +8,7 @@ import {
   HUNDREDTHS,
   NUMBER,
   PROFILE,
+  REVISION,
   type Row,
   TENTHS,
   textColumn,
@@ -48,6 +49,12 @@ export const ALERT_COLUMNS = {
   reasonNumber: WHOLE,
   fenceNumber: textColumn('fenceLabels'),
   profileNumber: PROFILE,
+  visitGapsNumber: { ...textColumn('visitGaps'), stored: false },
+  supersedesNumber: textColumn('supersededIds'),
+  superseded: FLAG,
+  revision: REVISION,
+  skipsRecipients: { ...FLAG, stored: false },
+  skipsFeeds: { ...FLAG, stored: false },
 } satisfies Columns;
 
 export type AlertBlock = Block<typeof ALERT_COLUMNS>;
@@ -77,6 +84,16 @@ export class AlertRow implements Row {
   initial = false;
   late = false;
   reason: CloseReason | undefined = undefined;
+  /** Its visit's gaps so far. See `writeGaps`. */
+  visitGaps = '';
+  /** The id of the alert that it replaces, or ''. */
+  supersedes = '';
+  superseded = false;
+  revision = 1;
+  /** Whether it is kept from its fence's texts, e-mails and webhooks. */
+  skipsRecipients = false;
+  /** Whether it is kept from the alert stream and the `alerts` topic. */
+  skipsFeeds = false;
 
   read(block: AlertBlock, row: number): this {
     const { columns } = block;
@@ -98,6 +115,12 @@ export class AlertRow implements Row {
     this.reason = REASONS[columns.reasonNumber[row]];
     this.fenceLabel = block.fenceLabels[columns.fenceNumber[row]];
     this.profile = block.profiles[columns.profileNumber[row]];
+    this.visitGaps = block.visitGaps[columns.visitGapsNumber[row]];
+    this.supersedes = block.supersededIds[columns.supersedesNumber[row]];
+    this.superseded = columns.superseded[row] === 1;
+    this.revision = columns.revision[row];
+    this.skipsRecipients = columns.skipsRecipients[row] === 1;
+    this.skipsFeeds = columns.skipsFeeds[row] === 1;
     return this;
   }
 
@@ -119,6 +142,12 @@ export class AlertRow implements Row {
     columns.reasonNumber[row] = this.reason === undefined ? 0 : REASONS.indexOf(this.reason);
     columns.fenceNumber[row] = lists.fenceLabels.numberOf(this.fenceLabel);
     columns.profileNumber[row] = lists.profiles.numberOf(this.profile);
+    columns.visitGapsNumber[row] = lists.visitGaps.numberOf(this.visitGaps);
+    columns.supersedesNumber[row] = lists.supersededIds.numberOf(this.supersedes);
+    columns.superseded[row] = this.superseded ? 1 : 0;
+    columns.revision[row] = this.revision;
+    columns.skipsRecipients[row] = this.skipsRecipients ? 1 : 0;
+    columns.skipsFeeds[row] = this.skipsFeeds ? 1 : 0;
   }
 }
 
@@ -172,6 +201,8 @@ export const ALERTS: RecordType<AlertRow, Alert> = {
     },
     initial: { type: 'boolean', value: (row) => (row.initial && row.type === 'enter') || undefined },
     ...CIRCUMSTANCE_FIELDS,
+    supersedes: { type: 'keyword', value: (row) => row.supersedes || undefined },
+    superseded: { type: 'boolean', value: (row) => row.superseded || undefined },
     hourUtc: {
       type: 'long',
       value: (row) => new Date(row.timeMs).getUTCHours(),

@@ -14,14 +14,12 @@ import {
   textColumn,
   WHOLE,
 } from './columns.ts';
-import { FENCE_FIELDS, ID, PLACE, SPAN_FIELDS, VEHICLE_ID } from './fields.ts';
+import { FENCE_FIELDS, ID, PLACE, SPAN_FIELDS, UNINDEXED, VEHICLE_ID } from './fields.ts';
+import { readGaps, showGap, totalMs } from './gaps.ts';
 import { NO_PROFILE } from './profile.ts';
 import type { RecordType } from './record.ts';
 
 const VISIT_TYPES = ['visit', 'breach'] as const;
-// Closing has the higher revision, so a visit ends up closed in whichever order its alerts are written.
-const OPENED = 1;
-const CLOSED = 2;
 
 const VISIT_COLUMNS = {
   typeNumber: WHOLE,
@@ -35,6 +33,7 @@ const VISIT_COLUMNS = {
   reasonNumber: WHOLE,
   fenceNumber: textColumn('fenceLabels'),
   profileNumber: PROFILE,
+  gapsNumber: textColumn('gaps'),
   revision: REVISION,
   removed: REMOVED,
 } satisfies Columns;
@@ -53,7 +52,9 @@ export class VisitRow implements Row {
   initial = false;
   late = false;
   reason: CloseReason | undefined = undefined;
-  revision = OPENED;
+  /** See `writeGaps`. */
+  gaps = '';
+  revision = 1;
   removed = false;
 
   read(block: Block<typeof VISIT_COLUMNS>, row: number): this {
@@ -70,6 +71,7 @@ export class VisitRow implements Row {
     this.reason = REASONS[columns.reasonNumber[row]];
     this.fenceLabel = block.fenceLabels[columns.fenceNumber[row]];
     this.profile = block.profiles[columns.profileNumber[row]];
+    this.gaps = block.gaps[columns.gapsNumber[row]];
     this.revision = columns.revision[row];
     this.removed = columns.removed[row] === 1;
     return this;
@@ -87,6 +89,7 @@ export class VisitRow implements Row {
     columns.reasonNumber[row] = REASONS.indexOf(this.reason);
     columns.fenceNumber[row] = lists.fenceLabels.numberOf(this.fenceLabel);
     columns.profileNumber[row] = lists.profiles.numberOf(this.profile);
+    columns.gapsNumber[row] = lists.gaps.numberOf(this.gaps);
     columns.revision[row] = this.revision;
     columns.removed[row] = this.removed ? 1 : 0;
   }
@@ -106,6 +109,16 @@ export const VISITS: RecordType<VisitRow, Visit> = {
     ...FENCE_FIELDS,
     place: PLACE,
     ...SPAN_FIELDS,
+    durationSeconds: {
+      type: 'double',
+      value: (row) => (row.endMs === Infinity ? null : (row.endMs - row.timeMs - unknownMs(row)) / 1000),
+    },
+    unknownSeconds: { type: 'double', value: (row) => unknownMs(row) / 1000 || undefined },
+    gaps: {
+      type: 'keyword',
+      value: (row) => (row.gaps ? readGaps(row.gaps).map(showGap) : undefined),
+      mapping: UNINDEXED,
+    },
     initial: { type: 'boolean', value: (row) => row.initial || undefined },
     ...CIRCUMSTANCE_FIELDS,
   },
@@ -133,8 +146,18 @@ export function fillVisit(visit: VisitRow, alert: AlertRow): boolean {
   visit.initial = alert.initial;
   visit.late = alert.late;
   visit.reason = alert.reason;
-  visit.revision = isClosed ? CLOSED : OPENED;
-  return (isClosed || opensVisit(alert.type)) && !Number.isNaN(alert.visitStartMs);
+  visit.gaps = alert.visitGaps;
+  visit.revision = visitRevision(alert.sequence, isClosed);
+  return (isClosed || opensVisit(alert.type)) && !alert.superseded && !Number.isNaN(alert.visitStartMs);
+}
+
+/** It rises with the vehicle's count of alerts, so the latest word on a visit stands in whichever order they are written. */
+export function visitRevision(sequence: number, isClosed: boolean): number {
+  return 2 * sequence + (isClosed ? 2 : 1);
+}
+
+function unknownMs({ gaps }: VisitRow): number {
+  return gaps === '' ? 0 : totalMs(readGaps(gaps));
 }
 
 export function opensVisit(type: AlertType): boolean {

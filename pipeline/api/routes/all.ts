@@ -8,6 +8,7 @@ import { fenceRoutes } from './fences.ts';
 import { historyRoutes } from './history.ts';
 import { keyRoutes } from './keys.ts';
 import { liveSearchRoutes } from './live-search.ts';
+import { lookBackRoutes } from './look-back.ts';
 import { mapRoutes } from './map.ts';
 import { orderRoutes } from './orders.ts';
 import { positionRoutes } from './positions.ts';
@@ -20,6 +21,7 @@ export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = 
   deviceRoutes,
   fenceRoutes,
   fenceFileRoutes,
+  lookBackRoutes,
   alertStreamRoutes,
   deliveryRoutes,
   liveSearchRoutes,

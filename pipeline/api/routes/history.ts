@@ -6,10 +6,9 @@ import { PageOf } from '../../../schemas/query.ts';
 import { ALERTS } from '../../../schemas/records/alert.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
 import { REJECTIONS } from '../../../schemas/records/rejection.ts';
-import { VISITS } from '../../../schemas/records/visit.ts';
 import { Rejection } from '../../../schemas/rejection.ts';
 import { UserData } from '../../../schemas/scalars.ts';
-import { historySearch, readPage } from '../../history/history.ts';
+import { historySearch, readPage, visitSearch } from '../../history/history.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 
@@ -31,7 +30,7 @@ export function historyRoutes(api: Api, context: Context): void {
       VisitsQuery,
       'Find visits and breaches by where they began, the time they overlap, vehicle and fence',
     ),
-    ({ access, query }) => readPage(historySearch(context, access, VISITS, query), query),
+    ({ access, query }) => readPage(visitSearch(context, access, query), query),
   );
   api.get(
     '/v1/rejected',

@@ -1,6 +1,5 @@
 import Type from 'typebox';
-import { PageOf } from '../../../schemas/query.ts';
-import { TimeOnSite, TimeOnSiteQuery } from '../../../schemas/report.ts';
+import { TimeOnSiteQuery, TimeOnSiteReport } from '../../../schemas/report.ts';
 import { timeOnSite, timeOnSiteCsv } from '../../history/time-on-site.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
@@ -15,13 +14,13 @@ export function reportRoutes(api: Api, context: Context): void {
         summary: 'Add up the time spent in fences, by vehicle, fence or day',
         description:
           'Visits are clipped to `from` and `to`, and one that is still open counts up to now. ' +
-          'Time in two fences at once counts for each.',
+          'Unless it is grouped by fence, the visits of a vehicle that overlap count as one.',
         querystring: TimeOnSiteQuery,
         response: {
           200: {
             description: 'A row for each group',
             content: {
-              'application/json': { schema: PageOf(TimeOnSite) },
+              'application/json': { schema: TimeOnSiteReport },
               'text/csv': { schema: Type.String() },
             },
           },
@@ -30,7 +29,8 @@ export function reportRoutes(api: Api, context: Context): void {
     },
     async ({ access, query }, reply) => {
       if (query.format !== 'csv') return timeOnSite(context, access, query);
-      const csv = await timeOnSiteCsv(context, access, query);
+      const { csv, since } = await timeOnSiteCsv(context, access, query);
+      if (since) reply.header('fenceline-since', since);
       reply
         .type('text/csv; charset=utf-8')
         .header('content-disposition', 'attachment; filename="time-on-site.csv"');

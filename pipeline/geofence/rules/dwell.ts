@@ -1,10 +1,11 @@
 import type { Moment } from '../../vehicles/vehicle.ts';
 import type { Fix } from '../stay.ts';
+import { isMoving, timeOnSiteReachedMs } from './gap.ts';
 import { type Check, type Rule, wholeMs } from './rule.ts';
 
 type State = { hasDwelt: true };
 
-/** Raises `dwell` once, when a visit or breach has lasted `dwellSeconds`. */
+/** Raises `dwell` once, when a visit or breach has lasted `dwellSeconds`, not counting its gaps. */
 export const dwell: Rule<State> = {
   name: 'dwell',
   setting: 'dwellSeconds',
@@ -18,8 +19,11 @@ export const dwell: Rule<State> = {
 
   timer: {
     deadlineMs,
+    // Only its next position can tell whether a moving vehicle stayed.
     dueAtMs: ({ uptime, vehicle }: Check, timeMs: number): number =>
-      uptime.dueAtMs('presence', timeMs, vehicle),
+      isMoving(vehicle) && timeMs > vehicle.timeMs
+        ? Number.POSITIVE_INFINITY
+        : uptime.dueAtMs('presence', timeMs, vehicle),
     isPassedBy: (_check: Check, timeMs: number, position: Moment): boolean => timeMs <= position.timeMs,
     fire: (check: Check, timeMs: number): State => raise(check, check.vehicle, timeMs),
   },
@@ -27,7 +31,7 @@ export const dwell: Rule<State> = {
 
 function deadlineMs({ stay }: Check, state: State | undefined): number {
   if (!stay.isOpen || state?.hasDwelt) return Number.POSITIVE_INFINITY;
-  const timeMs = stay.startMs + wholeMs(stay.fence.definition.dwellSeconds);
+  const timeMs = timeOnSiteReachedMs(stay.startMs, stay.gaps, wholeMs(stay.fence.definition.dwellSeconds));
   // An exit that waits to be confirmed may yet be dated before the deadline.
   const mayHaveLeft = stay.pending !== undefined && stay.pending.timeMs < timeMs;
   return mayHaveLeft ? Number.POSITIVE_INFINITY : timeMs;

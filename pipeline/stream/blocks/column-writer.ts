@@ -4,6 +4,7 @@ import { Dictionary } from '../../collections/dictionary.ts';
 import { BlockCodec } from './codec.ts';
 
 const FIRST_CAPACITY = 8;
+const ROWS_PER_BLOCK = 512;
 const SPARE_LIMITS = { count: 8, mostLength: 256 * 1024 };
 
 /** Arrays to use again. Allocating large arrays brings on full garbage collections, which are costly. */
@@ -58,6 +59,27 @@ export function packRows<OwnRow extends Row>(
   const writer = new BlockWriter(record, rows.length);
   for (const row of rows) writer.add(row);
   return BlockCodec.of(record).pack(writer.finish());
+}
+
+/** Any number of rows, in blocks that are small enough for the log. */
+export function packBlocks<OwnRow extends Row>(
+  record: RecordType<OwnRow>,
+  rows: readonly OwnRow[],
+): Uint8Array[] {
+  return Array.from({ length: Math.ceil(rows.length / ROWS_PER_BLOCK) }, (_, block) =>
+    packRows(record, rows.slice(block * ROWS_PER_BLOCK, (block + 1) * ROWS_PER_BLOCK)),
+  );
+}
+
+export function readRows<OwnRow extends Row>(
+  record: RecordType<OwnRow>,
+  packed: readonly Uint8Array[],
+): OwnRow[] {
+  return packed
+    .map((bytes) => BlockCodec.of(record).unpack(bytes))
+    .flatMap((block) =>
+      Array.from({ length: block.rowCount }, (_, row) => new record.Row().read(block, row)),
+    );
 }
 
 /** Gives back all of a writer's columns, given any one of them. Nothing may read them afterwards. */

@@ -1,7 +1,18 @@
 import { isUniform } from './uniform.ts';
 
 // The first byte of a packed message is its place in this list: add to the end only.
-const KINDS = ['positions', 'alerts', 'tick', 'erasure', 'entries', 'edits', 'rows', 'expiry'] as const;
+const KINDS = [
+  'positions',
+  'alerts',
+  'tick',
+  'erasure',
+  'entries',
+  'edits',
+  'rows',
+  'expiry',
+  'reading',
+  'correction',
+] as const;
 export type MessageKind = (typeof KINDS)[number];
 
 const PREAMBLE_BYTES = 5;

@@ -27,6 +27,7 @@ export function filtersOf(record: RecordType, query: Query): Filter[] {
   } else filters.push(...within(indexedName(timeField), query));
   if (fields.place) filters.push(...inArea(indexedName('place', fields.place), query.area));
   if ('fenceNumber' in columns) filters.push(...equals('fence_id', query.fenceId));
+  if ('superseded' in columns && !query.superseded) filters.push(not({ term: { superseded: true } }));
   if (types && record.types) filters.push({ terms: { type: [...types] } });
   for (const [key, text] of query.attributes ?? [])
     if ('attributesNumber' in columns && isSearchable(key, text))

@@ -34,7 +34,8 @@ export function filterOf(query: Query, layout: TableLayout, subjects: Subjects):
     textTests.push({ column, accepts });
   }
   const box = area && isCircle(area) ? boxAround(area) : area;
-  return { fromMs, toMs, endColumn: layout.end, choices, area, box, textTests };
+  const hiddenBy = query.superseded ? ABSENT : layout.numbers.indexOf('superseded');
+  return { hiddenBy, fromMs, toMs, endColumn: layout.end, choices, area, box, textTests };
 }
 
 function choiceOf(column: number, names: Names, name: string | undefined): Filter['choices'] {

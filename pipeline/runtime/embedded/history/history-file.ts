@@ -85,7 +85,8 @@ export class HistoryFile {
     if (vehicle !== UNKNOWN) {
       const isLeft = [...this.#stores.values()].some(
         (store) =>
-          store instanceof SegmentedStore && store.search({ vehicleId, limit: 1 }).matches.length > 0,
+          store instanceof SegmentedStore &&
+          store.search({ vehicleId, superseded: true, limit: 1 }).matches.length > 0,
       );
       if (!isLeft) subjects.vehicles.erase(vehicle);
     }

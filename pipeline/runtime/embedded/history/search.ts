@@ -3,6 +3,7 @@ import type { Query, Shortlist, SortKey } from '../../../ports/history.ts';
 import { checkSortKey } from '../../../search/sort-key.ts';
 import { LATITUDE, LONGITUDE, type RowSource, TIME } from './rows.ts';
 import type { Span } from './segment.ts';
+import { ABSENT } from './table-layout.ts';
 
 export interface Filter {
   /** A row must have some part at this time or later, */
@@ -10,6 +11,8 @@ export interface Filter {
   /** and begin before this one. */
   toMs: number;
   endColumn: number;
+  /** The column of a flag that hides a row, or `ABSENT`. */
+  hiddenBy: number;
   /** Indexed columns, and the values allowed in each. */
   choices: { column: number; values: number[] }[];
   area: Area | undefined;
@@ -120,13 +123,14 @@ export class Search {
   }
 
   #passes(source: RowSource, row: number, timeMs: number): boolean {
-    const { choices, fromMs, toMs, endColumn, area, box, textTests } = this.filter;
+    const { choices, fromMs, toMs, endColumn, area, box, textTests, hiddenBy } = this.filter;
     for (let index = 0; index < choices.length; index++) {
       const { column, values } = choices[index];
       const value = source.value(row, column);
       if (values.length === 1 ? value !== values[0] : !values.includes(value)) return false;
     }
     if (timeMs >= toMs || (timeMs < fromMs && source.value(row, endColumn) <= fromMs)) return false;
+    if (hiddenBy !== ABSENT && source.value(row, hiddenBy) === 1) return false;
     if (area && box) {
       const latitude = source.value(row, LATITUDE);
       const longitude = source.value(row, LONGITUDE);

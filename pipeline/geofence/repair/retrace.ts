@@ -1,0 +1,283 @@
+import type { StoredPosition } from '../../../schemas/position.ts';
+import { clipGaps, type Gap, readGaps, writeGaps } from '../../../schemas/records/gaps.ts';
+import { POSITIONS } from '../../../schemas/records/position.ts';
+import type { Profile } from '../../../schemas/records/profile.ts';
+import { closesVisit, VISITS } from '../../../schemas/records/visit.ts';
+import { NO_OWNER } from '../../../schemas/scalars.ts';
+import type { CatalogueView } from '../../fences/catalogue-view.ts';
+import { FenceScopes } from '../../fences/fence-scopes.ts';
+import type { LiveFence } from '../../fences/live-fence.ts';
+import { scanHistory } from '../../history/scan-history.ts';
+import type { SortKey } from '../../ports/history.ts';
+import type { Context } from '../../stream/context.ts';
+import { DAY_MS } from '../../text/day.ts';
+import { changesHands } from '../../vehicles/last-position.ts';
+import { withGap } from '../rules/gap.ts';
+import { showsChange } from '../rules/presence.ts';
+import type { Correction } from './correction.ts';
+import { Rerun } from './rerun.ts';
+import { timeOf } from './stored-rows.ts';
+import { type Episode, type StoredEpisode, StoredVisits, type Subject } from './stored-visits.ts';
+
+/** How many fixes back the engine remembers a track. */
+const TRACK_FIXES = 64;
+/** How many fixes must follow the last new one before a step may end. */
+const TAIL_FIXES = 16;
+/** How many fixes before or after it a position can change the meaning of. */
+const NEIGHBOURS = 3;
+const [FIRST_PAGE, LARGEST_PAGE] = [64, 1024];
+/** After this many positions, a step ends at the first place where it can. */
+const STEP_POSITIONS = 4000;
+/** If this many positions on time show a visit that is not stored, its fence did not count then. */
+const UNJUDGED_AFTER = 256;
+/** Positions from further ahead of our clock than this have no place in the track yet. */
+const MAX_AHEAD_MS = 60_000;
+
+/** The stretch of a track to begin a step with. */
+export interface Stretch {
+  vehicleId: string;
+  profile: Profile;
+  fromMs: number;
+  /** If set, only this fence counts, and every position up to the stretch's `toMs` is new to it. */
+  lookBack?: { fence: LiveFence; fromMs: number; toMs: number };
+  toMs: number;
+}
+
+export interface Retraced extends Pick<Correction, 'positions' | 'endsOnTrack' | 'lastTimeMs'> {
+  found: Episode[];
+  stored: StoredEpisode[];
+  /** Only visits that touch one of these spans may change. */
+  newSpans: [fromMs: number, toMs: number][];
+  /** Set if the vehicle has no later position. Its stays are then what the geofence worker should have. */
+  presentStays?: Rerun['vehicle']['stays'];
+  /** Nothing up to this time needs another look. */
+  doneThroughMs: number;
+  /** Whether the next step must go on from there, with or without late positions. */
+  isCut: boolean;
+}
+
+/**
+ * Reruns a track from shortly before a time, until the rerun agrees with the stored visits again. A visit that is
+ * under way in both at that point keeps its stored end. So the cost follows the new positions, and not the history.
+ * `isWaiting` says that the geofence worker has yet to decide whether the vehicle's last positions are strays.
+ */
+export async function retrace(context: Context, stretch: Stretch, isWaiting: boolean): Promise<Retraced> {
+  const { history } = context.runtime;
+  const { vehicleId, lookBack } = stretch;
+  const { view, subject } = scopeOf(context, stretch);
+  const isOwn = ({ owner = NO_OWNER }: StoredPosition): boolean => subject.isOwn(owner);
+  const { earlier, fromMs } = await readLeadIn(context, stretch, view, isOwn);
+  const rerun = new Rerun(context.catalogue, view, vehicleId);
+  const stored = new StoredVisits(history, subject);
+  const progress = new Progress(stretch, fromMs);
+  const query = { vehicleId, fromMs, toMs: Date.now() + MAX_AHEAD_MS };
+
+  let after: SortKey | undefined;
+  let ending: Ending | undefined;
+  for (let limit = FIRST_PAGE; !ending; limit = Math.min(LARGEST_PAGE, 2 * limit)) {
+    const { matches } = await history.search(POSITIONS, { ...query, after, limit });
+    after = matches.at(-1)?.key;
+    const read = matches.map(({ item }) => item);
+    const foreign = read.find((position) => !isOwn(position) && timeOf(position) >= stretch.fromMs);
+    const page = read.slice(0, foreign && read.indexOf(foreign)).filter(isOwn);
+    if (page.length > 0) {
+      const firstMs = timeOf(page[0]);
+      await stored.read(progress.count > 0 ? progress.lastTimeMs : firstMs, timeOf(page[page.length - 1]));
+      if (progress.count === 0)
+        rerun.begin(
+          earlier,
+          stored.all.filter((each) => isUnderWayBefore(each, firstMs)),
+        );
+    }
+    for (const position of page) {
+      rerun.take(position);
+      progress.note(position);
+    }
+    if (foreign) ending = 'handover';
+    else if (read.length < limit)
+      ending = subject.isOwn(context.catalogue.profileOf(vehicleId).owner) ? 'present' : 'handover';
+    else ending = endingOf(rerun, stored.all, progress, stretch);
+    if (foreign) progress.doneThroughMs = Math.max(stretch.fromMs, timeOf(foreign) - 1);
+    else if (read.length < limit) progress.doneThroughMs = Infinity;
+  }
+
+  const { lastTimeMs, doneThroughMs, newSpans } = progress;
+  if (!isWaiting || ending !== 'present') rerun.confirmJump();
+  const storedAll = stored.all;
+  endOpenVisits(rerun, storedAll, ending, lastTimeMs);
+  // What a former owner's positions led to is theirs, and late positions do not change it.
+  const spans = lookBack
+    ? [[lookBack.fromMs, lookBack.toMs - 1] as [number, number]]
+    : ending === 'handover'
+      ? []
+      : newSpans;
+  return {
+    found: rerun.found,
+    stored: storedAll,
+    newSpans: spans,
+    positions: lookBack
+      ? []
+      : rerun
+          .changedStrays()
+          .filter((position) =>
+            spans.some(([fromMs, toMs]) => fromMs <= timeOf(position) && timeOf(position) <= toMs),
+          ),
+    endsOnTrack: ending === 'present' && !rerun.vehicle.notes?.jump && !lookBack,
+    lastTimeMs,
+    presentStays: ending === 'present' ? (rerun.vehicle.stays ?? []) : undefined,
+    doneThroughMs: doneThroughMs ?? (ending === 'cut' ? progress.resumableMs : lastTimeMs),
+    isCut: ending === 'cut',
+  };
+}
+
+/** Why a step ends: the rerun agrees with the history, the step is long enough, or the owner's positions run out. */
+type Ending = 'agreed' | 'cut' | 'handover' | 'present';
+
+class Progress {
+  count = 0;
+  /** How many positions have followed the last new one. */
+  sinceNew = 0;
+  doneThroughMs: number | undefined;
+  readonly newSpans: [fromMs: number, toMs: number][];
+  readonly #stretch: Stretch;
+  readonly #recentMs: number[] = [];
+
+  constructor(stretch: Stretch, fromMs: number) {
+    this.#stretch = stretch;
+    this.newSpans = [[fromMs, stretch.fromMs]];
+  }
+
+  get lastTimeMs(): number {
+    return this.#recentMs.at(-1) ?? Number.NaN;
+  }
+
+  /** A step that goes on from here takes the last positions again, since later ones may change what they mean. */
+  get resumableMs(): number {
+    return this.#recentMs[0];
+  }
+
+  note(position: StoredPosition): void {
+    const { lookBack, fromMs, toMs } = this.#stretch;
+    const timeMs = timeOf(position);
+    if (this.#recentMs.push(timeMs) > TAIL_FIXES) this.#recentMs.shift();
+    this.count++;
+    const isNew = lookBack ? timeMs <= toMs : position.late || timeMs <= fromMs;
+    if (isNew && this.sinceNew > NEIGHBOURS)
+      this.newSpans.push([this.#recentMs.at(-NEIGHBOURS) as number, timeMs]);
+    this.sinceNew = isNew ? 0 : this.sinceNew + 1;
+    if (this.sinceNew <= NEIGHBOURS) this.newSpans[this.newSpans.length - 1][1] = timeMs;
+  }
+}
+
+/** Undefined if the step must read on. */
+function endingOf(
+  rerun: Rerun,
+  stored: StoredEpisode[],
+  progress: Progress,
+  stretch: Stretch,
+): Ending | undefined {
+  const { lastTimeMs, sinceNew, count, resumableMs } = progress;
+  if (rerun.isUndecided || !(resumableMs > stretch.fromMs)) return undefined;
+  const underWay = stored.filter((each) => isUnderWayAt(each, lastTimeMs));
+  if (
+    underWay.some(({ fence, settledUntilMs = 0 }) => settledUntilMs <= lastTimeMs && !rerun.open.has(fence))
+  )
+    return undefined;
+  const { vehicle } = rerun;
+  const isWanted = ({ fence, visit }: Episode): boolean =>
+    stretch.lookBack
+      ? visit.timeMs < stretch.lookBack.toMs
+      : sinceNew < UNJUDGED_AFTER ||
+        !showsChange(fence, false, vehicle, fence.shape.contains(vehicle.latitude, vehicle.longitude));
+  const hasNewVisit = [...rerun.open.values()].some(
+    (episode) => !underWay.some(({ fence }) => fence === episode.fence) && isWanted(episode),
+  );
+  if (!hasNewVisit && sinceNew >= TAIL_FIXES) return 'agreed';
+  return count >= STEP_POSITIONS ? 'cut' : undefined;
+}
+
+function endOpenVisits(rerun: Rerun, stored: StoredEpisode[], ending: Ending, lastTimeMs: number): void {
+  rerun.finish();
+  for (const episode of [...rerun.open.values()]) {
+    const { fence, visit, alerts } = episode;
+    const same = stored.find((each) => each.fence === fence && isUnderWayAt(each, lastTimeMs));
+    if (same) {
+      const gaps = [...readGaps(visit.gaps), ...clipGaps(readGaps(same.visit.gaps), lastTimeMs, Infinity)];
+      const joined = gaps.reduce<Gap[]>(withGap, []);
+      Object.assign(visit, { endMs: same.visit.endMs, reason: same.visit.reason, gaps: writeGaps(joined) });
+      alerts.push(...same.alerts.filter(({ type }) => closesVisit(type)));
+    } else if (ending === 'handover') rerun.handOver(fence);
+    // It gets no closing alert, because the next step lengthens it.
+    else if (ending === 'cut') visit.endMs = lastTimeMs;
+    // Its fence did not count at the time. The stored visits that it touches stay as they are.
+    else if (ending === 'agreed') stored.push({ ...episode, settledUntilMs: Infinity });
+  }
+}
+
+/** Finds where the rerun must begin, so that nothing which waited for confirmation at the stretch's start is missed. */
+async function readLeadIn(
+  { runtime: { history } }: Context,
+  { vehicleId, profile, fromMs }: Stretch,
+  view: CatalogueView,
+  isOwn: (position: StoredPosition) => boolean,
+): Promise<{ earlier: StoredPosition[]; fromMs: number }> {
+  async function ownBefore(toMs: number, limit: number): Promise<StoredPosition[]> {
+    const positions = (
+      await scanHistory(history, POSITIONS, { vehicleId, toMs, descending: true, limit })
+    ).reverse();
+    return positions.slice(positions.findLastIndex((position) => !isOwn(position)) + 1);
+  }
+  const before = await ownBefore(fromMs, NEIGHBOURS);
+  const last = before.at(-1);
+  if (!last) return { earlier: [], fromMs };
+  const recent = {
+    vehicleId,
+    fromMs: timeOf(last) - DAY_MS,
+    toMs: fromMs,
+    descending: true,
+    limit: FIRST_PAGE,
+  };
+  const visits = await scanHistory(history, VISITS, recent);
+  const fences = [
+    ...view.scopes.found.slice(0, view.scopes.lookUp(vehicleId, profile, last.latitude, last.longitude)),
+    ...visits.flatMap(({ fenceOwner = NO_OWNER, fenceId }) => view.fence(fenceOwner, fenceId) ?? []),
+  ];
+  const beginMs = timeOf(before[0]) - fences.reduce((most, { confirmMs }) => Math.max(most, confirmMs), 0);
+  return { earlier: await ownBefore(beginMs, TRACK_FIXES), fromMs: beginMs };
+}
+
+function scopeOf(
+  { catalogue }: Context,
+  { vehicleId, profile, lookBack }: Stretch,
+): { view: CatalogueView; subject: Subject } {
+  const only = lookBack?.fence;
+  const scopes = only ? new FenceScopes() : catalogue.scopes;
+  if (only) scopes.add(only);
+  function fenceOf(owner: string, id: string): LiveFence | undefined {
+    const fence = catalogue.fence(owner, id);
+    return (!only || fence === only) && fence?.appliesTo(vehicleId, profile) ? fence : undefined;
+  }
+  const isOwn = (owner: string): boolean =>
+    only ? owner === profile.owner : !changesHands(owner, profile.owner);
+  const { version, hasTimers } = catalogue;
+  return {
+    view: {
+      version,
+      scopes,
+      hasTimers,
+      hasCrossings: false,
+      fence: fenceOf,
+      profileOf: () => profile,
+      registrationVersion: () => -1,
+    },
+    subject: { vehicleId, fenceId: only?.id, fenceOf, isOwn },
+  };
+}
+
+function isUnderWayBefore({ visit, settledUntilMs }: StoredEpisode, timeMs: number): boolean {
+  return settledUntilMs !== Infinity && visit.timeMs < timeMs && timeMs <= visit.endMs;
+}
+
+function isUnderWayAt({ visit }: Episode, timeMs: number): boolean {
+  return visit.timeMs <= timeMs && timeMs < visit.endMs;
+}

@@ -1,0 +1,90 @@
+import { ALERT_TYPES } from '../../../schemas/alert.ts';
+import { ALERTS, type AlertRow } from '../../../schemas/records/alert.ts';
+import { closesVisit, opensVisit, VISITS, type VisitRow } from '../../../schemas/records/visit.ts';
+import { NO_OWNER } from '../../../schemas/scalars.ts';
+import type { LiveFence } from '../../fences/live-fence.ts';
+import { scanHistory } from '../../history/scan-history.ts';
+import type { History, Query } from '../../ports/history.ts';
+import { alertRowOf, MAX_CAUSE, visitRowOf } from './stored-rows.ts';
+
+/** A visit has at most one alert of each of these types. */
+const SINGLE_TYPES = ALERT_TYPES.filter((type) => opensVisit(type) || closesVisit(type) || type === 'dwell');
+
+/** A visit with its alerts. */
+export interface Episode {
+  fence: LiveFence;
+  visit: VisitRow;
+  alerts: AlertRow[];
+}
+
+export interface StoredEpisode extends Episode {
+  /** An edit or a handover has decided it up to this time, which may be infinite. Repair leaves that part alone. */
+  settledUntilMs?: number;
+}
+
+/** Whose visits are wanted, and to which fences. */
+export interface Subject {
+  vehicleId: string;
+  fenceId?: string;
+  /** Undefined for a fence that is gone, or that is not wanted. */
+  fenceOf(owner: string, id: string): LiveFence | undefined;
+  isOwn(owner: string): boolean;
+}
+
+/** The stored visits of one vehicle that overlap the times read so far. */
+export class StoredVisits {
+  readonly #history: History;
+  readonly #subject: Subject;
+  readonly #byId = new Map<string, StoredEpisode>();
+
+  constructor(history: History, subject: Subject) {
+    this.#history = history;
+    this.#subject = subject;
+  }
+
+  get all(): StoredEpisode[] {
+    return [...this.#byId.values()];
+  }
+
+  /** Both times are included, and so is a visit that ends at the first. */
+  async read(fromMs: number, toMs: number): Promise<void> {
+    const { vehicleId, fenceId, fenceOf } = this.#subject;
+    const query: Query = { vehicleId, fenceId, fromMs: fromMs - 1, toMs: toMs + 1, limit: Infinity };
+    const visits = await scanHistory(this.#history, VISITS, query);
+    if (visits.length === 0) return;
+    const alerts = await scanHistory(this.#history, ALERTS, {
+      ...query,
+      types: [...SINGLE_TYPES, 'speeding'],
+    });
+    for (const visit of visits) {
+      const fence = fenceOf(visit.fenceOwner ?? NO_OWNER, visit.fenceId);
+      if (!fence || this.#byId.has(visit.id)) continue;
+      const row = visitRowOf(visit, fence);
+      this.#byId.set(visit.id, { fence, visit: row, alerts: [] });
+      if (row.timeMs >= fromMs && row.endMs <= toMs) continue;
+      const span = { fromMs: row.timeMs, toMs: row.endMs + 1, fenceId: fence.id, types: SINGLE_TYPES };
+      alerts.push(...(await scanHistory(this.#history, ALERTS, { ...query, ...span })));
+    }
+    for (const alert of alerts) {
+      const episode = this.#byId.get(alert.visitId ?? '');
+      if (episode && !episode.alerts.some((other) => ALERTS.id(other) === alert.id))
+        episode.alerts.push(alertRowOf(alert, episode.visit));
+    }
+    for (const { id } of visits) {
+      const episode = this.#byId.get(id);
+      if (episode) episode.settledUntilMs = this.#settledUntilMs(episode);
+    }
+  }
+
+  #settledUntilMs({ fence, visit, alerts }: Episode): number | undefined {
+    const wasEndedByEdit = visit.reason !== undefined && visit.reason !== 'disarmed';
+    if (wasEndedByEdit || visit.cause === MAX_CAUSE || !this.#subject.isOwn(visit.profile.owner))
+      return Infinity;
+    // These were raised by the fence as it was drawn before, which is not kept.
+    const earlier = alerts.filter(({ createdAtMs }) => createdAtMs < fence.drawnAtMs);
+    if (earlier.length === 0) return undefined;
+    return visit.endMs <= fence.drawnAtMs || earlier.some(({ type }) => closesVisit(type))
+      ? Infinity
+      : fence.drawnAtMs;
+  }
+}
