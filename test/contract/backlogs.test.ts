@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { backlogsContract } from './backlogs.contract.ts';
+
+backlogsContract(embedded);
