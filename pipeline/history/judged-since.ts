@@ -1,6 +1,6 @@
 import type { TimeOnSiteQuery } from '../../schemas/report.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
-import type { Access } from '../access/access.ts';
+import { type Access, maySee } from '../access/access.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import type { RowChange, Store } from '../ports/store.ts';
@@ -40,6 +40,8 @@ export async function judgedSinceMs(
   { fromMs = 0, toMs = Infinity }: TimeRange,
 ): Promise<number | undefined> {
   const owners: (string | undefined)[] = access.owner === undefined ? [undefined] : [access.owner, NO_OWNER];
+  const isInReport = (id: string): boolean =>
+    id === (vehicleId ?? id) && maySee(access, catalogue.profileOf(id).owner);
   const fences: LiveFence[] = [];
   const pacer = new Pacer();
   for (const owner of fenceId === undefined ? owners : [undefined]) {
@@ -47,7 +49,7 @@ export async function judgedSinceMs(
       if (pacer.isDue()) await pacer.pause();
       if (fence.createdAtMs <= fromMs || (fence.rule === 'watch') !== (type === 'visit')) continue;
       if (access.owner !== undefined && !owners.includes(fence.owner)) continue;
-      if (vehicleId === undefined || namesVehicle(fence, vehicleId)) fences.push(fence);
+      if (mayConcern(fence, isInReport)) fences.push(fence);
     }
   }
   let sinceMs = fromMs;
@@ -67,9 +69,12 @@ export async function judgedSinceMs(
   return sinceMs > fromMs ? sinceMs : undefined;
 }
 
-/** It does not go by tags, since the key may not be allowed to know the vehicle's. */
-function namesVehicle({ definition: { vehicles, tags } }: LiveFence, vehicleId: string): boolean {
-  return tags !== undefined || (vehicles?.includes(vehicleId) ?? true);
+/** It does not go by tags, since the key may not be allowed to know a vehicle's. */
+function mayConcern(
+  { definition: { vehicles, tags } }: LiveFence,
+  isInReport: (vehicleId: string) => boolean,
+): boolean {
+  return tags !== undefined || (vehicles?.some(isInReport) ?? true);
 }
 
 /** A row may be left from an earlier fence with the same id. */

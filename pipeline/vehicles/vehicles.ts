@@ -6,6 +6,7 @@ import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Registration, type StoredRegistration, VehicleChange } from '../../schemas/vehicle.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { awaitJudged, editCatalogue } from '../fences/edit-catalogue.ts';
+import { addPresentGaps } from '../history/open-visits.ts';
 import { scanHistory } from '../history/scan-history.ts';
 import type { Context } from '../stream/context.ts';
 import { checkSchema } from '../text/check-schema.ts';
@@ -78,6 +79,7 @@ export async function getVehicle(
   const { history } = context.runtime;
   const query = { owner: access.owner, vehicleId, open: true, limit: Number.POSITIVE_INFINITY };
   const open = await scanHistory(history, VISITS, query);
+  await addPresentGaps(context.runtime.cells, open, Date.now());
   return {
     ...showVehicle(context.catalogue, vehicleId, position),
     visits: open.filter((visit) => visit.type === 'visit'),

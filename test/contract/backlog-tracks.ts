@@ -29,7 +29,11 @@ function trackOf(random, length, endMs) {
     const speed = statesSpeed ? { speed: 3.6 * Math.abs(mps) } : {};
     fixes.push({ seconds, ...place(meters + (isStray ? 1800 : 0)), ...speed });
   }
-  return fixes.map((fix) => ({ ...fix, seconds: undefined, timestamp: endMs + 1000 * (fix.seconds - seconds) }));
+  return fixes.map((fix) => ({
+    ...fix,
+    seconds: undefined,
+    timestamp: endMs + 1000 * (fix.seconds - seconds),
+  }));
 }
 
 /** Cuts a track into parts, some of them interleaved, and deals those out to the rounds at random. */
@@ -55,8 +59,13 @@ export function shuffledFleet(seed, { vehicles, length, rounds: roundCount }) {
     const track = trackOf(random, length, endMs);
     const as = (name, fixes) => fixes.map((fix) => ({ ...fix, vehicleId: `${name}-${number}` }));
     rounds[0].push(...as('twin', track));
-    for (const [round, fixes] of uploadsOf(random, track, roundCount).entries()) rounds[round].push(...as('van', fixes));
-    const away = [1, 2, 3].map((step) => ({ ...place(number % 2 ? 9000 : 0), speed: 0, timestamp: endMs + step * 600_000 }));
+    for (const [round, fixes] of uploadsOf(random, track, roundCount).entries())
+      rounds[round].push(...as('van', fixes));
+    const away = [1, 2, 3].map((step) => ({
+      ...place(number % 2 ? 9000 : 0),
+      speed: 0,
+      timestamp: endMs + step * 600_000,
+    }));
     last.push(...as('twin', away), ...as('van', away));
   }
   return { rounds, last };
@@ -68,14 +77,18 @@ export async function expectSameAsTwins(client) {
   const lists = {
     '/v1/visits': ({ type, fenceId, start, end, initial, durationSeconds, gaps }) =>
       [type, fenceId, start, end, initial, durationSeconds, end && gaps].join(' '),
-    '/v1/alerts?type=enter,exit,breach,clear': ({ type, fenceId, timestamp }) => [fenceId, timestamp, type].join(' '),
+    '/v1/alerts?type=enter,exit,breach,clear': ({ type, fenceId, timestamp }) =>
+      [fenceId, timestamp, type].join(' '),
     [`/v1/alerts?type=dwell&to=${to}`]: ({ fenceId, timestamp }) => [fenceId, timestamp].join(' '),
     [`/v1/reports/time-on-site?groupBy=vehicle&to=${to}`]: ({ vehicleId, ...row }) => JSON.stringify(row),
   };
   for (const [path, brief] of Object.entries(lists)) {
     const items = await client.all(path);
     const of = (name) =>
-      items.filter(({ vehicleId }) => vehicleId.startsWith(name)).map((item) => `${item.vehicleId.split('-')[1]} ${brief(item)}`).sort();
+      items
+        .filter(({ vehicleId }) => vehicleId.startsWith(name))
+        .map((item) => `${item.vehicleId.split('-')[1]} ${brief(item)}`)
+        .sort();
     expect(of('twin').length).toBeGreaterThan(0);
     expect(of('van'), path).toEqual(of('twin'));
   }

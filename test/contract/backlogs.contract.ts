@@ -4,7 +4,9 @@ import { circle } from '../scenario.ts';
 import { expectSameAsTwins, FENCES, shuffledFleet } from './backlog-tracks.ts';
 
 export function backlogsContract(deploy: Deploy) {
-  test('any split and order of uploads gives the visits of the track in order, and so does a look-back', { timeout: 240_000 }, async () => {
+  test('any split and order of uploads gives the visits of the track in order, and so does a look-back', {
+    timeout: 240_000,
+  }, async () => {
     const server = await startServer(deploy());
     onTestFinished(() => server.remove());
     await server.post('/v1/fences', FENCES);
@@ -13,7 +15,9 @@ export function backlogsContract(deploy: Deploy) {
       await server.post('/v1/positions', positions);
       // The first corrections have been stored, and the rest are under way.
       if (round === 1) {
-        await eventually(async () => (await server.get('/v1/alerts?limit=1000')).items.some(({ late }) => late));
+        await eventually(async () =>
+          (await server.get('/v1/alerts?limit=1000')).items.some(({ late }) => late),
+        );
         await server.restart('SIGKILL');
       }
       await server.settle();
@@ -24,13 +28,17 @@ export function backlogsContract(deploy: Deploy) {
     const superseded = (await server.all('/v1/alerts?superseded=true')).filter((alert) => alert.superseded);
     const replacing = (await server.all('/v1/alerts')).filter(({ supersedes }) => supersedes);
     expect(replacing.length).toBeGreaterThan(0);
-    expect(superseded.map(({ id }) => id)).toEqual(expect.arrayContaining(replacing.map(({ supersedes }) => supersedes)));
+    expect(superseded.map(({ id }) => id)).toEqual(
+      expect.arrayContaining(replacing.map(({ supersedes }) => supersedes)),
+    );
 
     await server.post('/v1/fences', circle({ id: 'again', radiusMeters: 1500 }));
     await server.post('/v1/fences/again/look-back', { from: '2020-01-01' });
     await server.settle();
     const visitsTo = async (fenceId) =>
-      (await server.all(`/v1/visits?fenceId=${fenceId}`)).map(({ vehicleId, start, end, gaps }) => [vehicleId, start, end, gaps].join()).sort();
+      (await server.all(`/v1/visits?fenceId=${fenceId}`))
+        .map(({ vehicleId, start, end, gaps }) => [vehicleId, start, end, gaps].join())
+        .sort();
     expect(await visitsTo('again')).toEqual(await visitsTo('town'));
   });
 }
