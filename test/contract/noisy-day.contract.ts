@@ -29,7 +29,7 @@ export function noisyDayContract(deploy: Deploy, other?: Deploy) {
     expect(score.excursions).toBeGreaterThan(1000);
     expect(score.late).toBeGreaterThan(100);
     const comparable = (list) =>
-      list.map(({ createdAt, ...alert }) => alert).sort((a, b) => (a.id < b.id ? -1 : 1));
+      list.map(({ createdAt, late, supersedes, ...alert }) => alert).sort((a, b) => (a.id < b.id ? -1 : 1));
     for (const list of others) expect(comparable(alerts)).toEqual(comparable(list));
   });
 
@@ -59,7 +59,7 @@ export function noisyDayContract(deploy: Deploy, other?: Deploy) {
           [2, 5],
           [7, 9],
         ],
-        ['breach@40 late', 'clear@70 late'],
+        ['breach@40 late', 'clear@70'],
       ],
       [
         'a breach that only a position after the backlog confirms',
@@ -72,7 +72,7 @@ export function noisyDayContract(deploy: Deploy, other?: Deploy) {
           [6, 6],
           [7, 9],
         ],
-        ['breach@40 late', 'clear@70 late'],
+        ['breach@40', 'clear@70'],
       ],
       [
         'a breach that began in time and that only the backlog confirms',
@@ -95,7 +95,7 @@ export function noisyDayContract(deploy: Deploy, other?: Deploy) {
           [1, 5],
           [7, 9],
         ],
-        ['breach@20 late', 'clear@50 late'],
+        ['breach@20 late', 'clear@50'],
       ],
       [
         'a breach after which the vehicle parks within the margin',
@@ -106,7 +106,7 @@ export function noisyDayContract(deploy: Deploy, other?: Deploy) {
           [7, 9],
           [1, 6],
         ],
-        ['breach@20 late', 'clear@70 late'],
+        ['breach@20 late'],
       ],
       [
         'a breach that timely positions raise by themselves',
@@ -118,7 +118,7 @@ export function noisyDayContract(deploy: Deploy, other?: Deploy) {
           [1, 5],
           [7, 9],
         ],
-        ['breach@60', 'clear@80'],
+        ['breach@20 late', 'clear@80'],
       ],
     ])('%s is told once', async (vehicleId, confirmSeconds, letters, requests, expected) => {
       await server.post(

@@ -126,7 +126,8 @@ test('an erasure that overtakes a correction leaves nothing', async () => {
   let erased;
   vi.spyOn(history, 'search').mockImplementation(async (record, query) => {
     const found = await search(record, query);
-    if (record.name === 'visits' && !query.descending) await (erased ??= scene.delete('/v1/vehicles/van'));
+    if (record.name === 'visits' && !query.descending) erased ??= scene.delete('/v1/vehicles/van');
+    await erased;
     return found;
   });
   await scene.quiet();

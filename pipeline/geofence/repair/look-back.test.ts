@@ -42,11 +42,11 @@ test('a look-back finds the visits, tells no one, and changes nothing the second
   await lookBack(0);
   expect(await scene.all('/v1/alerts?superseded=true')).toEqual(alerts);
   expect([await scene.sent(), stream.events]).toEqual([[], []]);
-  stream.close();
 
   await scene.send([721, AWAY]);
   await scene.quiet();
   expect(await scene.visits()).toEqual(['10-40', '200-260', '400-721']);
+  stream.close();
 });
 
 test("an owner's look-back reads only what was recorded for them", async () => {
