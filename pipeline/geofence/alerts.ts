@@ -8,8 +8,6 @@ import { MAX_BLOCK_ROWS } from '../stream/blocks/partitioning.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { FenceMark, Fix, Stay, Transition } from './stay.ts';
 
-import { transitionAt } from './visit-steps.ts';
-
 const MAX_WITHHELD_ALERTS = 8;
 
 /** Opens and closes visits, and gathers the alerts that the rules raise. */
@@ -97,7 +95,8 @@ export class Alerts {
     if (!precedesFence(fence, timeMs)) return false;
     const isStartUntold = withheld.length === 0 && !opensVisit(type);
     if (!isStartUntold && !this.#isTooOld(fence, timeMs) && withheld.length < MAX_WITHHELD_ALERTS) {
-      withheld.push({ ...transitionAt(at, false, 0), type, timeMs });
+      const { latitude, longitude, speedKmh, accuracyMeters } = at;
+      withheld.push({ type, timeMs, latitude, longitude, speedKmh, accuracyMeters, raisedAtMs: this.nowMs });
       this.withholdingFor.add(vehicleId);
     }
     return true;

@@ -29,6 +29,7 @@ export interface Transition extends Fix {
 
 export interface WithheldAlert extends Fix {
   type: AlertType;
+  raisedAtMs: number;
 }
 
 /** What is remembered about one vehicle and one fence. Most pairs have nothing to remember, and so no stay. */

@@ -204,12 +204,12 @@ export function historySearchContract(deploy: Deploy): void {
       visits: 1,
       durationSeconds: Number(hours) * 3600,
     }));
-    expect(await server.get(path)).toEqual({ items: rows, next: null });
+    expect(await server.get(path)).toEqual({ items: rows, next: null, since: expect.any(String) });
     expect(await server.all(path, 2)).toEqual(rows);
     const csv = await server.request('GET', `${path}&format=csv`);
     expect(csv.headers.get('content-type')).toBe('text/csv; charset=utf-8');
     expect(parse(csv.body, { columns: true, cast: true })).toEqual(
-      rows.map((row) => ({ ...row, fenceName: `'${FORMULA}`, fenceOwner: '' })),
+      rows.map((row) => ({ ...row, fenceName: `'${FORMULA}`, fenceOwner: '', unknownSeconds: 0 })),
     );
   });
 

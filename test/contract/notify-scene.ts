@@ -18,19 +18,19 @@ export async function startScene(environment: Environment) {
     ...smtp.variables,
     ...environment,
   });
-  let clockMs = Date.now() - 3_600_000;
+  let clockMs = 0;
   return {
     server,
     hooks,
     twilio,
     smtp,
     receivers,
-    /** Sends a position for each letter, ten seconds apart: H is at home, and A is 1,219 m away. */
+    /** Sends a position for each letter, dated now: H is at home, and A is 1,219 m away. */
     drive: (vehicleIds: string | string[], places: string) =>
       server.post(
         '/v1/positions',
         [...places].flatMap((place) => {
-          clockMs += 10_000;
+          clockMs = Math.max(clockMs + 1, Date.now());
           return [vehicleIds]
             .flat()
             .map((vehicleId) => ({ vehicleId, timestamp: clockMs, ...(place === 'H' ? HOME : AWAY) }));

@@ -79,6 +79,16 @@ test('a breach from before its fence is sent once the upload ends with it still 
   expect(await scene.sent()).toEqual(['breach@700', 'clear@710']);
 });
 
+test('a tracker whose clock is an hour slow is heard, though it never pauses', async () => {
+  const scene = await startScene();
+  await scene.put('/v1/fences/f', circle({ rule: 'keep-in', notify: scene.notify }));
+  for (let second = 0; second < 5; second++) {
+    await scene.send([660 + second / 60, AWAY]);
+    await scene.advance(1);
+  }
+  expect(await scene.sent()).toEqual(['breach@660']);
+});
+
 test('no clear is sent for a breach that was too old to send', async () => {
   const scene = await startScene();
   await scene.put('/v1/fences/f', circle({ rule: 'keep-in', notify: scene.notify }));
