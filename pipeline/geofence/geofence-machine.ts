@@ -37,7 +37,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
 
   start(): void {
     this.#context.runtime.cells.searchIn?.(this.#saved.geofencer.vehicles);
-    askForTick(this.#context, this.#saved.geofencer.nextWaitEndMs);
+    this.#askForTick();
   }
 
   decide(messages: readonly PackedMessage[], nowMs: number): Step {
@@ -88,12 +88,17 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     judge();
     releaseWithheld(geofencer);
     flush();
-    askForTick(this.#context, geofencer.nextWaitEndMs);
+    this.#askForTick();
     return {
       entries: saved.takeEntries(),
       holdsVehicles: true,
       rows: this.#corrections.takeReceipts(),
       outputs,
     };
+  }
+
+  #askForTick(): void {
+    const { alerts, nextWaitEndMs } = this.#saved.geofencer;
+    askForTick(this.#context, alerts.withholdingFor.size > 0 ? 0 : nextWaitEndMs);
   }
 }

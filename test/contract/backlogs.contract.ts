@@ -1,9 +1,20 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { type Deploy, eventually, startServer } from '../harness.ts';
-import { circle } from '../scenario.ts';
+import { startWebhookReceiver } from '../receivers/webhook.ts';
+import { CENTER, circle } from '../scenario.ts';
 import { expectSameAsTwins, FENCES, shuffledFleet } from './backlog-tracks.ts';
 
 export function backlogsContract(deploy: Deploy) {
+  test('a breach from before its fence is sent if nothing more comes', async () => {
+    const hooks = await startWebhookReceiver();
+    const server = await startServer({ ...deploy(), ...hooks.variables });
+    onTestFinished(() => Promise.all([server.remove(), hooks.stop()]));
+    await server.post('/v1/fences', circle({ rule: 'keep-out', notify: [{ webhook: `${hooks.url}/yard` }] }));
+    await server.post('/v1/positions', { vehicleId: 'van', ...CENTER, timestamp: Date.now() - 600_000 });
+    await eventually(() => hooks.requests.length > 0);
+    expect(hooks.bodies('/yard')).toMatchObject(await server.all('/v1/alerts'));
+  });
+
   test('any split and order of uploads gives the visits of the track in order, and so does a look-back', {
     timeout: 240_000,
   }, async () => {

@@ -25,12 +25,12 @@ export async function startScene(environment: Environment) {
     twilio,
     smtp,
     receivers,
-    /** Sends a position for each letter, dated now: H is at home, and A is 1,219 m away. */
+    /** Sends a position for each letter, 10 ms apart from now on: H is at home, and A is 1,219 m away. */
     drive: (vehicleIds: string | string[], places: string) =>
       server.post(
         '/v1/positions',
-        [...places].flatMap((place) => {
-          clockMs = Math.max(clockMs + 1, Date.now());
+        [...places].flatMap((place, index) => {
+          clockMs = Math.max(clockMs + 10, index === 0 ? Date.now() : 0);
           return [vehicleIds]
             .flat()
             .map((vehicleId) => ({ vehicleId, timestamp: clockMs, ...(place === 'H' ? HOME : AWAY) }));

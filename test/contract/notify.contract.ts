@@ -206,7 +206,7 @@ export function notifyContract(deploy: Deploy) {
   });
 
   it('sums up what a cooldown held in the next message', async () => {
-    await tether('cooled', [{ webhook: `${hooks.url}/cooled`, types: ['breach'], cooldownSeconds: 60 }]);
+    await tether('cooled', [{ webhook: `${hooks.url}/cooled`, types: ['breach'], cooldownSeconds: 0.06 }]);
     await scene.drive('cooled', 'AHAHAHA');
     expect((await outcomes('cooled')).map(({ status }) => status)).toEqual([
       'delivered',
