@@ -8,12 +8,9 @@ import { withSimulatedServer } from './simulated-server.ts';
 const END_MS = Date.parse('2026-06-02T00:00:00Z');
 const SEEDS = [1, 2, 3, 4, 5];
 const PARKED = { positions: 1000, intervalsMs: [15_000, 600_000] };
-const ROWS: [string, DaySettings][] = [
-  ['Bare boundary', DAY_SETTINGS.bare],
-  ['`confirmSeconds: 0`', DAY_SETTINGS.noWait],
-  ['Defaults', DAY_SETTINGS.defaults],
-  ['`confirmSeconds: 30`', DAY_SETTINGS.confirmed],
-];
+const DEFAULTS: [string, DaySettings] = ['Defaults', DAY_SETTINGS.defaults];
+const DAY_ROWS: [string, DaySettings][] = [DEFAULTS, ['`confirmSeconds: 0`', DAY_SETTINGS.noWait]];
+const PARKED_ROWS: [string, DaySettings][] = [DEFAULTS, ['`marginMeters: 0`', DAY_SETTINGS.bare]];
 const COLUMNS: (keyof Score)[] = [
   'excursions',
   'missed',
@@ -22,6 +19,7 @@ const COLUMNS: (keyof Score)[] = [
   'false',
   'doubled',
   'parked',
+  'withdrawn',
   'borderline',
   'prompt',
   'late',
@@ -32,13 +30,13 @@ export async function reportAccuracy(): Promise<string> {
   const days = SEEDS.map((seed) => noisyDay(seed, END_MS));
   const dayRows: string[][] = [];
   const parkedRows: string[][] = [];
-  for (const [name, settings] of ROWS) {
+  for (const [name, settings] of DAY_ROWS) {
     const scores: Score[] = [];
     for (const day of days) scores.push(scoreDay(day, await play(day, settings)));
     const totals = COLUMNS.map((column) => scores.reduce((sum, score) => sum + score[column], 0));
     dayRows.push([name, ...totals.map((total) => total.toLocaleString('en-US'))]);
-    parkedRows.push([name, ...(await parkedCounts(settings))]);
   }
+  for (const [name, settings] of PARKED_ROWS) parkedRows.push([name, ...(await parkedCounts(settings))]);
   return [
     table(['Settings', ...COLUMNS.map((column) => column[0].toUpperCase() + column.slice(1))], dayRows),
     table(

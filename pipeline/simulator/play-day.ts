@@ -22,10 +22,9 @@ export const DAY_SETTINGS = {
   bare: { fence: { marginMeters: 0 }, sendsAccuracy: false },
   noWait: { fence: { confirmSeconds: 0 }, sendsAccuracy: true },
   defaults: { fence: {}, sendsAccuracy: true },
-  confirmed: { fence: { confirmSeconds: 30 }, sendsAccuracy: true },
 } satisfies Record<string, DaySettings>;
 
-/** Sends each tracker's positions in order, and returns the alerts. */
+/** Sends each tracker's positions in order, and returns the alerts, with those that were superseded. */
 export async function playDay(
   server: DayServer,
   trackers: readonly Pick<Tracker, 'sent'>[],
@@ -54,5 +53,5 @@ export async function playDay(
     for (const positions of requests) await server.post('/v1/positions', positions);
   }
   await server.settle();
-  return server.all('/v1/alerts');
+  return server.all('/v1/alerts?superseded=true');
 }

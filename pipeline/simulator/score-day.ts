@@ -16,6 +16,7 @@ export interface Score {
   doubled: number;
   borderline: number;
   parked: number;
+  withdrawn: number;
   prompt: number;
 }
 
@@ -40,13 +41,19 @@ export function scoreDay(trackers: readonly Tracker[], alerts: readonly Alert[])
     doubled: 0,
     borderline: 0,
     parked: 0,
+    withdrawn: 0,
     prompt: 0,
   };
   for (const { vehicleId, isParked, truth, sent } of trackers) {
     const arrivals = new Map(sent.toReversed().map(({ madeAtMs, atMs }) => [madeAtMs, atMs]));
     const outliers = new Set(truth.filter(({ isOutlier }) => isOutlier).map(({ timeMs }) => timeMs));
     for (const fence of DAY_FENCES) {
-      const own = alerts.filter((alert) => alert.vehicleId === vehicleId && alert.fenceId === fence.id);
+      const raised = alerts.filter((alert) => alert.vehicleId === vehicleId && alert.fenceId === fence.id);
+      const own = raised.filter(({ superseded }) => !superseded);
+      const byOutliers = raised.filter(
+        ({ type, timestamp }) => type === 'breach' && outliers.has(Date.parse(timestamp)),
+      );
+      score.withdrawn += byOutliers.filter(({ superseded }) => superseded).length;
       addUp(score, stretchesOf(truth, fence), breachesOf(own), arrivals);
       if (isParked) score.parked += own.filter(({ timestamp }) => outliers.has(Date.parse(timestamp))).length;
     }

@@ -16,7 +16,7 @@ async function play(deploy: Deploy, trackers, settings) {
 
 /** With a second runtime, that one plays the day too, and must give the same alerts. */
 export function noisyDayContract(deploy: Deploy, other?: Deploy) {
-  test('a noisy day has no missed, false or doubled breach under the default settings', {
+  test('a noisy day has no missed, merged, false or doubled breach under the default settings', {
     timeout: DAY_LIMIT_MS,
   }, async () => {
     const day = noisyDay(1, Date.now(), CLOCK_FAULTS.inRecording);
@@ -25,7 +25,7 @@ export function noisyDayContract(deploy: Deploy, other?: Deploy) {
     );
     const [alerts, ...others] = await Promise.all(runs);
     const score = scoreDay(day, alerts);
-    expect(score).toMatchObject({ missed: 0, false: 0, doubled: 0, parked: 0 });
+    expect(score).toMatchObject({ missed: 0, merged: 0, false: 0, doubled: 0, parked: 0 });
     expect(score.excursions).toBeGreaterThan(1000);
     expect(score.late).toBeGreaterThan(100);
     const comparable = (list) =>
