@@ -70,6 +70,7 @@ export class Alerts {
   release(vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>): void {
     for (const alert of stay.withheld ?? []) {
       const row = this.#fill(alert.type, vehicle, stay, alert, alert.timeMs);
+      row.createdAtMs = alert.raisedAtMs;
       row.skipsFeeds = true;
       this.#add(row);
     }
