@@ -38,7 +38,8 @@ export class Traffic {
 
   constructor(apis, kafkaUser?) {
     this.#apis = apis;
-    const nextPositions = driveTrucks();
+    // Dated after the fences were drawn, or their alerts would not be sent.
+    const nextPositions = driveTrucks(Date.now(), STEP_MS);
     this.#repeat('trucks', STEP_MS, () => this.#sendTrucks(nextPositions(), kafkaUser));
     this.#repeat('couriers', COURIER_STEP_MS, () => this.#sendCouriers());
     this.#repeat('orders', STEP_MS, () => this.#tendOrders());

@@ -2,7 +2,7 @@ import { circle, place } from '../scenario.ts';
 import { seeded } from './seed.ts';
 
 export const TRUCK_COUNT = 24;
-/** Recent enough for alerts to be sent, and early enough that a long run's clock stays in the past. */
+/** Early enough that a long run's clock stays in the past. */
 const START_MS = Date.now() - 20 * 3_600_000;
 
 /** Rules that positions alone decide, so that the same positions must give the same alerts at any pace. */
@@ -17,12 +17,12 @@ export function truckFences(webhook?: string) {
 }
 
 /** Gives a function that gives each truck's next position. They drive out of the depot and back. */
-export function driveTrucks() {
+export function driveTrucks(startMs = START_MS, stepMs = 1000) {
   const random = seeded('trucks');
   const phases = Array.from({ length: TRUCK_COUNT }, () => random.next() * Math.PI);
   let step = 0;
   return () => {
-    const timestamp = new Date(START_MS + 1000 * step++).toISOString();
+    const timestamp = new Date(startMs + stepMs * step++).toISOString();
     return phases.map((phase, truck) => {
       // Steadily, because a position that jumps off its track is decided by the clock if a fault holds up the next.
       phases[truck] += random.between(0.07, 0.08);

@@ -20,7 +20,7 @@ interface Group {
 
 /** What must change for the history and the vehicle's row to agree with a rerun. It is empty if they do. */
 export function compare(retraced: Retraced, isLookBack: boolean): Omit<Changes, 'registrationVersion'> {
-  const { found, stored, newSpans, lastTimeMs, positions, endsOnTrack, presentStays = [] } = retraced;
+  const { found, stored, newSpans, lastTimeMs, positions, endsOnTrack, track, presentStays = [] } = retraced;
   const changes: Omit<Changes, 'registrationVersion'> = {
     alerts: [],
     visits: [],
@@ -28,6 +28,7 @@ export function compare(retraced: Retraced, isLookBack: boolean): Omit<Changes, 
     fences: [],
     positions,
     endsOnTrack,
+    track,
     lastTimeMs,
   };
   const waiting = presentStays.filter(

@@ -9,6 +9,9 @@ import type { Transition } from '../stay.ts';
 /** By partition: the last reading's token, and the numbers of its corrections that need not be made again. */
 export const RECEIPTS_TABLE = 'repair-receipts';
 
+/** What a vehicle's row remembers of its recent moves. A backlog changes what those were. */
+export const TRACK_COLUMNS = ['movingHops', 'fixCount', 'intervalMs', 'paceMps', 'usualMissMeters'] as const;
+
 export interface Receipts {
   token: string;
   done: number[];
@@ -34,6 +37,8 @@ export interface Correction {
   lastTimeMs: number;
   /** Whether that is the vehicle's last position, and is known to be no stray. */
   endsOnTrack: boolean;
+  /** The values of `TRACK_COLUMNS` after that position, if it is the vehicle's last. */
+  track?: number[];
   stays: StayChange[];
   /** Those whose `stray` has changed. */
   positions: StoredPosition[];

@@ -19,6 +19,7 @@ import {
   type Reading,
   type Receipts,
   type StayChange,
+  TRACK_COLUMNS,
 } from './correction.ts';
 
 import { positionRowOf } from './stored-rows.ts';
@@ -113,7 +114,7 @@ export class Corrections {
       if (isWorthKeeping(stay, vehicle)) others.push(stay);
       vehicle.stays = others.length > 0 ? others : undefined;
     }
-    if (correction.endsOnTrack && vehicle.timeMs === lastTimeMs) vehicle.setNote('jump', undefined);
+    if (vehicle.timeMs === lastTimeMs) changeTrack(vehicle, correction);
     const outputs = this.#number(vehicle, blocks, correction.positions.map(positionRowOf));
     if (slot !== undefined) this.#geofencer.save(slot, vehicle);
     return outputs;
@@ -146,6 +147,11 @@ export class Corrections {
     vehicle.profile = view.profileOf(vehicleId);
     return vehicle;
   }
+}
+
+function changeTrack(vehicle: Vehicle, { track, endsOnTrack }: Correction): void {
+  if (endsOnTrack) vehicle.setNote('jump', undefined);
+  if (track) for (const [place, name] of TRACK_COLUMNS.entries()) vehicle[name] = track[place] ?? Number.NaN;
 }
 
 function changeStay(

@@ -37,7 +37,7 @@ export async function repairStep(context: Context, task: Task, isWaiting: boolea
     if (isStale) break;
     ranges = rangesAfter(ranges, retraced.doneThroughMs, retraced.isCut);
     const changes = compare(retraced, task.lookBack !== undefined);
-    if (changes.fences.length + changes.positions.length > 0)
+    if (changes.fences.length + changes.positions.length > 0 || changes.track)
       return { changes: { ...changes, registrationVersion }, ranges };
     if (retraced.isCut) break;
   }

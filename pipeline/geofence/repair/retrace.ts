@@ -14,7 +14,7 @@ import { DAY_MS } from '../../text/day.ts';
 import { changesHands } from '../../vehicles/last-position.ts';
 import { withGap } from '../rules/gap.ts';
 import { showsChange } from '../rules/presence.ts';
-import type { Correction } from './correction.ts';
+import { type Correction, TRACK_COLUMNS } from './correction.ts';
 import { Rerun } from './rerun.ts';
 import { timeOf } from './stored-rows.ts';
 import { type Episode, type StoredEpisode, StoredVisits, type Subject } from './stored-visits.ts';
@@ -43,7 +43,7 @@ export interface Stretch {
   toMs: number;
 }
 
-export interface Retraced extends Pick<Correction, 'positions' | 'endsOnTrack' | 'lastTimeMs'> {
+export interface Retraced extends Pick<Correction, 'positions' | 'endsOnTrack' | 'track' | 'lastTimeMs'> {
   found: Episode[];
   stored: StoredEpisode[];
   /** Only visits that touch one of these spans may change. */
@@ -122,6 +122,10 @@ export async function retrace(context: Context, stretch: Stretch, isWaiting: boo
           .filter((position) =>
             spans.some(([fromMs, toMs]) => fromMs <= timeOf(position) && timeOf(position) <= toMs),
           ),
+    track:
+      ending === 'present' && !lookBack && progress.count > 0
+        ? TRACK_COLUMNS.map((name) => rerun.vehicle[name])
+        : undefined,
     endsOnTrack: ending === 'present' && !rerun.vehicle.notes?.jump && !lookBack,
     lastTimeMs,
     presentStays: ending === 'present' ? (rerun.vehicle.stays ?? []) : undefined,
