@@ -6,8 +6,9 @@ import { archiveAlerts } from '../../../topologies/archive.ts';
 import { geofence, repair } from '../../../topologies/geofence.ts';
 
 test.each([
-  [1, { vehicles: 60, length: 60, rounds: 4 }],
-  [2, { vehicles: 60, length: 25, rounds: 7 }],
+  [11, { vehicles: 120, length: 40, rounds: 6 }],
+  [12, { vehicles: 120, length: 90, rounds: 3 }],
+  [13, { vehicles: 120, length: 40, rounds: 6 }],
   [3, { vehicles: 12, length: 500, rounds: 3 }],
 ])('any split and order of uploads gives the visits of the track in order (seed %i)', async (seed, size) => {
   const driver = await startDriver();

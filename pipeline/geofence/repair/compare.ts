@@ -62,8 +62,8 @@ export function compare(retraced: Retraced, isLookBack: boolean): Omit<Changes, 
       );
       isWithheld = opening && (isLookBack || isTooOld(opening));
     }
-    const stay = waiting.find(isOfFence);
-    const changesStay = open !== storedOpen || (stay !== undefined && stay.isOpen === Boolean(open));
+    const stay = presentStays.find((each) => isOfFence(each) && each.isOpen === Boolean(open));
+    const changesStay = open !== storedOpen || (stay !== undefined && waiting.includes(stay));
     if (changesStay) {
       const gaps = open ? readGaps(open.visit.gaps) : (stay?.gaps ?? []);
       const place = changes.fences.length;

@@ -14,6 +14,7 @@ import { DAY_MS } from '../../text/day.ts';
 import { changesHands } from '../../vehicles/last-position.ts';
 import { withGap } from '../rules/gap.ts';
 import { showsChange } from '../rules/presence.ts';
+import { MAX_WAIT_MS } from '../track.ts';
 import { type Correction, TRACK_COLUMNS } from './correction.ts';
 import { Rerun } from './rerun.ts';
 import { timeOf } from './stored-rows.ts';
@@ -106,22 +107,17 @@ export async function retrace(context: Context, stretch: Stretch, isWaiting: boo
   const storedAll = stored.all;
   endOpenVisits(rerun, storedAll, ending, lastTimeMs);
   // What a former owner's positions led to is theirs, and late positions do not change it.
-  const spans = lookBack
-    ? [[lookBack.fromMs, lookBack.toMs - 1] as [number, number]]
-    : ending === 'handover'
-      ? []
-      : newSpans;
+  const isRepair = !lookBack && ending !== 'handover';
+  const spans = isRepair ? newSpans : [];
+  if (lookBack) spans.push([lookBack.fromMs, lookBack.toMs - 1]);
+  // The engine remembers a track for a while, so late positions can change which of the later ones are strays.
+  const positions = isRepair ? rerun.changedStrays() : [];
+  for (const timeMs of positions.map(timeOf)) spans.push([timeMs - MAX_WAIT_MS, timeMs + MAX_WAIT_MS]);
   return {
     found: rerun.found,
     stored: storedAll,
     newSpans: spans,
-    positions: lookBack
-      ? []
-      : rerun
-          .changedStrays()
-          .filter((position) =>
-            spans.some(([fromMs, toMs]) => fromMs <= timeOf(position) && timeOf(position) <= toMs),
-          ),
+    positions,
     track:
       ending === 'present' && !lookBack && progress.count > 0
         ? TRACK_COLUMNS.map((name) => rerun.vehicle[name])
