@@ -31,7 +31,7 @@ const [FIRST_PAGE, LARGEST_PAGE] = [64, 1024];
 const STEP_POSITIONS = 4000;
 /** If this many positions on time show a visit that is not stored, its fence did not count then. */
 const UNJUDGED_AFTER = 256;
-/** Positions from further ahead of our clock than this have no place in the track yet. */
+/** Positions from further ahead than this, of both our clock and the vehicle's, have no place in the track yet. */
 const MAX_AHEAD_MS = 60_000;
 
 /** The stretch of a track to begin a step with. */
@@ -71,7 +71,8 @@ export async function retrace(context: Context, stretch: Stretch, isWaiting: boo
   const rerun = new Rerun(context.catalogue, view, vehicleId);
   const stored = new StoredVisits(history, subject);
   const progress = new Progress(stretch, fromMs);
-  const query = { vehicleId, fromMs, toMs: Date.now() + MAX_AHEAD_MS };
+  const [last] = await context.runtime.cells.lastPositions([vehicleId]);
+  const query = { vehicleId, fromMs, toMs: Math.max(Date.now(), last?.timeMs || 0) + MAX_AHEAD_MS };
 
   let after: SortKey | undefined;
   let ending: Ending | undefined;
