@@ -1,20 +1,10 @@
 import Type, { type Static } from 'typebox';
+import { ALERT_TYPES } from './rules.ts';
 import { Coordinates, Id, Latitude, Longitude, Name, Tags, Timestamp } from './scalars.ts';
 
-// Stored blocks hold places in these two lists: add to their ends only.
-export const ALERT_TYPES = [
-  'enter',
-  'exit',
-  'breach',
-  'clear',
-  'dwell',
-  'speeding',
-  'silent',
-  'cross',
-] as const;
+// Stored blocks hold places in this list: add to its end only.
 export const CLOSE_REASONS = ['deleted', 'reshaped', 'disarmed', 'reassigned'] as const;
 
-export type AlertType = (typeof ALERT_TYPES)[number];
 export type CloseReason = (typeof CLOSE_REASONS)[number];
 
 const subject = {

@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
-import { ALERT_TYPES, type Alert } from './alert.ts';
+import type { Alert } from './alert.ts';
 import { Destination } from './fence.ts';
+import { ALERT_TYPES } from './rules.ts';
 import { Id, Timestamp } from './scalars.ts';
 
 export const CHANNELS = ['sms', 'webhook', 'email'] as const;

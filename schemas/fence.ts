@@ -1,7 +1,6 @@
 import Type, { type Static } from 'typebox';
-import { ALERT_TYPES } from './alert.ts';
 import { LIMITS } from './limits.ts';
-import { RULE_SETTINGS } from './rules.ts';
+import { ALERT_TYPES, RULE_SETTINGS } from './rules.ts';
 import { Id, Latitude, Longitude, Name, Tags, Timestamp, UserData } from './scalars.ts';
 
 export const DEFAULT_MARGIN_METERS = 20;

@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
-import { ALERT_TYPES, Visit } from './alert.ts';
+import { Visit } from './alert.ts';
 import { AreaQuery, PageQuery, TimeQuery, withNamed } from './query.ts';
+import { ALERT_TYPES } from './rules.ts';
 import { Id } from './scalars.ts';
 
 export const HistoryQuery = Type.Object({

@@ -1,5 +1,5 @@
-import type { AlertType } from './alert.ts';
 import { tetherId } from './fence.ts';
+import type { AlertType } from './rules.ts';
 
 /**
  * How each type of alert is worded. A `verb` stands between a vehicle and a fence: "Blue van left Depot". A `heading`

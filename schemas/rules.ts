@@ -10,3 +10,16 @@ export const RULE_SETTINGS = {
   crossings: Type.Optional(Type.Boolean()),
 };
 export type RuleSetting = keyof typeof RULE_SETTINGS;
+
+// Stored blocks hold places in this list: add to its end only.
+export const ALERT_TYPES = [
+  'enter',
+  'exit',
+  'breach',
+  'clear',
+  'dwell',
+  'speeding',
+  'silent',
+  'cross',
+] as const;
+export type AlertType = (typeof ALERT_TYPES)[number];

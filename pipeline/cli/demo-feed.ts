@@ -1,6 +1,7 @@
 import { styleText } from 'node:util';
-import type { Alert, AlertType } from '../../schemas/alert.ts';
+import type { Alert } from '../../schemas/alert.ts';
 import { ALERT_WORDING } from '../../schemas/names.ts';
+import type { AlertType } from '../../schemas/rules.ts';
 import { SIM_PREFIX, TETHER } from '../simulator/town-fences.ts';
 
 const COLORS: Partial<Record<AlertType, Parameters<typeof styleText>[0]>> = {

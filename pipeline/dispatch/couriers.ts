@@ -1,8 +1,8 @@
 import type { Order } from '../../schemas/order.ts';
+import type { Profile } from '../../schemas/records/profile.ts';
 import { type Box, growBox, type Point } from '../geo/box.ts';
 import { quadBox, WORLD } from '../geo/quad.ts';
 import type { Accept } from '../ports/cells.ts';
-import type { Profile } from '../stream/blocks/profile.ts';
 import type { Context } from '../stream/context.ts';
 import type { LastPosition } from '../vehicles/last-position.ts';
 import { findNearest } from '../vehicles/nearest.ts';

@@ -1,6 +1,6 @@
+import { NO_PROFILE, type Profile } from '../../schemas/records/profile.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import type { Box } from '../geo/box.ts';
-import { NO_PROFILE, type Profile } from '../stream/blocks/profile.ts';
 import type { Catalogue } from './catalogue.ts';
 import { FenceScopes, nextStamp, type ScopeSearch } from './fence-scopes.ts';
 import type { LiveFence } from './live-fence.ts';

@@ -1,7 +1,7 @@
 import type { StoredKey } from '../../schemas/key.ts';
+import { NO_PROFILE, type Profile } from '../../schemas/records/profile.ts';
 import type { Registration } from '../../schemas/vehicle.ts';
 import { IdMap } from '../collections/id-map.ts';
-import { NO_PROFILE, type Profile } from '../stream/blocks/profile.ts';
 import type { CatalogueEntry } from './catalogue-records.ts';
 import type { CatalogueView } from './catalogue-view.ts';
 import { FenceScopes } from './fence-scopes.ts';

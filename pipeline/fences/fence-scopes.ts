@@ -1,7 +1,7 @@
+import type { Profile } from '../../schemas/records/profile.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { IdMap } from '../collections/id-map.ts';
 import type { Box } from '../geo/box.ts';
-import type { Profile } from '../stream/blocks/profile.ts';
 import { FenceGroup } from './fence-group.ts';
 import type { LiveFence } from './live-fence.ts';
 

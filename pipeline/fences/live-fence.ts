@@ -1,11 +1,11 @@
 import type { Fence, FenceRule } from '../../schemas/fence.ts';
+import { writeFenceLabel } from '../../schemas/records/fence-label.ts';
+import type { Profile } from '../../schemas/records/profile.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import { createShape, type Shape } from '../geo/shape.ts';
 import { RULES } from '../geofence/rules/all.ts';
 import { type Rule, wholeMs } from '../geofence/rules/rule.ts';
 import type { FenceMark } from '../geofence/stay.ts';
-import { writeFenceLabel } from '../stream/blocks/fence-label.ts';
-import type { Profile } from '../stream/blocks/profile.ts';
 import type { FenceTimes } from './catalogue-records.ts';
 import { Arming } from './schedule.ts';
 

@@ -1,6 +1,6 @@
+import { NO_PROFILE, type Profile } from '../../schemas/records/profile.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import type { Registration } from '../../schemas/vehicle.ts';
-import { NO_PROFILE, type Profile } from '../stream/blocks/profile.ts';
 
 export interface Registered {
   registration: Registration;

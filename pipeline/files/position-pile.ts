@@ -1,7 +1,7 @@
+import { NO_PROFILE } from '../../schemas/records/profile.ts';
 import { Dictionary } from '../collections/dictionary.ts';
 import { recycleColumns } from '../stream/blocks/column-writer.ts';
 import type { PositionBlock } from '../stream/blocks/position-block.ts';
-import { NO_PROFILE } from '../stream/blocks/profile.ts';
 import { mendRecordedClocks } from '../stream/blocks/recorded-clock.ts';
 import { rowsByTime } from '../stream/blocks/time-order.ts';
 import { isUniform } from '../stream/blocks/uniform.ts';

@@ -1,6 +1,7 @@
-import type { AlertType, CloseReason } from '../../schemas/alert.ts';
+import type { CloseReason } from '../../schemas/alert.ts';
 import { clipGaps, writeGaps } from '../../schemas/records/gaps.ts';
 import { closesVisit, fillVisit, opensVisit, VisitRow } from '../../schemas/records/visit.ts';
+import type { AlertType } from '../../schemas/rules.ts';
 import { LiveFence } from '../fences/live-fence.ts';
 import { MAX_ALERT_AGE_MS } from '../notify/routing.ts';
 import { type AlertBlock, AlertBlockWriter, AlertRow } from '../stream/blocks/alert-block.ts';

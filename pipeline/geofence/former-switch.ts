@@ -1,5 +1,5 @@
+import { readFenceLabel } from '../../schemas/records/fence-label.ts';
 import { hashText } from '../collections/text-hash.ts';
-import { readFenceLabel } from '../stream/blocks/fence-label.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { FenceMark, Stay } from './stay.ts';
 

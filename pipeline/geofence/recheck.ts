@@ -1,7 +1,7 @@
 import type { CloseReason } from '../../schemas/alert.ts';
+import { readFenceLabel } from '../../schemas/records/fence-label.ts';
 import type { CatalogueView } from '../fences/catalogue-view.ts';
 import { LiveFence } from '../fences/live-fence.ts';
-import { readFenceLabel } from '../stream/blocks/fence-label.ts';
 import { changesHands } from '../vehicles/last-position.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';

@@ -1,4 +1,4 @@
-import type { AlertType } from '../../schemas/alert.ts';
+import type { AlertType } from '../../schemas/rules.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
 import type { Check } from './rules/rule.ts';

@@ -1,5 +1,6 @@
-import type { Alert, AlertType } from '../../schemas/alert.ts';
+import type { Alert } from '../../schemas/alert.ts';
 import { Refusal } from '../../schemas/refusal.ts';
+import type { AlertType } from '../../schemas/rules.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import type { Batch, Log, Stop } from '../ports/log.ts';

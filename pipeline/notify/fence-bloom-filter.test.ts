@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { writeFenceLabel } from '../stream/blocks/fence-label.ts';
+import { writeFenceLabel } from '../../schemas/records/fence-label.ts';
 import { FenceBloomFilter } from './fence-bloom-filter.ts';
 
 const labelOf = (owner, id, name = id, radiusMeters = 1) =>

@@ -1,7 +1,7 @@
 import type { Fence } from '../../schemas/fence.ts';
+import { writeFenceLabel } from '../../schemas/records/fence-label.ts';
 import { hashText } from '../collections/text-hash.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
-import { writeFenceLabel } from '../stream/blocks/fence-label.ts';
 
 const SLOTS = 2 ** 20;
 const filters = new WeakMap<Catalogue, FenceBloomFilter>();

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { ALERT_TYPES, type Alert } from '../../schemas/alert.ts';
+import type { Alert } from '../../schemas/alert.ts';
+import { ALERT_TYPES } from '../../schemas/rules.ts';
 import { alertMessage } from './message.ts';
 
 const breach: Alert = {

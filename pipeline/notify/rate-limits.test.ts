@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { ALERT_TYPES } from '../../schemas/alert.ts';
+import { ALERT_TYPES } from '../../schemas/rules.ts';
 import { admitAlert } from './rate-limits.ts';
 
 const HOUR = 3600;

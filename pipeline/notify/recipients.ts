@@ -1,10 +1,10 @@
 import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
+import { readFenceLabel } from '../../schemas/records/fence-label.ts';
 import type { RowChange, Store } from '../ports/store.ts';
 import { type AlertBlock, AlertRow } from '../stream/blocks/alert-block.ts';
 import { showAlert } from '../stream/blocks/alert-view.ts';
-import { readFenceLabel } from '../stream/blocks/fence-label.ts';
 import type { Context } from '../stream/context.ts';
 import { showAddress } from './delivery-view.ts';
 import { tombstone } from './erasure.ts';

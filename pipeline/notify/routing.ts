@@ -1,6 +1,7 @@
-import type { Alert, AlertType } from '../../schemas/alert.ts';
+import type { Alert } from '../../schemas/alert.ts';
 import { CHANNELS, type Channel } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
+import type { AlertType } from '../../schemas/rules.ts';
 import type { AlertRow } from '../stream/blocks/alert-block.ts';
 
 export const MAX_ALERT_AGE_MS = 24 * 3_600_000;

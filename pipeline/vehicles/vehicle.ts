@@ -1,10 +1,10 @@
+import { NO_PROFILE } from '../../schemas/records/profile.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import type { ClockFaults } from '../geofence/clock.ts';
 import type { FenceMark, Fix, Stay } from '../geofence/stay.ts';
 import type { OlderPositions } from '../geofence/step-back.ts';
 import type { Jump } from '../geofence/strays.ts';
-import { NO_PROFILE } from '../stream/blocks/profile.ts';
 import type { Attributes } from './attributes.ts';
 
 /**

@@ -1,4 +1,5 @@
-import { ALERT_TYPES, type Alert, type AlertType, CLOSE_REASONS, type CloseReason } from '../alert.ts';
+import { type Alert, CLOSE_REASONS, type CloseReason } from '../alert.ts';
+import { ALERT_TYPES, type AlertType } from '../rules.ts';
 import {
   type Block,
   type BlockDraft,

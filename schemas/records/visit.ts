@@ -1,4 +1,5 @@
-import type { AlertType, CloseReason, Visit } from '../alert.ts';
+import type { CloseReason, Visit } from '../alert.ts';
+import type { AlertType } from '../rules.ts';
 import { ALERTS, type AlertRow, CIRCUMSTANCE_FIELDS, REASONS, visitId } from './alert.ts';
 import {
   type Block,

@@ -6,8 +6,8 @@ import { keepFormerDestinations } from '../../pipeline/notify/former-destination
 import { selectRecords } from '../../pipeline/notify/records.ts';
 import type { Runtime } from '../../pipeline/ports/runtime.ts';
 import { AlertBlockWriter, AlertRow, packAlerts } from '../../pipeline/stream/blocks/alert-block.ts';
-import { writeFenceLabel } from '../../pipeline/stream/blocks/fence-label.ts';
 import type { DeliveryRecord } from '../../schemas/delivery.ts';
+import { writeFenceLabel } from '../../schemas/records/fence-label.ts';
 import { notify } from '../../topologies/notify.ts';
 import { startTwilioReceiver } from '../receivers/twilio.ts';
 import { startWebhookReceiver } from '../receivers/webhook.ts';

@@ -1,5 +1,6 @@
 import Type from 'typebox';
-import { ALERT_TYPES, Alert } from '../../../schemas/alert.ts';
+import { Alert } from '../../../schemas/alert.ts';
+import { ALERT_TYPES } from '../../../schemas/rules.ts';
 import { Id } from '../../../schemas/scalars.ts';
 import { streamAlerts } from '../../history/alert-stream.ts';
 import type { Context } from '../../stream/context.ts';

@@ -1,6 +1,6 @@
-import { ALERT_TYPES } from '../../../schemas/alert.ts';
 import { ALERTS, type AlertRow } from '../../../schemas/records/alert.ts';
 import { closesVisit, opensVisit, VISITS, type VisitRow } from '../../../schemas/records/visit.ts';
+import { ALERT_TYPES } from '../../../schemas/rules.ts';
 import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
 import { scanHistory } from '../../history/scan-history.ts';

@@ -1,5 +1,4 @@
-import type { AlertType } from '../../../schemas/alert.ts';
-import type { RuleSetting } from '../../../schemas/rules.ts';
+import type { AlertType, RuleSetting } from '../../../schemas/rules.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
 import type { Moment, Vehicle } from '../../vehicles/vehicle.ts';
 import type { Fix, Stay } from '../stay.ts';

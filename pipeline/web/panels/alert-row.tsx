@@ -10,7 +10,8 @@ import {
   WifiOff,
 } from 'lucide-preact';
 import type { JSX } from 'preact';
-import type { Alert, AlertType } from '../../../schemas/alert.ts';
+import type { Alert } from '../../../schemas/alert.ts';
+import type { AlertType } from '../../../schemas/rules.ts';
 import { flyTo } from '../map/camera.ts';
 import { Row, type Tone } from '../parts/rows.tsx';
 import { vehicleLabel } from '../state/in-view.ts';

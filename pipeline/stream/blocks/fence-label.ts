@@ -1,1 +1,0 @@
-export { type FenceLabel, readFenceLabel, writeFenceLabel } from '../../../schemas/records/fence-label.ts';

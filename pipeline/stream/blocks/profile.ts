@@ -1,1 +1,0 @@
-export { NO_PROFILE, type Profile, showProfile } from '../../../schemas/records/profile.ts';
