@@ -10,7 +10,16 @@ import type { Transition } from '../stay.ts';
 export const RECEIPTS_TABLE = 'repair-receipts';
 
 /** What a vehicle's row remembers of its recent moves. A backlog changes what those were. */
-export const TRACK_COLUMNS = ['movingHops', 'fixCount', 'intervalMs', 'paceMps', 'usualMissMeters'] as const;
+export const TRACK_COLUMNS = [
+  'movingHops',
+  'fixCount',
+  'intervalMs',
+  'paceMps',
+  'usualMissMeters',
+  'restFromMs',
+  'restLatitude',
+  'restLongitude',
+] as const;
 
 export interface Receipts {
   token: string;
