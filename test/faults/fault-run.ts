@@ -113,7 +113,19 @@ export async function undisturbedRun(batches) {
 export async function storedOn(api) {
   await eventually(() => api.settle(), RECOVERY_LIMIT_MS);
   const list = async (name) => (await api.all(`/v1/${name}`)).filter(isOfTruck);
-  return { positions: await list('positions'), alerts: await list('alerts'), visits: await list('visits') };
+  return {
+    positions: await list('positions'),
+    alerts: await list('alerts'),
+    visits: (await list('visits')).map(withoutNow),
+  };
+}
+
+/** A moving vehicle that has stopped reporting is in a gap that lasts until now. Its start and all before it must agree. */
+function withoutNow(visit) {
+  const [start, end] = visit.gaps?.at(-1).split('/') ?? [];
+  if (visit.end !== null || !(Date.parse(end) > Date.now() - 60_000)) return visit;
+  const beforeMs = Math.round(1000 * visit.unknownSeconds) - (Date.parse(end) - Date.parse(start));
+  return { ...visit, gaps: visit.gaps.with(-1, `${start}/now`), unknownSeconds: beforeMs / 1000 };
 }
 
 /** Compares as sorted text, and shows a few of the differences: there may be thousands of items. */
