@@ -12,6 +12,7 @@ export function backlogsContract(deploy: Deploy) {
     await server.post('/v1/fences', circle({ rule: 'keep-out', notify: [{ webhook: `${hooks.url}/yard` }] }));
     await server.post('/v1/positions', { vehicleId: 'van', ...CENTER, timestamp: Date.now() - 600_000 });
     await eventually(() => hooks.requests.length > 0);
+    await server.settle();
     expect(hooks.bodies('/yard')).toMatchObject(await server.all('/v1/alerts'));
   });
 

@@ -143,6 +143,7 @@ export function upgradeContract(deploy: Deploy, untilUpgrading: (server) => Prom
       },
       { timeout: 120_000, interval: 200 },
     );
+    await server.settle();
     expect(await server.all('/v1/visits?vehicleId=van')).toMatchObject([{ durationSeconds: 20 }]);
   });
 }
