@@ -49,10 +49,6 @@ export function packTick(tick: Tick): Uint8Array {
   return pack('tick', tick);
 }
 
-export function unpackTick(packed: Uint8Array): Tick {
-  return unpack<Tick>(packed).header;
-}
-
 export function packErasure(erasure: Erasure): Uint8Array {
   return pack('erasure', erasure);
 }

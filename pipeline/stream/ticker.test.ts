@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { SOURCES } from '../positions/sources/all.ts';
-import { unpackTick } from './signals.ts';
+import { decodePacked } from './messages.ts';
 import { startTicker } from './ticker.ts';
 
 // The fake clock reaches only the global timers.
@@ -21,7 +21,7 @@ afterEach(async () => {
 /** Starts a ticker on a log that only gathers the ticks. */
 function ticksOf(roles, sources, lag = async () => 0) {
   const ticks = [];
-  const append = async ([{ value }]) => void ticks.push(unpackTick(value));
+  const append = async ([{ value }]) => void ticks.push(decodePacked({ value }).content);
   const context = {
     settings: { roles, cluster: {} },
     catalogue: { hasTimers: true, version: 1 },
