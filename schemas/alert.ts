@@ -14,6 +14,7 @@ const subject = {
   fenceId: Id,
   fenceName: Name,
   fenceOwner: Type.Optional(Type.String({ description: "Absent for an admin's fence" })),
+  aroundVehicleId: Type.Optional(Type.String({ description: 'The vehicle that the fence moves with' })),
   late: Type.Optional(Type.Boolean({ description: 'Found afterwards, in late positions' })),
   initial: Type.Optional(Type.Boolean({ description: 'The vehicle was already there when first checked' })),
   reason: Type.Optional(Type.Enum(CLOSE_REASONS, { description: 'Why it closed, if not by moving' })),

@@ -14,6 +14,9 @@ export const ALERT_WORDING: Record<AlertType, { verb: string; heading: string }>
   speeding: { verb: 'is speeding in', heading: 'Speeding in' },
   silent: { verb: 'has stopped reporting at', heading: 'Went silent in' },
   cross: { verb: 'passed through', heading: 'Passed through' },
+  moving: { verb: 'is on the move in', heading: 'On the move in' },
+  idle: { verb: 'is idling in', heading: 'Idling in' },
+  alarm: { verb: 'raised an alarm in', heading: 'Alarm in' },
 };
 
 /**

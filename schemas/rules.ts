@@ -8,6 +8,9 @@ export const RULE_SETTINGS = {
   speedLimitKmh: Type.Optional(Type.Number({ minimum: 0 })),
   silentSeconds: Type.Optional(Seconds),
   crossings: Type.Optional(Type.Boolean()),
+  movement: Type.Optional(Type.Boolean()),
+  idleSeconds: Type.Optional(Seconds),
+  alarms: Type.Optional(Type.Boolean()),
 };
 export type RuleSetting = keyof typeof RULE_SETTINGS;
 
@@ -21,5 +24,8 @@ export const ALERT_TYPES = [
   'speeding',
   'silent',
   'cross',
+  'moving',
+  'idle',
+  'alarm',
 ] as const;
 export type AlertType = (typeof ALERT_TYPES)[number];

@@ -5,8 +5,11 @@ import type { AlertType } from '../../schemas/rules.ts';
 import { SIM_PREFIX, TETHER } from '../simulator/town-fences.ts';
 
 const COLORS: Partial<Record<AlertType, Parameters<typeof styleText>[0]>> = {
+  alarm: 'red',
   breach: 'red',
   clear: 'green',
+  moving: 'yellow',
+  idle: 'magenta',
   speeding: 'yellow',
   dwell: 'magenta',
   silent: 'yellow',

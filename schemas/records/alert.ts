@@ -156,6 +156,7 @@ export class AlertRow implements Row {
 export const CIRCUMSTANCE_FIELDS = {
   ...PROFILE_FIELDS,
   fenceOwner: { type: 'keyword', value: (row) => shownOwner(readFenceLabel(row.fenceLabel).owner) },
+  aroundVehicleId: { type: 'keyword', value: (row) => readFenceLabel(row.fenceLabel).aroundVehicleId },
   late: { type: 'boolean', value: (row) => row.late || undefined },
   reason: { type: 'keyword', value: (row) => row.reason },
 } satisfies Fields<Row & Pick<AlertRow, 'fenceLabel' | 'late' | 'reason'>>;
@@ -174,9 +175,10 @@ export const ALERTS: RecordType<AlertRow, Alert> = {
     'visitCause',
   ],
   id(row: AlertRow): string {
-    const { owner, id } = readFenceLabel(row.fenceLabel);
+    const { owner, id, aroundVehicleId } = readFenceLabel(row.fenceLabel);
     const { timeMs, type, vehicleId, latitude, longitude } = row;
-    return derivedId(timeMs, type, vehicleId, owner, id, latitude, longitude, visitIdOf(row) ?? '');
+    const own = derivedId(timeMs, type, vehicleId, owner, id, latitude, longitude, visitIdOf(row) ?? '');
+    return aroundVehicleId === undefined ? own : derivedId(timeMs, own, aroundVehicleId);
   },
   types: ALERT_TYPES,
   fields: {
@@ -225,8 +227,9 @@ export function visitId(
   longitude: number,
   cause: number,
 ): string {
-  const { owner, id } = readFenceLabel(fenceLabel);
-  return derivedId(startMs, vehicleId, owner, id, latitude, longitude, cause);
+  const { owner, id, aroundVehicleId } = readFenceLabel(fenceLabel);
+  const own = derivedId(startMs, vehicleId, owner, id, latitude, longitude, cause);
+  return aroundVehicleId === undefined ? own : derivedId(startMs, own, aroundVehicleId);
 }
 
 function visitIdOf(alert: AlertRow): string | undefined {

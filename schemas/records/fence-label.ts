@@ -8,6 +8,8 @@ export interface FenceLabel {
   name: string;
   thresholdMeters?: number;
   center?: { latitude: number; longitude: number };
+  /** A fence that moves is one circle for each of its vehicles, and each circle has its own visits and alerts. */
+  aroundVehicleId?: string;
 }
 
 const REMEMBERED_LABELS = 8192;
@@ -26,8 +28,17 @@ export function writeFenceLabel(
     fence.name === fence.id ? 0 : fence.name,
   ];
   if (radiusMeters !== undefined) parts.push(radiusMeters);
-  if (geometry.type === 'Point') parts.push(geometry.coordinates[1], geometry.coordinates[0]);
+  if (geometry?.type === 'Point') parts.push(geometry.coordinates[1], geometry.coordinates[0]);
   return JSON.stringify(parts);
+}
+
+/** The label of one circle of a fence that moves. `label` is the fence's own, which ends with its radius. */
+export function writeAroundLabel(
+  label: string,
+  aroundVehicleId: string,
+  { latitude, longitude }: NonNullable<FenceLabel['center']>,
+): string {
+  return `${label.slice(0, -1)},${latitude},${longitude},${JSON.stringify(aroundVehicleId)}]`;
 }
 
 export function readFenceLabel(text: string): Readonly<FenceLabel> {
@@ -36,9 +47,9 @@ export function readFenceLabel(text: string): Readonly<FenceLabel> {
 }
 
 function parseFenceLabel(text: string): FenceLabel {
-  const [owner, id, name, thresholdMeters, latitude, longitude] = JSON.parse(text);
+  const [owner, id, name, thresholdMeters, latitude, longitude, aroundVehicleId] = JSON.parse(text);
   const center = latitude === undefined ? undefined : { latitude, longitude };
-  const label = { owner, id, name: name === 0 ? id : name, thresholdMeters, center };
+  const label = { owner, id, name: name === 0 ? id : name, thresholdMeters, center, aroundVehicleId };
   if (recentLabels.size === REMEMBERED_LABELS) recentLabels.clear();
   recentLabels.set(text, label);
   return label;

@@ -1,11 +1,14 @@
 import {
   Check,
+  Fuel,
   Gauge,
   Hourglass,
   LogIn,
   LogOut,
   type LucideIcon,
   MoveRight,
+  Navigation,
+  Siren,
   TriangleAlert,
   WifiOff,
 } from 'lucide-preact';
@@ -28,6 +31,9 @@ export const ALERT_LOOKS: Record<AlertType, { icon: LucideIcon; tone: Tone }> = 
   speeding: { icon: Gauge, tone: 'warning' },
   silent: { icon: WifiOff, tone: 'warning' },
   cross: { icon: MoveRight, tone: 'info' },
+  moving: { icon: Navigation, tone: 'warning' },
+  idle: { icon: Fuel, tone: 'warning' },
+  alarm: { icon: Siren, tone: 'danger' },
 };
 
 export function AlertRow({ alert }: { alert: Alert }): JSX.Element {
