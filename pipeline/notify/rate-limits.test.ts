@@ -100,7 +100,7 @@ it('holds back the same urgent alerts, whatever routine ones come between them',
     type: fc.constantFrom(...ALERT_TYPES),
     sms: fc.constantFrom('+1', '+2'),
   });
-  const isUrgent = ({ type }) => type === 'breach' || type === 'silent';
+  const isUrgent = ({ type }) => ['breach', 'silent', 'alarm'].includes(type);
   fc.assert(
     fc.property(fc.array(step, { maxLength: 100, size: 'max' }), fc.nat(900), (drawn, cooldownSeconds) => {
       const steps = drawn.toSorted((one, other) => one.at - other.at);

@@ -7,7 +7,7 @@ import type { AlertRow } from '../stream/blocks/alert-block.ts';
 export const MAX_ALERT_AGE_MS = 24 * 3_600_000;
 
 /** These have caps and a queue of their own, which routine messages cannot use up. */
-const URGENT_TYPES: readonly AlertType[] = ['breach', 'silent'];
+const URGENT_TYPES: readonly AlertType[] = ['breach', 'silent', 'alarm'];
 
 export function isUrgent(type: AlertType): boolean {
   return URGENT_TYPES.includes(type);

@@ -90,5 +90,7 @@ function isSameFence(label: string, otherLabel: string): boolean {
   if (label === otherLabel) return true;
   const fence = readFenceLabel(label);
   const other = readFenceLabel(otherLabel);
-  return fence.id === other.id && fence.owner === other.owner;
+  return (
+    fence.id === other.id && fence.owner === other.owner && fence.aroundVehicleId === other.aroundVehicleId
+  );
 }
