@@ -71,7 +71,7 @@ function fenceFields({ id, name, owner, rule, tags, geometry, radiusMeters, prop
     owner,
     rule,
     tags,
-    center: geometry.type === 'Point' ? geometry.coordinates.slice(0, 2) : undefined,
+    center: geometry?.type === 'Point' ? geometry.coordinates.slice(0, 2) : undefined,
     radius: radiusMeters,
     ...(properties && userDataFields('properties', properties)),
   };

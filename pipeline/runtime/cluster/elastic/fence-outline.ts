@@ -15,8 +15,8 @@ type Ring = number[][];
 export function fenceOutline({
   geometry,
   radiusMeters = 0,
-}: Pick<Fence, 'geometry' | 'radiusMeters'>): FenceGeometry {
-  if (radiusMeters > MAX_RADIUS_METERS) return geometry;
+}: Pick<Fence, 'geometry' | 'radiusMeters'>): FenceGeometry | undefined {
+  if (!geometry || radiusMeters > MAX_RADIUS_METERS) return geometry;
   switch (geometry.type) {
     case 'Point':
       return multiPolygon([[arc(geometry.coordinates, radiusMeters, 0, 360, CIRCLE_STEPS).slice(1)]]);
