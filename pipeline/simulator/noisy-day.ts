@@ -11,7 +11,7 @@ import { NORTH_BANK as NORTH, outlineOf, SOUTH_BANK as SOUTH } from './town-plan
 import { throughUplink } from './uplink.ts';
 import { CLOCK_FAULTS, type ClockFault, givenTimes } from './wrong-clocks.ts';
 
-export type DrawnFence = Pick<Fence, 'id' | 'rule' | 'geometry' | 'radiusMeters'>;
+export type DrawnFence = Pick<Fence, 'id' | 'rule' | 'radiusMeters'> & Required<Pick<Fence, 'geometry'>>;
 
 /** Where a vehicle really was, at the time that its position should be stored with. */
 export interface TrueFix {
