@@ -8,7 +8,7 @@ import type { Fence, FenceGeometry } from '../schemas/fence.ts';
 import type { BenchSetup } from './setup.ts';
 import { type Fix, NEW_YORK, pointIn, Wanderers } from './tracks.ts';
 
-export type BenchFence = Pick<Fence, 'id' | 'geometry' | 'radiusMeters' | 'vehicles'> & Partial<Fence>;
+export type BenchFence = Partial<Fence> & { id: string; geometry: FenceGeometry };
 
 export interface Workload {
   name: string;

@@ -4,8 +4,10 @@ import { ALERT_TYPES, RULE_SETTINGS } from './rules.ts';
 import { Id, Latitude, Longitude, Name, Tags, Timestamp, UserData } from './scalars.ts';
 
 export const DEFAULT_MARGIN_METERS = 20;
+export const DEFAULT_MAX_AGE_SECONDS = 60;
 const FENCE_RULES = ['watch', 'keep-in', 'keep-out'] as const;
 export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const;
+export const BOUNDS = ['lt', 'lte', 'gt', 'gte'] as const;
 
 export type FenceRule = (typeof FENCE_RULES)[number];
 
@@ -52,20 +54,53 @@ export const Destination = Type.Object(
 );
 export type Destination = Static<typeof Destination>;
 
+const VehicleIds = Type.Array(Id, { maxItems: LIMITS.vehiclesPerFence });
+
+export type Scalar = string | number | boolean;
+export type Comparison = { [Bound in (typeof BOUNDS)[number]]?: number } & { in?: Scalar[] };
+export type Where = Record<string, Scalar | Comparison>;
+
+const Where = Type.Unsafe<Where>({
+  type: 'object',
+  additionalProperties: true,
+  description:
+    "Applies only while the vehicle's attributes match. Each takes a value, or lt, lte, gt, gte and in",
+  examples: [{ route: '7', battery: { lt: 20 } }],
+});
+
+const Around = Type.Object(
+  { vehicles: Type.Optional(VehicleIds), tags: Type.Optional(Tags) },
+  {
+    ...closed,
+    description: 'In place of a geometry: a circle of radiusMeters that moves with each of these',
+  },
+);
+
 export const Fence = Type.Object(
   {
     id: Id,
     owner: Type.Optional(Id),
     name: Name,
     rule: Type.Enum(FENCE_RULES),
-    geometry: Type.Unsafe<FenceGeometry>({
-      type: 'object',
-      additionalProperties: true,
-      description: 'GeoJSON Polygon or MultiPolygon; or Point or LineString, with radiusMeters',
-    }),
+    geometry: Type.Optional(
+      Type.Unsafe<FenceGeometry>({
+        type: 'object',
+        additionalProperties: true,
+        description: 'GeoJSON Polygon or MultiPolygon; or Point or LineString, with radiusMeters',
+      }),
+    ),
+    everywhere: Type.Optional(Type.Boolean({ description: 'In place of a geometry' })),
+    around: Type.Optional(Around),
     radiusMeters: Type.Optional(Radius),
-    vehicles: Type.Optional(Type.Array(Id, { maxItems: LIMITS.vehiclesPerFence })),
+    maxAgeSeconds: Type.Optional(
+      Type.Number({
+        exclusiveMinimum: 0,
+        description: `With around: how much older the other vehicle's position may be. Default: ${DEFAULT_MAX_AGE_SECONDS}, and any age for keep-in`,
+      }),
+    ),
+    vehicles: Type.Optional(VehicleIds),
     tags: Type.Optional(Tags),
+    where: Type.Optional(Where),
     marginMeters: Type.Number({ minimum: 0, maximum: 100_000 }),
     confirmSeconds: Type.Optional(Type.Number({ minimum: 0 })),
     ...RULE_SETTINGS,

@@ -48,7 +48,7 @@ export const MapVehicles = Type.Object({
 export type MapVehicles = Static<typeof MapVehicles>;
 
 export const MapFence = Type.Object({
-  ...Type.Pick(Fence, ['id', 'owner', 'name', 'rule', 'geometry', 'radiusMeters']).properties,
+  ...Type.Pick(Fence, ['id', 'owner', 'name', 'rule', 'geometry', 'radiusMeters', 'everywhere']).properties,
 });
 export type MapFence = Static<typeof MapFence>;
 

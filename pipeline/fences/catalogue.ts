@@ -35,6 +35,7 @@ export class Catalogue implements CatalogueView {
   /** That of the last edit to a fence or vehicle. */
   version = -1;
   readonly #fences = new Map<string, IdMap<LiveFence>>();
+  readonly #aroundFences = new Set<LiveFence>();
   readonly #vehicles = new VehicleRegister();
   readonly #keys = new Map<string, StoredKey>();
   readonly #keysByHash = new Map<string, StoredKey>();
@@ -99,6 +100,11 @@ export class Catalogue implements CatalogueView {
 
   fenceCount(owner?: string): number {
     return this.#fenceMaps(owner).reduce((sum, owned) => sum + owned.size, 0);
+  }
+
+  /** These are in no scope, since where they are depends on other vehicles. */
+  get aroundFences(): ReadonlySet<LiveFence> {
+    return this.#aroundFences;
   }
 
   get hasTimers(): boolean {
@@ -173,7 +179,8 @@ export class Catalogue implements CatalogueView {
   }
 
   #tally(fence: LiveFence, step: 1 | -1): void {
-    if (fence.hasTimers) this.#fencesWith.timers += step;
+    if (fence.kind === 'around') this.#aroundFences[step > 0 ? 'add' : 'delete'](fence);
+    else if (fence.hasTimers) this.#fencesWith.timers += step;
     if (fence.hasHopRules) this.#fencesWith.crossings += step;
     if (fence.definition.notify?.length) this.#fencesWith.destinations += step;
   }

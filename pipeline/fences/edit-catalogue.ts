@@ -10,7 +10,7 @@ const MAX_WAIT_MS = 3000;
 /** Each run is applied in one go, so this bounds the pause that a large import causes. */
 const ENTRIES_PER_APPEND = 2000;
 /** The fields that decide which positions are a visit to a fence. */
-const DRAWING = ['geometry', 'radiusMeters', 'rule', 'vehicles', 'tags'] as const;
+const DRAWING = ['geometry', 'around', 'radiusMeters', 'rule', 'vehicles', 'tags', 'where'] as const;
 
 /**
  * Lets the positions accepted so far be judged as things stand, so that an edit does not reach back to them.

@@ -7,7 +7,7 @@ const MAX_LISTED = 8;
 
 /** The fences of one scope: all of an owner's vehicles, one tag, or one vehicle. */
 export class FenceGroup {
-  /** Every `keep-in` fence, since those concern a position wherever it is, and the others while they are few. */
+  /** The fences that concern a position wherever it is, and the others while they are few. */
   #listed: LiveFence[] = [];
   #index: ShapeIndex<LiveFence> | undefined;
 
@@ -16,15 +16,15 @@ export class FenceGroup {
   }
 
   add(fence: LiveFence): void {
-    if (this.#index && fence.rule !== 'keep-in') this.#index.add(fence);
+    if (this.#index && !isAlwaysListed(fence)) this.#index.add(fence);
     // `concat` leaves no spare room, which counts with a million groups of one.
     else if (this.#listed.length < MAX_LISTED) this.#listed = this.#listed.concat(fence);
-    else if (fence.rule === 'keep-in') this.#listed.push(fence);
+    else if (isAlwaysListed(fence)) this.#listed.push(fence);
     else this.#startIndex(fence);
   }
 
   remove(fence: LiveFence): void {
-    if (this.#index && fence.rule !== 'keep-in') this.#index.remove(fence);
+    if (this.#index && !isAlwaysListed(fence)) this.#index.remove(fence);
     else this.#listed = this.#listed.filter((listed) => listed !== fence);
   }
 
@@ -48,4 +48,8 @@ export class FenceGroup {
     this.#listed = [];
     for (const fence of fences) this.add(fence);
   }
+}
+
+function isAlwaysListed(fence: LiveFence): boolean {
+  return fence.rule === 'keep-in' || fence.kind === 'everywhere';
 }

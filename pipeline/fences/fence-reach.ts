@@ -14,11 +14,12 @@ export function metersToFence(
 
 /** Whether two fences have any ground in common. */
 export function fencesMeet(a: LiveFence, b: LiveFence): boolean {
+  if (a.kind !== 'drawn' || b.kind !== 'drawn') return a.kind !== 'around' && b.kind !== 'around';
   return boxesOverlap(a.shape.box, b.shape.box) && (outlineReaches(a, b) || outlineReaches(b, a));
 }
 
 function outlineReaches({ definition: { geometry, radiusMeters } }: LiveFence, other: LiveFence): boolean {
-  return linesOf(geometry).some((line) =>
+  return linesOf(geometry as FenceGeometry).some((line) =>
     line.some(([longitude, latitude], place) => {
       const isNear = radiusMeters
         ? metersToFence(other, latitude, longitude) <= radiusMeters

@@ -70,7 +70,7 @@ export class FenceScopes implements ScopeSearch {
   near(vehicleId: string, profile: Profile, box: Box): Set<LiveFence> {
     const named = this.#byVehicle.get(vehicleId)?.near(box) ?? [];
     const others = this.#groupsOf(profile).flatMap((group) => group.near(box));
-    return new Set([...named.filter((fence) => mayWatch(fence, profile)), ...others]);
+    return new Set([...named.filter((fence) => fence.maySee(profile)), ...others]);
   }
 
   #gather(
@@ -84,7 +84,7 @@ export class FenceScopes implements ScopeSearch {
     const candidateCount = group.concerning(latitude, longitude, this.#candidates);
     for (let index = 0; index < candidateCount; index++) {
       const fence = this.#candidates[index];
-      if (fence.stamp === this.stamp || !mayWatch(fence, profile)) continue;
+      if (fence.stamp === this.stamp || !fence.maySee(profile)) continue;
       fence.stamp = this.stamp;
       this.found[count++] = fence;
     }
@@ -110,17 +110,13 @@ export class FenceScopes implements ScopeSearch {
     this.#lastProfile = undefined;
   }
 
-  *#placesOf({ owner, definition }: LiveFence): Generator<[IdMap<FenceGroup>, string]> {
+  *#placesOf({ owner, kind, definition }: LiveFence): Generator<[IdMap<FenceGroup>, string]> {
+    if (kind === 'around') return;
     const { vehicles, tags } = definition;
     if (!vehicles && !tags) yield [this.#byProfile, owner];
     if (vehicles) for (const vehicleId of new Set(vehicles)) yield [this.#byVehicle, vehicleId];
     if (tags) for (const tag of new Set(tags)) yield [this.#byProfile, tagKey(owner, tag)];
   }
-}
-
-/** Anyone can name any vehicle in a fence, but only its owner's fences and an admin's see it. */
-function mayWatch(fence: LiveFence, profile: Profile): boolean {
-  return fence.owner === profile.owner || fence.owner === NO_OWNER;
 }
 
 function tagKey(owner: string, tag: string): string {

@@ -1,4 +1,4 @@
-import type { Fence, FenceRule } from '../../schemas/fence.ts';
+import { DEFAULT_MAX_AGE_SECONDS, type Fence, type FenceRule } from '../../schemas/fence.ts';
 import { writeFenceLabel } from '../../schemas/records/fence-label.ts';
 import type { Profile } from '../../schemas/records/profile.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
@@ -6,11 +6,17 @@ import { createShape, type Shape } from '../geo/shape.ts';
 import { RULES } from '../geofence/rules/all.ts';
 import { type Rule, wholeMs } from '../geofence/rules/rule.ts';
 import type { FenceMark } from '../geofence/stay.ts';
+import { type AttributeFilter, attributeFilter, matchesFilter } from '../search/attribute-match.ts';
 import type { FenceTimes } from './catalogue-records.ts';
 import { Arming } from './schedule.ts';
+import { EVERYWHERE, NOWHERE } from './unplaced-shapes.ts';
 
 const MAX_TEXT_LENGTH = 512;
+const MAX_SCANNED_VEHICLES = 16;
 const NO_RULES: readonly Rule[] = [];
+
+/** Made when first needed, for each long list of vehicles. */
+const vehicleSets = new WeakMap<readonly string[], Set<string>>();
 
 let lastRead: { fence: LiveFence; definition: Fence } | undefined;
 
@@ -30,6 +36,7 @@ export class LiveFence implements FenceMark {
   readonly owner: string;
   readonly version: number;
   readonly arming: Arming | undefined;
+  readonly where: AttributeFilter | undefined;
   readonly id: string;
   readonly radiusMeters: number | undefined;
   /** See `FenceTimes`. */
@@ -39,17 +46,17 @@ export class LiveFence implements FenceMark {
   /** A short one is kept as JSON, because a million sets of small objects weigh on the garbage collector. */
   readonly #definition: Fence | string;
   #label: string | undefined;
-  #vehicleIds: Set<string> | undefined;
 
   /** `text` is the definition as JSON, if the caller has that. */
   constructor(definition: Fence, version: number, text?: string, times?: FenceTimes) {
-    this.shape = createShape(definition.geometry, definition.radiusMeters);
+    this.shape = shapeFor(definition);
     this.rule = definition.rule;
     this.marginMeters = definition.marginMeters;
     this.owner = definition.owner ?? NO_OWNER;
     this.version = version;
     const { startsAt, endsAt, schedule, confirmSeconds, properties } = definition;
     this.arming = (startsAt ?? endsAt ?? schedule) ? new Arming(definition) : undefined;
+    this.where = definition.where && attributeFilter(definition.where);
     this.waits = confirmSeconds !== 0 && definition.marginMeters !== 0;
     this.id = definition.id;
     this.radiusMeters = definition.radiusMeters;
@@ -58,8 +65,9 @@ export class LiveFence implements FenceMark {
     this.hasRecipients = Boolean(definition.notify?.length);
     const rules = RULES.filter(({ setting }) => (definition[setting] ?? false) !== false);
     this.rules = rules.length > 0 ? rules : NO_RULES;
-    this.isPlain = !this.arming && !confirmSeconds && !rules.some((rule) => rule.atPosition ?? rule.timer);
-    const isSeldomRead = this.isPlain && rules.length === 0 && !properties;
+    this.isPlain =
+      !this.arming && !this.where && !confirmSeconds && !rules.some((rule) => rule.atPosition ?? rule.timer);
+    const isSeldomRead = this.isPlain && rules.length === 0 && !properties && !definition.around;
     this.#definition =
       isSeldomRead && text !== undefined && text.length <= MAX_TEXT_LENGTH ? text : definition;
     lastRead = { fence: this, definition };
@@ -71,6 +79,18 @@ export class LiveFence implements FenceMark {
     if (typeof this.#definition !== 'string') return this.#definition;
     if (lastRead?.fence !== this) lastRead = { fence: this, definition: JSON.parse(this.#definition) };
     return lastRead.definition;
+  }
+
+  get kind(): 'drawn' | 'everywhere' | 'around' {
+    if (this.shape === EVERYWHERE) return 'everywhere';
+    return this.shape === NOWHERE ? 'around' : 'drawn';
+  }
+
+  /** For an `around` fence: how much older than a position the other vehicle's may be. */
+  get maxAgeMs(): number {
+    const seconds = this.definition.maxAgeSeconds;
+    if (seconds === undefined && this.rule === 'keep-in') return Number.POSITIVE_INFINITY;
+    return wholeMs(seconds ?? DEFAULT_MAX_AGE_SECONDS);
   }
 
   get properties(): Fence['properties'] {
@@ -94,13 +114,40 @@ export class LiveFence implements FenceMark {
     return this.rules.some((rule) => rule.atHop);
   }
 
-  appliesTo(vehicleId: string, profile: Profile): boolean {
-    if (this.owner !== NO_OWNER && this.owner !== profile.owner) return false;
-    const { vehicles, tags } = this.definition;
-    if (!vehicles && !tags) return true;
-    if (tags?.some((tag) => profile.tags.includes(tag))) return true;
-    if (!vehicles || vehicles.length === 1) return vehicles?.[0] === vehicleId;
-    this.#vehicleIds ??= new Set(vehicles);
-    return this.#vehicleIds.has(vehicleId);
+  /** Anyone can name any vehicle in a fence, but only its owner's fences and an admin's see it. */
+  maySee(profile: Profile): boolean {
+    return this.owner === profile.owner || this.owner === NO_OWNER;
   }
+
+  appliesTo(vehicleId: string, profile: Profile): boolean {
+    return this.maySee(profile) && selects(this.definition, vehicleId, profile);
+  }
+
+  /** Whether the circle of an `around` fence moves with this vehicle. */
+  isAround(vehicleId: string, profile: Profile): boolean {
+    const { around } = this.definition;
+    return around !== undefined && this.maySee(profile) && selects(around, vehicleId, profile);
+  }
+
+  /** Whether a vehicle's attributes meet its `where`, if it has one. */
+  matches(attributes: Readonly<Record<string, unknown>> | undefined): boolean {
+    return !this.where || matchesFilter(attributes, this.where);
+  }
+}
+
+function shapeFor({ geometry, radiusMeters, around }: Fence): Shape {
+  if (geometry) return createShape(geometry, radiusMeters);
+  return around ? NOWHERE : EVERYWHERE;
+}
+
+function selects(
+  { vehicles, tags }: Pick<Fence, 'vehicles' | 'tags'>,
+  vehicleId: string,
+  profile: Profile,
+): boolean {
+  if (!vehicles && !tags) return true;
+  if (tags?.some((tag) => profile.tags.includes(tag))) return true;
+  if (!vehicles || vehicles.length <= MAX_SCANNED_VEHICLES) return vehicles?.includes(vehicleId) ?? false;
+  if (!vehicleSets.has(vehicles)) vehicleSets.set(vehicles, new Set(vehicles));
+  return (vehicleSets.get(vehicles) as Set<string>).has(vehicleId);
 }

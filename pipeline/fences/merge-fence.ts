@@ -7,12 +7,17 @@ import { showDestination } from './fences.ts';
 /** The stored fence with what a file states about it, not yet checked. */
 export function mergeFence(stored: Fence, imported: Fence, unstated: ImportedFence['unstated']): JsonObject {
   const stated = Object.entries(imported).filter(([field]) => !(unstated as string[]).includes(field));
-  // The radius is part of the shape: a circle that becomes a polygon loses it.
+  // These say together where the fence is: a circle that becomes a polygon loses its radius.
+  const { geometry, everywhere, around, radiusMeters } = imported;
   const merged: JsonObject = {
     ...stored,
     ...Object.fromEntries(stated),
-    radiusMeters: imported.radiusMeters,
+    geometry,
+    everywhere,
+    around,
+    radiusMeters,
   };
+  if (!around) merged.maxAgeSeconds = undefined;
   if (imported.properties) merged.properties = { ...stored.properties, ...imported.properties };
   if (imported.notify && stored.notify && unstated.includes('otherRecipients'))
     merged.notify = mergeRecipients(stored.notify, imported.notify);

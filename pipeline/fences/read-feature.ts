@@ -18,7 +18,8 @@ export function expandFeature(feature: JsonObject, options: SettingOptions): Jso
 }
 
 export function shapeOf(geometry: unknown): Subject['shape'] {
-  const type = isObject(geometry) ? geometry.type : undefined;
+  if (!isObject(geometry)) return 'none';
+  const { type } = geometry;
   return type === 'Polygon' || type === 'MultiPolygon' || type === 'GeometryCollection'
     ? 'polygon'
     : 'with-radius';

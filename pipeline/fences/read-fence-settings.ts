@@ -20,7 +20,7 @@ export interface SettingOptions {
 
 export interface Subject {
   /** A polygon has no radius, and a tether calls its radius `distance`. */
-  shape: 'polygon' | 'with-radius' | 'tether';
+  shape: 'polygon' | 'with-radius' | 'tether' | 'none';
   /** That of the whole file, if it is known. */
   layout?: FenceLayout;
 }
@@ -144,6 +144,10 @@ class SettingsReader {
     if (setting === 'radiusMeters' && this.#subject.shape === 'polygon') return 'a polygon has no radius';
     if (setting === 'tags' && isObject(value))
       return "it is an object, as in OpenStreetMap, and not a list of vehicles' tags";
+    // Text such as `route=7` was meant for us, and is refused: the fence would apply to too many.
+    if ((setting === 'where' || setting === 'around') && !isObject(value) && !/[{=<>]/.test(String(value)))
+      return 'it is not a JSON object';
+    if (setting === 'maxAgeSeconds' && this.#subject.shape !== 'none') return 'the fence does not move';
     if (setting === 'name' && typeof value === 'object') return 'a name is text';
     const fault = setting === 'id' ? idFault(value) : undefined;
     return fault && `it ${fault}`;

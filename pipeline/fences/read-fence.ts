@@ -6,10 +6,12 @@ import { readDestination } from '../notify/read-destination.ts';
 import { checkSchema, unknownField } from '../text/check-schema.ts';
 import { checkTimeZone, readTime } from '../text/time.ts';
 import { idFault, isObject, type JsonObject, show, userDataLimits, userDataText } from '../text/values.ts';
+import { checkPlace } from './check-place.ts';
 import { expandFeature } from './read-feature.ts';
 import type { SettingOptions } from './read-fence-settings.ts';
 import { readGeometry } from './read-geometry.ts';
 import { expandTether, isTether, type Placing } from './read-tether.ts';
+import { readWhere } from './read-where.ts';
 
 export { unplacedTetherVehicle } from './read-tether.ts';
 
@@ -42,12 +44,9 @@ export function completeFence(given: JsonObject, options: FenceOptions): Fence {
     const found = given[field];
     if (found !== undefined && found !== null) draft[field] = readField(field, found, options.timeZone);
   }
-  if (!draft.geometry) {
-    const message = 'geometry is missing: give a GeoJSON Polygon, or a Point with radiusMeters';
-    throw new Refusal('invalid', message, 'geometry');
-  }
   const fence = checkSchema(Fence, draft, 'a fence');
-  checkAgreement(fence);
+  checkPlace(fence);
+  checkTimes(fence);
   if (fence.notify)
     fence.notify = fence.notify.map((entry, index) => readDestination(entry, `notify.${index}`));
   if (id === undefined) fence.id = contentId(fence);
@@ -88,7 +87,13 @@ function readField(field: string, value: unknown, timeZone: string): unknown {
       return readId(value, field);
     case 'vehicles':
     case 'tags':
-      return Array.isArray(value) ? value.map((id, index) => readId(id, `${field}.${index}`)) : value;
+      return readIds(value, field);
+    case 'everywhere':
+      return value === false ? undefined : value;
+    case 'around':
+      return readAround(value);
+    case 'where':
+      return readWhere(value);
     case 'startsAt':
     case 'endsAt':
       return new Date(readTime(value, timeZone, field)).toISOString();
@@ -108,14 +113,21 @@ export function readId(value: unknown, field: string): string {
   return String(value);
 }
 
-function checkAgreement({ geometry, radiusMeters, startsAt, endsAt, schedule }: Fence): void {
-  const needsRadius = geometry.type === 'Point' || geometry.type === 'LineString';
-  if (needsRadius !== (radiusMeters !== undefined)) {
-    const message = needsRadius
-      ? `radiusMeters is missing: a ${geometry.type} encloses nothing without it`
-      : 'radiusMeters is only for a Point or a LineString: leave it out of a polygon';
-    throw new Refusal('invalid', message, 'radiusMeters');
+function readIds(value: unknown, field: string): unknown {
+  return Array.isArray(value) ? value.map((id, index) => readId(id, `${field}.${index}`)) : value;
+}
+
+function readAround(value: unknown): JsonObject {
+  const lists = isObject(value) ? Object.entries(value).filter(([, ids]) => ids !== null) : [];
+  if (!lists.some(([, ids]) => !Array.isArray(ids) || ids.length > 0)) {
+    const message =
+      'around must name the vehicles that the fence moves with: {"vehicles":[…]} or {"tags":[…]}';
+    throw new Refusal('invalid', message, 'around');
   }
+  return Object.fromEntries(lists.map(([name, ids]) => [name, readIds(ids, `around.${name}`)]));
+}
+
+function checkTimes({ startsAt, endsAt, schedule }: Fence): void {
   if (startsAt && endsAt && endsAt <= startsAt)
     throw new Refusal('invalid', 'endsAt must be after startsAt', 'endsAt');
   if (schedule) checkTimeZone(schedule.timeZone, 'schedule.timeZone');

@@ -13,7 +13,7 @@ export interface Placing {
 }
 
 const TETHER_FIELDS = ['vehicleId', 'latitude', 'longitude', 'distance', 'phoneNumber'];
-const SET_BY_A_TETHER = ['geometry', 'vehicles', 'tags', 'radiusMeters'];
+const SET_BY_A_TETHER = ['geometry', 'everywhere', 'around', 'vehicles', 'tags', 'radiusMeters'];
 
 export function isTether(value: JsonObject): boolean {
   if (value.geometry !== undefined) return false;

@@ -177,7 +177,8 @@ function completed(record: JsonObject, nameField: string | undefined, options: F
 
 /** Drawings often hold a marker or a line beside their polygons, and exports a row with no shape. */
 function lackOfArea(value: unknown, stated: JsonObject): string | undefined {
-  if (isObject(value) && value.type === 'Feature' && !value.geometry) return 'it has no geometry';
+  const hasPlace = stated.geometry || stated.everywhere || stated.around;
+  if (isObject(value) && value.type === 'Feature' && !hasPlace) return 'it has no geometry';
   if (!takesRadius(stated) || !isBlank(stated.radiusMeters)) return undefined;
   return `a ${geometryType(stated) === 'Point' ? 'point' : 'line'} needs a radius: give one with --radius METRES`;
 }

@@ -42,20 +42,46 @@ const EVERY_SETTING = {
   radiusMeters: 80.5,
   vehicles: ['van-1', 'a, b'],
   tags: ['night'],
+  where: { route: '7', battery: { lt: 20 } },
   marginMeters: 0,
   confirmSeconds: 5,
   dwellSeconds: 600,
   speedLimitKmh: 30,
   silentSeconds: 900,
   crossings: true,
+  movement: true,
+  idleSeconds: 300,
+  alarms: true,
   startsAt: '2026-05-04T10:00:00.000Z',
   endsAt: '2026-06-04T10:00:00.000Z',
   schedule: { timeZone: 'Europe/Vienna', windows: [{ days: ['mon'], from: '22:00', to: '06:00' }] },
   notify: [{ email: 'ops@example.com', types: ['breach'] }],
 };
 
+const WITHOUT_GEOMETRY = [
+  { everywhere: true },
+  { around: { tags: ['truck'] }, radiusMeters: 100, maxAgeSeconds: 30 },
+];
+
+it.each(WITHOUT_GEOMETRY)('reads %j from a record with no geometry', async (fields) => {
+  const texts = [
+    JSON.stringify(fields),
+    JSON.stringify({ type: 'Feature', geometry: null, properties: fields }),
+    `${csvRow(['wkt', ...Object.keys(fields)])}\n${csvRow(['', ...Object.values(fields)])}`,
+  ];
+  for (const text of texts) expect(await read(text)).toMatchObject({ fence: fields, warnings: [] });
+});
+
+it("keeps a place's own where, around and max_age as its properties", async () => {
+  const properties = { where: 'north gate', around: 1900, max_age: 12 };
+  const { fence } = await read(FORMATS.CSV(properties), { radiusMeters: 50 });
+  expect(fence.properties).toEqual(properties);
+  await expect(read(FORMATS.CSV({ where: 'route=7', radius: 5 }))).rejects.toThrow(/must be a JSON object/);
+});
+
 it('has a sample of every setting', () => {
-  expect([...Object.keys(EVERY_SETTING), 'owner', 'geometry', 'properties'].sort()).toEqual(
+  const sampled = [EVERY_SETTING, ...WITHOUT_GEOMETRY].flatMap(Object.keys);
+  expect([...new Set(sampled), 'owner', 'geometry', 'properties'].sort()).toEqual(
     Object.keys(Fence.properties).sort(),
   );
 });

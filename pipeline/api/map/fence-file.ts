@@ -46,6 +46,7 @@ export async function saveFenceFile(
     const pacer = new Pacer();
     for (const fence of fences) {
       if (pacer.isDue()) await pacer.pause();
+      if (!fence.geometry) continue;
       const saved = options.preview ? undefined : storedFence(context, fence);
       extent.add((saved?.shape ?? createShape(fence.geometry, fence.radiusMeters)).box);
     }

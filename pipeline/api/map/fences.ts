@@ -11,7 +11,7 @@ import type { Context } from '../../stream/context.ts';
 /** Detail finer than this share of the view is under a pixel. */
 const STEPS_ACROSS_VIEW = 4000;
 
-/** The largest fences in view, with no more detail than the view can show. */
+/** The largest fences in view, with no more detail than the view can show. One with no geometry is in every view. */
 export async function fencesInView(
   context: Context,
   access: Access,
@@ -44,14 +44,16 @@ export async function fencesInView(
   let vertexCount = 0;
   for (const { definition } of largest(found, sizes, MAP_LIMITS.fences)) {
     if (vertexCount > MAP_LIMITS.vertices) break;
-    const { id, owner, rule, radiusMeters } = definition;
+    const { id, owner, rule, radiusMeters, everywhere } = definition;
     const name = fenceDisplayName(definition, vehicleNameOf);
-    const geometry = mapLines(definition.geometry, (line) => {
-      const kept = thin(line, step);
-      vertexCount += kept.length;
-      return kept;
-    });
-    items.push({ id, owner, name, rule, geometry, radiusMeters });
+    const geometry =
+      definition.geometry &&
+      mapLines(definition.geometry, (line) => {
+        const kept = thin(line, step);
+        vertexCount += kept.length;
+        return kept;
+      });
+    items.push({ id, owner, name, rule, geometry, radiusMeters, everywhere });
   }
   return { stamp, items, isPartial: items.length < found.length };
 }

@@ -18,7 +18,7 @@ export async function describeMap(context: Context, access: Access): Promise<Map
     extent.add({ west: longitude, south: latitude, east: longitude, north: latitude });
   const pacer = new Pacer();
   for (const fence of context.catalogue.fences(access.owner)) {
-    extent.add(fence.shape.box);
+    if (fence.kind === 'drawn') extent.add(fence.shape.box);
     if (pacer.isDue()) await pacer.pause();
   }
   return {

@@ -18,7 +18,7 @@ const headers = Type.Object({
 });
 const warnings = Type.Optional(Type.Array(Type.String()));
 const SentFence = Type.Union([
-  Type.Object({ ...Type.Partial(Fence).properties, geometry: Fence.properties.geometry }),
+  Type.Object(Type.Partial(Fence).properties),
   Tether,
   Type.Object({ type: Type.Enum(['Feature', 'FeatureCollection']) }, { description: 'GeoJSON' }),
 ]);

@@ -25,11 +25,11 @@ export function mergeEdit(opened: Fence, edited: Fence, stored: Fence): MergedEd
   return { fence, conflicts };
 }
 
-/** A shape is its geometry and its radius together. */
+/** A shape is its geometry and its radius together, or what stands in their place. */
 function partOf(fence: Fence, field: keyof Fence): Partial<Fence> {
-  const { geometry, radiusMeters } = fence;
+  const { geometry, radiusMeters, everywhere, around } = fence;
   return field === 'geometry' || field === 'radiusMeters'
-    ? { geometry, radiusMeters }
+    ? { geometry, radiusMeters, everywhere, around }
     : { [field]: fence[field] };
 }
 

@@ -2,7 +2,7 @@ import { computed } from '@preact/signals';
 import type { Feature, FeatureCollection } from 'geojson';
 import type { ExpressionSpecification, LayerSpecification } from 'maplibre-gl';
 import type { MapFence } from '../../../schemas/map.ts';
-import { draft, type Shape } from '../state/draft.ts';
+import { draft, hasShape, type Shape } from '../state/draft.ts';
 import { fences } from '../state/in-view.ts';
 import { detail, selectedFence } from '../state/navigation.ts';
 import { EQUATOR_METERS, type Spot, spotOf, WORLD_PIXELS } from './mercator.ts';
@@ -13,7 +13,7 @@ import type { Palette } from './palette.ts';
 const FEW_FENCES = 300;
 
 export interface DrawnFence {
-  fence: MapFence;
+  fence: MapFence & Shape;
   outline: Outline;
   /** Its northernmost point, where its name goes. */
   top: Spot;
@@ -23,7 +23,7 @@ export interface DrawnFence {
 
 export const drawnFences = computed((): DrawnFence[] => {
   const { items } = fences.value;
-  return items.map((fence) => {
+  return items.filter(hasShape).map((fence) => {
     const outline = outlineOf(fence, items.length > FEW_FENCES ? 24 : 96);
     const points = pointsOf(outline);
     const [west, south, east, north] = boundsOf(points);

@@ -2,7 +2,7 @@ import { Pencil, Trash2 } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Alert } from '../../../schemas/alert.ts';
-import type { Fence } from '../../../schemas/fence.ts';
+import type { Comparison, Fence, Scalar } from '../../../schemas/fence.ts';
 import type { Page } from '../../../schemas/query.ts';
 import { api, pathOf } from '../client/api.ts';
 import { useAction, useResource } from '../client/hooks.ts';
@@ -23,6 +23,8 @@ import { RULE_TONES } from './fence-list.tsx';
 /** A fence can be megabytes long, and seldom changes. */
 const FENCE_REFRESH_MS = 30_000;
 const MAX_NAMED_VEHICLES = 5;
+const FLAGS = ['movement', 'alarms', 'crossings'] as const;
+const OPERATORS = { lt: '<', lte: '≤', gt: '>', gte: '≥', in: 'is one of' };
 
 export function FenceDetail({ id, owner }: { id: string; owner?: string }): JSX.Element {
   const { value: fence, error } = useResource<Fence>(pathOf('fences', id), { owner }, FENCE_REFRESH_MS);
@@ -57,27 +59,42 @@ export function FenceDetail({ id, owner }: { id: string; owner?: string }): JSX.
 }
 
 export function factsOf(fence: Fence): Record<string, string | false | undefined> {
-  const { vehicles = [], tags = [], notify = [], schedule } = fence;
-  const named =
-    vehicles.length > MAX_NAMED_VEHICLES ? [counted(vehicles.length, 'vehicle')] : vehicles.map(vehicleLabel);
-  const scope = [...named, ...tags.map((tag) => `tag ${tag}`)].join('\n') || 'No vehicle';
+  const { notify = [], schedule, around, where } = fence;
   const windows = schedule?.windows.map(
     ({ days, from, to }) => `${days?.join(' ') ?? 'daily'} ${from}–${to}`,
   );
   return {
-    'Applies to': fence.vehicles || fence.tags ? scope : 'All vehicles',
+    'Applies to': fence.vehicles || fence.tags ? selectionText(fence) : 'All vehicles',
+    'Moves with': around && selectionText(around),
+    'Only while': where && Object.entries(where).map(conditionText).join('\n'),
     Notifies: notify.map(({ sms, email, webhook }) => sms ?? email ?? webhook).join('\n') || 'Nobody',
     'Confirm after': fence.confirmSeconds !== undefined && duration(fence.confirmSeconds),
     Margin: distance(fence.marginMeters),
     'Longest stay': fence.dwellSeconds !== undefined && duration(fence.dwellSeconds),
     'Longest silence': fence.silentSeconds !== undefined && duration(fence.silentSeconds),
     'Speed limit': fence.speedLimitKmh !== undefined && `${fence.speedLimitKmh} km/h`,
+    'Longest idling': fence.idleSeconds !== undefined && duration(fence.idleSeconds),
+    'Also reports': FLAGS.filter((flag) => fence[flag]).join(', ') || undefined,
     From: fence.startsAt && moment(fence.startsAt),
     Until: fence.endsAt && moment(fence.endsAt),
     Armed: windows && [...windows, schedule?.timeZone].join('\n'),
     Owner: fence.owner,
     Id: fence.id,
   };
+}
+
+function selectionText({ vehicles = [], tags = [] }: Pick<Fence, 'vehicles' | 'tags'>): string {
+  const named =
+    vehicles.length > MAX_NAMED_VEHICLES ? [counted(vehicles.length, 'vehicle')] : vehicles.map(vehicleLabel);
+  return [...named, ...tags.map((tag) => `tag ${tag}`)].join('\n') || 'No vehicle';
+}
+
+function conditionText([name, wanted]: [string, Scalar | Comparison]): string {
+  if (typeof wanted !== 'object') return `${name} is ${wanted}`;
+  const parts = Object.entries(wanted).map(
+    ([operator, operand]) => `${OPERATORS[operator as keyof Comparison]} ${[operand].flat().join(', ')}`,
+  );
+  return `${name} ${parts.join(' and ')}`;
 }
 
 function Changes({ fence }: { fence: Fence }): JSX.Element {

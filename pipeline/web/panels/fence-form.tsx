@@ -13,7 +13,7 @@ import { Field, Form, Segments } from '../parts/form.tsx';
 import { Message } from '../parts/message.tsx';
 import { NumberField } from '../parts/parsed-fields.tsx';
 import { Sheet } from '../parts/sheet.tsx';
-import { draft, type Shape } from '../state/draft.ts';
+import { draft, hasShape, type Place, type Shape } from '../state/draft.ts';
 import { fenceLabel, refreshFences } from '../state/in-view.ts';
 import { goBack, open } from '../state/navigation.ts';
 import { announce } from '../state/notice.ts';
@@ -28,14 +28,15 @@ const RULE_NAMES = Object.fromEntries(Object.entries(RULES).map(([rule, { name }
 export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
   const [edited, setEdited] = useState(fence);
   const change = (fields: Partial<Fence>): void => setEdited((before) => ({ ...before, ...fields }));
-  const shape = useDraft(fence);
+  const drafted = useDraft(fence);
+  const shape = drafted ?? edited;
   const action = useAction();
   const isNew = fence.id === '';
   const mayLackName = vehicleOfUnnamedTether(fence) !== undefined;
   const [conflict, setConflict] = useState<Conflict>();
 
   const save = async (overruled?: Conflict): Promise<void> => {
-    const body = { ...edited, ...shape, notify: edited.notify?.length ? edited.notify : undefined };
+    const body = { ...edited, ...drafted, notify: edited.notify?.length ? edited.notify : undefined };
     const call = { method: 'POST', query: { owner: body.owner }, body: { ...body, id: undefined } } as const;
     const result = isNew
       ? { saved: await api<SavedFence>('fences', call) }
@@ -48,7 +49,9 @@ export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
     open({ kind: 'fence', id: saved.id, owner: saved.owner });
   };
   const resize = (radiusMeters: number | undefined): void => {
-    if (radiusMeters && radiusMeters > 0) draft.value = { ...shape, radiusMeters };
+    if (!radiusMeters || radiusMeters <= 0) return;
+    if (drafted) draft.value = { ...drafted, radiusMeters };
+    else change({ radiusMeters });
   };
   return (
     <Sheet title={isNew ? 'New fence' : 'Edit fence'} subtitle={shapeName(shape)}>
@@ -138,11 +141,12 @@ function ConflictNotice({
   return <Message warning={lines.join('\n')} />;
 }
 
-/** Puts the shape on the map with its handles, and gives it as the user has left it. */
-function useDraft({ geometry, radiusMeters }: Fence): Shape {
+/** Puts the shape on the map with its handles, and gives it as the user has left it. Undefined if there is none. */
+function useDraft({ geometry, radiusMeters }: Fence): Shape | undefined {
   const map = liveMap.value;
   const [isDrafted, setIsDrafted] = useState(false);
   useLayoutEffect(() => {
+    if (!geometry) return;
     draft.value = { geometry, radiusMeters };
     setIsDrafted(true);
     let stop: (() => void) | undefined;
@@ -157,10 +161,11 @@ function useDraft({ geometry, radiusMeters }: Fence): Shape {
       draft.value = undefined;
     };
   }, [map]);
-  return (isDrafted && draft.value) || { geometry, radiusMeters };
+  return geometry && ((isDrafted && draft.value) || { geometry, radiusMeters });
 }
 
-function shapingHint(shape: Shape): string {
+function shapingHint(shape: Place): string {
+  if (!hasShape(shape)) return 'This fence has no shape on the map.';
   if (shape.geometry.type === 'Point') return 'Drag the handles on the map to move or resize it.';
   return hasEditableCorners(shape)
     ? 'Drag its corners on the map. A small dot adds a corner, and a right click removes one.'

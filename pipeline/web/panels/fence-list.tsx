@@ -1,4 +1,4 @@
-import { Circle, type LucideIcon, Pentagon, Route, Upload } from 'lucide-preact';
+import { Circle, Globe, type LucideIcon, Pentagon, Radar, Route, Upload } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { FenceGeometry, FenceRule } from '../../../schemas/fence.ts';
@@ -7,6 +7,7 @@ import { Button } from '../parts/buttons.tsx';
 import { Empty } from '../parts/message.tsx';
 import { Row, type Tone } from '../parts/rows.tsx';
 import { MAX_ROWS, matching, SearchBox } from '../parts/search-box.tsx';
+import { hasShape, type Place } from '../state/draft.ts';
 import { fences } from '../state/in-view.ts';
 import { open } from '../state/navigation.ts';
 import { mayEdit, session } from '../state/session.ts';
@@ -61,14 +62,14 @@ export function FenceList(): JSX.Element {
           {found.slice(0, MAX_ROWS).map((fence) => (
             <Row
               key={JSON.stringify([fence.owner, fence.id])}
-              icon={ICONS[fence.geometry.type]}
+              icon={iconOf(fence)}
               tone={RULE_TONES[fence.rule]}
               title={fence.name}
               subtitle={`${RULES[fence.rule].name} · ${shapeName(fence)}`}
               aside={session.value?.owner === undefined && fence.owner}
               onOpen={() => {
                 open({ kind: 'fence', id: fence.id, owner: fence.owner });
-                showShape(fence);
+                if (hasShape(fence)) showShape(fence);
               }}
             />
           ))}
@@ -77,6 +78,11 @@ export function FenceList(): JSX.Element {
       </div>
     </>
   );
+}
+
+function iconOf({ geometry, everywhere }: Place): LucideIcon {
+  if (geometry) return ICONS[geometry.type];
+  return everywhere ? Globe : Radar;
 }
 
 function NoFences(): JSX.Element {

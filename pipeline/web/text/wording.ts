@@ -1,7 +1,7 @@
 import type { Alert } from '../../../schemas/alert.ts';
 import type { Fence, FenceRule } from '../../../schemas/fence.ts';
 import { ALERT_WORDING, fenceDisplayName, vehicleOfUnnamedTether } from '../../../schemas/names.ts';
-import type { Shape } from '../state/draft.ts';
+import type { Place } from '../state/draft.ts';
 import { distance } from './figures.ts';
 
 export const RULES: Record<FenceRule, { name: string; meaning: string }> = {
@@ -37,7 +37,8 @@ export function deedOf({ type, initial, reason, fenceId, fenceName, vehicleId }:
   return `${type === 'enter' && initial ? 'First seen in' : ALERT_WORDING[type].heading} ${name}`;
 }
 
-export function shapeName({ geometry, radiusMeters = 0 }: Shape): string {
+export function shapeName({ geometry, radiusMeters = 0, everywhere }: Place): string {
+  if (!geometry) return everywhere ? 'Everywhere' : `${distance(radiusMeters)} around vehicles`;
   if (geometry.type === 'Point') return `Circle, ${distance(radiusMeters)} radius`;
   if (geometry.type === 'LineString') return `Corridor, ${distance(radiusMeters)} each side`;
   return geometry.type === 'Polygon' ? 'Polygon' : `${geometry.coordinates.length} polygons`;
