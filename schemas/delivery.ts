@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
 import type { Alert } from './alert.ts';
 import { Destination } from './fence.ts';
+import { SubjectQuery } from './query.ts';
 import { ALERT_TYPES } from './rules.ts';
 import { Id, Timestamp } from './scalars.ts';
 
@@ -48,7 +49,7 @@ export type Delivery = Static<typeof Delivery>;
 export const DeliveryQuery = Type.Object({
   status: Type.Optional(Type.Enum(DELIVERY_STATUSES)),
   fenceId: Type.Optional(Id),
-  vehicleId: Type.Optional(Id),
+  ...SubjectQuery.properties,
   order: Type.Optional(Type.Enum(['asc', 'desc'], { description: 'Default: oldest first' })),
 });
 export type DeliveryQuery = Static<typeof DeliveryQuery>;

@@ -25,6 +25,22 @@ export const TimeQuery = Type.Object({
 });
 export type TimeQuery = Static<typeof TimeQuery>;
 
+const MAX_VEHICLES_PER_QUERY = 200;
+
+export const VehicleIds = Type.Array(Id, {
+  maxItems: MAX_VEHICLES_PER_QUERY,
+  description: 'Repeat it for several vehicles',
+});
+
+/** Which vehicles a list or a report is about. */
+export const SubjectQuery = Type.Object({
+  vehicleId: Type.Optional(VehicleIds),
+  tag: Type.Optional(
+    Type.Array(Id, { maxItems: LIMITS.tagsPerItem, description: 'The vehicle had all of them at the time' }),
+  ),
+});
+export type SubjectQuery = Static<typeof SubjectQuery>;
+
 export const OwnerQuery = Type.Object({
   owner: Type.Optional(Type.String({ ...Id, description: "For an admin: act as this owner's key would" })),
 });

@@ -1,6 +1,7 @@
 import Type, { type Static, type TObject } from 'typebox';
+import { VisitsQuery } from './history-query.ts';
 import { LIMITS } from './limits.ts';
-import { AreaQuery, PageOf, PageQuery, TimeQuery } from './query.ts';
+import { AreaQuery, PageOf, PageQuery, SubjectQuery, TimeQuery } from './query.ts';
 import { Id, Timestamp } from './scalars.ts';
 
 export const GROUPINGS = ['vehicle', 'fence', 'day'] as const;
@@ -16,8 +17,9 @@ export const TimeOnSiteQuery = Type.Object({
       description: "Where days begin, and the zone of times that name none; by default the server's setting",
     }),
   ),
-  vehicleId: Type.Optional(Id),
+  ...SubjectQuery.properties,
   fenceId: Type.Optional(Id),
+  minSeconds: VisitsQuery.properties.minSeconds,
   type: Type.Optional(Type.Enum(['visit', 'breach'], { description: 'What to add up; by default `visit`' })),
   ...AreaQuery.properties,
   format: Type.Optional(Type.Enum(['json', 'csv'])),

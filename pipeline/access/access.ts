@@ -44,6 +44,16 @@ export function maySee(access: Access, owner: string | undefined): boolean {
   return access.owner === undefined || access.owner === (owner ?? NO_OWNER);
 }
 
+/** A vehicle's present name. A former owner still sees their own history, but not what the new owner calls it. */
+export function vehicleNameFor(
+  { catalogue }: Context,
+  access: Access,
+  vehicleId: string,
+): string | undefined {
+  const registration = catalogue.registration(vehicleId);
+  return maySee(access, registration?.owner) ? registration?.name : undefined;
+}
+
 /** Narrows a key that sees every owner's data to one owner. Any other key may name only its own owner. */
 export function actingAs(access: Access, owner: string | undefined): Access {
   if (owner === undefined || owner === access.owner) return access;

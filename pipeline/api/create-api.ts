@@ -4,6 +4,7 @@ import { LIMITS } from '../../schemas/limits.ts';
 import type { Context } from '../stream/context.ts';
 import type { Api } from './api.ts';
 import { readBodies } from './bodies.ts';
+import { offerCsv } from './csv-lists.ts';
 import { endEventStreams } from './event-stream.ts';
 import { guardRoutes } from './guard.ts';
 import { answerWithProblems, sendProblem } from './problems.ts';
@@ -29,6 +30,7 @@ export async function createApi(context: Context): Promise<Api> {
   answerWithProblems(api, context);
   guardRoutes(api, context);
   readBodies(api);
+  offerCsv(api, context);
   validateRequests(api);
   api.addHook('preClose', async () => endEventStreams(api.server));
   const servesApi = context.settings.roles.includes('api');

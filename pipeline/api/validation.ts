@@ -76,9 +76,10 @@ function convertQuery(schema: TObject, query: Record<string, string | string[]>)
   return converted;
 }
 
-/** A list is given by repeating the parameter, or with commas. */
+/** A list is given by repeating the parameter, or with commas. A vehicle's id may hold a comma, so it is never split. */
 function convertParameter(name: string, given: string | string[], type: string | undefined): unknown {
-  if (type === 'array') return [given].flat().flatMap((text) => text.split(','));
+  if (type === 'array')
+    return [given].flat().flatMap((text) => (name === 'vehicleId' ? text : text.split(',')));
   if (Array.isArray(given)) throw new Refusal('invalid', `${show(name)} is given twice: give it once.`, name);
   if (type === 'boolean' && (given === 'true' || given === 'false')) return given === 'true';
   const number = type === 'number' || type === 'integer' ? toNumber(given) : Number.NaN;

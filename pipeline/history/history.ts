@@ -6,9 +6,11 @@ import { ALERTS } from '../../schemas/records/alert.ts';
 import type { Row } from '../../schemas/records/columns.ts';
 import { timeOfId } from '../../schemas/records/ids.ts';
 import type { RecordType } from '../../schemas/records/record.ts';
+import { REJECTIONS } from '../../schemas/records/rejection.ts';
 import { VISITS } from '../../schemas/records/visit.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import type { Access } from '../access/access.ts';
+import type { Rejection } from '../../schemas/rejection.ts';
+import { type Access, maySee } from '../access/access.ts';
 import { ReadAhead } from '../concurrency/read-ahead.ts';
 import type { Point } from '../geo/box.ts';
 import type { Query, Shortlist, SortKey } from '../ports/history.ts';
@@ -16,6 +18,7 @@ import { readUnrankedArea } from '../search/area.ts';
 import { hasAttributes } from '../search/attribute-match.ts';
 import { namedFilters, readTimeRange } from '../search/filters.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
+import { hasAllTags } from '../search/tag-match.ts';
 import type { Context } from '../stream/context.ts';
 import { show } from '../text/values.ts';
 import { addPresentGaps } from './open-visits.ts';
@@ -33,7 +36,15 @@ export interface HistoryPage<Item> extends Page<Item> {
 
 /** Every filter that a list can take. Each route's schema says which of them its list does take. */
 type ListQuery = HistoryQuery &
-  AreaQuery & { fenceId?: string; type?: string | string[]; open?: boolean; superseded?: boolean };
+  AreaQuery & {
+    fenceId?: string;
+    type?: string | string[];
+    open?: boolean;
+    superseded?: boolean;
+    minSeconds?: number;
+  };
+
+type Span = Pick<Visit, 'start' | 'durationSeconds' | 'unknownSeconds'>;
 
 export function historySearch<Item>(
   context: Context,
@@ -42,11 +53,21 @@ export function historySearch<Item>(
   given: ListQuery,
   timeZone = context.settings.timeZone,
 ): HistorySearch<Item> {
-  const { vehicleId, order, fenceId, type, open, superseded } = given;
+  const { vehicleId, tag: tags, order, fenceId, type, open, superseded, minSeconds } = given;
   const { shortlist: area, contains } = readUnrankedArea(context, access, given);
   const attributes = namedFilters(given, 'attr');
   const types = typeof type === 'string' ? [type] : type;
-  const filters = { owner: access.owner, vehicleId, area, attributes, fenceId, types, open, superseded };
+  const filters = {
+    owner: access.owner,
+    vehicleId,
+    tags,
+    area,
+    attributes,
+    fenceId,
+    types,
+    open,
+    superseded,
+  };
   return {
     query: { ...filters, ...readTimeRange(given, timeZone), descending: order === 'desc' },
     read: (query) => context.runtime.history.search(record, query),
@@ -56,9 +77,31 @@ export function historySearch<Item>(
         longitude,
         attributes: own,
       } = item as Point & { attributes?: Record<string, unknown> };
-      return contains(latitude, longitude) && hasAttributes(own, attributes);
+      return (
+        contains(latitude, longitude) &&
+        hasAttributes(own, attributes) &&
+        (!minSeconds || secondsSoFar(item as Span) >= minSeconds)
+      );
     },
   };
+}
+
+/** An open span has no duration yet, so it counts up to now. */
+function secondsSoFar({ start, durationSeconds, unknownSeconds = 0 }: Span): number {
+  return durationSeconds ?? (Date.now() - Date.parse(start)) / 1000 - unknownSeconds;
+}
+
+/** A rejected input is stored with no tags, so this search goes by those that its vehicle has now. */
+export function rejectionSearch(
+  context: Context,
+  access: Access,
+  given: HistoryQuery,
+): HistorySearch<Rejection> {
+  function accepts({ vehicleId = '' }: Rejection): boolean {
+    const { owner, tags } = context.catalogue.profileOf(vehicleId);
+    return hasAllTags(maySee(access, owner) ? tags : [], given.tag);
+  }
+  return { ...historySearch(context, access, REJECTIONS, given), accepts };
 }
 
 /** A search of visits, in which the open ones have their gaps up to now. */

@@ -41,7 +41,7 @@ export async function judgedSinceMs(
 ): Promise<number | undefined> {
   const owners: (string | undefined)[] = access.owner === undefined ? [undefined] : [access.owner, NO_OWNER];
   const isInReport = (id: string): boolean =>
-    id === (vehicleId ?? id) && maySee(access, catalogue.profileOf(id).owner);
+    (vehicleId?.includes(id) ?? true) && maySee(access, catalogue.profileOf(id).owner);
   const fences: LiveFence[] = [];
   const pacer = new Pacer();
   for (const owner of fenceId === undefined ? owners : [undefined]) {

@@ -5,7 +5,7 @@ import { clipGaps, gapsOf, totalMs } from '../../schemas/records/gaps.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Grouping, TimeOnSite, TimeOnSiteQuery } from '../../schemas/report.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
-import { type Access, maySee } from '../access/access.ts';
+import { type Access, vehicleNameFor } from '../access/access.ts';
 import { compareIds, SortedIds } from '../collections/sorted-ids.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import type { TimeRange } from '../search/filters.ts';
@@ -63,11 +63,7 @@ export async function timeOnSite(
     ...search.query,
     timeZone,
     nowMs,
-    nameOf(vehicleId: string): string | undefined {
-      // A former owner still sees their own visits, but not what the new owner calls the vehicle.
-      const registration = context.catalogue.registration(vehicleId);
-      return maySee(access, registration?.owner) ? registration?.name : undefined;
-    },
+    nameOf: (vehicleId) => vehicleNameFor(context, access, vehicleId),
   });
   const matches = totals
     .filter(({ key }) => after === undefined || compareIds(key, after) > 0)
@@ -84,8 +80,6 @@ export async function timeOnSiteCsv(
   access: Access,
   query: TimeOnSiteQuery,
 ): Promise<{ csv: string; since?: string }> {
-  const paging = (['limit', 'cursor'] as const).find((name) => query[name] !== undefined);
-  if (paging) throw new Refusal('invalid', `CSV holds the whole report: leave out ${paging}.`, paging);
   const { items, since } = await timeOnSite(context, access, query);
   const fields = groupingsOf(query).flatMap((grouping) => FIELDS[grouping]);
   // Programs may read the columns by their places, so the later ones come at the end.

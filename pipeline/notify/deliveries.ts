@@ -40,10 +40,10 @@ export function listDeliveries(
   access: Access,
   query: DeliveryQuery & PageQuery,
 ): Promise<Page<Delivery>> {
-  const { status, fenceId, vehicleId, order } = query;
+  const { status, fenceId, vehicleId, tag, order } = query;
   return pageOf(
     context,
-    { owner: access.owner, status, fenceId, vehicleId, descending: order === 'desc' },
+    { owner: access.owner, status, fenceId, vehicleIds: vehicleId, tags: tag, descending: order === 'desc' },
     query,
   );
 }

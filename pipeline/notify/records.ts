@@ -3,6 +3,7 @@ import type { DeliveryRecord, DeliveryStatus } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import type { RowChange, Store } from '../ports/store.ts';
+import { hasAllTags } from '../search/tag-match.ts';
 import { addressOf } from './routing.ts';
 import { hashedKey, ROWS_PER_SCAN, scanAll } from './rows.ts';
 
@@ -15,7 +16,8 @@ export interface Selection {
   owner?: string;
   status?: DeliveryStatus;
   fenceId?: string;
-  vehicleId?: string;
+  vehicleIds?: readonly string[];
+  tags?: readonly string[];
   alertId?: string;
   /** The id to continue past. */
   after?: string;
@@ -74,7 +76,7 @@ export async function* selectRecords(
   selection: Selection,
   chunkSize = ROWS_PER_SCAN,
 ): AsyncGenerator<DeliveryRecord[]> {
-  const { owner, status, fenceId, vehicleId, alertId, descending } = selection;
+  const { owner, status, fenceId, vehicleIds, tags, alertId, descending } = selection;
   const list = shortestList(selection);
   const after = selection.after === undefined ? undefined : (list ?? '') + selection.after;
   const prefix = (list ?? '') + (alertId === undefined ? '' : `${alertId}-`);
@@ -91,7 +93,8 @@ export async function* selectRecords(
         (owner === undefined || ownerOf(record) === owner) &&
         (status === undefined || record.status === status) &&
         (fenceId === undefined || record.alert.fenceId === fenceId) &&
-        (vehicleId === undefined || record.alert.vehicleId === vehicleId),
+        (vehicleIds?.includes(record.alert.vehicleId) ?? true) &&
+        hasAllTags(record.alert.tags, tags),
     );
   }
 }
@@ -115,8 +118,8 @@ function listsOf(record: DeliveryRecord): string[] {
       ];
 }
 
-function shortestList({ owner, status, fenceId, vehicleId }: Selection): string | undefined {
-  if (vehicleId !== undefined) return listName('vehicle', vehicleId);
+function shortestList({ owner, status, fenceId, vehicleIds }: Selection): string | undefined {
+  if (vehicleIds?.length === 1) return listName('vehicle', vehicleIds[0]);
   if (status !== undefined && status !== 'delivered') {
     return owner === undefined ? listName(status) : listName(`owner-${status}`, owner);
   }

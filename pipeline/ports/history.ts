@@ -29,7 +29,10 @@ export interface History {
 export interface Query {
   /** Undefined matches every owner. */
   owner?: string;
-  vehicleId?: string;
+  /** One vehicle, or any of several. */
+  vehicleId?: string | readonly string[];
+  /** The vehicle had all of these at the time. */
+  tags?: readonly string[];
   /** Included. A span matches if any part of it lies between the two times. */
   fromMs?: number;
   /** Not included. */

@@ -13,13 +13,27 @@ export async function writeCsv<Name extends string>(
   columns: readonly Name[],
   records: readonly Partial<Record<Name, Cell>>[],
 ): Promise<string> {
-  const lines = [columns.map(writeCell).join(',')];
+  return (
+    writeCsvLine(columns) + (await writeCsvLines(records, (record) => columns.map((name) => record[name])))
+  );
+}
+
+export async function writeCsvLines<Item>(
+  items: readonly Item[],
+  cellsOf: (item: Item) => Cell[],
+): Promise<string> {
+  let lines = '';
   const pacer = new Pacer();
-  for (const record of records) {
-    lines.push(columns.map((name) => writeCell(record[name])).join(','));
-    if (pacer.isDue(columns.length)) await pacer.pause();
+  for (const item of items) {
+    const cells = cellsOf(item);
+    lines += writeCsvLine(cells);
+    if (pacer.isDue(cells.length)) await pacer.pause();
   }
-  return `${lines.join('\r\n')}\r\n`;
+  return lines;
+}
+
+export function writeCsvLine(cells: readonly Cell[]): string {
+  return `${cells.map(writeCell).join(',')}\r\n`;
 }
 
 function writeCell(cell: Cell): string {

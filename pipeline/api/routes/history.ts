@@ -5,10 +5,9 @@ import { StoredPosition } from '../../../schemas/position.ts';
 import { PageOf } from '../../../schemas/query.ts';
 import { ALERTS } from '../../../schemas/records/alert.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
-import { REJECTIONS } from '../../../schemas/records/rejection.ts';
 import { Rejection } from '../../../schemas/rejection.ts';
 import { UserData } from '../../../schemas/scalars.ts';
-import { historySearch, readPage, visitSearch } from '../../history/history.ts';
+import { historySearch, readPage, rejectionSearch, visitSearch } from '../../history/history.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 
@@ -35,7 +34,7 @@ export function historyRoutes(api: Api, context: Context): void {
   api.get(
     '/v1/rejected',
     listOf(Rejection, HistoryQuery, 'List refused inputs, by when they were received'),
-    ({ access, query }) => readPage(historySearch(context, access, REJECTIONS, query), query),
+    ({ access, query }) => readPage(rejectionSearch(context, access, query), query),
   );
 }
 
@@ -44,7 +43,7 @@ interface ListOptions<Query> {
   schema: { tags: string[]; summary: string; querystring: Query; response: { 200: TSchema } };
 }
 
-function listOf<Query extends TSchema>(
+export function listOf<Query extends TSchema>(
   item: TSchema,
   querystring: Query,
   summary: string,

@@ -3,6 +3,7 @@ import { TimeOnSiteQuery, TimeOnSiteReport } from '../../../schemas/report.ts';
 import { timeOnSite, timeOnSiteCsv } from '../../history/time-on-site.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
+import { refusePaging, sendCsv } from '../csv-lists.ts';
 
 export function reportRoutes(api: Api, context: Context): void {
   api.get(
@@ -27,14 +28,13 @@ export function reportRoutes(api: Api, context: Context): void {
         },
       },
     },
-    async ({ access, query }, reply) => {
+    async (request, reply) => {
+      const { access, query } = request;
       if (query.format !== 'csv') return timeOnSite(context, access, query);
+      refusePaging(query);
       const { csv, since } = await timeOnSiteCsv(context, access, query);
       if (since) reply.header('fenceline-since', since);
-      reply
-        .type('text/csv; charset=utf-8')
-        .header('content-disposition', 'attachment; filename="time-on-site.csv"');
-      return csv;
+      return sendCsv(request, reply, csv);
     },
   );
 }

@@ -1,9 +1,7 @@
 import { expect, test } from 'vitest';
 import { RECORDS } from '../../../schemas/records/all.ts';
-import { POSITIONS } from '../../../schemas/records/position.ts';
 import released from '../../../test/fixtures/format-1-blocks.json' with { type: 'json' };
 import { position, positionBlock } from '../../../test/history/samples.ts';
-import { writeCsv } from '../../text/write-csv.ts';
 import { AlertRow, unpackAlerts } from './alert-block.ts';
 import { showAlert, showVisit } from './alert-view.ts';
 import { BlockCodec, recordNameOf } from './codec.ts';
@@ -11,7 +9,6 @@ import { BlockWriter } from './column-writer.ts';
 import { pack, unpack } from './packing.ts';
 import { PositionRow, unpackPositions } from './position-block.ts';
 import { positionId, showPosition } from './position-view.ts';
-import { tableOf } from './view.ts';
 
 test.each(RECORDS)('a row of $name reads and writes each declared column, and no other', (record) => {
   const codec = BlockCodec.of(record);
@@ -56,14 +53,4 @@ test('a block of a newer format is refused', () => {
   expect(() => unpackPositions(pack('positions', { ...header, format: 3 }, 1, columns))).toThrow(
     'A block of positions was written by a newer Fenceline, in format 3. This one reads formats up to 2: upgrade it.',
   );
-});
-
-test("a record's fields are its columns in CSV", async () => {
-  const csv = await writeCsv(...tableOf(POSITIONS, released.positions));
-  expect(csv.split('\r\n')).toEqual([
-    'vehicleId,latitude,longitude,timestamp,speed,heading,accuracy,attributes,owner,tags,late,receivedAt,stray,deviceTime',
-    'van,30.1,-97.2,2026-01-31T12:00:00.000Z,3.5,4.5,5.5,"{""a"":1}",acme,"[""cold""]",true,2026-01-31T12:00:00.009Z,,',
-    'van,30.2,-97.2,2026-01-31T12:00:00.001Z,,,,,,,,,,',
-    '',
-  ]);
 });

@@ -25,6 +25,7 @@ export function filtersOf(record: RecordType, query: Query): Filter[] {
     filters.push(...within('start', { toMs }), ...equals('open', query.open));
     if (fromMs !== undefined) filters.push(lastsInto(fromMs));
   } else filters.push(...within(indexedName(timeField), query));
+  if (fields.tags) filters.push(...(query.tags ?? []).flatMap((tag) => equals('tags', tag)));
   if (fields.place) filters.push(...inArea(indexedName('place', fields.place), query.area));
   if ('fenceNumber' in columns) filters.push(...equals('fence_id', query.fenceId));
   if ('superseded' in columns && !query.superseded) filters.push(not({ term: { superseded: true } }));
@@ -37,7 +38,7 @@ export function filtersOf(record: RecordType, query: Query): Filter[] {
 
 export function subjectFilters({ owner, vehicleId }: Pick<Query, 'owner' | 'vehicleId'>): Filter[] {
   const ownership = owner === NO_OWNER ? [not({ exists: { field: 'owner' } })] : equals('owner', owner);
-  return [...ownership, ...equals('vehicle_id', vehicleId)];
+  return vehicleId === undefined ? ownership : [...ownership, { terms: { vehicle_id: [vehicleId].flat() } }];
 }
 
 /** Spans with some part at or after the time. One of no length counts where it starts. */

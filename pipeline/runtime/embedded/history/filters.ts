@@ -35,12 +35,20 @@ export function filterOf(query: Query, layout: TableLayout, subjects: Subjects):
   }
   const box = area && isCircle(area) ? boxAround(area) : area;
   const hiddenBy = query.superseded ? ABSENT : layout.numbers.indexOf('superseded');
-  return { hiddenBy, fromMs, toMs, endColumn: layout.end, choices, area, box, textTests };
+  const hasTags = query.tags?.length ? subjects.tagTest(query.tags) : undefined;
+  return { hasTags, hiddenBy, fromMs, toMs, endColumn: layout.end, choices, area, box, textTests };
 }
 
-function choiceOf(column: number, names: Names, name: string | undefined): Filter['choices'] {
-  if (name === undefined) return [];
-  return [{ column, values: [names.find(name)].filter((number) => number !== UNKNOWN) }];
+function choiceOf(column: number, names: Names, wanted: Query['vehicleId']): Filter['choices'] {
+  if (wanted === undefined) return [];
+  return [
+    {
+      column,
+      values: [...new Set([wanted].flat())]
+        .map((name) => names.find(name))
+        .filter((number) => number !== UNKNOWN),
+    },
+  ];
 }
 
 /** Most rows share their text with many others, so each answer is kept. */

@@ -106,7 +106,10 @@ function conditionsOf(query: Partial<Query>): { where: string; values: Parameter
   if (query.owner !== undefined) add('owner = ?', JSON.stringify(query.owner));
   // SQLite uses a partial index only when the query repeats its condition.
   if (query.owner && query.vehicleId === undefined) add(`owner <> '""'`);
-  if (query.vehicleId !== undefined) add('vehicle = ?', JSON.stringify(query.vehicleId));
+  if (query.vehicleId !== undefined) {
+    const vehicles = [query.vehicleId].flat().map((id) => JSON.stringify(id));
+    add(`vehicle IN (${vehicles.map(() => '?').join()})`, ...vehicles);
+  }
   if (query.fromMs !== undefined) add('received_ms >= ?', query.fromMs);
   if (query.toMs !== undefined) add('received_ms < ?', query.toMs);
   if (query.after) add(`(received_ms, id) ${query.descending ? '<' : '>'} (?, ?)`, ...query.after);

@@ -1,7 +1,7 @@
 import { type Area, areaContains, type Box, boxContains } from '../../../geo/box.ts';
 import type { Query, Shortlist, SortKey } from '../../../ports/history.ts';
 import { checkSortKey } from '../../../search/sort-key.ts';
-import { LATITUDE, LONGITUDE, type RowSource, TIME } from './rows.ts';
+import { LATITUDE, LONGITUDE, type RowSource, TAGS, TIME } from './rows.ts';
 import type { Span } from './segment.ts';
 import { ABSENT } from './table-layout.ts';
 
@@ -15,6 +15,8 @@ export interface Filter {
   hiddenBy: number;
   /** Indexed columns, and the values allowed in each. */
   choices: { column: number; values: number[] }[];
+  /** Takes the number of a row's list of tags. */
+  hasTags: ((listNumber: number) => boolean) | undefined;
   area: Area | undefined;
   /** Holds the area. */
   box: Box | undefined;
@@ -123,7 +125,7 @@ export class Search {
   }
 
   #passes(source: RowSource, row: number, timeMs: number): boolean {
-    const { choices, fromMs, toMs, endColumn, area, box, textTests, hiddenBy } = this.filter;
+    const { choices, fromMs, toMs, endColumn, area, box, textTests, hiddenBy, hasTags } = this.filter;
     for (let index = 0; index < choices.length; index++) {
       const { column, values } = choices[index];
       const value = source.value(row, column);
@@ -131,6 +133,7 @@ export class Search {
     }
     if (timeMs >= toMs || (timeMs < fromMs && source.value(row, endColumn) <= fromMs)) return false;
     if (hiddenBy !== ABSENT && source.value(row, hiddenBy) === 1) return false;
+    if (hasTags && !hasTags(source.value(row, TAGS))) return false;
     if (area && box) {
       const latitude = source.value(row, LATITUDE);
       const longitude = source.value(row, LONGITUDE);

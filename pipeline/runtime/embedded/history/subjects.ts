@@ -1,4 +1,5 @@
 import type { Profile } from '../../../../schemas/records/profile.ts';
+import { hasAllTags } from '../../../search/tag-match.ts';
 import { Names } from './names.ts';
 import { OWNER, type RowSource, TAGS, VEHICLE } from './rows.ts';
 import type { HistoryStorage } from './storage.ts';
@@ -36,6 +37,15 @@ export class Subjects {
     return {
       owner: this.ownerOf(source, row),
       tags: JSON.parse(this.#tagLists.nameOf(source.value(row, TAGS))),
+    };
+  }
+
+  /** Gives the test of whether the list of tags with some number has all of these. */
+  tagTest(tags: readonly string[]): (listNumber: number) => boolean {
+    const answers: boolean[] = [];
+    return (number) => {
+      answers[number] ??= hasAllTags(JSON.parse(this.#tagLists.nameOf(number)), tags);
+      return answers[number];
     };
   }
 
