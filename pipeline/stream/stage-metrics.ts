@@ -1,4 +1,4 @@
-import { Counter, Histogram, type Registry } from 'prom-client';
+import { Counter, Histogram, type HistogramConfiguration, type Registry } from 'prom-client';
 
 export interface StageMetrics {
   records: Counter.Internal;
@@ -14,16 +14,12 @@ export function stageMetrics(registry: Registry, stage: string): StageMetrics {
     series.inc(0);
     return series;
   };
-  const name = 'fenceline_stage_batch_seconds';
-  const batchSeconds =
-    (registry.getSingleMetric(name) as Histogram | undefined) ??
-    new Histogram({
-      name,
-      help: 'Time to finish a batch, retries included',
-      labelNames: ['stage'],
-      buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10],
-      registers: [registry],
-    });
+  const batchSeconds = histogram(registry, {
+    name: 'fenceline_stage_batch_seconds',
+    help: 'Time to finish a batch, retries included',
+    labelNames: ['stage'],
+    buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10],
+  });
   return {
     records: ofStage('fenceline_stage_records_total', 'Log records finished'),
     failures: ofStage('fenceline_stage_failures_total', 'Attempts at a batch that failed'),
@@ -33,6 +29,13 @@ export function stageMetrics(registry: Registry, stage: string): StageMetrics {
     ),
     batchSeconds: batchSeconds.labels(stage),
   };
+}
+
+export function histogram(registry: Registry, options: HistogramConfiguration<string>): Histogram {
+  return (
+    (registry.getSingleMetric(options.name) as Histogram | undefined) ??
+    new Histogram({ ...options, registers: [registry] })
+  );
 }
 
 /** Finds the counter, or makes it at its first use. */

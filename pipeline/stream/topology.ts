@@ -42,6 +42,8 @@ export interface Machine<Message = LogRecord> {
   prefetch?(messages: readonly Message[], nowMs: number): Promise<void>;
   /** Synchronous, with no effect but on its own memory. The catalogue is up to date when it is called. */
   decide(messages: readonly Message[], nowMs: number): Step;
+  /** Called once that step is saved and published. */
+  committed?(): void;
 }
 
 /** It may see a batch again after a failure or a restart, so all that it does must be safe to repeat. */
@@ -49,8 +51,11 @@ export interface StatelessWork<Message> extends Work {
   /** Set when it writes to the history. */
   readonly feedsView?: boolean;
   /** A rejection fails the batch, which is retried until it passes. So set bad records aside, and do not throw. */
-  handle(batch: Batch<Message>, context: Context): Promise<void>;
+  handle(batch: Batch<Message>, context: Context, confirm?: Confirm): Promise<void>;
 }
+
+/** Rejects if another worker has taken the batch over, as happens while this one is frozen. Only a cluster has one. */
+export type Confirm = () => Promise<void>;
 
 /** The messages in some records of the worker's source. */
 export function decodeAll(
