@@ -10,7 +10,8 @@ import type { VehicleTable } from '../vehicles/vehicle-table.ts';
 export interface Cells {
   /** Present in one process. The worker hands over its table each time that it has loaded one. */
   searchIn?(table: VehicleTable): void;
-  lastPositions(vehicleIds: readonly string[]): Promise<(LastPosition | undefined)[]>;
+  /** `withHidden` adds the rows that retention has left nothing to show of. Their visits may still be open. */
+  lastPositions(vehicleIds: readonly string[], withHidden?: boolean): Promise<(LastPosition | undefined)[]>;
   count(): Promise<number>;
   /** By distance, then id. */
   nearest(query: NearQuery, accept: Accept): Promise<Ranked<LastPosition>[]>;

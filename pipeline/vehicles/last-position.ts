@@ -32,8 +32,8 @@ export interface LastPosition extends SearchedVehicle {
   readonly gapShowsAtMs: number;
 }
 
-export function lastPositionOf(vehicle: Vehicle<FenceMark>): LastPosition | undefined {
-  if (!vehicle.isListed) return undefined;
+export function lastPositionOf(vehicle: Vehicle<FenceMark>, withHidden = false): LastPosition | undefined {
+  if (!vehicle.isListed && !withHidden) return undefined;
   const {
     id: vehicleId,
     longitude,

@@ -35,10 +35,13 @@ export class MemoryCells implements Cells {
     table.onListingChange = (vehicleId) => this.#sortedIds?.touch(vehicleId);
   }
 
-  async lastPositions(vehicleIds: readonly string[]): Promise<(LastPosition | undefined)[]> {
+  async lastPositions(
+    vehicleIds: readonly string[],
+    withHidden = false,
+  ): Promise<(LastPosition | undefined)[]> {
     return vehicleIds.map((vehicleId) => {
-      const slot = this.#listedSlotOf(vehicleId);
-      return slot === undefined ? undefined : this.#copy(slot);
+      const slot = this.#table.slotOf(vehicleId);
+      return slot === undefined ? undefined : lastPositionOf(this.#table.load(slot), withHidden);
     });
   }
 
