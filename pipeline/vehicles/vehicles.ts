@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Visit } from '../../schemas/alert.ts';
 import type { LiveVehicle } from '../../schemas/live-vehicle.ts';
 import { VISITS } from '../../schemas/records/visit.ts';
@@ -15,7 +16,10 @@ import { idFault, isObject, show } from '../text/values.ts';
 import type { LastPosition } from './last-position.ts';
 import { showVehicle } from './show-vehicle.ts';
 
-export type VehicleDetail = LiveVehicle & { visits: Visit[]; breaches: Visit[] };
+const MAX_HISTORY_WAIT_MS = 5000;
+
+/** Its visits and breaches are null while the history does not answer. */
+export type VehicleDetail = LiveVehicle & { visits: Visit[] | null; breaches: Visit[] | null };
 
 /** Sets the fields that each change names, and keeps the others. All are saved or none. */
 export async function registerVehicles(
@@ -76,14 +80,17 @@ export async function getVehicle(
   vehicleId: string,
 ): Promise<VehicleDetail> {
   const position = await findVehicle(context, access, vehicleId);
-  const { history } = context.runtime;
   const query = { owner: access.owner, vehicleId, open: true, limit: Number.POSITIVE_INFINITY };
-  const open = await scanHistory(history, VISITS, query);
-  await addPresentGaps(context.runtime.cells, open, Date.now());
+  const scan = scanHistory(context.runtime.history, VISITS, query).catch((error) => {
+    if (error instanceof Refusal && error.kind === 'unavailable') return undefined;
+    throw error;
+  });
+  const open = await Promise.race([scan, sleep(MAX_HISTORY_WAIT_MS, undefined, { ref: false })]);
+  if (open) await addPresentGaps(context.runtime.cells, open, Date.now());
   return {
     ...showVehicle(context.catalogue, vehicleId, position),
-    visits: open.filter((visit) => visit.type === 'visit'),
-    breaches: open.filter((visit) => visit.type === 'breach'),
+    visits: open?.filter((visit) => visit.type === 'visit') ?? null,
+    breaches: open?.filter((visit) => visit.type === 'breach') ?? null,
   };
 }
 

@@ -10,10 +10,13 @@ import type { Api } from '../api.ts';
 
 const tags = ['Vehicles'];
 const params = Type.Object({ id: Id });
+const OpenVisits = Type.Union([Type.Array(Visit), Type.Null()], {
+  description: 'Null while the history does not answer',
+});
 const VehicleDetail = Type.Object({
   ...LiveVehicle.properties,
-  visits: Type.Array(Visit),
-  breaches: Type.Array(Visit),
+  visits: OpenVisits,
+  breaches: OpenVisits,
 });
 
 export function vehicleRoutes(api: Api, context: Context): void {
