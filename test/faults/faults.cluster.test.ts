@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { brokerFaults } from './brokers.contract.ts';
 import { erasureFaults } from './erasure.contract.ts';
 import { IS_LONG_FORM } from './kills.ts';
 import { overloadContract } from './overload.contract.ts';
@@ -12,6 +13,7 @@ describe.skipIf(!canStartCluster)('on a cluster', () => {
   workerFaults(cluster);
   erasureFaults(cluster);
   serverFaults(cluster);
+  brokerFaults(cluster);
   if (!IS_LONG_FORM) return;
   pressureContract(cluster.deploy);
   // Fewer than embedded, since Elasticsearch has to index them all.

@@ -10,8 +10,8 @@ const PARTITIONS = [0, 1, 2, 3, 4, 5];
 
 describe.skipIf(!hasCluster || missingPrograms().length > 0)('the log on three brokers', () => {
   it('keeps each acknowledged record, once and in order, while brokers are killed and stopped', async () => {
-    const nodes = await startThreeKafkas();
-    onTestFinished(() => Promise.all(nodes.map((node) => node.remove())));
+    const { nodes, remove } = await startThreeKafkas();
+    onTestFinished(remove);
     const brokers = nodes.map((node) => node.brokers);
     const cluster = new TestCluster({ kafka: { brokers }, partitions: PARTITIONS.length });
     onTestFinished(() => cluster.closeAll().then(() => cluster.emptyRedis()));

@@ -14,7 +14,9 @@ export function useOwnCluster() {
   const own = {
     deploy: () => ({ ...own.variables, FENCELINE_PREFIX: `fault-${randomBytes(6).toString('hex')}` }),
   };
-  beforeAll(async () => void Object.assign(own, await startCluster({ heapMegabytes: 512 })));
+  beforeAll(
+    async () => void Object.assign(own, await startCluster({ heapMegabytes: 512, threeBrokers: true })),
+  );
   afterEach(() => Promise.all([own.kafka.start(), own.redis.start(), own.elasticsearch.start()]));
   afterAll(() => own.remove?.());
   return own;

@@ -1,10 +1,10 @@
 import { type ElasticsearchServer, startElasticsearch } from './elasticsearch.ts';
-import { type KafkaServer, startKafka } from './kafka.ts';
+import { type KafkaNodes, type KafkaServer, startKafka, startThreeKafkas } from './kafka.ts';
 import { type RedisServer, startRedis } from './redis.ts';
 import type { ServerVariables } from './server-variables.ts';
 
 export interface Cluster {
-  readonly kafka: KafkaServer;
+  readonly kafka: KafkaServer | KafkaNodes;
   readonly redis: RedisServer;
   readonly elasticsearch: ElasticsearchServer;
   readonly variables: ServerVariables;
@@ -14,9 +14,10 @@ export interface Cluster {
 
 /** All three servers, for a test that must break or secure them and so cannot share the suite's. */
 export async function startCluster(
-  options: { secured?: boolean; heapMegabytes?: number } = {},
+  options: { secured?: boolean; heapMegabytes?: number; threeBrokers?: boolean } = {},
 ): Promise<Cluster> {
-  const starts = [startKafka(options), startRedis(options), startElasticsearch(options)] as const;
+  const startBrokers = options.threeBrokers ? startThreeKafkas : startKafka;
+  const starts = [startBrokers(options), startRedis(options), startElasticsearch(options)] as const;
   const remove = async (): Promise<void> => {
     for (const start of await Promise.allSettled(starts)) {
       if (start.status === 'fulfilled') await start.value.remove();

@@ -16,6 +16,8 @@ const ARTIFACTS = [
   { groupId: 'org.slf4j', artifactId: 'slf4j-simple', version: '1.7.36' },
 ];
 const SCRAM_MECHANISMS = ['SCRAM-SHA-256', 'SCRAM-SHA-512'];
+/** For a short life on a small machine. */
+const LIGHT_JVM = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 
 type Settings = Record<string, string | number | boolean>;
 
@@ -28,6 +30,11 @@ export interface KafkaServer extends Server {
   readonly credentials?: Credentials;
   /** When secured: the broker's self-signed certificate, as PEM. */
   readonly caFile?: string;
+}
+
+/** Several nodes, which its methods start and end together. */
+export interface KafkaNodes extends Omit<KafkaServer, 'folder'> {
+  readonly nodes: KafkaServer[];
 }
 
 /** A node's place in its cluster. */
@@ -44,9 +51,23 @@ export async function startKafka({ secured = false }: { secured?: boolean } = {}
 }
 
 /** A cluster that goes on when any one node is lost. */
-export async function startThreeKafkas(): Promise<KafkaServer[]> {
+export async function startThreeKafkas(): Promise<KafkaNodes> {
   await downloadArtifacts('copy', ARTIFACTS);
-  return Promise.all((await planPlaces(3)).map((place) => startNode(place, false)));
+  const nodes = await Promise.all((await planPlaces(3)).map((place) => startNode(place, false)));
+  const all = (step: 'start' | 'kill' | 'remove') => async (): Promise<void> => {
+    await Promise.all(nodes.map((node) => node[step]()));
+  };
+  const brokers = nodes.map((node) => node.brokers);
+  return {
+    nodes,
+    brokers: brokers.join(),
+    clientConfig: { ...nodes[0].clientConfig, brokers },
+    start: all('start'),
+    // A clean shutdown needs a quorum, so the last node would wait for ever.
+    stop: all('kill'),
+    kill: all('kill'),
+    remove: all('remove'),
+  };
 }
 
 async function planPlaces(length: number): Promise<Place[]> {
@@ -84,11 +105,11 @@ async function startNode(place: Place, secured: boolean): Promise<KafkaServer> {
       file,
       Object.entries(settings).map(([name, value]) => `${name}=${value}\n`),
     );
-    await runProgram('java', ['-cp', classPath, 'kafka.tools.StorageTool', ...format]);
+    await runProgram('java', [...LIGHT_JVM, '-cp', classPath, 'kafka.tools.StorageTool', ...format]);
     return {
       command: 'java',
       args: [
-        '-Xmx768m',
+        ...(place.controllers.length > 1 ? ['-Xmx320m', ...LIGHT_JVM] : ['-Xmx768m']),
         '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn',
         '-cp',
         classPath,
@@ -129,8 +150,6 @@ async function nodeSettings(
     // Lets a test choose a short session, so that a killed consumer is replaced quickly.
     'group.min.session.timeout.ms': 1000,
     'log.cleaner.dedupe.buffer.size': 16 * 2 ** 20,
-    // A killed node's partitions then get new leaders well before a write gives up.
-    ...(controllers.length > 1 && { 'broker.heartbeat.interval.ms': 500, 'broker.session.timeout.ms': 3000 }),
   };
 }
 
