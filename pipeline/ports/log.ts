@@ -17,6 +17,17 @@ export interface Log {
    * `waitMs` for that to reach 0. It counts records, or their weights where the log keeps those.
    */
   lag(group: string, topic: Topic, waitMs: number): Promise<number>;
+  /** For a reader that finds new records before the offset that it saved. A log that cannot lose its end has none. */
+  reportLoss?(topic: Topic, loss: LostEnd): void;
+  /** When Fenceline first started, if the users' telemetry topic already held records. */
+  readonly backlogEndMs?: number;
+}
+
+/** Records that had been read, and are no longer in the log. Their offsets go to new records. */
+export interface LostEnd {
+  partition: number;
+  fromOffset: number;
+  toOffset: number;
 }
 
 export type Stop = () => Promise<void>;
@@ -37,6 +48,8 @@ export interface LogRecord {
   key: string | null;
   value: Uint8Array | null;
   timeMs: number;
+  /** Of the partition's leader that took it, on a cluster. See `ReadMark`. */
+  epoch?: number;
 }
 
 /** Never empty. It holds what was waiting, up to a limit: only a busy log waits for more. */
