@@ -17,6 +17,10 @@ export interface Log {
    * `waitMs` for that to reach 0. It counts records, or their weights where the log keeps those.
    */
   lag(group: string, topic: Topic, waitMs: number): Promise<number>;
+  /** By partition, what the group has committed (-1 if nothing). Present where other processes read the log too. */
+  cursors?(group: string, topic: Topic): Promise<{ offset: number; isBehind: boolean }[]>;
+  /** Why this process cannot join the group or fetch its records, while that lasts. */
+  faultOf?(group: string): string | undefined;
   /** For a reader that finds new records before the offset that it saved. A log that cannot lose its end has none. */
   reportLoss?(topic: Topic, loss: LostEnd): void;
   /** When Fenceline first started, if the users' telemetry topic already held records. */

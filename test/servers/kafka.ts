@@ -46,8 +46,14 @@ interface Place {
 }
 
 /** One node that is both broker and controller. Secured, it takes only SASL over TLS. */
-export async function startKafka({ secured = false }: { secured?: boolean } = {}): Promise<KafkaServer> {
-  return startNode((await planPlaces(1))[0], secured);
+export async function startKafka({
+  secured = false,
+  settings = {},
+}: {
+  secured?: boolean;
+  settings?: Settings;
+} = {}): Promise<KafkaServer> {
+  return startNode((await planPlaces(1))[0], secured, settings);
 }
 
 /** A cluster that goes on when any one node is lost. */
@@ -78,7 +84,7 @@ async function planPlaces(length: number): Promise<Place[]> {
   return controllers.map((_, index) => ({ clusterId, controllers, index }));
 }
 
-async function startNode(place: Place, secured: boolean): Promise<KafkaServer> {
+async function startNode(place: Place, secured: boolean, changes: Settings = {}): Promise<KafkaServer> {
   const classPath = join(await downloadArtifacts('copy', ARTIFACTS), '*');
   const brokers = `${LOOPBACK}:${await freePort()}`;
   const credentials = secured ? newCredentials('fenceline') : undefined;
@@ -86,7 +92,7 @@ async function startNode(place: Place, secured: boolean): Promise<KafkaServer> {
   let caFile: string | undefined;
 
   const server = await startServer('kafka', async (folder) => {
-    const settings = await nodeSettings(place, folder, brokers, secured);
+    const settings = { ...(await nodeSettings(place, folder, brokers, secured)), ...changes };
     const file = join(folder, 'server.properties');
     const format = ['format', '--cluster-id', place.clusterId, '--config', file];
     if (credentials) {

@@ -152,12 +152,16 @@ export class Brokers {
       try {
         return await within(ANSWER_TIMEOUT_MS, client.connectCluster().then(question));
       } catch (cause) {
-        if (client === this.#client && !this.#isClosed) {
+        const { name, type } = rootCause(cause);
+        const isDenied = type?.includes('AUTHORIZATION');
+        // These concern one group or topic, and other callers are using the client.
+        const isSound = isDenied || name === 'KafkaJSGroupCoordinatorNotFound';
+        if (client === this.#client && !this.#isClosed && !isSound) {
           client.close();
           this.#client = new Client(this.settings);
           this.#coordinators.clear();
         }
-        if (this.#isClosed || isLoginRefused(cause) || Date.now() >= deadlineMs)
+        if (this.#isClosed || isDenied || isLoginRefused(cause) || Date.now() >= deadlineMs)
           throw new Error(describeFault(cause) + this.#adviceOn(cause), { cause });
       }
     }

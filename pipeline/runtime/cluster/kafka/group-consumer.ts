@@ -45,6 +45,7 @@ export class GroupConsumer {
   #assigned: number[] | undefined;
   #heardAtMs = 0;
   #failingSinceMs: number | undefined;
+  #joinFault: string | undefined;
   #isStopped = false;
 
   constructor(brokers: Brokers, groupId: string, topic: string, subscription: Subscription) {
@@ -59,6 +60,11 @@ export class GroupConsumer {
       onProgress: () => this.#changes.wake(),
     });
     this.#ended = this.#run();
+  }
+
+  /** Why it cannot join or read, while that lasts. */
+  get fault(): string | undefined {
+    return this.#joinFault ?? (this.#reader.partitions.size > 0 ? this.#reader.fault : undefined);
   }
 
   /** Ahead of what is committed. Undefined if this member does not hold the partition. */
@@ -162,16 +168,17 @@ export class GroupConsumer {
     const { name, type = '', message } = rootCause(error);
     // kafkajs drops the broker's reason for this one.
     const isNotFound = name === 'KafkaJSGroupCoordinatorNotFound';
-    const advice = isNotFound
-      ? '. Check that the account may read the group, and that __consumer_offsets exists'
-      : '';
+    let advice = '';
+    if (isNotFound)
+      advice = '. Check that the account may read the group, and that __consumer_offsets exists';
+    if (type === 'INVALID_SESSION_TIMEOUT') advice = '. Change FENCELINE_KAFKA_SESSION_SECONDS';
+    this.#joinFault =
+      type || isNotFound ? `Kafka group ${this.#groupId}: ${message}${advice}` : describeFault(error);
     this.#failingSinceMs ??= Date.now();
     // A coordinator that is starting or moving is routine, unless that lasts.
     const isRecent = Date.now() - this.#failingSinceMs < this.#brokers.settings.kafka.sessionTimeoutMs;
     if (isRecent && (isNotFound || /COORDINATOR|LOAD_IN_PROGRESS/.test(type))) return;
-    this.#brokers.warn(
-      type || isNotFound ? `Kafka group ${this.#groupId}: ${message}${advice}` : describeFault(error),
-    );
+    this.#brokers.warn(this.#joinFault);
   }
 
   #onHeartbeat(): void {
@@ -206,6 +213,7 @@ export class GroupConsumer {
     this.#memberId = memberId;
     this.#joinAttempts = 0;
     this.#failingSinceMs = undefined;
+    this.#joinFault = undefined;
     this.#assigned = partitions;
     this.#heardAtMs = Date.now();
     this.#changes.wake();

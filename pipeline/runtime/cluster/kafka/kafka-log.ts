@@ -82,6 +82,23 @@ export class KafkaLog implements Log {
     }
   }
 
+  async cursors(group: string, topic: Topic): Promise<{ offset: number; isBehind: boolean }[]> {
+    const name = this.#names[topic];
+    const [starts, ends, committed] = await Promise.all([
+      this.#brokers.edgeOffsets(name, 'start'),
+      this.#brokers.edgeOffsets(name, 'end'),
+      this.#brokers.committedOffsets(this.#groupId(group), name),
+    ]);
+    return committed.map((offset, partition) => ({
+      offset,
+      isBehind: Math.max(offset, starts[partition]) < ends[partition],
+    }));
+  }
+
+  faultOf(group: string): string | undefined {
+    return [...this.#consumers].find(([, its]) => its.group === group)?.[0].fault;
+  }
+
   /** Stops the consumers and followers that are still running. */
   async close(): Promise<void> {
     await Promise.all([...this.#stops].map((stop) => stop()));

@@ -27,6 +27,8 @@ export type Reading = Pick<Subscription, 'handle' | 'reportGap' | 'canWait'> & {
  */
 export class TopicReader {
   readonly partitions = new Map<number, PartitionReader>();
+  /** Why the latest fetch failed. */
+  fault: string | undefined;
   readonly #brokers: Brokers;
   readonly #topic: string;
   readonly #reading: Reading;
@@ -94,6 +96,7 @@ export class TopicReader {
         // A partition that has been moved or given up meanwhile has no use for the answer.
         if (reader && reader.fetchOffset === offsets.get(reader)) bytes += this.#deliver(reader, fetched);
       }
+      this.fault = undefined;
       if (bytes > 0 && bytes < BACKLOG_BYTES) {
         const delayMs = this.#rateLimiter.take() - performance.now();
         if (delayMs > 0) await sleep(delayMs);
@@ -155,7 +158,8 @@ export class TopicReader {
       for (const reader of readers) if (reader.partition === partition) void this.#restartAtOldest(reader);
       return;
     }
-    this.#brokers.warn(type ? `Kafka topic ${this.#topic}: ${message}` : describeFault(error));
+    this.fault = type ? `Kafka topic ${this.#topic}: ${message}` : describeFault(error);
+    this.#brokers.warn(this.fault);
     // A broker may have a new address. The client is kept if it can still learn that, since other fetches use it.
     const refreshed = client.connectCluster().then((cluster) => cluster.refreshMetadata());
     const [own] = await Promise.allSettled([
