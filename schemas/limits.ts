@@ -14,6 +14,10 @@ export const LIMITS = {
   radiusMeters: 20_000_000,
   aroundRadiusMeters: 100_000,
   aroundFencesPerOwner: 1000,
+  /** A pair is a vehicle and a fence that is followed for it. Extra pairs are those past each vehicle's free ones. */
+  pairsPerVehicle: 1000,
+  freePairsPerVehicle: 20,
+  extraPairsPerOwner: 200_000,
   conditionsPerFilter: 20,
   destinationsPerFence: 20,
   attributesBytes: 16 * 1024,

@@ -4,6 +4,8 @@ import { NO_OWNER } from '../scalars.ts';
 export interface Profile {
   readonly owner: string;
   readonly tags: readonly string[];
+  /** No fence applies to it. Only the catalogue says so: stored records do not. */
+  readonly isRetired?: boolean;
 }
 
 export const NO_PROFILE: Profile = { owner: NO_OWNER, tags: [] };
