@@ -6,6 +6,7 @@ import { readEntry } from '../fences/catalogue-records.ts';
 import type { Batch, Stop } from '../ports/log.ts';
 import type { Runtime } from '../ports/runtime.ts';
 import type { Context, StageOutline } from '../stream/context.ts';
+import { StageHealth } from '../stream/stage-health.ts';
 
 /** Opens the runtime that the settings select, and resolves once the whole catalogue is in memory. */
 export async function openContext(
@@ -26,8 +27,9 @@ export async function openContext(
   });
   await follower.catchUp();
   const syncCatalogue = (): Promise<void> => follower.catchUp();
+  const health = new StageHealth(settings.cluster?.kafka.sessionTimeoutMs);
   return {
-    context: { runtime, settings, logger, metrics: new Registry(), catalogue, syncCatalogue, stages },
+    context: { runtime, settings, logger, metrics: new Registry(), health, catalogue, syncCatalogue, stages },
     async close(): Promise<void> {
       await follower.stop();
       await runtime.close();

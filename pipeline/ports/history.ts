@@ -3,6 +3,7 @@ import type { Row } from '../../schemas/records/columns.ts';
 import type { RecordType } from '../../schemas/records/record.ts';
 import type { Area } from '../geo/box.ts';
 import type { Erasure } from '../stream/signals.ts';
+import type { Confirm } from '../stream/topology.ts';
 
 /** Everything that has happened, searchable: SQLite when embedded, Elasticsearch on a cluster. */
 export interface History {
@@ -10,12 +11,13 @@ export interface History {
    * Stores packed blocks of a record, and the rows that they imply, such as the visits of alerts. A row that is
    * already stored changes nothing, unless it has a higher revision. A removal leaves nothing behind, so write
    * a record's rows in order. Resolves to what the store refuses for good; a passing fault rejects instead.
+   * A store that several workers share calls `confirm` so that a replaced worker cannot undo an erasure.
    */
-  write(record: RecordType, blocks: readonly Uint8Array[]): Promise<Refused[]>;
+  write(record: RecordType, blocks: readonly Uint8Array[], confirm?: Confirm): Promise<Refused[]>;
   /** Sorts by time. Rows with one time go by vehicle and then by the record's `order`, if it has one. */
   search<Item>(record: RecordType<Row, Item>, query: Query): Promise<Shortlist<Item>>;
   count(owner: string | undefined): Promise<Counts>;
-  erase(records: readonly RecordType[], erasure: Erasure): Promise<void>;
+  erase(records: readonly RecordType[], erasure: Erasure, confirm?: Confirm): Promise<void>;
   /** Retention, for every record. It may keep what shares a day or an index with newer data. Open spans stay. */
   dropBefore(timeMs: number): Promise<void>;
   /** Makes all that was written visible to `search` and `count`. */

@@ -3,6 +3,7 @@ import type { Registry } from 'prom-client';
 import type { Settings } from '../../schemas/settings.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
 import type { Runtime } from '../ports/runtime.ts';
+import type { StageHealth } from './stage-health.ts';
 import type { Stage } from './stages.ts';
 
 /** What topologies and services work with. There is one for a process. */
@@ -11,6 +12,7 @@ export interface Context {
   readonly settings: Settings;
   readonly logger: Logger;
   readonly metrics: Registry;
+  readonly health: StageHealth;
   /** Follows its topic, a moment behind. */
   readonly catalogue: Catalogue;
   /** Resolves once the catalogue holds every change made before the call, by any process. */
