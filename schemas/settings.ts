@@ -61,10 +61,25 @@ export interface ClusterSettings {
 export interface KafkaSettings {
   brokers: string[];
   tls: boolean;
+  /** In PEM, for brokers that ask a client for one. */
+  clientCertificate?: { cert: string; key: string; passphrase?: string };
   sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string };
+  oauth?: OAuthSettings;
+  /** Where a first start joins the users' topics of positions and orders, in place of their oldest records. */
+  startAt?: 'latest' | { timeMs: number };
   /** For topics that set-up creates. */
   partitions: number;
   sessionTimeoutMs: number;
   /** In place of `PREFIX.TOPIC`. */
   topicNames: Partial<Record<PublicTopic, string>>;
+}
+
+/** For SASL OAUTHBEARER, with OAuth's client credentials grant. */
+export interface OAuthSettings {
+  tokenUrl: string;
+  clientId: string;
+  clientSecret: string;
+  scope?: string;
+  /** Sent to the brokers with the token. Confluent Cloud needs `logicalCluster` and `identityPoolId`. */
+  extensions: Record<string, string>;
 }

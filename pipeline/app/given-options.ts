@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { Refusal } from '../../schemas/refusal.ts';
 import { ALL_OPTIONS, variableOf } from './options.ts';
 
@@ -65,6 +66,16 @@ export class GivenOptions {
       name,
       `must be a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(' or ')}`,
     );
+  }
+
+  /** What the file that it names holds. */
+  fileText(name: string): string | undefined {
+    const file = this.optional(name);
+    try {
+      return file === undefined ? undefined : readFileSync(file, 'utf8');
+    } catch (error) {
+      throw refuse(name, `cannot be read: ${(error as Error).message}`);
+    }
   }
 
   /** Whether a group of options that only work together is set. Setting only some is an error. */

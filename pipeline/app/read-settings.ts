@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import {
   type ClusterSettings,
   type DeliverySettings,
@@ -6,11 +5,11 @@ import {
   type Role,
   type Settings,
 } from '../../schemas/settings.ts';
-import { PUBLIC_TOPICS } from '../../schemas/topics.ts';
 import { addressRule } from '../notify/address-rule.ts';
 import { checkTimeZone } from '../text/time.ts';
 import { GivenOptions, type OptionValues, refuse } from './given-options.ts';
 import { loadMapping } from './load-mapping.ts';
+import { readKafkaSettings } from './read-kafka-settings.ts';
 
 const HTTP = ['http', 'https'];
 
@@ -48,31 +47,15 @@ export function readClusterSettings(values: OptionValues): ClusterSettings {
       'may hold only lower-case letters, digits, ".", "_" and "-", as it names topics and indices',
     );
   }
-  const brokers = given.list('kafka-brokers');
-  if (!brokers.every((broker) => /^[^/@]+:\d+$/.test(broker))) {
-    throw refuse('kafka-brokers', 'must be host:port, or several with commas between');
-  }
-  const mechanism = given.oneOf('kafka-sasl-mechanism', ['plain', 'scram-sha-256', 'scram-sha-512']);
-  const hasLogin = given.hasAll(['kafka-username', 'kafka-password'], 'SASL');
-  const names = Object.keys(PUBLIC_TOPICS).map((topic) => [topic, given.optional(`topic-${topic}`)]);
   return {
     prefix,
-    kafka: {
-      brokers,
-      tls: given.isOn('kafka-tls'),
-      sasl: hasLogin
-        ? { mechanism, username: given.text('kafka-username'), password: given.text('kafka-password') }
-        : undefined,
-      partitions: given.whole('kafka-partitions', 1, 1024),
-      sessionTimeoutMs: 1000 * given.whole('kafka-session-seconds', 1, 1800),
-      topicNames: Object.fromEntries(names.filter(([, name]) => name !== undefined)),
-    },
+    kafka: readKafkaSettings(given),
     redisUrl: given.url('redis-url', ['redis', 'rediss']) ?? '',
     elasticsearchUrl: given.url('elasticsearch-url', HTTP) ?? '',
     elasticsearchApiKey: given.optional('elasticsearch-api-key'),
     indexPeriod: given.oneOf('index-period', ['month', 'day']),
     kibanaUrl: given.url('kibana-url', HTTP),
-    certificateAuthority: readAuthority(given.optional('ca-file')),
+    certificateAuthority: given.fileText('ca-file'),
   };
 }
 
@@ -122,12 +105,4 @@ function readTwilio(given: GivenOptions): DeliverySettings['twilio'] {
     from: given.text('twilio-from'),
     url: given.url('twilio-url', HTTP) as string,
   };
-}
-
-function readAuthority(file: string | undefined): string | undefined {
-  try {
-    return file === undefined ? undefined : readFileSync(file, 'utf8');
-  } catch (error) {
-    throw refuse('ca-file', `cannot be read: ${(error as Error).message}`);
-  }
 }
