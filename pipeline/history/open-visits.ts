@@ -9,7 +9,10 @@ import type { Cells } from '../ports/cells.ts';
 export async function addPresentGaps(cells: Cells, visits: readonly Visit[], nowMs: number): Promise<void> {
   const open = visits.filter(({ end }) => end === null);
   if (open.length === 0) return;
-  const positions = await cells.lastPositions(open.map(({ vehicleId }) => vehicleId));
+  const positions = await cells.lastPositions(
+    open.map(({ vehicleId }) => vehicleId),
+    true,
+  );
   for (const [index, visit] of open.entries()) {
     const last = positions[index];
     if (!last || !(nowMs > last.gapShowsAtMs)) continue;

@@ -1,5 +1,6 @@
 import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord, LogPlace } from '../../schemas/delivery.ts';
+import type { Destination } from '../../schemas/fence.ts';
 import type { AlertBlock } from '../stream/blocks/alert-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Erasure } from '../stream/signals.ts';
@@ -47,7 +48,8 @@ export class Intake {
       this.#lastDeletionMs,
     )) {
       if (isRepeatFor(alert, destination)) continue;
-      const id = deliveryId(alert.id, destination);
+      if (alert.superseded && !(await this.#wasSent(alert, destination))) continue;
+      const id = deliveryId(alert, destination);
       this.#unsaved.set(id, { id, alert, destination, origin });
       if (this.#unsaved.size >= DELIVERIES_PER_WRITE) await this.flush();
     }
@@ -86,6 +88,13 @@ export class Intake {
       if (status === 'held') countDelivery(this.#context.metrics, channelOf(destination), 'held');
     }
     await enqueue(jobs, [...known, ...created]);
+  }
+
+  async #wasSent(withdrawn: Alert, destination: Destination): Promise<boolean> {
+    await this.flush();
+    const id = deliveryId({ ...withdrawn, superseded: undefined }, destination);
+    const [record] = await readRecords(this.#context.runtime.store, [id]);
+    return record !== undefined && record.status !== 'held';
   }
 }
 

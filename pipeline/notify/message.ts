@@ -25,7 +25,8 @@ export function alertMessage(
 ): Message {
   const { id, alert, vehicleName = '', heldBack, cappedUntilMs } = delivery;
   const vehicle = plain(vehicleName) || plain(alert.vehicleId);
-  const subject = `${alert.late ? 'Late report: ' : ''}${vehicle} ${ALERT_WORDING[alert.type].verb} ${fenceOf(alert)}`;
+  const lateness = alert.late ? 'Late report: ' : '';
+  const subject = `${alert.superseded ? 'Withdrawn: ' : lateness}${vehicle} ${ALERT_WORDING[alert.type].verb} ${fenceOf(alert)}`;
   const when = showTime(Date.parse(alert.timestamp), timeZone);
   const mapUrl = `https://www.openstreetmap.org/?mlat=${alert.latitude.toFixed(5)}&mlon=${alert.longitude.toFixed(5)}`;
   const lines = [`${subject} on ${when}${measures(alert)}.`, mapUrl];

@@ -10,6 +10,8 @@ const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 /** Several are kept, so that a late alert can start a cooldown of its own without ending that of the newest alert. */
 const COOLDOWN_TIMES_KEPT = 8;
+/** How long a breach that was held back holds back its `clear`. */
+const HELD_BREACH_KEPT_MS = 30 * 24 * HOUR_MS;
 
 /** The stored counters of one cap or cooldown. */
 export interface Tally {
@@ -47,12 +49,15 @@ export function admitAlert(
   isCapped: boolean,
 ): Verdict {
   const [recipientKey, , , cooldownKey] = admissionKeys(alert, destination);
-  const cooldownMs = (destination.cooldownSeconds ?? 0) * 1000;
+  const [breachKey] = heldBreachKeys(alert, destination);
+  const cooldownMs = alert.superseded ? 0 : (destination.cooldownSeconds ?? 0) * 1000;
   const timeMs = Date.parse(alert.timestamp);
   const earlierMs = tallies.get(cooldownKey)?.alertTimesMs ?? [];
 
   let verdict: Verdict = {};
-  if (earlierMs.some((otherMs) => Math.abs(timeMs - otherMs) < cooldownMs)) {
+  if (alert.type === 'clear' && tallies.has(breachKey)) {
+    verdict = { reason: 'Its breach was held back.' };
+  } else if (earlierMs.some((otherMs) => Math.abs(timeMs - otherMs) < cooldownMs)) {
     verdict = { reason: `Within the cooldown of ${destination.cooldownSeconds} s.` };
   } else if (isCapped) {
     verdict = spend(tallies, allowanceOf(alert), destination, limits);
@@ -62,6 +67,8 @@ export function admitAlert(
   if (verdict.reason !== undefined) {
     const since = heldBack && heldBack.since < alert.timestamp ? heldBack.since : alert.timestamp;
     tallies.set(recipientKey, { ...recipient, heldBack: { count: (heldBack?.count ?? 0) + 1, since } });
+    if (alert.type === 'breach' && breachKey)
+      tallies.set(breachKey, { expiresAtMs: limits.nowMs + HELD_BREACH_KEPT_MS });
     return verdict;
   }
   if (cooldownMs > 0) {
@@ -116,15 +123,22 @@ export function allowanceOf({ fenceOwner = NO_OWNER, type }: Alert): Allowance {
 }
 
 /**
- * The keys of the recipient's count of held alerts, of the two caps, and of the cooldown if there is one. A cooldown
+ * The keys of the recipient's count of held alerts, of the two caps, and of any cooldown or held breach. A cooldown
  * is for one fence, vehicle and type, so that one kind of alert never hides another.
  */
 export function admissionKeys(alert: Alert, destination: Destination): string[] {
   const { fenceOwner = NO_OWNER, fenceId, vehicleId, type } = alert;
   const address = addressOf(destination);
   const keys = [hashedKey('recipient', fenceOwner, address), ...capKeys(allowanceOf(alert), destination)];
-  if (!destination.cooldownSeconds) return keys;
-  return [...keys, hashedKey('cooldown', fenceOwner, fenceId, vehicleId, type, address)];
+  if (destination.cooldownSeconds)
+    keys.push(hashedKey('cooldown', fenceOwner, fenceId, vehicleId, type, address));
+  return [...keys, ...heldBreachKeys(alert, destination)];
+}
+
+/** For a `breach` or a `clear`, the key of a tally that exists if the breach was held back from this recipient. */
+function heldBreachKeys({ type, visitId }: Alert, destination: Destination): string[] {
+  const isOfBreach = visitId !== undefined && (type === 'breach' || type === 'clear');
+  return isOfBreach ? [hashedKey('held-breach', visitId, addressOf(destination))] : [];
 }
 
 /** Each owner has its own count for a recipient, so that no owner can use up another's messages. */

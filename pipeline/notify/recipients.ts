@@ -70,7 +70,8 @@ export async function presentRecipient(
     (other) => !isRepeatFor(alert, other),
   );
   const same = wanted.find((other) => isSameAddress(other, record.destination));
-  if (same) return { destination: same, guards: [] };
+  // Only those who got an alert are told that it is withdrawn.
+  if (same || alert.superseded) return { destination: same, guards: [] };
 
   const siblings = await siblingsOf(store, record);
   const untold = wanted.filter(
@@ -81,7 +82,7 @@ export async function presentRecipient(
   if (!destination) return { guards: [] };
   // The write fails if a sibling changes meanwhile, as it does by taking the same address.
   const unchanged = siblings.flatMap((sibling) => changeRecord(sibling, sibling));
-  return { destination, guards: [...unchanged, tombstone(deliveryId(alert.id, destination), alert)] };
+  return { destination, guards: [...unchanged, tombstone(deliveryId(alert, destination), alert)] };
 }
 
 /** The delivery, for its present recipient. What it had to say of one address's caps is not true of another's. */

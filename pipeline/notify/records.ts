@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord, DeliveryStatus } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
@@ -24,9 +25,14 @@ export interface Selection {
   descending?: boolean;
 }
 
-/** It starts with the alert's id, so records sort by time, and those of one alert lie together. */
-export function deliveryId(alertId: string, destination: Destination): string {
-  return `${alertId}-${hash('sha256', alertId + addressOf(destination), 'hex').slice(0, 12)}`;
+/**
+ * It starts with the alert's id, so records sort by time, and those of one alert lie together. Repair can withdraw an
+ * alert and raise it again, and a webhook is told each time.
+ */
+export function deliveryId({ id, late, createdAt, superseded }: Alert, destination: Destination): string {
+  const raising = late && destination.webhook ? createdAt : '';
+  const occasion = superseded ? `${raising} withdrawn` : raising;
+  return `${id}-${hash('sha256', id + addressOf(destination) + occasion, 'hex').slice(0, 12)}`;
 }
 
 export function ownerOf(record: DeliveryRecord): string {

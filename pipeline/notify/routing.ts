@@ -30,9 +30,11 @@ export function destinationsFor(type: AlertType, destinations: readonly Destinat
     );
 }
 
-/** A person has been told of the alert that this one replaces, and would take it for a second event. */
+/** A person has been told of the alert that this one replaces or withdraws, and would take it for a second event. */
 export function isRepeatFor(alert: Alert, destination: Destination): boolean {
-  return alert.supersedes !== undefined && channelOf(destination) !== 'webhook';
+  return (
+    (alert.supersedes !== undefined || alert.superseded === true) && channelOf(destination) !== 'webhook'
+  );
 }
 
 export function channelOf(destination: Destination): Channel {
