@@ -36,9 +36,11 @@ export const TOPICS: Record<Topic, TopicShape> = {
   tracks: { spread: true },
   /** Blocks of alerts, and erasures. */
   events: { spread: true, keptBytes: RESUMABLE_BYTES },
+  /** Positions of the vehicles that `around` fences concern, from every partition, and the signals between them. */
+  nearby: { spread: false },
   /** Checked orders and answers to them, for dispatch. */
   commands: { spread: false },
 };
 
 export type PublicTopic = keyof typeof PUBLIC_TOPICS;
-export type Topic = PublicTopic | 'catalogue' | 'positions' | 'tracks' | 'events' | 'commands';
+export type Topic = PublicTopic | 'catalogue' | 'positions' | 'tracks' | 'events' | 'nearby' | 'commands';

@@ -19,6 +19,7 @@ const DECODERS = {
   positions: decodePacked,
   tracks: decodePacked,
   events: decodePacked,
+  nearby: decodePacked,
   catalogue: (record: LogRecord): Decoded<CatalogueEntry> => ({
     ...record,
     content: readEntry(record.key ?? '', record.value),

@@ -38,7 +38,9 @@ export function alertMessage(
     const kind = isUrgent(alert.type) ? 'urgent' : 'routine';
     lines.push(`Hourly cap reached: no more ${kind} messages until ${showTime(cappedUntilMs, timeZone)}.`);
   }
-  return { id, subject, text: lines.join('\n'), mapUrl, data: { ...alert, heldBack } };
+  // Under its own type, a receiver would take a withdrawn breach for a second one.
+  const withdrawal = alert.superseded && { type: 'withdrawn', withdrawnType: alert.type };
+  return { id, subject, text: lines.join('\n'), mapUrl, data: { ...alert, ...withdrawal, heldBack } };
 }
 
 export function trialMessage(id: string, nowMs: number, timeZone: string): Message {

@@ -15,6 +15,7 @@ export const STAGES = {
   fenceIntake: { name: 'fence-intake', role: 'ingest', source: 'fences', clusterOnly: true },
   ingest: { name: 'ingest', role: 'ingest', source: 'telemetry', clusterOnly: true },
   geofence: { name: 'geofence', role: 'geofence', source: 'positions' },
+  around: { name: 'around', role: 'locate', source: 'nearby' },
   archive: { name: 'archive', role: 'archive', source: 'tracks' },
   repair: { name: 'repair', role: 'repair', source: 'tracks' },
   archiveAlerts: { name: 'archive-alerts', role: 'archive', source: 'events' },
