@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { LIMITS } from './limits.ts';
 import { Position } from './position.ts';
-import { AreaQuery, PageQuery, withNamed } from './query.ts';
+import { AreaQuery, PageQuery, VehicleIds, withNamed } from './query.ts';
 import { Id, Latitude, Longitude, Name, Tags } from './scalars.ts';
 
 /** A vehicle's last position and its registration. One that has not reported yet has no position fields. */
@@ -11,12 +11,18 @@ export const LiveVehicle = Type.Object({
   name: Type.Optional(Name),
   tags: Tags,
   owner: Type.Optional(Id),
+  retired: Type.Optional(Type.Boolean()),
   distanceMeters: Type.Optional(Type.Number({ description: 'From `near`' })),
 });
 export type LiveVehicle = Static<typeof LiveVehicle>;
 
 export const VehicleQuery = Type.Object(
   {
+    q: Type.Optional(Type.String({ maxLength: LIMITS.nameLength, description: 'A part of its name or id' })),
+    vehicleId: Type.Optional(VehicleIds),
+    retired: Type.Optional(
+      Type.Boolean({ description: 'With true, only retired vehicles. Otherwise none of them' }),
+    ),
     ...AreaQuery.properties,
     tag: Type.Optional(
       Type.Array(Id, { maxItems: LIMITS.tagsPerItem, description: 'It must have all of them' }),

@@ -7,6 +7,7 @@ export const Registration = Type.Object({
   name: Type.Optional(Name),
   tags: Tags,
   owner: Type.Optional(Id),
+  retired: Type.Optional(Type.Boolean()),
 });
 export type Registration = Static<typeof Registration>;
 
@@ -15,6 +16,9 @@ export const VehicleChange = Type.Object(
     name: Type.Optional(Type.Union([Name, Type.Null()])),
     tags: Type.Optional(Tags),
     owner: Type.Optional(Type.Union([Id, Type.Null()])),
+    retired: Type.Optional(
+      Type.Boolean({ description: 'It leaves fences, live search and dispatch, and keeps its history' }),
+    ),
   },
   { additionalProperties: false, description: 'A field that is left out stays as it is; null removes one' },
 );

@@ -5,7 +5,7 @@ import { IdMap } from '../collections/id-map.ts';
 import type { CatalogueEntry } from './catalogue-records.ts';
 import type { CatalogueView } from './catalogue-view.ts';
 import { FenceScopes } from './fence-scopes.ts';
-import { LiveFence } from './live-fence.ts';
+import { isFleetWide, LiveFence } from './live-fence.ts';
 import { type Registered, VehicleRegister } from './vehicle-register.ts';
 
 /** An edit that may open or close visits. A fence's has its version before, after, or both. */
@@ -36,6 +36,7 @@ export class Catalogue implements CatalogueView {
   version = -1;
   readonly #fences = new Map<string, IdMap<LiveFence>>();
   readonly #aroundFences = new Set<LiveFence>();
+  readonly #fleetWideFences = new Set<LiveFence>();
   readonly #vehicles = new VehicleRegister();
   readonly #keys = new Map<string, StoredKey>();
   readonly #keysByHash = new Map<string, StoredKey>();
@@ -107,6 +108,10 @@ export class Catalogue implements CatalogueView {
     return this.#aroundFences;
   }
 
+  get fleetWideFences(): ReadonlySet<LiveFence> {
+    return this.#fleetWideFences;
+  }
+
   get hasTimers(): boolean {
     return this.#fencesWith.timers > 0;
   }
@@ -147,6 +152,10 @@ export class Catalogue implements CatalogueView {
     return this.#vehicles.ownedBy(owner);
   }
 
+  get retiredVehicles(): ReadonlySet<string> {
+    return this.#vehicles.retired;
+  }
+
   keys(): StoredKey[] {
     return [...this.#keys.values()];
   }
@@ -179,7 +188,9 @@ export class Catalogue implements CatalogueView {
   }
 
   #tally(fence: LiveFence, step: 1 | -1): void {
-    if (fence.kind === 'around') this.#aroundFences[step > 0 ? 'add' : 'delete'](fence);
+    const change = step > 0 ? 'add' : 'delete';
+    if (isFleetWide(fence.definition)) this.#fleetWideFences[change](fence);
+    if (fence.kind === 'around') this.#aroundFences[change](fence);
     else if (fence.hasTimers) this.#fencesWith.timers += step;
     if (fence.hasHopRules) this.#fencesWith.crossings += step;
     if (fence.definition.notify?.length) this.#fencesWith.destinations += step;

@@ -1,8 +1,12 @@
 import type { Fence } from '../../schemas/fence.ts';
 import { LIMITS } from '../../schemas/limits.ts';
 import { Refusal } from '../../schemas/refusal.ts';
+import { RULE_SETTINGS, type RuleSetting } from '../../schemas/rules.ts';
 
 const PLACES = ['geometry', 'everywhere', 'around'] as const;
+const SINGLE_VEHICLE_RULES = (Object.keys(RULE_SETTINGS) as RuleSetting[]).filter(
+  (setting) => setting !== 'dwellSeconds',
+);
 
 /** Refuses a fence that does not say in just one way where it applies, or has a setting that means nothing there. */
 export function checkPlace(fence: Fence): void {
@@ -15,8 +19,11 @@ export function checkPlace(fence: Fence): void {
   checkRadius(fence);
   if (fence.maxAgeSeconds !== undefined && place !== 'around')
     throw invalid('maxAgeSeconds', 'is only for a fence with around');
-  if (fence.crossings && place !== 'geometry')
-    throw invalid('crossings', `needs a geometry to cross: leave it out of a fence with ${place}`);
+  const unfit = fence.around && SINGLE_VEHICLE_RULES.find((setting) => (fence[setting] ?? false) !== false);
+  if (unfit)
+    throw invalid(unfit, 'is about one vehicle, and around is about two: set it on a fence of its own');
+  if (fence.crossings && place === 'everywhere')
+    throw invalid('crossings', 'needs a geometry to cross: leave it out of a fence with everywhere');
   if (fence.rule === 'keep-in' && place === 'everywhere')
     throw invalid(
       'rule',

@@ -16,6 +16,7 @@ test.each([
   [{ everywhere: true, radiusMeters: 5 }, /^radiusMeters is only for/],
   [{ everywhere: true, rule: 'keep-in' }, /^rule cannot be keep-in/],
   [{ everywhere: true, crossings: true }, /^crossings needs a geometry/],
+  [{ ...trucks, speedLimitKmh: 0 }, /^speedLimitKmh is about one vehicle/],
   [{ around: { tags: ['a'] } }, /^radiusMeters is missing/],
   [{ ...trucks, radiusMeters: 100_001 }, /at most 100000 with around/],
   [{ ...trucks, around: { tags: [] } }, /^around must name/],

@@ -12,7 +12,7 @@ const fields = fc.record(
     spot,
     owner: fc.constantFrom('acme', 'rival'),
     rule: fc.constantFrom('watch', 'keep-in', 'keep-out'),
-    vehicles: fc.subarray(['v', 'w']),
+    vehicles: fc.subarray(['v', 'w', 'x', 'y', 'z', '1', '2', '3']),
     tags,
     isRemoved: fc.boolean(),
   },

@@ -1,3 +1,4 @@
+import type { Fence } from '../../schemas/fence.ts';
 import type { Profile } from '../../schemas/records/profile.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { IdMap } from '../collections/id-map.ts';
@@ -62,19 +63,20 @@ export class FenceScopes implements ScopeSearch {
     this.stamp = nextStamp();
     let count = 0;
     for (const group of this.#groupsOf(profile))
-      count = this.#gather(group, profile, latitude, longitude, count);
+      count = this.#gather(group, vehicleId, profile, latitude, longitude, count);
     const own = this.#byVehicle.size > 0 ? this.#byVehicle.get(vehicleId) : undefined;
-    return own ? this.#gather(own, profile, latitude, longitude, count) : count;
+    return own ? this.#gather(own, vehicleId, profile, latitude, longitude, count) : count;
   }
 
   near(vehicleId: string, profile: Profile, box: Box): Set<LiveFence> {
     const named = this.#byVehicle.get(vehicleId)?.near(box) ?? [];
     const others = this.#groupsOf(profile).flatMap((group) => group.near(box));
-    return new Set([...named.filter((fence) => fence.maySee(profile)), ...others]);
+    return new Set([...named, ...others].filter((fence) => isFor(fence, vehicleId, profile)));
   }
 
   #gather(
     group: FenceGroup,
+    vehicleId: string,
     profile: Profile,
     latitude: number,
     longitude: number,
@@ -84,7 +86,7 @@ export class FenceScopes implements ScopeSearch {
     const candidateCount = group.concerning(latitude, longitude, this.#candidates);
     for (let index = 0; index < candidateCount; index++) {
       const fence = this.#candidates[index];
-      if (fence.stamp === this.stamp || !fence.maySee(profile)) continue;
+      if (fence.stamp === this.stamp || !isFor(fence, vehicleId, profile)) continue;
       fence.stamp = this.stamp;
       this.found[count++] = fence;
     }
@@ -110,13 +112,18 @@ export class FenceScopes implements ScopeSearch {
     this.#lastProfile = undefined;
   }
 
-  *#placesOf({ owner, kind, definition }: LiveFence): Generator<[IdMap<FenceGroup>, string]> {
+  *#placesOf({ owner, kind, isSharedByMany, definition }: LiveFence): Generator<[IdMap<FenceGroup>, string]> {
     if (kind === 'around') return;
-    const { vehicles, tags } = definition;
+    const { vehicles, tags }: Partial<Fence> = isSharedByMany ? {} : definition;
     if (!vehicles && !tags) yield [this.#byProfile, owner];
     if (vehicles) for (const vehicleId of new Set(vehicles)) yield [this.#byVehicle, vehicleId];
     if (tags) for (const tag of new Set(tags)) yield [this.#byProfile, tagKey(owner, tag)];
   }
+}
+
+/** For a fence from one of the vehicle's groups. */
+function isFor(fence: LiveFence, vehicleId: string, profile: Profile): boolean {
+  return fence.isSharedByMany ? fence.appliesTo(vehicleId, profile) : fence.maySee(profile);
 }
 
 function tagKey(owner: string, tag: string): string {

@@ -1,19 +1,15 @@
 import type { Fence } from '../../schemas/fence.ts';
-import type { AreaQuery, Page, PageQuery, TimeQuery } from '../../schemas/query.ts';
+import type { FenceFilter } from '../../schemas/fence-query.ts';
+import type { Page, PageQuery } from '../../schemas/query.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import type { Access } from '../access/access.ts';
-import { Pacer } from '../concurrency/pacer.ts';
-import { boxAround, boxesOverlap, isCircle } from '../geo/box.ts';
-import { readArea, type SearchArea } from '../search/area.ts';
-import { hasAttributes } from '../search/attribute-match.ts';
-import { namedFilters, readTimeRange } from '../search/filters.ts';
+import { readPoint } from '../search/area.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
-import { fencesMeet, metersToFence } from './fence-reach.ts';
+import { visitMatches } from './fence-filter.ts';
+import { metersToFence } from './fence-reach.ts';
 import { showFence } from './fences.ts';
 import type { LiveFence } from './live-fence.ts';
-
-const STEPS_PER_FENCE = 4;
 
 type Key = [distanceMeters: number, name: string];
 type FoundFence = Fence & { distanceMeters?: number };
@@ -22,15 +18,10 @@ type FoundFence = Fence & { distanceMeters?: number };
 export async function searchFences(
   context: Context,
   access: Access,
-  query: AreaQuery & TimeQuery & PageQuery,
+  query: FenceFilter & PageQuery,
 ): Promise<Page<FoundFence>> {
   await context.syncCatalogue();
-  const area = readArea(context, access, query);
-  const { center } = area;
-  const reaches = reachTest(area);
-  const properties = namedFilters(query, 'prop');
-  const { fromMs = -Infinity, toMs = Infinity } = readTimeRange(query, context.settings.timeZone);
-  const isTimed = query.from !== undefined || query.to !== undefined;
+  const center = query.near === undefined ? undefined : readPoint(query.near, 'near');
   const after = readCursor(query.cursor, ['number', 'string']) as Key | undefined;
   const limit = pageSize(query);
 
@@ -42,32 +33,18 @@ export async function searchFences(
     best = best.filter(({ key }, place) => key[1] !== best[place + 1]?.key[1]).slice(0, limit + 1);
     worstKept = best[limit]?.key;
   };
-  const pacer = new Pacer();
-  for (const fence of context.catalogue.fences(access.owner)) {
-    if (pacer.isDue(STEPS_PER_FENCE)) await pacer.pause();
-    if (!hasAttributes(fence.properties, properties) || !reaches(fence)) continue;
+  await visitMatches(context, access, query, (fence) => {
     const distance = center ? metersToFence(fence, center.latitude, center.longitude) : 0;
     const key: Key = [distance, fence.owner ? fence.id + KEY_SEPARATOR + fence.owner : fence.id];
-    if ((after && compare(key, after) <= 0) || (worstKept && compare(key, worstKept) > 0)) continue;
-    if (isTimed && fence.arming && !fence.arming.isArmedDuring(fromMs, toMs)) continue;
+    if ((after && compare(key, after) <= 0) || (worstKept && compare(key, worstKept) > 0)) return;
     if (best.push({ item: fence, key }) > 4 * limit) trim();
-  }
+  });
   trim();
   const matches = best.map(({ item, key }) => {
     const fence = showFence(item.definition, access);
     return { key, item: center ? { ...fence, distanceMeters: Math.round(key[0] * 10) / 10 } : fence };
   });
   return toPage(matches, limit);
-}
-
-function reachTest({ shortlist, fence: other }: SearchArea): (fence: LiveFence) => boolean {
-  if (!shortlist) return () => true;
-  if (other) return (fence) => fencesMeet(fence, other);
-  if (!isCircle(shortlist)) return (fence) => fence.shape.touchesBox(shortlist);
-  const box = boxAround(shortlist);
-  return (fence) =>
-    boxesOverlap(box, fence.shape.box) &&
-    metersToFence(fence, shortlist.latitude, shortlist.longitude) <= shortlist.radiusMeters;
 }
 
 function compare(a: Key, b: Key): number {

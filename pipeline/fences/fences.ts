@@ -2,6 +2,7 @@ import type { Destination, Fence } from '../../schemas/fence.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { type Access, ADMIN, actingAs, maySee } from '../access/access.ts';
+import { RULES } from '../geofence/rules/all.ts';
 import { deliveryWarnings } from '../notify/deliveries.ts';
 import { showAddress } from '../notify/delivery-view.ts';
 import { withoutLogin, withSavedSecrets } from '../notify/read-destination.ts';
@@ -11,6 +12,7 @@ import { readItems } from '../text/items.ts';
 import { isObject, show } from '../text/values.ts';
 import { fenceEntry } from './catalogue-records.ts';
 import { awaitJudged, editCatalogue } from './edit-catalogue.ts';
+import { checkFenceLimits } from './fence-limits.ts';
 import { withFenceLocks } from './fence-locks.ts';
 import type { LiveFence } from './live-fence.ts';
 import { checkPreconditions, etagOf, type Preconditions } from './preconditions.ts';
@@ -53,6 +55,7 @@ export async function saveFences(
       if (losesSecret(fence, stored))
         warnings.push(`A webhook of ${show(fence.id)} has a new URL and no secret, so it is sent unsigned.`);
     }
+    await checkFenceLimits(context, fences);
     await editCatalogue(context, fences.map(fenceEntry));
     const saved = fences.length === 1 ? storedFence(context, fences[0]) : undefined;
     return saved && etagOf(saved);
@@ -176,8 +179,17 @@ export function warningsFor(
   for (const fence of fences) {
     if (warnings.size >= MAX_WARNINGS) break;
     for (const warning of deliveryWarnings(settings, fence)) warnings.add(warning);
-    const { owner, vehicles } = fence;
-    const stranger = owner && vehicles?.find((vehicleId) => catalogue.profileOf(vehicleId).owner !== owner);
+    if (
+      fence.everywhere &&
+      fence.rule === 'watch' &&
+      !RULES.some(({ setting }) => (fence[setting] ?? false) !== false)
+    )
+      warnings.add(
+        `${show(fence.id)} raises no alerts: everywhere has no enter or exit. Set a rule on it, or use keep-out with where.`,
+      );
+    const { owner, vehicles = [], around } = fence;
+    const named = vehicles.concat(around?.vehicles ?? []);
+    const stranger = owner && named.find((vehicleId) => catalogue.profileOf(vehicleId).owner !== owner);
     if (stranger)
       warnings.add(`${show(stranger)} is not a vehicle of ${show(owner)}, so the fence does not see it.`);
   }

@@ -13,6 +13,7 @@ import { EVERYWHERE, NOWHERE } from './unplaced-shapes.ts';
 
 const MAX_TEXT_LENGTH = 512;
 const MAX_SCANNED_VEHICLES = 16;
+const MAX_INDEXED_VEHICLES = 4;
 const NO_RULES: readonly Rule[] = [];
 
 /** Made when first needed, for each long list of vehicles. */
@@ -43,6 +44,8 @@ export class LiveFence implements FenceMark {
   readonly createdAtMs: number;
   readonly drawnAtMs: number;
   readonly hasRecipients: boolean;
+  /** Whether it is indexed once, by its place, although it names vehicles. An index for each would repeat its shape. */
+  readonly isSharedByMany: boolean;
   /** A short one is kept as JSON, because a million sets of small objects weigh on the garbage collector. */
   readonly #definition: Fence | string;
   #label: string | undefined;
@@ -63,11 +66,14 @@ export class LiveFence implements FenceMark {
     this.createdAtMs = times?.createdAtMs ?? 0;
     this.drawnAtMs = times?.drawnAtMs ?? 0;
     this.hasRecipients = Boolean(definition.notify?.length);
+    this.isSharedByMany =
+      !isAlwaysFollowed(definition) && (definition.vehicles?.length ?? 0) > MAX_INDEXED_VEHICLES;
     const rules = RULES.filter(({ setting }) => (definition[setting] ?? false) !== false);
     this.rules = rules.length > 0 ? rules : NO_RULES;
     this.isPlain =
       !this.arming && !this.where && !confirmSeconds && !rules.some((rule) => rule.atPosition ?? rule.timer);
-    const isSeldomRead = this.isPlain && rules.length === 0 && !properties && !definition.around;
+    const isSeldomRead =
+      this.isPlain && rules.length === 0 && !properties && !definition.around && !this.isSharedByMany;
     this.#definition =
       isSeldomRead && text !== undefined && text.length <= MAX_TEXT_LENGTH ? text : definition;
     lastRead = { fence: this, definition };
@@ -114,9 +120,9 @@ export class LiveFence implements FenceMark {
     return this.rules.some((rule) => rule.atHop);
   }
 
-  /** Anyone can name any vehicle in a fence, but only its owner's fences and an admin's see it. */
+  /** Anyone can name any vehicle in a fence, but only its owner's fences and an admin's see it, until it is retired. */
   maySee(profile: Profile): boolean {
-    return this.owner === profile.owner || this.owner === NO_OWNER;
+    return (this.owner === profile.owner || this.owner === NO_OWNER) && !profile.isRetired;
   }
 
   appliesTo(vehicleId: string, profile: Profile): boolean {
@@ -133,6 +139,16 @@ export class LiveFence implements FenceMark {
   matches(attributes: Readonly<Record<string, unknown>> | undefined): boolean {
     return !this.where || matchesFilter(attributes, this.where);
   }
+}
+
+/** Whether it may need a stay for a vehicle wherever that is. */
+function isAlwaysFollowed({ rule, everywhere, around }: Fence): boolean {
+  return !around && (rule === 'keep-in' || everywhere === true);
+}
+
+/** Whether it may need a stay for each of several vehicles, wherever they are. A tether needs only one. */
+export function isFleetWide(fence: Fence): boolean {
+  return isAlwaysFollowed(fence) && (fence.vehicles?.length !== 1 || fence.tags !== undefined);
 }
 
 function shapeFor({ geometry, radiusMeters, around }: Fence): Shape {

@@ -12,6 +12,7 @@ const NO_VEHICLES: ReadonlySet<string> = new Set();
 
 /** Vehicles' names, tags and owners. Vehicles that are alike share one profile object, which blocks rely on. */
 export class VehicleRegister {
+  readonly retired = new Set<string>();
   readonly #vehicles = new Map<string, Registered>();
   readonly #byOwner = new Map<string, Set<string>>();
   readonly #profiles = new Map<string, { profile: Profile; uses: number }>();
@@ -29,13 +30,15 @@ export class VehicleRegister {
   }
 
   set(registration: Registration, version: number): void {
-    const { vehicleId, owner = NO_OWNER, tags } = registration;
+    const { vehicleId, owner = NO_OWNER } = registration;
     this.delete(vehicleId);
-    const key = profileKey({ owner, tags });
+    const profile = profileFor(registration);
+    const key = profileKey(profile);
     const shared = this.#profiles.get(key) ?? {
-      profile: key === NO_OWNER ? NO_PROFILE : { owner, tags },
+      profile: key === profileKey(NO_PROFILE) ? NO_PROFILE : profile,
       uses: 0,
     };
+    if (profile.isRetired) this.retired.add(vehicleId);
     shared.uses++;
     this.#profiles.set(key, shared);
     this.#vehicles.set(vehicleId, { registration, profile: shared.profile, version });
@@ -46,6 +49,7 @@ export class VehicleRegister {
     const profile = this.#vehicles.get(vehicleId)?.profile;
     if (!profile) return;
     this.#vehicles.delete(vehicleId);
+    this.retired.delete(vehicleId);
     this.#byOwner.get(profile.owner)?.delete(vehicleId);
     const key = profileKey(profile);
     const shared = this.#profiles.get(key);
@@ -53,6 +57,10 @@ export class VehicleRegister {
   }
 }
 
-function profileKey({ owner, tags }: Profile): string {
-  return [owner, ...tags].join(KEY_SEPARATOR);
+export function profileFor({ owner = NO_OWNER, tags, retired }: Registration): Profile {
+  return retired ? { owner, tags, isRetired: true } : { owner, tags };
+}
+
+function profileKey({ owner, tags, isRetired = false }: Profile): string {
+  return [isRetired, owner, ...tags].join(KEY_SEPARATOR);
 }

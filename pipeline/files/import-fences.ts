@@ -13,6 +13,7 @@ import type { Access } from '../access/access.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import { fenceEntry } from '../fences/catalogue-records.ts';
 import { awaitJudged, editCatalogue } from '../fences/edit-catalogue.ts';
+import { checkFenceLimits } from '../fences/fence-limits.ts';
 import { withFenceLocks } from '../fences/fence-locks.ts';
 import { keepSecrets, readSentFences, storedFence, warningsFor } from '../fences/fences.ts';
 import { mergeFence } from '../fences/merge-fence.ts';
@@ -54,12 +55,9 @@ export async function importFences(
         'Some of these fences have changed since the preview, so nothing was imported.',
         'stamp',
       );
-    const edits = plan.steps.filter(({ outcome }) => outcome !== 'unchanged');
-    if (!options.preview)
-      await editCatalogue(
-        context,
-        edits.map(({ fence }) => fenceEntry(fence)),
-      );
+    const edited = plan.steps.filter(({ outcome }) => outcome !== 'unchanged').map(({ fence }) => fence);
+    await checkFenceLimits(context, edited);
+    if (!options.preview) await editCatalogue(context, edited.map(fenceEntry));
     return plan;
   });
   const fences = steps.map(({ fence }) => fence);

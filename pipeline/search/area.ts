@@ -24,12 +24,18 @@ export function readArea(
   context: Context,
   access: Access,
   query: AreaQuery,
-  center = query.near === undefined ? undefined : readPoint(query.near),
+  center = query.near === undefined ? undefined : readPoint(query.near, 'near'),
 ): SearchArea {
   const [first, second] = BOUNDS.filter((name) => query[name] !== undefined);
   if (second) throw new Refusal('invalid', `Give one area: ${first} or ${second}, not both.`, second);
   if (query.inFence !== undefined) {
     const fence = findFence(context, access, query.inFence, 'inFence');
+    if (fence.kind === 'around')
+      throw new Refusal(
+        'invalid',
+        `The fence ${show(fence.id)} moves with vehicles, so it is no area.`,
+        'inFence',
+      );
     return { shortlist: fence.shape.box, contains: fence.shape.contains.bind(fence.shape), center, fence };
   }
   if (query.geohash !== undefined) return { ...readCell(query.geohash.toLowerCase()), center };
@@ -66,11 +72,15 @@ export function readBox(text: string): Box {
   throw new Refusal('invalid', `bbox ${wanted}, but is ${show(text)}.`, 'bbox');
 }
 
-function readPoint(text: string): Point {
+export function readPoint(text: string, field: string): Point {
   const [latitude, longitude, extra] = text.split(',').map(toNumber);
   if (Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 && extra === undefined)
     return { latitude, longitude };
-  throw new Refusal('invalid', `near must be LATITUDE,LONGITUDE in degrees, but is ${show(text)}.`, 'near');
+  throw new Refusal(
+    'invalid',
+    `${field} must be LATITUDE,LONGITUDE in degrees, but is ${show(text)}.`,
+    field,
+  );
 }
 
 function readCell(cell: string): SearchArea {

@@ -3,17 +3,36 @@ import type { Catalogue } from '../fences/catalogue.ts';
 import { isCircle } from '../geo/box.ts';
 import type { Accept } from '../ports/cells.ts';
 import type { SearchArea } from '../search/area.ts';
-import { hasAttributes } from '../search/attribute-match.ts';
-import { namedFilters } from '../search/filters.ts';
+import { type AttributeFilter, matchesFilter } from '../search/attribute-match.ts';
+import { readAttributeQuery } from '../search/attribute-query.ts';
+import { hasAllTags } from '../search/tag-match.ts';
+import { textTest } from '../search/text-match.ts';
 import { ageMs, isPlaced, keepsAttributes, type SearchedVehicle } from './last-position.ts';
-import { hasTags } from './live-search-registered.ts';
 
 const REMEMBERED_VERDICTS = 64;
 
-export function passesAll(catalogue: Catalogue, positionTests: Accept[], tags: readonly string[]): Accept {
+export type IdTest = (vehicleId: string) => boolean;
+
+export function passesAll(positionTests: Accept[], passesId: IdTest | undefined): Accept {
   const tests = [...positionTests];
-  if (tags.length > 0) tests.push((vehicle) => hasTags(catalogue, vehicle.vehicleId, tags));
+  if (passesId) tests.push(({ vehicleId }) => passesId(vehicleId));
   return tests.length === 1 ? tests[0] : (vehicle) => tests.every((test) => test(vehicle));
+}
+
+/** The filters that need only a vehicle's id and registration. Undefined if every vehicle passes. */
+export function idTest(
+  catalogue: Catalogue,
+  { q, vehicleId, tag, retired = false }: VehicleQuery,
+): IdTest | undefined {
+  const tests: IdTest[] = [];
+  const { retiredVehicles } = catalogue;
+  if (retired || retiredVehicles.size > 0) tests.push((id) => retiredVehicles.has(id) === retired);
+  const listed = vehicleId && new Set(vehicleId);
+  if (listed) tests.push((id) => listed.has(id));
+  if (tag) tests.push((id) => hasAllTags(catalogue.profileOf(id).tags, tag));
+  const holdsText = textTest(q);
+  if (holdsText) tests.push((id) => holdsText(id, catalogue.registration(id)?.name));
+  return tests.length > 0 ? (id) => tests.every((test) => test(id)) : undefined;
 }
 
 /** The filters that only a vehicle that has reported can pass, cheapest first. */
@@ -22,8 +41,8 @@ export function positionTests(catalogue: Catalogue, query: VehicleQuery, area: S
   const { maxAgeSeconds } = query;
   const nowMs = Date.now();
   if (maxAgeSeconds !== undefined) tests.push((vehicle) => ageMs(vehicle, nowMs) <= maxAgeSeconds * 1000);
-  const attributes = namedFilters(query, 'attr');
-  if (attributes.size > 0) {
+  const attributes = readAttributeQuery(query, 'attr');
+  if (attributes.length > 0) {
     const hasThem = attributesTest(attributes);
     tests.push((vehicle) => hasThem(vehicle) && keepsAttributes(catalogue, vehicle));
   }
@@ -34,7 +53,7 @@ export function positionTests(catalogue: Catalogue, query: VehicleQuery, area: S
 }
 
 /** Vehicles that say the same share one object, so a few verdicts often serve a whole fleet. */
-function attributesTest(wanted: ReadonlyMap<string, string>): Accept {
+function attributesTest(wanted: AttributeFilter): Accept {
   const verdicts = new Map<SearchedVehicle['attributes'], boolean>();
   let lastRefused: SearchedVehicle['attributes'];
   return ({ attributes }) => {
@@ -42,7 +61,7 @@ function attributesTest(wanted: ReadonlyMap<string, string>): Accept {
     const known = verdicts.get(attributes);
     if (known === false) lastRefused = attributes;
     if (known !== undefined) return known;
-    const verdict = hasAttributes(attributes, wanted);
+    const verdict = matchesFilter(attributes, wanted);
     if (verdicts.size < REMEMBERED_VERDICTS) verdicts.set(attributes, verdict);
     return verdict;
   };

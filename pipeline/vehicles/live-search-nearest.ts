@@ -13,7 +13,7 @@ import { readArea, type SearchArea } from '../search/area.ts';
 import { readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import type { LastPosition } from './last-position.ts';
-import { passesAll, positionTests } from './live-search-filters.ts';
+import { idTest, passesAll, positionTests } from './live-search-filters.ts';
 import { findNearest, ownedBy, rankVehicles } from './nearest.ts';
 import { showVehicle } from './show-vehicle.ts';
 
@@ -57,7 +57,7 @@ export async function searchNearEach(
   await context.syncCatalogue();
   const { catalogue } = context;
   const area = readArea(context, access, query, points[0]);
-  const accept = passesAll(catalogue, positionTests(catalogue, query, area), query.tag ?? []);
+  const accept = passesAll(positionTests(catalogue, query, area), idTest(catalogue, query));
   const lists: NearVehicle[][] = [];
   const pacer = new Pacer();
   for (const center of points) {

@@ -1,6 +1,7 @@
 import { compareIds, SortedIds } from '../collections/sorted-ids.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
+import type { IdTest } from './live-search-filters.ts';
 
 /** An owner with more vehicles than this has them picked from everyone's, rather than sorted for each page. */
 const MAX_SORTED_PER_PAGE = 10_000;
@@ -10,7 +11,7 @@ const sortedIdsByCatalogue = new WeakMap<Catalogue, SortedIds>();
 
 export interface RegisteredQuery {
   owner: string | undefined;
-  tags: readonly string[];
+  passesId: IdTest | undefined;
   afterId: string | undefined;
   limit: number;
 }
@@ -18,11 +19,11 @@ export interface RegisteredQuery {
 /** The ids of registered vehicles, in order. */
 export async function registeredAfter(
   catalogue: Catalogue,
-  { owner, tags, afterId, limit }: RegisteredQuery,
+  { owner, passesId, afterId, limit }: RegisteredQuery,
 ): Promise<string[]> {
   const owned = owner === undefined ? undefined : catalogue.vehiclesOf(owner);
   const passes = (vehicleId: string): boolean =>
-    (!owned || owned.has(vehicleId)) && hasTags(catalogue, vehicleId, tags);
+    (!owned || owned.has(vehicleId)) && (passesId?.(vehicleId) ?? true);
   if (owned && owned.size <= MAX_SORTED_PER_PAGE) {
     return [...owned]
       .filter((id) => compareIds(id, afterId ?? '') > 0 && passes(id))
@@ -38,10 +39,6 @@ export async function registeredAfter(
     lastId = ids.at(-1);
     if (pacer.isDue(ids.length)) await pacer.pause();
   }
-}
-
-export function hasTags(catalogue: Catalogue, vehicleId: string, tags: readonly string[]): boolean {
-  return tags.every((tag) => catalogue.profileOf(vehicleId).tags.includes(tag));
 }
 
 function sortedIdsOf(catalogue: Catalogue): SortedIds {

@@ -9,7 +9,7 @@ import { readArea, type SearchArea } from '../search/area.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { firstById, type LastPosition } from './last-position.ts';
-import { passesAll, positionTests } from './live-search-filters.ts';
+import { idTest, passesAll, positionTests } from './live-search-filters.ts';
 import { nearestPage } from './live-search-nearest.ts';
 import { registeredAfter } from './live-search-registered.ts';
 import { ownedBy, smallFleet } from './nearest.ts';
@@ -24,16 +24,15 @@ export async function searchVehicles(
   await context.syncCatalogue();
   const { catalogue } = context;
   const area = readArea(context, access, query);
-  const tags = query.tag ?? [];
   const tests = positionTests(catalogue, query, area);
   const limit = pageSize(query);
-  const accept = passesAll(catalogue, tests, tags);
+  const accept = passesAll(tests, idTest(catalogue, query));
   if (area.center) return nearestPage(context, access, area, accept, limit, query.cursor);
   const afterId = readCursor(query.cursor, ['string'])?.[0] as string | undefined;
   const found =
     tests.length > 0
       ? showAll(catalogue, await listReported(context, access, area, afterId, limit + 1, accept))
-      : await listKnown(context, access, tags, afterId, limit + 1);
+      : await listKnown(context, access, query, afterId, limit + 1);
   return toPage(
     found.map((item) => ({ item, key: [item.vehicleId] })),
     limit,
@@ -48,13 +47,12 @@ export async function vehiclesInBox(
   limit: number,
 ): Promise<LastPosition[]> {
   const fleet = access.owner === undefined ? undefined : await smallFleet(context, access.owner, limit);
+  const accept = passesAll([], idTest(context.catalogue, {}));
   if (fleet)
-    return fleet.filter(({ latitude, longitude }) => boxContains(box, latitude, longitude)).slice(0, limit);
-  return context.runtime.cells.within(
-    box,
-    limit,
-    ownedBy(context, access.owner, () => true),
-  );
+    return fleet
+      .filter((last) => boxContains(box, last.latitude, last.longitude) && accept(last))
+      .slice(0, limit);
+  return context.runtime.cells.within(box, limit, ownedBy(context, access.owner, accept));
 }
 
 function showAll(catalogue: Catalogue, vehicles: readonly LastPosition[]): LiveVehicle[] {
@@ -81,17 +79,22 @@ async function listReported(
 async function listKnown(
   context: Context,
   { owner }: Access,
-  tags: readonly string[],
+  query: VehicleQuery,
   afterId: string | undefined,
   limit: number,
 ): Promise<LiveVehicle[]> {
   const { catalogue, runtime } = context;
-  const registered = await registeredAfter(catalogue, { owner, tags, afterId, limit });
-  if (owner !== undefined || tags.length > 0) {
+  const passesId = idTest(catalogue, query);
+  const registered = await registeredAfter(catalogue, { owner, passesId, afterId, limit });
+  if (owner !== undefined || query.tag || query.retired) {
     const positions = await runtime.cells.lastPositions(registered);
     return registered.map((vehicleId, index) => showVehicle(catalogue, vehicleId, positions[index]));
   }
-  const reported = showAll(catalogue, await runtime.cells.list({ afterId, limit }, () => true));
+  const accept = passesAll([], passesId);
+  const positions = query.vehicleId
+    ? (await runtime.cells.lastPositions([...new Set(query.vehicleId)])).filter((last) => last !== undefined)
+    : await runtime.cells.list({ afterId, limit }, accept);
+  const reported = showAll(catalogue, firstById(positions.filter(accept), afterId, limit));
   const reportedIds = new Set(reported.map(({ vehicleId }) => vehicleId));
   const silent = registered
     .filter((id) => !reportedIds.has(id))

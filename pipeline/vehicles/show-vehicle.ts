@@ -15,5 +15,6 @@ export function showVehicle(
   if (registration?.name !== undefined) vehicle.name = registration.name;
   vehicle.tags = registration?.tags ?? [];
   if (registration?.owner !== undefined) vehicle.owner = registration.owner;
+  if (registration?.retired) vehicle.retired = true;
   return vehicle;
 }

@@ -7,6 +7,7 @@ import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Registration, type StoredRegistration, VehicleChange } from '../../schemas/vehicle.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { awaitJudged, editCatalogue } from '../fences/edit-catalogue.ts';
+import { checkVehicleLimits } from '../fences/fence-limits.ts';
 import { addPresentGaps } from '../history/open-visits.ts';
 import { scanHistory } from '../history/scan-history.ts';
 import type { Context } from '../stream/context.ts';
@@ -14,6 +15,7 @@ import { checkSchema } from '../text/check-schema.ts';
 import { readItems } from '../text/items.ts';
 import { idFault, isObject, show } from '../text/values.ts';
 import type { LastPosition } from './last-position.ts';
+import { newOwnVehicles, notYours } from './own-vehicles.ts';
 import { showVehicle } from './show-vehicle.ts';
 
 const MAX_HISTORY_WAIT_MS = 5000;
@@ -31,11 +33,18 @@ export async function registerVehicles(
   const isJudged = await awaitJudged(context);
   await context.syncCatalogue();
   const changed = new Map<string, StoredRegistration>();
-  const registrations = await readItems(values, 'vehicle', (value) => {
-    const { vehicleId, ...change } = readChange(value);
+  const changes = await readItems(values, 'vehicle', readChange);
+  const added = await newOwnVehicles(
+    context,
+    access,
+    changes.map(({ vehicleId }) => vehicleId),
+    isJudged,
+  );
+  const registrations = await readItems(changes, 'vehicle', (value) => {
+    const { vehicleId, ...change } = value as (typeof changes)[number];
     const before: StoredRegistration | undefined =
-      changed.get(vehicleId) ?? catalogue.registration(vehicleId);
-    if (!maySee(access, before?.owner)) throw noSuchVehicle(vehicleId);
+      changed.get(vehicleId) ?? catalogue.registration(vehicleId) ?? added.get(vehicleId);
+    if (!maySee(access, before?.owner)) throw notYours(vehicleId, access.owner as string);
     const after = withChange(before ?? { vehicleId, tags: [] }, change, access);
     if (after.owner !== before?.owner && access.role !== 'admin') {
       throw new Refusal('forbidden', 'Only an admin gives a vehicle its owner.', 'owner');
@@ -50,6 +59,7 @@ export async function registerVehicles(
     changed.set(vehicleId, after);
     return after;
   });
+  await checkVehicleLimits(context, registrations);
   await editCatalogue(
     context,
     registrations.map((value) => ({ kind: 'vehicle', id: value.vehicleId, value })),
@@ -70,7 +80,15 @@ function withChange(before: StoredRegistration, change: VehicleChange, access: A
       ? owner === before.owner && before.setByOwner?.includes(field)
       : access.role === 'owner',
   );
-  const after = { vehicleId: before.vehicleId, name: name ?? undefined, tags: [...new Set(tags)], owner };
+  // A vehicle that is given to a new owner is in use again.
+  const retired = (change.retired ?? (owner === before.owner && before.retired)) || undefined;
+  const after = {
+    vehicleId: before.vehicleId,
+    name: name ?? undefined,
+    tags: [...new Set(tags)],
+    owner,
+    retired,
+  };
   return setByOwner.length > 0 ? { ...after, setByOwner } : after;
 }
 

@@ -1,7 +1,9 @@
 import Type from 'typebox';
 import { Fence, Tether } from '../../../schemas/fence.ts';
-import { AreaQuery, PageOf, PageQuery, TimeQuery, withNamed } from '../../../schemas/query.ts';
+import { DeletedFences, FenceDeletion, FenceFilter } from '../../../schemas/fence-query.ts';
+import { PageOf, PageQuery, withNamed } from '../../../schemas/query.ts';
 import { Id } from '../../../schemas/scalars.ts';
+import { deleteFences } from '../../fences/delete-fences.ts';
 import { searchFences } from '../../fences/fence-search.ts';
 import { deleteFence, getFence, type SavedFences, saveFences } from '../../fences/fences.ts';
 import type { Context } from '../../stream/context.ts';
@@ -51,15 +53,26 @@ export function fenceRoutes(api: Api, context: Context): void {
       config: { allow: 'readers' },
       schema: {
         tags,
-        summary: 'Find fences by area, by `prop.NAME` and by when they are armed',
-        querystring: Type.Object(
-          { ...AreaQuery.properties, ...TimeQuery.properties, ...PageQuery.properties },
-          withNamed('prop'),
-        ),
+        summary: 'Find fences by name, place, vehicle, `prop.NAME` and when they are armed',
+        querystring: Type.Object({ ...FenceFilter.properties, ...PageQuery.properties }, withNamed('prop')),
         response: { 200: PageOf(FoundFence) },
       },
     },
     ({ access, query }) => searchFences(context, access, query),
+  );
+  api.post(
+    '/v1/fences/delete',
+    {
+      config: { allow: 'writers' },
+      schema: {
+        tags,
+        summary: 'Delete many fences, by their ids or by the filters of a search',
+        querystring: FenceFilter,
+        body: FenceDeletion,
+        response: { 200: DeletedFences },
+      },
+    },
+    ({ access, query, body }) => deleteFences(context, access, query, body),
   );
   singleFenceRoutes(api, context);
 }

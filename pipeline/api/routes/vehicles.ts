@@ -39,7 +39,7 @@ export function vehicleRoutes(api: Api, context: Context): void {
       config: { allow: 'writers', body: 'unchecked' },
       schema: {
         tags,
-        summary: 'Set its name, tags or owner, even before any position',
+        summary: 'Set its name, tags or owner, even before any position, or retire it',
         params,
         body: VehicleChange,
         response: { 200: Registration },
