@@ -7,7 +7,7 @@ import { pathOf } from '../client/api.ts';
 import { useResource } from '../client/hooks.ts';
 import { bringIntoView, flyTo } from '../map/camera.ts';
 import { Button } from '../parts/buttons.tsx';
-import { Waiting } from '../parts/message.tsx';
+import { Message, Waiting } from '../parts/message.tsx';
 import { Badge, Facts } from '../parts/rows.tsx';
 import { Section, Sheet } from '../parts/sheet.tsx';
 import { vehicleLabel } from '../state/in-view.ts';
@@ -16,7 +16,7 @@ import { coordinates, figure, moment } from '../text/figures.ts';
 import { Tether } from './tether.tsx';
 import { VisitRow } from './visit-row.tsx';
 
-type Vehicle = LiveVehicle & { visits: Visit[]; breaches: Visit[] };
+type Vehicle = LiveVehicle & { visits: Visit[] | null; breaches: Visit[] | null };
 
 export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element {
   const { value: vehicle, error } = useResource<Vehicle>(pathOf('vehicles', vehicleId));
@@ -30,7 +30,7 @@ export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element
       </Sheet>
     );
   }
-  const stays = [...vehicle.breaches, ...vehicle.visits];
+  const stays = [...(vehicle.breaches ?? []), ...(vehicle.visits ?? [])];
   const lastSeenMs = Date.parse(vehicle.timestamp ?? '');
   const attributes = Object.entries(vehicle.attributes ?? {}).map(([name, value]) => [
     name,
@@ -40,7 +40,7 @@ export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element
     <Sheet
       title={vehicle.name ?? vehicleId}
       subtitle={[vehicle.name && vehicleId, ...vehicle.tags].filter(Boolean).join(' · ')}
-      aside={vehicle.breaches.length > 0 && <Badge tone="danger">In breach</Badge>}
+      aside={Boolean(vehicle.breaches?.length) && <Badge tone="danger">In breach</Badge>}
     >
       <Facts
         of={{
@@ -59,6 +59,9 @@ export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element
             Go to it
           </Button>
         </div>
+      )}
+      {!vehicle.visits && (
+        <Message warning="Its visits and breaches are unknown until the history answers." />
       )}
       {stays.length > 0 && (
         <Section title="Now">
