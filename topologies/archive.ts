@@ -11,7 +11,7 @@ export const archive: Topology = worker(STAGES.archive, {
   ...WRITES_HISTORY,
   outputs: ['rejected'],
   barriers: [BARRIERS.rejectionsWritten],
-  handle: ({ records }, context) => archiveBlocks(context, STAGES.archive.source, records),
+  handle: ({ records }, context, confirm) => archiveBlocks(context, STAGES.archive.source, records, confirm),
   alongside: startRetention,
 });
 
@@ -19,17 +19,19 @@ export const archiveAlerts: Topology = worker(STAGES.archiveAlerts, {
   ...WRITES_HISTORY,
   outputs: ['rejected'],
   barriers: [],
-  handle: ({ records }, context) => archiveBlocks(context, STAGES.archiveAlerts.source, records),
+  handle: ({ records }, context, confirm) =>
+    archiveBlocks(context, STAGES.archiveAlerts.source, records, confirm),
 });
 
 export const archiveRejected: Topology = worker(STAGES.archiveRejected, {
   ...WRITES_HISTORY,
   outputs: [],
   barriers: [],
-  handle: ({ records }, context) =>
+  handle: ({ records }, context, confirm) =>
     archiveRejections(
       context,
       records.map(({ content }) => content),
+      confirm,
     ),
 });
 

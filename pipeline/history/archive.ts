@@ -11,6 +11,7 @@ import { packRows } from '../stream/blocks/column-writer.ts';
 import type { Context } from '../stream/context.ts';
 import type { PackedMessage } from '../stream/messages.ts';
 import { rejectionRecord } from '../stream/rejections.ts';
+import type { Confirm } from '../stream/topology.ts';
 import { DAY_MS } from '../text/day.ts';
 
 const RETENTION_INTERVAL_MS = 10 * 60_000;
@@ -21,6 +22,7 @@ export async function archiveBlocks(
   context: Context,
   topic: RecordType['erasedOn'],
   messages: readonly PackedMessage[],
+  confirm?: Confirm,
 ): Promise<void> {
   const erased = RECORDS.filter(({ erasedOn }) => erasedOn === topic);
   let run: { name: string; blocks: Uint8Array[] } | undefined;
@@ -29,7 +31,7 @@ export async function archiveBlocks(
     const name = recordNameOf(value);
     const isErasure = message.kind === 'erasure';
     if (run && (isErasure || (name !== undefined && name !== run.name))) {
-      await write(context, run.name, run.blocks);
+      await write(context, run.name, run.blocks, confirm);
       run = undefined;
     }
     if (name !== undefined) {
@@ -40,18 +42,19 @@ export async function archiveBlocks(
     // Rejections come by a topic of their own. Those from before the erasure must be stored, or they would outlive it.
     if (erased.includes(REJECTIONS))
       await awaitBarrier(context, BARRIERS.rejectionsWritten, MAX_REJECTED_WAIT_MS);
-    await context.runtime.history.erase(erased, message.content);
+    await context.runtime.history.erase(erased, message.content, confirm);
   }
-  if (run) await write(context, run.name, run.blocks);
+  if (run) await write(context, run.name, run.blocks, confirm);
 }
 
 export async function archiveRejections(
   { runtime, logger }: Context,
   rejections: readonly Rejection[],
+  confirm?: Confirm,
 ): Promise<void> {
   if (rejections.length === 0) return;
   const block = packRows(REJECTIONS, rejections.map(RejectionRow.of));
-  for (const { reason } of await runtime.history.write(REJECTIONS, [block]))
+  for (const { reason } of await runtime.history.write(REJECTIONS, [block], confirm))
     logger.error({ reason }, 'The history refused a rejected input: it is on the rejected topic only');
 }
 
@@ -70,14 +73,14 @@ export async function startRetention({
 }
 
 /** What the store refuses is listed among the rejected inputs. */
-async function write(context: Context, name: string, blocks: Uint8Array[]): Promise<void> {
+async function write(context: Context, name: string, blocks: Uint8Array[], confirm?: Confirm): Promise<void> {
   const { history, log } = context.runtime;
   const record = RECORDS.find((known) => known.name === name);
   if (!record)
     throw new Error(
       `A block of ${name} was written by a newer Fenceline. This one cannot store it: upgrade it.`,
     );
-  const rejections = (await history.write(record, blocks)).map(({ id, item, reason }) =>
+  const rejections = (await history.write(record, blocks, confirm)).map(({ id, item, reason }) =>
     rejectionRecord(context, {
       reason,
       origin: 'history',

@@ -54,7 +54,7 @@ export interface StatelessWork<Message> extends Work {
   handle(batch: Batch<Message>, context: Context, confirm?: Confirm): Promise<void>;
 }
 
-/** Rejects if another worker has taken the batch over, as happens while this one is frozen. Only a cluster has one. */
+/** Rejects if another worker has taken the batch over, as happens while this one is frozen. Make one call at a time. */
 export type Confirm = () => Promise<void>;
 
 /** The messages in some records of the worker's source. */

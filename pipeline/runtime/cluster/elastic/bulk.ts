@@ -1,10 +1,16 @@
 import type { estypes } from '@elastic/elasticsearch';
+import type { Confirm } from '../../../stream/topology.ts';
+import { sharedCall } from '../kafka/shared-call.ts';
 import { answeredFailure, type Connection, describeFault, ElasticFailure } from './connection.ts';
-import type { Index, Indices } from './indices.ts';
+import type { Index } from './indices.ts';
+import type { Leases } from './leases.ts';
+import type { Placement } from './placement.ts';
 
 const MAX_OPERATIONS_PER_REQUEST = 2500;
 const MAX_CHARACTERS_PER_REQUEST = 4_000_000;
 const MAX_REQUESTS_IN_FLIGHT = 2;
+/** Each erasure by another worker costs one. */
+const MAX_LEASES_PER_REQUEST = 20;
 /** These come with status 400, but the fault is the server's and not the document's, so the write is tried again. */
 const SERVER_FAULTS = /index_closed_exception|validation_exception|no write index/;
 
@@ -29,26 +35,34 @@ type Outcome = Pick<estypes.BulkResponseItem, 'status' | 'error'>;
 /** The client's own bulk helper drops documents that meet a 503, so the loop is ours. */
 export class BulkWriter {
   readonly #connection: Connection;
-  readonly #indices: Indices;
+  readonly #placement: Placement;
+  readonly #leases: Leases;
 
-  constructor(connection: Connection, indices: Indices) {
+  constructor(connection: Connection, placement: Placement, leases: Leases) {
     this.#connection = connection;
-    this.#indices = indices;
+    this.#placement = placement;
+    this.#leases = leases;
   }
 
   /**
    * Operations may take effect in any order. Resolves to those refused for good, and rejects if any met a passing
    * fault. Either way it waits for every request, so that none can land after an erasure that follows.
    */
-  async write(operations: Iterable<Operation>): Promise<RefusedOperation[]> {
+  async write(
+    operations: Iterable<Operation>,
+    confirm: Confirm = async () => {},
+  ): Promise<RefusedOperation[]> {
+    const confirmInTurn = sharedCall(confirm);
     const requests = splitIntoRequests(operations);
     const refused: RefusedOperation[] = [];
     // A sender that throws closes the shared generator, which stops the other too.
     const senders = Array.from({ length: MAX_REQUESTS_IN_FLIGHT }, async () => {
       for (const request of requests) {
         // A delete with a version has the server make a missing index, and it must be made from our template.
-        await this.#create(request.filter(({ action, version }) => version && action === 'delete'));
-        refused.push(...(await this.#send(request, true)));
+        await this.#placement.place(
+          indicesOf(request.filter(({ action, version }) => version && action === 'delete')),
+        );
+        refused.push(...(await this.#send(request, confirmInTurn, MAX_LEASES_PER_REQUEST)));
       }
     });
     await Promise.allSettled(senders);
@@ -57,15 +71,17 @@ export class BulkWriter {
   }
 
   /** For documents that have no reason to be refused, and nowhere to go if they are. */
-  async writeAll(operations: Iterable<Operation>): Promise<void> {
-    const [first] = await this.write(operations);
+  async writeAll(operations: Iterable<Operation>, confirm?: Confirm): Promise<void> {
+    const [first] = await this.write(operations, confirm);
     if (first) throw new ElasticFailure(`refused a write to ${first.operation.index.name}: ${first.reason}`);
   }
 
-  async #send(operations: Operation[], mayCreate: boolean): Promise<RefusedOperation[]> {
+  async #send(operations: Operation[], confirm: Confirm, attempts: number): Promise<RefusedOperation[]> {
+    const leases = await this.#leases.take(indicesOf(operations.filter(({ action }) => action !== 'delete')));
+    await confirm();
     const refused: RefusedOperation[] = [];
     const unplaced: Operation[] = [];
-    for (const [place, { status, error }] of (await this.#post(operations)).entries()) {
+    for (const [place, { status, error }] of (await this.#post(operations, leases)).entries()) {
       const operation = operations[place];
       if (status < 300) continue;
       // A conflict means that the copy which should stay is already there.
@@ -78,24 +94,14 @@ export class BulkWriter {
       } else throw answeredFailure(status, error);
     }
     if (unplaced.length === 0) return refused;
-    if (!mayCreate) {
-      const { name } = unplaced[0].index;
-      throw new ElasticFailure(
-        `has no alias ${name}.write: that index was not made from Fenceline's template.`,
-      );
-    }
-    await this.#create(unplaced);
-    return refused.concat(await this.#send(unplaced, false));
+    this.#leases.forget();
+    if (attempts === 1) throw new ElasticFailure(`keeps losing the alias of ${unplaced[0].index.name}.`);
+    return refused.concat(await this.#send(unplaced, confirm, attempts - 1));
   }
 
-  async #create(operations: Operation[]): Promise<void> {
-    const indices = new Map(operations.map(({ index }) => [index.name, index]));
-    for (const index of indices.values()) await this.#indices.create(index);
-  }
-
-  async #post(operations: Operation[]): Promise<Outcome[]> {
+  async #post(operations: Operation[], leases: ReadonlyMap<string, string>): Promise<Outcome[]> {
     let bulkBody = '';
-    for (const operation of operations) bulkBody += linesOf(operation);
+    for (const operation of operations) bulkBody += linesOf(operation, leases);
     const querystring = { require_alias: true, filter_path: 'items.*.status,items.*.error' };
     try {
       const { items } = await this.#connection.send((client, options) =>
@@ -115,9 +121,15 @@ export class BulkWriter {
         ];
       }
       const half = operations.length >> 1;
-      return (await this.#post(operations.slice(0, half))).concat(await this.#post(operations.slice(half)));
+      return (await this.#post(operations.slice(0, half), leases)).concat(
+        await this.#post(operations.slice(half), leases),
+      );
     }
   }
+}
+
+function indicesOf(operations: readonly Operation[]): Index[] {
+  return [...new Set(operations.map(({ index }) => index))];
 }
 
 function* splitIntoRequests(operations: Iterable<Operation>): Generator<Operation[]> {
@@ -135,12 +147,15 @@ function* splitIntoRequests(operations: Iterable<Operation>): Generator<Operatio
 }
 
 /**
- * Writes go to an alias that only the template gives, and `require_alias` stops the server from making an
+ * Only an index that was made from the template gets a lease, and `require_alias` stops the server from making an
  * index by itself. So no document gets a guessed mapping, even if the server is emptied while we run.
  */
-function linesOf({ action, index, id, document, version }: Operation): string {
+function linesOf(
+  { action, index, id, document, version }: Operation,
+  leases: ReadonlyMap<string, string>,
+): string {
   const versionType = version?.yieldsTo === 'above' ? 'external_gte' : 'external';
   const versioning = version ? `,"version":${version.number},"version_type":"${versionType}"` : '';
   if (document === undefined) return `{"${action}":{"_index":"${index.name}","_id":"${id}"${versioning}}}\n`;
-  return `{"${action}":{"_index":"${index.name}.write","_id":"${id}"${versioning}}}\n${document}\n`;
+  return `{"${action}":{"_index":"${leases.get(index.name)}","_id":"${id}"${versioning}}}\n${document}\n`;
 }

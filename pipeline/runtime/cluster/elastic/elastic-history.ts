@@ -7,16 +7,19 @@ import { blocksToStore } from '../../../history/blocks-to-store.ts';
 import type { Counts, History, Mirror, Query, Refused, Shortlist } from '../../../ports/history.ts';
 import type { Health } from '../../../ports/runtime.ts';
 import type { Erasure } from '../../../stream/signals.ts';
+import type { Confirm } from '../../../stream/topology.ts';
 import { BulkWriter, type Operation } from './bulk.ts';
-import { Connection } from './connection.ts';
+import { Connection, type ElasticFailure } from './connection.ts';
 import { indexedName, readDocument } from './documents.ts';
 import { ElasticMirror } from './elastic-mirror.ts';
 import { equals, subjectFilters } from './filters.ts';
 import { Indices } from './indices.ts';
+import { Leases } from './leases.ts';
 import { Operations } from './operations.ts';
+import { Placement } from './placement.ts';
 import { Remover } from './remover.ts';
 import { Searcher } from './searcher.ts';
-import { indexKindOf } from './templates.ts';
+import { indexKindOf, installTemplate } from './templates.ts';
 
 const CHECK_LIMIT_MS = 3000;
 
@@ -36,31 +39,51 @@ export class ElasticHistory implements History {
     this.#records = records;
     this.#connection = new Connection(settings);
     this.#indices = new Indices(this.#connection, settings, records);
-    this.#bulk = new BulkWriter(this.#connection, this.#indices);
+    const placement = new Placement(this.#connection, this.#indices);
+    const leases = new Leases(this.#connection, this.#indices, placement);
+    this.#bulk = new BulkWriter(this.#connection, placement, leases);
     this.#searcher = new Searcher(this.#connection);
-    this.#remover = new Remover(this.#connection, this.#indices, this.#searcher, this.#bulk);
+    this.#remover = new Remover(this.#connection, this.#indices, this.#searcher, this.#bulk, leases);
     this.mirror = new ElasticMirror(this.#indices, this.#bulk, logger);
   }
 
   async check(): Promise<Health> {
     const name = 'elasticsearch';
     try {
-      const { status } = await this.#connection.send(
-        (client, options) => client.cluster.health({ index: `${this.#prefix}-*`, timeout: '2s' }, options),
-        CHECK_LIMIT_MS,
-      );
-      return status === 'red'
-        ? { name, problem: 'Elasticsearch is missing shards of the history.' }
-        : { name };
+      return (await this.#hasAllShards())
+        ? { name }
+        : { name, problem: 'Elasticsearch is missing shards of the history.' };
     } catch (error) {
       return { name, problem: (error as Error).message };
+    }
+  }
+
+  async #hasAllShards(): Promise<boolean> {
+    const index = `${this.#prefix}-*`;
+    try {
+      const { status } = await this.#connection.send(
+        (client, options) => client.cluster.health({ index, timeout: '2s' }, options),
+        CHECK_LIMIT_MS,
+      );
+      return status !== 'red';
+    } catch (error) {
+      if ((error as ElasticFailure).status !== 403) throw error;
+      // An account with index rights alone may not ask about the cluster.
+      const { shards } = await this.#connection.send(
+        (client, options) => client.searchShards({ index }, options),
+        CHECK_LIMIT_MS,
+      );
+      return shards.every((copies) =>
+        copies.some(({ state }) => state === 'STARTED' || state === 'RELOCATING'),
+      );
     }
   }
 
   /** Installs the index templates, and gives a line for each. */
   async setUp(): Promise<string[]> {
     const lines: string[] = [];
-    for (const kind of this.#indices.kinds) lines.push(await this.#indices.install(kind));
+    for (const kind of this.#indices.kinds)
+      lines.push(await installTemplate(this.#connection, this.#indices.template(kind)));
     return lines;
   }
 
@@ -68,7 +91,7 @@ export class ElasticHistory implements History {
     return this.#connection.close();
   }
 
-  async write({ name }: RecordType, blocks: readonly Uint8Array[]): Promise<Refused[]> {
+  async write({ name }: RecordType, blocks: readonly Uint8Array[], confirm?: Confirm): Promise<Refused[]> {
     const records = this.#records.filter(
       (record) => record.name === name || record.source?.record.name === name,
     );
@@ -83,7 +106,7 @@ export class ElasticHistory implements History {
         yield* batches.get(record)?.of(block) ?? [];
       for (const batch of batches.values()) yield* batch.rest();
     }
-    return (await this.#bulk.write(operations())).flatMap(
+    return (await this.#bulk.write(operations(), confirm)).flatMap(
       ({ operation: { id, index, document = '{}' }, reason }) => {
         const record = this.#indices.recordOf(index.kind);
         // A vehicle's latest position is only a copy. The position itself is stored or reported.
@@ -108,8 +131,8 @@ export class ElasticHistory implements History {
     return Object.fromEntries(await Promise.all(totals));
   }
 
-  erase(records: readonly RecordType[], erasure: Erasure): Promise<void> {
-    return this.#remover.erase(records, erasure);
+  erase(records: readonly RecordType[], erasure: Erasure, confirm?: Confirm): Promise<void> {
+    return this.#remover.erase(records, erasure, confirm);
   }
 
   dropBefore(timeMs: number): Promise<void> {

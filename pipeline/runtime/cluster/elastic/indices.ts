@@ -1,13 +1,13 @@
 import type { RecordType } from '../../../../schemas/records/record.ts';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { DAY_MS } from '../../../text/day.ts';
-import { type Connection, ElasticFailure } from './connection.ts';
+import type { Connection } from './connection.ts';
 import { mappingOf } from './documents.ts';
-import { COPY_KINDS, indexKindOf, installTemplate } from './templates.ts';
+import { COPY_KINDS, indexKindOf, type NamedTemplate, templateFor } from './templates.ts';
 
 /** Earlier times come from unset clocks. They share this day's index, as each index costs a shard. */
 const FIRST_DAY = Date.UTC(1999, 11, 31) / DAY_MS;
-const DATE_SUFFIX = /^(\d{4})\.(\d\d)(?:\.(\d\d))?$/;
+const DATE_SUFFIX = /^-(\d{4})\.(\d\d)(?:\.(\d\d))?$/;
 
 type Period = ClusterSettings['indexPeriod'];
 
@@ -16,14 +16,18 @@ export interface Index {
   name: string;
 }
 
-export interface DatedIndex extends Index {
+export interface StoredIndex extends Index {
+  aliases: string[];
+}
+
+interface DatedPeriod {
   month: string;
   period: Period;
   /** Everything in it is dated before this. */
   endMs: number;
 }
 
-/** Names the indices under one prefix, and makes them. */
+/** Names the indices under one prefix, and finds them. */
 export class Indices {
   readonly kinds: string[];
   readonly #records: readonly RecordType[];
@@ -32,7 +36,6 @@ export class Indices {
   readonly #prefix: string;
   readonly #positionsPeriod: Period;
   #periodsByMonth: Map<string, Period> | undefined;
-  readonly #creating = new Map<string, Promise<void>>();
 
   constructor(
     connection: Connection,
@@ -50,14 +53,18 @@ export class Indices {
     return this.#records.find((record) => indexKindOf(record) === kind);
   }
 
-  /** Installs a kind's template, and resolves to a line for the user. */
-  install(kind: string): Promise<string> {
-    return installTemplate(this.#connection, this.#prefix, kind, this.recordOf(kind));
+  template(kind: string): NamedTemplate {
+    return templateFor(this.#prefix, kind, this.recordOf(kind));
   }
 
   /** The name for all indices of a kind. For dated ones it is an alias, as a wildcard could match another prefix's. */
   whole(kind: string): Index {
     return { kind, name: `${this.#prefix}-${kind}` };
+  }
+
+  /** Holds the periods that have no index of their own. */
+  shared(kind: string): Index {
+    return { kind, name: `${this.whole(kind).name}-other` };
   }
 
   /** Gives the function from a document's time to its index, for one batch. */
@@ -79,38 +86,22 @@ export class Indices {
     };
   }
 
-  async list(kind: string): Promise<DatedIndex[]> {
-    const stem = `${this.whole(kind).name}-`;
+  /** Undefined if the name has no date. */
+  periodOf({ kind, name }: Index): DatedPeriod | undefined {
+    const [, year, month, day] = DATE_SUFFIX.exec(name.slice(this.whole(kind).name.length)) ?? [];
+    if (year === undefined) return undefined;
+    const endMs = day ? Date.UTC(+year, +month - 1, +day + 1) : Date.UTC(+year, +month);
+    return { month: `${year}.${month}`, period: day ? 'day' : 'month', endMs };
+  }
+
+  async list(kind: string): Promise<StoredIndex[]> {
+    const undated = [this.whole(kind).name, this.shared(kind).name];
     const { indices } = await this.#connection.send((client, options) =>
-      client.indices.resolveIndex({ name: `${stem}*`, expand_wildcards: ['open', 'closed'] }, options),
+      client.indices.resolveIndex({ name: `${undated[0]}*`, expand_wildcards: ['open', 'closed'] }, options),
     );
-    return indices.flatMap(({ name }): DatedIndex[] => {
-      const [, year, month, day] = DATE_SUFFIX.exec(name.slice(stem.length)) ?? [];
-      if (year === undefined) return [];
-      const endMs = day ? Date.UTC(+year, +month - 1, +day + 1) : Date.UTC(+year, +month);
-      return [{ kind, name, month: `${year}.${month}`, period: day ? 'day' : 'month', endMs }];
-    });
-  }
-
-  /** Installs the template, then makes the index from it. Calls that overlap share the work. */
-  create(index: Index): Promise<void> {
-    let creating = this.#creating.get(index.name);
-    if (!creating) {
-      creating = this.#create(index).finally(() => this.#creating.delete(index.name));
-      this.#creating.set(index.name, creating);
-    }
-    return creating;
-  }
-
-  async #create({ kind, name }: Index): Promise<void> {
-    await this.install(kind);
-    try {
-      await this.#connection.send((client, options) => client.indices.create({ index: name }, options));
-    } catch (error) {
-      if (!(error instanceof ElasticFailure && error.fault?.type === 'resource_already_exists_exception')) {
-        throw error;
-      }
-    }
+    return indices
+      .map(({ name, aliases = [] }) => ({ kind, name, aliases }))
+      .filter((index) => undated.includes(index.name) || this.periodOf(index));
   }
 
   /** A template applies only to new indices. Without this, a field that was declared since could not be searched. */
@@ -132,7 +123,12 @@ export class Indices {
 
   /** A month keeps the period that it began with. Otherwise a position resent after the setting changed would be stored twice. */
   async #positionsPeriods(): Promise<(month: string) => Period> {
-    this.#periodsByMonth ??= new Map((await this.list('positions')).map((it) => [it.month, it.period]));
+    this.#periodsByMonth ??= new Map(
+      (await this.list('positions'))
+        .flatMap(({ name, aliases }) => [name, ...aliases])
+        .flatMap((name) => this.periodOf({ kind: 'positions', name }) ?? [])
+        .map(({ month, period }) => [month, period]),
+    );
     return (month) => this.#periodsByMonth?.get(month) ?? this.#positionsPeriod;
   }
 }

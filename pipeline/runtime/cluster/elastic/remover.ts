@@ -1,10 +1,13 @@
 import { POSITIONS } from '../../../../schemas/records/position.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
 import type { Erasure } from '../../../stream/signals.ts';
+import type { Confirm } from '../../../stream/topology.ts';
 import type { BulkWriter, Operation } from './bulk.ts';
 import type { Connection } from './connection.ts';
+import { indexedName } from './documents.ts';
 import { type Filter, lastsInto, not, subjectFilters, within } from './filters.ts';
 import type { Index, Indices } from './indices.ts';
+import type { Leases } from './leases.ts';
 import type { Searcher } from './searcher.ts';
 import { indexKindOf } from './templates.ts';
 
@@ -14,36 +17,49 @@ type Change = Pick<Operation, 'action' | 'document'>;
 const DELETE: Change = { action: 'delete' };
 const FORGET_COURIER: Change = { action: 'update', document: '{"doc":{"vehicle_id":null}}' };
 
-/** Erasure and retention. They use only search, bulk and index deletion, which every build has. */
+/** Erasure and retention. They use only aliases, search, bulk and index deletion, which every build has. */
 export class Remover {
   readonly #connection: Connection;
   readonly #indices: Indices;
   readonly #searcher: Searcher;
   readonly #bulk: BulkWriter;
+  readonly #leases: Leases;
 
-  constructor(connection: Connection, indices: Indices, searcher: Searcher, bulk: BulkWriter) {
+  constructor(
+    connection: Connection,
+    indices: Indices,
+    searcher: Searcher,
+    bulk: BulkWriter,
+    leases: Leases,
+  ) {
     this.#connection = connection;
     this.#indices = indices;
     this.#searcher = searcher;
     this.#bulk = bulk;
+    this.#leases = leases;
   }
 
-  async erase(records: readonly RecordType[], erasure: Erasure): Promise<void> {
+  async erase(records: readonly RecordType[], erasure: Erasure, confirm?: Confirm): Promise<void> {
     const filters = subjectFilters(erasure);
-    for (const record of records)
-      await this.#changeAll(this.#indices.whole(indexKindOf(record)), filters, DELETE);
-    if (!records.includes(POSITIONS)) return;
-    await this.#changeAll(this.#indices.whole('vehicles'), filters, DELETE);
-    await this.#changeAll(this.#indices.whole('orders'), filters, FORGET_COURIER);
+    const hasPositions = records.includes(POSITIONS);
+    const kinds = [...records.map(indexKindOf), ...(hasPositions ? ['vehicles'] : [])];
+    await this.#leases.revoke(kinds);
+    for (const kind of kinds) await this.#changeAll(this.#indices.whole(kind), filters, DELETE, confirm);
+    if (hasPositions) await this.#changeAll(this.#indices.whole('orders'), filters, FORGET_COURIER, confirm);
   }
 
   async dropBefore(records: readonly RecordType[], timeMs: number): Promise<void> {
     for (const record of records) {
+      // A span is filed under its start, and may last far beyond that month.
+      const isSpan = 'endMs' in record.columns;
+      const expired = isSpan
+        ? [not(lastsInto(timeMs))]
+        : within(indexedName(record.timeField), { toMs: timeMs });
       for (const index of await this.#indices.list(indexKindOf(record))) {
-        if (index.endMs > timeMs) continue;
-        // A span is filed under its start, and may last far beyond that month.
-        if ('endMs' in record.columns && (await this.#hasSpanInto(index, timeMs)))
-          await this.#changeAll(index, [not(lastsInto(timeMs))], DELETE);
+        const period = this.#indices.periodOf(index);
+        if (period && period.endMs > timeMs) continue;
+        if (!period || (isSpan && (await this.#hasSpanInto(index, timeMs))))
+          await this.#changeAll(index, expired, DELETE);
         else await this.#drop(index);
       }
     }
@@ -64,12 +80,15 @@ export class Remover {
   }
 
   /** It repeats until nothing matches, so a changed document must no longer pass the filters. */
-  async #changeAll(index: Index, filters: Filter[], change: Change): Promise<void> {
+  async #changeAll(index: Index, filters: Filter[], change: Change, confirm?: Confirm): Promise<void> {
     for (;;) {
       await this.#searcher.refresh(index);
       const found = await this.#searcher.locate(index, filters);
       if (found.length === 0) return;
-      await this.#bulk.writeAll(found.map((place) => ({ ...place, ...change })));
+      await this.#bulk.writeAll(
+        found.map((place) => ({ ...place, ...change })),
+        confirm,
+      );
     }
   }
 }

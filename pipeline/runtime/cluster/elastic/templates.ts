@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import type { estypes } from '@elastic/elasticsearch';
 import type { RecordType } from '../../../../schemas/records/record.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
 import { mappingOf } from './documents.ts';
@@ -17,31 +18,59 @@ export interface Template {
   };
 }
 
-/** Resolves to a line for the user. Installing it again is harmless. */
-export async function installTemplate(
-  connection: Connection,
-  prefix: string,
-  kind: string,
-  record: RecordType | undefined,
-): Promise<string> {
+export type NamedTemplate = Template & { name: string };
+
+/** A kind's template, with the names of one deployment. */
+export function templateFor(prefix: string, kind: string, record: RecordType | undefined): NamedTemplate {
   const text = record ? JSON.stringify(templateOf(record)) : readTemplate(kind);
   const template = JSON.parse(text.replaceAll('"fenceline-', `"${prefix}-`));
-  template.name = `${prefix}-${kind}`;
   // The pattern `a-positions-*` also matches the indices of the prefix `a-positions`, so the longer prefix must win.
-  template.priority += prefix.length;
-  const put = (): Promise<unknown> =>
-    connection.send((client, options) => client.indices.putIndexTemplate(template, options));
+  return { ...template, name: `${prefix}-${kind}`, priority: template.priority + prefix.length };
+}
+
+/** Resolves to a line for the user. Installing it again is harmless. */
+export async function installTemplate(connection: Connection, template: NamedTemplate): Promise<string> {
+  const isWhole = await sendMappings(template, () =>
+    connection.send((client, options) =>
+      client.indices.putIndexTemplate(template as estypes.IndicesPutIndexTemplateRequest, options),
+    ),
+  );
+  const remark = isWhole ? '' : ', without outlines: this server has no geo_shape';
+  return `Installed the index template ${template.name}${remark}`;
+}
+
+/** Installs the template, then makes the index from it. */
+export async function createIndex(
+  connection: Connection,
+  index: string,
+  template: NamedTemplate,
+): Promise<void> {
+  const create = (contents?: object): Promise<unknown> =>
+    connection.send((client, options) => client.indices.create({ index, ...contents }, options));
   try {
-    await put();
-    return `Installed the index template ${template.name}`;
+    await installTemplate(connection, template);
+  } catch (error) {
+    if ((error as ElasticFailure).status !== 403) throw error;
+    // An account with index rights alone cannot even see whether set-up has installed it, so it sends all that it holds.
+    const aliases = JSON.parse(JSON.stringify(template.template.aliases).replace('{index}', index));
+    await sendMappings(template, () => create({ ...template.template, aliases }));
+    return;
+  }
+  await create();
+}
+
+/** Tells whether the server took every field. Without `geo_shape`, outlines stay in the documents, unindexed. */
+async function sendMappings({ template }: Template, send: () => Promise<unknown>): Promise<boolean> {
+  try {
+    await send();
+    return true;
   } catch (error) {
     if (!(error instanceof ElasticFailure && error.status === 400 && error.message.includes('[geo_shape]'))) {
       throw error;
     }
-    // The field stays in the documents, unindexed.
-    delete template.template.mappings.properties.outline;
-    await put();
-    return `Installed the index template ${template.name}, without outlines: this server has no geo_shape`;
+    delete template.mappings.properties.outline;
+    await send();
+    return false;
   }
 }
 
