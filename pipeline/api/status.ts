@@ -1,6 +1,9 @@
 import type { Status } from '../../schemas/status.ts';
 import type { Access } from '../access/access.ts';
+import type { Health } from '../ports/runtime.ts';
 import type { Context } from '../stream/context.ts';
+import { stageProblems } from '../stream/stage-problems.ts';
+import type { Stage } from '../stream/stages.ts';
 import { countVehicles } from '../vehicles/vehicles.ts';
 
 /** How long to wait for stages to catch up, so that a tick or a few positions in passing do not show as lag. */
@@ -12,7 +15,7 @@ export async function getStatus(context: Context, access: Access): Promise<Statu
   const stages = await stageLags(context, SETTLE_MS);
   const lags = Object.values(stages);
   let lag = lags.includes(null) ? null : (lags as number[]).reduce((sum, one) => sum + one, 0);
-  const problems = (await checking).flatMap(({ name, problem }) => (problem ? [{ name, problem }] : []));
+  const problems = await findProblems(context, await checking, stages);
   const isUp = (name: string): boolean => !problems.some((problem) => problem.name === name);
   const searchable = async (): ReturnType<typeof runtime.history.count> => {
     if (lag === 0) await runtime.history.refresh();
@@ -39,6 +42,28 @@ export async function getStatus(context: Context, access: Access): Promise<Statu
       ? problems
       : problems.map(({ name }) => ({ name, problem: 'It needs the attention of an admin.' })),
   };
+}
+
+/** The problems of the servers, and then of the stages. A stage that waits for a server which is listed is left out. */
+export async function findProblems(
+  context: Context,
+  healths: readonly Health[],
+  lags: Record<string, number | null>,
+): Promise<Required<Health>[]> {
+  const problems = healths.flatMap(({ name, problem }) => (problem ? { name, problem } : []));
+  if (problems.some(isVital)) return problems;
+  const isHistoryDown = problems.some(({ name }) => name === 'elasticsearch');
+  const stages = context.stages.filter((stage) => !(isHistoryDown && needsHistory(stage)));
+  return [...problems, ...(await stageProblems(context, stages, lags))];
+}
+
+/** Whether no alert flows without it. */
+export function isVital({ name }: Health): boolean {
+  return ['storage', 'kafka', 'redis'].includes(name);
+}
+
+export function needsHistory({ role }: Stage): boolean {
+  return role === 'archive' || role === 'repair';
 }
 
 /**

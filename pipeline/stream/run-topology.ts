@@ -16,6 +16,7 @@ const NUDGE_INTERVAL_MS = 10_000;
 /** Runs one stage until it is stopped. A batch that fails is tried again, and never skipped. */
 export async function runTopology(topology: Topology, context: Context): Promise<Stop> {
   const logger = context.logger.child({ stage: topology.name });
+  const { health } = context;
   const metrics = stageMetrics(context.metrics, topology.name);
   const mayGoBack = context.settings.cluster !== undefined && OFFSETS_IN_STORE.includes(topology.source);
   const drivePlain = mayGoBack ? driveBookmarked : driveStateless;
@@ -29,14 +30,16 @@ export async function runTopology(topology: Topology, context: Context): Promise
     canWait: topology.canWait,
     async handle(batch: Batch, signal: AbortSignal): Promise<number> {
       const stopTimer = metrics.batchSeconds.startTimer();
+      health.hold(topology.name, batch.partition);
       const nextOffset = await retryUntilDone(() => driver.handle(batch), {
         signal,
         onFailure(error: unknown, isWorthLogging: boolean): void {
           metrics.failures.inc();
+          health.hold(topology.name, batch.partition, (error as Error).message);
           if (isWorthLogging)
             logger.warn({ err: error, partition: batch.partition }, 'A batch failed; retrying');
         },
-      });
+      }).finally(() => health.release(topology.name, batch.partition));
       stopTimer();
       metrics.records.inc(batch.records.length);
       return nextOffset;
@@ -71,7 +74,13 @@ function nudge(topic: Topic, { runtime: { log } }: Context): Promise<void> {
 function driveStateless(topology: StatelessTopology, context: Context): Driver {
   return {
     async handle(batch: Batch): Promise<number> {
-      await topology.handle({ ...batch, records: decodeAll(topology, batch.records, context) }, context);
+      const { partition, records } = batch;
+      const confirm = async (): Promise<void> => {
+        const cursors = await context.runtime.log.cursors?.(topology.name, topology.source);
+        if (cursors && cursors[partition].offset > records[0].offset)
+          throw new Error('Another worker has finished this batch');
+      };
+      await topology.handle({ partition, records: decodeAll(topology, records, context) }, context, confirm);
       return endOf(batch);
     },
     release(): void {},
