@@ -1,3 +1,4 @@
+import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Log } from '../ports/log.ts';
 import { pack, unpack } from './blocks/packing.ts';
 
@@ -17,6 +18,29 @@ export interface Erasure {
   owner?: string;
   /** Set when that owner no longer has the vehicle. Only what it recorded for them goes. */
   keepsVehicle?: boolean;
+  /** Set by the `around` stage, behind its alerts. Only alerts and visits of pairs go, whichever of the two it was. */
+  ofPairs?: boolean;
+}
+
+/** Whom an alert or a visit is about, and whose it is. An owner that is left out is no owner. */
+export interface AlertSubject {
+  vehicleId: string;
+  owner?: string;
+  aroundVehicleId?: string;
+  fenceOwner?: string;
+}
+
+/** Whether an erasure takes an alert or a visit that came before it in the log. */
+export function erases(
+  { vehicleId, owner, keepsVehicle, ofPairs = false }: Erasure,
+  alert: AlertSubject,
+): boolean {
+  if (ofPairs !== (alert.aroundVehicleId !== undefined)) return false;
+  const isTheirs = owner === undefined || owner === (alert.owner ?? NO_OWNER);
+  if (alert.vehicleId === vehicleId) return isTheirs;
+  // Only an admin's fence can have paired the vehicle with another owner's.
+  const isAdmins = (alert.fenceOwner ?? NO_OWNER) === NO_OWNER;
+  return alert.aroundVehicleId === vehicleId && (isTheirs || (isAdmins && !keepsVehicle));
 }
 
 /** Marks where edits take effect. The positions after it are judged by the catalogue at this version. */
