@@ -32,11 +32,17 @@ const MAX_DETOUR = 1.15;
 export class Strays {
   readonly #judge: Judge;
   readonly #onStray: (position: PositionRow) => void;
+  readonly #onReal: (vehicle: Vehicle) => void;
   readonly #move = new Move();
 
-  constructor(judge: Judge, onStray: (position: PositionRow) => void) {
+  constructor(
+    judge: Judge,
+    onStray: (position: PositionRow) => void,
+    onReal: (vehicle: Vehicle) => void = () => {},
+  ) {
     this.#judge = judge;
     this.#onStray = onStray;
+    this.#onReal = onReal;
   }
 
   /** Judges a new position, and moves the vehicle there. */
@@ -61,6 +67,7 @@ export class Strays {
       this.#judge.judgePlace(view, vehicle, position, 'waiting');
       this.#move.measure(vehicle, position).addTo(vehicle, position);
       Object.assign(vehicle, fixOf(position));
+      this.#onReal(vehicle);
     }
   }
 
