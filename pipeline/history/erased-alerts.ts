@@ -1,7 +1,6 @@
 import type { LogRecord } from '../ports/log.ts';
-import { AlertBlockWriter, AlertRow, packAlerts, unpackAlerts } from '../stream/blocks/alert-block.ts';
-import { kindOf } from '../stream/blocks/packing.ts';
-import { unpackErasure } from '../stream/signals.ts';
+import { AlertBlockWriter, AlertRow, packAlerts } from '../stream/blocks/alert-block.ts';
+import { decodePacked } from '../stream/messages.ts';
 
 /** Stands in for an erased alert. An event id counts the rows of a block, so the others must keep their places. */
 const BLANK = new AlertRow();
@@ -16,9 +15,12 @@ export class ErasedAlerts {
   }
 
   note(records: readonly LogRecord[]): void {
-    for (const { offset, value } of records) {
-      if (!value || kindOf(value) !== 'erasure') continue;
-      const { vehicleId, owner } = unpackErasure(value);
+    for (const message of records.map(decodePacked)) {
+      if (message?.kind !== 'erasure') continue;
+      const {
+        offset,
+        content: { vehicleId, owner },
+      } = message;
       this.#erasures.set(vehicleId, [...(this.#erasures.get(vehicleId) ?? []), { owner, offset }]);
     }
   }
@@ -35,10 +37,12 @@ export class ErasedAlerts {
   }
 
   /** The record's value with no trace of an erased vehicle. An erasure names its vehicle, so it is emptied too. */
-  blank({ offset, value }: LogRecord): Uint8Array | null {
-    if (!value || kindOf(value) === 'erasure') return null;
-    if (kindOf(value) !== 'alerts') return value;
-    const block = unpackAlerts(value);
+  blank(record: LogRecord): Uint8Array | null {
+    const { offset, value } = record;
+    const message = decodePacked(record);
+    if (message?.kind === 'erasure') return null;
+    if (message?.kind !== 'alerts') return value;
+    const block = message.unpack();
     if (!block.vehicleIds.some((vehicleId) => this.#erasures.has(vehicleId))) return value;
     const writer = new AlertBlockWriter(block.rowCount);
     const row = new AlertRow();
