@@ -16,6 +16,20 @@ export const Status = Type.Object({
     description: '0 only when all that was accepted before the request is through every stage and searchable',
   }),
   stages: Type.Optional(Type.Record(Type.String(), Count, { description: 'The lag of each stage' })),
+  crowdedFences: Type.Optional(
+    Type.Array(
+      Type.Object({
+        fenceId: Type.String(),
+        owner: Type.Optional(Type.String()),
+        maxPairs: Type.Integer(),
+        at: Type.String(),
+      }),
+      {
+        description:
+          'The `around` fences that passed pairs over in the last day, because a vehicle had maxPairs',
+      },
+    ),
+  ),
   problems: Type.Array(Type.Object({ name: Type.String(), problem: Type.String() })),
 });
 export type Status = Static<typeof Status>;

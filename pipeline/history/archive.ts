@@ -42,7 +42,8 @@ export async function archiveBlocks(
     // Rejections come by a topic of their own. Those from before the erasure must be stored, or they would outlive it.
     if (erased.includes(REJECTIONS))
       await awaitBarrier(context, BARRIERS.rejectionsWritten, MAX_REJECTED_WAIT_MS);
-    await context.runtime.history.erase(erased, message.content, confirm);
+    const records = message.content.ofPairs ? erased.filter(({ fields }) => fields.aroundVehicleId) : erased;
+    await context.runtime.history.erase(records, message.content, confirm);
   }
   if (run) await write(context, run.name, run.blocks, confirm);
 }

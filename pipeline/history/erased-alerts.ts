@@ -1,14 +1,16 @@
+import { readFenceLabel } from '../../schemas/records/fence-label.ts';
 import type { LogRecord } from '../ports/log.ts';
 import { AlertBlockWriter, AlertRow, packAlerts } from '../stream/blocks/alert-block.ts';
 import { decodePacked } from '../stream/messages.ts';
+import { type Erasure, erases } from '../stream/signals.ts';
 
 /** Stands in for an erased alert. An event id counts the rows of a block, so the others must keep their places. */
 const BLANK = new AlertRow();
 
 /** The erasures in a stretch of the log, and the alerts before them that they take back. */
 export class ErasedAlerts {
-  /** By vehicle. A vehicle's alerts and erasures share a partition, so their offsets can be compared. */
-  readonly #erasures = new Map<string, { owner?: string; offset: number }[]>();
+  /** By vehicle. An erasure shares a partition with the alerts that it takes, so their offsets can be compared. */
+  readonly #erasures = new Map<string, (Erasure & { offset: number })[]>();
 
   get isEmpty(): boolean {
     return this.#erasures.size === 0;
@@ -17,22 +19,19 @@ export class ErasedAlerts {
   note(records: readonly LogRecord[]): void {
     for (const message of records.map(decodePacked)) {
       if (message?.kind !== 'erasure') continue;
-      const {
-        offset,
-        content: { vehicleId, owner },
-      } = message;
-      this.#erasures.set(vehicleId, [...(this.#erasures.get(vehicleId) ?? []), { owner, offset }]);
+      const erasure = { ...message.content, offset: message.offset };
+      this.#erasures.set(erasure.vehicleId, [...(this.#erasures.get(erasure.vehicleId) ?? []), erasure]);
     }
   }
 
   /** Whether an alert of the record at `offset` has been erased. */
-  includes({ vehicleId, profile }: AlertRow, offset: number): boolean {
+  includes({ vehicleId, profile, fenceLabel }: AlertRow, offset: number): boolean {
     if (vehicleId === BLANK.vehicleId) return true;
-    const erasures = this.#erasures.get(vehicleId);
-    return (
-      erasures?.some(
-        (erasure) => erasure.offset > offset && (erasure.owner ?? profile.owner) === profile.owner,
-      ) ?? false
+    if (this.isEmpty) return false;
+    const { aroundVehicleId, owner: fenceOwner } = readFenceLabel(fenceLabel);
+    const alert = { vehicleId, owner: profile.owner, aroundVehicleId, fenceOwner };
+    return [vehicleId, aroundVehicleId ?? vehicleId].some((id) =>
+      this.#erasures.get(id)?.some((erasure) => erasure.offset > offset && erases(erasure, alert)),
     );
   }
 
@@ -43,7 +42,10 @@ export class ErasedAlerts {
     if (message?.kind === 'erasure') return null;
     if (message?.kind !== 'alerts') return value;
     const block = message.unpack();
-    if (!block.vehicleIds.some((vehicleId) => this.#erasures.has(vehicleId))) return value;
+    const others = block.fenceLabels.flatMap(
+      (label) => (label && readFenceLabel(label).aroundVehicleId) || [],
+    );
+    if (![...block.vehicleIds, ...others].some((vehicleId) => this.#erasures.has(vehicleId))) return value;
     const writer = new AlertBlockWriter(block.rowCount);
     const row = new AlertRow();
     for (let index = 0; index < block.rowCount; index++) {

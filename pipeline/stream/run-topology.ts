@@ -10,7 +10,7 @@ import { stageMetrics } from './stage-metrics.ts';
 import { decodeAll, type StatelessTopology, type Topology } from './topology.ts';
 
 /** On a cluster, their readers keep their offsets in Redis. They are stateful, or fed by a stage that is. */
-const OFFSETS_IN_STORE: readonly Topic[] = ['positions', 'tracks', 'events', 'commands'];
+const OFFSETS_IN_STORE: readonly Topic[] = ['positions', 'tracks', 'nearby', 'events', 'commands'];
 const NUDGE_INTERVAL_MS = 10_000;
 
 /** Runs one stage until it is stopped. A batch that fails is tried again, and never skipped. */

@@ -5,7 +5,7 @@ import type { Confirm } from '../../../stream/topology.ts';
 import type { BulkWriter, Operation } from './bulk.ts';
 import type { Connection } from './connection.ts';
 import { indexedName } from './documents.ts';
-import { type Filter, lastsInto, not, subjectFilters, within } from './filters.ts';
+import { equals, type Filter, lastsInto, not, subjectFilters, within } from './filters.ts';
 import type { Index, Indices } from './indices.ts';
 import type { Leases } from './leases.ts';
 import type { Searcher } from './searcher.ts';
@@ -40,7 +40,7 @@ export class Remover {
   }
 
   async erase(records: readonly RecordType[], erasure: Erasure, confirm?: Confirm): Promise<void> {
-    const filters = subjectFilters(erasure);
+    const filters = erasure.ofPairs ? pairFilters(erasure) : subjectFilters(erasure);
     const hasPositions = records.includes(POSITIONS);
     const kinds = [...records.map(indexKindOf), ...(hasPositions ? ['vehicles'] : [])];
     await this.#leases.revoke(kinds);
@@ -91,4 +91,15 @@ export class Remover {
       );
     }
   }
+}
+
+/** The same choice as `erases` makes. */
+function pairFilters({ vehicleId, owner, keepsVehicle }: Erasure): Filter[] {
+  const around = equals('around_vehicle_id', vehicleId);
+  const choices = [
+    [...subjectFilters({ owner, vehicleId }), { exists: { field: 'around_vehicle_id' } }],
+    [...around, ...subjectFilters({ owner })],
+    ...(keepsVehicle ? [] : [[...around, not({ exists: { field: 'fence_owner' } })]]),
+  ];
+  return [{ bool: { should: choices.map((filter) => ({ bool: { filter } })), minimum_should_match: 1 } }];
 }
