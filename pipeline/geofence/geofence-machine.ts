@@ -1,6 +1,7 @@
 import { VISITS } from '../../schemas/records/visit.ts';
 import type { OutgoingRecord } from '../ports/log.ts';
 import type { Step } from '../ports/store.ts';
+import { AlertMetrics } from '../stream/alert-metrics.ts';
 import { packAlerts } from '../stream/blocks/alert-block.ts';
 import { packBlocks, recycleColumns } from '../stream/blocks/column-writer.ts';
 import { PositionRecords } from '../stream/blocks/partitioning.ts';
@@ -23,12 +24,14 @@ export class GeofenceMachine implements Machine<PackedMessage> {
   readonly #partition: number;
   readonly #saved: SavedGeofencer;
   readonly #corrections: Corrections;
+  readonly #metrics: AlertMetrics;
 
   constructor(context: Context, partition: number) {
     this.#context = context;
     this.#partition = partition;
     this.#saved = new SavedGeofencer(context.catalogue);
     this.#corrections = new Corrections(this.#saved.geofencer, partition);
+    this.#metrics = new AlertMetrics(context.metrics);
   }
 
   restore(entries: Entries): void {
@@ -51,6 +54,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
         outputs.push({ topic: 'events', partition, value });
       for (const block of geofencer.alerts.take()) {
         outputs.push({ topic: 'events', partition, value: packAlerts(block), weight: block.rowCount });
+        this.#metrics.noteAlerts(block);
         recycleColumns(block.columns.timeMs);
       }
       outputs.push(...tracks.take());
@@ -64,7 +68,9 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     saved.begin(nowMs);
     for (const message of messages) {
       if (message.kind === 'positions') {
-        blocks.push(message.unpack());
+        const block = message.unpack();
+        this.#metrics.notePositions(block);
+        blocks.push(block);
         continue;
       }
       judge();
@@ -95,6 +101,10 @@ export class GeofenceMachine implements Machine<PackedMessage> {
       rows: this.#corrections.takeReceipts(),
       outputs,
     };
+  }
+
+  committed(): void {
+    this.#metrics.commit();
   }
 
   #askForTick(): void {
