@@ -32,10 +32,14 @@ export function readVehicle(input: EntriesReader, vehicle: Vehicle<FenceMark>): 
 }
 
 /** What a saved row shows of its vehicle; undefined if there is nothing to show. */
-export function readLastPosition(vehicleId: string, row: Uint8Array): LastPosition | undefined {
+export function readLastPosition(
+  vehicleId: string,
+  row: Uint8Array,
+  withHidden = false,
+): LastPosition | undefined {
   shown.id = vehicleId;
   readVehicle(new EntriesReader(row), shown);
-  return lastPositionOf(shown);
+  return lastPositionOf(shown, withHidden);
 }
 
 /** What an index of places needs to know of a saved row. The answer is good until the next call. */
