@@ -58,6 +58,8 @@ export interface VehicleNotes {
   older?: OlderPositions;
   /** When the first of its fixes with the same time as the last arrived, if there are several. */
   tiedSinceMs?: number;
+  /** Its `intervalMs` before those fixes, which shorten it. */
+  untiedIntervalMs?: number;
 }
 
 /** A vehicle's row: its last position, its attributes, and all that the rules remember of it. */
