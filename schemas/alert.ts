@@ -3,7 +3,7 @@ import { ALERT_TYPES } from './rules.ts';
 import { Coordinates, Id, Latitude, Longitude, Name, Tags, Timestamp } from './scalars.ts';
 
 // Stored blocks hold places in this list: add to its end only.
-export const CLOSE_REASONS = ['deleted', 'reshaped', 'disarmed', 'reassigned'] as const;
+export const CLOSE_REASONS = ['deleted', 'reshaped', 'disarmed', 'reassigned', 'retired'] as const;
 
 export type CloseReason = (typeof CLOSE_REASONS)[number];
 

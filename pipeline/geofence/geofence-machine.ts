@@ -1,4 +1,5 @@
 import { VISITS } from '../../schemas/records/visit.ts';
+import { reportUnjudged } from '../fences/unjudged-pairs.ts';
 import type { OutgoingRecord } from '../ports/log.ts';
 import type { Step } from '../ports/store.ts';
 import { AlertMetrics } from '../stream/alert-metrics.ts';
@@ -30,6 +31,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     this.#context = context;
     this.#partition = partition;
     this.#saved = new SavedGeofencer(context.catalogue);
+    this.#saved.geofencer.vehicles.budget.enforce(context.runtime.log.partitionCount('positions'));
     this.#corrections = new Corrections(this.#saved.geofencer, partition);
     this.#metrics = new AlertMetrics(context.metrics);
   }
@@ -94,6 +96,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     judge();
     releaseWithheld(geofencer);
     flush();
+    outputs.push(...reportUnjudged(this.#context, geofencer.vehicles.budget, nowMs));
     this.#askForTick();
     return {
       entries: saved.takeEntries(),

@@ -37,7 +37,9 @@ export class Geofencer {
   /** No wait for a jump ends before this time on our clock. It needs a tick then, whatever the fences are. */
   nextWaitEndMs = Number.POSITIVE_INFINITY;
   readonly #catalogue: Catalogue;
-  readonly #strays = new Strays(new Judge(this.alerts, this.uptime), (stray) => this.keep(stray));
+  readonly #strays = new Strays(new Judge(this.alerts, this.uptime, this.vehicles.budget), (stray) =>
+    this.keep(stray),
+  );
   /** The vehicles that have jumped. Most have stopped waiting by the time that a tick looks. */
   readonly #jumpedSlots = new Set<number>();
   readonly #byVehicle = new ByVehicle(this.vehicles);
@@ -195,7 +197,7 @@ export class Geofencer {
     for (const slot of slots) {
       const vehicle = this.vehicles.load(slot);
       const hadStays = vehicle.stays !== undefined;
-      recheck(this.view, this.alerts, vehicle, this.version);
+      recheck(this.view, this.alerts, vehicle, this.version, this.vehicles.budget);
       if (hadStays || vehicle.stays || vehicle.owner !== vehicle.profile.owner) this.#store(slot, vehicle);
     }
     this.version = this.view.version;

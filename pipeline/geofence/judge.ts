@@ -1,5 +1,6 @@
 import type { CatalogueView } from '../fences/catalogue-view.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
+import type { StayBudget } from '../fences/stay-budget.ts';
 import type { PositionRow } from '../stream/blocks/position-block.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
@@ -25,12 +26,14 @@ type Fences = 'all' | 'prompt' | 'waiting';
 export class Judge {
   readonly alerts: Alerts;
   readonly uptime: Uptime;
+  readonly #budget: StayBudget;
   /** The stamp of the fences that the last lookup found. The next number marks a fence as done. */
   #stamp = 0;
 
-  constructor(alerts: Alerts, uptime: Uptime) {
+  constructor(alerts: Alerts, uptime: Uptime, budget: StayBudget) {
     this.alerts = alerts;
     this.uptime = uptime;
+    this.#budget = budget;
   }
 
   /** Applies the rules that look at the line from the vehicle to the position. */
@@ -67,6 +70,7 @@ export class Judge {
       if (fence.stamp !== this.#stamp || !isIn(group, fence)) continue;
       const isInsideNow = this.#contains(fence, position);
       if (fence.isPlain && !showsChange(fence, false, position, isInsideNow)) continue;
+      if (!this.#budget.admits(vehicle, vehicle.stays, fence)) continue;
       const stay = new Stay(fence);
       this.#step(vehicle, stay, position, isInsideNow);
       if (!isWorthKeeping(stay, position)) continue;

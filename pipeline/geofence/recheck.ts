@@ -2,6 +2,7 @@ import type { CloseReason } from '../../schemas/alert.ts';
 import { readFenceLabel } from '../../schemas/records/fence-label.ts';
 import type { CatalogueView } from '../fences/catalogue-view.ts';
 import { LiveFence } from '../fences/live-fence.ts';
+import type { StayBudget } from '../fences/stay-budget.ts';
 import { changesHands } from '../vehicles/last-position.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
@@ -25,6 +26,7 @@ export function recheck(
   alerts: Alerts,
   vehicle: Vehicle<FenceMark>,
   sinceVersion: number,
+  budget: StayBudget,
 ): void {
   const profile = catalogue.profileOf(vehicle.id);
   // Even a visit to an admin's fence ends, since the earlier owner must not learn how it went on.
@@ -40,7 +42,7 @@ export function recheck(
     const isEdited = fence?.version !== stay.fence.version;
     if (!fence) drop(alerts, vehicle, stay, 'deleted');
     else if (hasChangedHands || ((isEdited || wasReassigned) && !fence.appliesTo(vehicle.id, profile))) {
-      drop(alerts, vehicle, stay, 'reassigned');
+      drop(alerts, vehicle, stay, profile.isRetired && !hasChangedHands ? 'retired' : 'reassigned');
     } else if (fence.rule !== stay.fence.rule) drop(alerts, vehicle, stay, 'reshaped');
     else {
       const carried = Object.assign(stay, { fence });
@@ -52,18 +54,23 @@ export function recheck(
   if (Number.isNaN(vehicle.latitude)) return;
 
   const current = vehicle as Vehicle;
+  const held = [...stays.values()];
   const foundCount = catalogue.scopes.lookUp(vehicle.id, profile, vehicle.latitude, vehicle.longitude);
   for (const fence of catalogue.scopes.found.slice(0, foundCount)) {
     if (stays.has(fence) || !(wasReassigned || fence.version > sinceVersion)) continue;
     const stay = new Stay(fence);
     stay.switchedAtMs = formerSwitchMs(vehicle, fence);
-    stays.set(fence, stay);
     edited.push(stay);
   }
   // Exits come before enters. A visit's id depends on its place in this order, so the index must not decide that.
   edited.sort((a, b) => Number(b.isOpen) - Number(a.isOpen) || a.fence.version - b.fence.version);
-  for (const stay of edited) judgeAgain(alerts, current, stay);
-  const kept = [...stays.values()].filter((stay) => isWorthKeeping(stay, vehicle));
+  for (const stay of edited) {
+    const isNew = !stays.has(stay.fence);
+    if (isNew && !budget.admits(vehicle, held, stay.fence)) continue;
+    judgeAgain(alerts, current, stay);
+    if (isNew && isWorthKeeping(stay, vehicle)) held.push(stay);
+  }
+  const kept = held.filter((stay) => isWorthKeeping(stay, vehicle));
   vehicle.stays = kept.length > 0 ? kept : undefined;
 }
 

@@ -1,6 +1,7 @@
 import { Dictionary } from '../collections/dictionary.ts';
 import { IdNumbers } from '../collections/id-numbers.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
+import { StayBudget } from '../fences/stay-budget.ts';
 import type { FenceMark, Stay } from '../geofence/stay.ts';
 import type { Attributes } from './attributes.ts';
 import { VEHICLE_COLUMNS, Vehicle, type VehicleNotes } from './vehicle.ts';
@@ -26,6 +27,7 @@ export class VehicleTable {
   listedCount = 0;
   /** Called when a vehicle comes to be listed, and when it ceases to be. */
   onListingChange: ((vehicleId: string) => void) | undefined;
+  readonly budget = new StayBudget();
   readonly #owners = new Dictionary<string>();
   readonly #attributes: (Attributes | undefined)[] = [];
   readonly #stays: (Stay<FenceMark>[] | undefined)[] = [];
@@ -90,6 +92,7 @@ export class VehicleTable {
     this.#numbers[at + DUE_AT] = dueAtMs;
     this.#attributes[slot] = vehicle.attributes;
     this.#stays[slot] = vehicle.stays;
+    this.budget.note(slot, vehicle.owner, vehicle.stays?.length ?? 0);
     if (vehicle.notes) this.#notes.set(slot, vehicle.notes);
     else if (this.#notes.size > 0) this.#notes.delete(slot);
 
