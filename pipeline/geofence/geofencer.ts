@@ -23,6 +23,18 @@ import { isWorthKeeping } from './visit-steps.ts';
 /** Past this many, looking each vehicle up in the index is quicker than testing it against each edit. */
 const MAX_EDITS_TO_SCAN = 16;
 
+/** Follows the vehicles for a later stage. It must not keep a row. */
+export interface Observer {
+  /** The vehicle has a new position, which may be a jump. */
+  moved(vehicle: Vehicle): void;
+  /** It is at a jump that has proved real. */
+  confirmed(vehicle: Vehicle): void;
+  /** It has sent a message with no new fix. */
+  heard(vehicle: Vehicle): void;
+  /** The geofencer has moved on to a later version of the catalogue. */
+  edited(sinceVersion: number): void;
+}
+
 /** The engine for one set of vehicles: positions, ticks and edits go in, and alerts come out. */
 export class Geofencer {
   readonly alerts = new Alerts();
@@ -34,6 +46,7 @@ export class Geofencer {
   view: CatalogueView;
   /** Is given each position that belongs in the history, and each revision of one. It must not keep the row. */
   keep: (position: PositionRow) => void = () => {};
+  observer: Observer | undefined;
   /** No wait for a jump ends before this time on our clock. It needs a tick then, whatever the fences are. */
   nextWaitEndMs = Number.POSITIVE_INFINITY;
   readonly #catalogue: Catalogue;
@@ -66,7 +79,11 @@ export class Geofencer {
       this.#strays.advance(this.view, vehicle, position);
       this.keep(position);
       this.noticeWait(slot, vehicle);
-    } else noteSignOfLife(vehicle, position);
+      this.observer?.moved(vehicle);
+    } else {
+      noteSignOfLife(vehicle, position);
+      this.observer?.heard(vehicle);
+    }
     this.#store(slot, vehicle);
     return arrival;
   }
@@ -200,7 +217,9 @@ export class Geofencer {
       recheck(this.view, this.alerts, vehicle, this.version, this.vehicles.budget);
       if (hadStays || vehicle.stays || vehicle.owner !== vehicle.profile.owner) this.#store(slot, vehicle);
     }
+    const sinceVersion = this.version;
     this.version = this.view.version;
+    this.observer?.edited(sinceVersion);
   }
 
   #slotsAffectedBy(edits: Edit[]): Set<number> {

@@ -1,6 +1,6 @@
 import type { CatalogueView } from '../fences/catalogue-view.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
-import type { StayBudget } from '../fences/stay-budget.ts';
+import { StayBudget } from '../fences/stay-budget.ts';
 import type { PositionRow } from '../stream/blocks/position-block.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
@@ -30,7 +30,7 @@ export class Judge {
   /** The stamp of the fences that the last lookup found. The next number marks a fence as done. */
   #stamp = 0;
 
-  constructor(alerts: Alerts, uptime: Uptime, budget: StayBudget) {
+  constructor(alerts: Alerts, uptime: Uptime, budget = new StayBudget()) {
     this.alerts = alerts;
     this.uptime = uptime;
     this.#budget = budget;
@@ -72,7 +72,7 @@ export class Judge {
       if (fence.isPlain && !showsChange(fence, false, position, isInsideNow)) continue;
       if (!this.#budget.admits(vehicle, vehicle.stays, fence)) continue;
       const stay = new Stay(fence);
-      this.#step(vehicle, stay, position, isInsideNow);
+      this.step(vehicle, stay, position, isInsideNow);
       if (!isWorthKeeping(stay, position)) continue;
       if (vehicle.stays) vehicle.stays.push(stay);
       else vehicle.stays = [stay];
@@ -84,14 +84,14 @@ export class Judge {
     // Open stays go first, so that exits come before enters.
     for (const stay of stays) {
       if (!stay.isOpen || !isIn(group, stay.fence)) continue;
-      this.#step(vehicle, stay, position, this.#contains(stay.fence, position));
+      this.step(vehicle, stay, position, this.#contains(stay.fence, position));
       stay.fence.stamp = done;
     }
     let keptCount = 0;
     for (const stay of stays) {
       const isJudged = isIn(group, stay.fence);
       if (isJudged && stay.fence.stamp !== done) {
-        this.#step(vehicle, stay, position, this.#contains(stay.fence, position));
+        this.step(vehicle, stay, position, this.#contains(stay.fence, position));
         stay.fence.stamp = done;
       }
       if (stay.isOpen || !isJudged || (!stay.fence.isPlain && isWorthKeeping(stay, position)))
@@ -107,7 +107,7 @@ export class Judge {
     return fence.stamp === this.#stamp;
   }
 
-  #step(vehicle: Vehicle, stay: Stay, position: PositionRow, isInsideNow: boolean): void {
+  step(vehicle: Vehicle, stay: Stay, position: PositionRow, isInsideNow: boolean): void {
     const { fence } = stay;
     if (fence.arming && !this.#isArmedFor(vehicle, stay, position)) return;
     const isShown = showsChange(fence, stay.isOpen, position, isInsideNow);

@@ -86,7 +86,7 @@ function drop(alerts: Alerts, vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>
 }
 
 /** A resting vehicle was there until the edit. Of any other, nothing is known past its last position. */
-function endAtEdit(
+export function endAtEdit(
   alerts: Alerts,
   vehicle: Vehicle<FenceMark>,
   stay: Stay<FenceMark>,
@@ -101,7 +101,7 @@ function isRecording({ receivedAtMs, timeMs }: Vehicle<FenceMark>): boolean {
   return receivedAtMs - timeMs > RECORDING_AGE_MS;
 }
 
-function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay): void {
+export function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay): void {
   const { fence } = stay;
   forget(
     stay,
