@@ -50,8 +50,10 @@ export class Geofencer {
   /** No wait for a jump ends before this time on our clock. It needs a tick then, whatever the fences are. */
   nextWaitEndMs = Number.POSITIVE_INFINITY;
   readonly #catalogue: Catalogue;
-  readonly #strays = new Strays(new Judge(this.alerts, this.uptime, this.vehicles.budget), (stray) =>
-    this.keep(stray),
+  readonly #strays = new Strays(
+    new Judge(this.alerts, this.uptime, this.vehicles.budget),
+    (stray) => this.keep(stray),
+    (vehicle) => this.observer?.confirmed(vehicle),
   );
   /** The vehicles that have jumped. Most have stopped waiting by the time that a tick looks. */
   readonly #jumpedSlots = new Set<number>();
