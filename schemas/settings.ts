@@ -1,5 +1,6 @@
 import type { Mapping } from './mapping.ts';
 import type { PublicTopic } from './topics.ts';
+import type { StopRule } from './trip.ts';
 
 export const ROLES = [
   'api',
@@ -25,6 +26,7 @@ export interface Settings {
   mapping?: Mapping;
   orderMapping?: Mapping;
   retentionDays?: number;
+  stopRule: StopRule;
   courierMaxAgeSeconds: number;
   mapStyleUrl?: string;
   /** Set by `fenceline demo`, whose map shows the simulator's town. */

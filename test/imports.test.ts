@@ -16,6 +16,7 @@ const LAYERS = [
   'pipeline/history',
   'pipeline/notify',
   'pipeline/positions',
+  'pipeline/trips',
   'pipeline/geofence/rules',
   'pipeline/fences',
   'pipeline/vehicles',

@@ -1,5 +1,6 @@
 import { ROLES } from '../../schemas/settings.ts';
 import { PUBLIC_TOPICS } from '../../schemas/topics.ts';
+import { DEFAULT_STOP_RULE } from '../../schemas/trip.ts';
 
 export const DEFAULT_PORT = 4700;
 
@@ -11,6 +12,22 @@ export interface SettingOption {
   help: string;
   fallback?: string;
 }
+
+/** `replay` takes these too. */
+export const STOP_OPTIONS: readonly SettingOption[] = [
+  {
+    name: 'stop-seconds',
+    value: 'seconds',
+    help: 'the shortest stop',
+    fallback: String(DEFAULT_STOP_RULE.seconds),
+  },
+  {
+    name: 'stop-meters',
+    value: 'meters',
+    help: 'how far a stopped vehicle may move',
+    fallback: String(DEFAULT_STOP_RULE.meters),
+  },
+];
 
 export const SERVER_OPTIONS: readonly SettingOption[] = [
   { name: 'port', value: 'number', help: '0 picks a free one', fallback: String(DEFAULT_PORT) },
@@ -27,6 +44,7 @@ export const SERVER_OPTIONS: readonly SettingOption[] = [
   { name: 'mapping', value: 'file', help: 'how to read positions of another shape: a JSON file, or traccar' },
   { name: 'order-mapping', value: 'file', help: 'the same for the orders topic' },
   { name: 'retention-days', value: 'days', help: 'delete older history; without it nothing is deleted' },
+  ...STOP_OPTIONS,
   { name: 'courier-max-age-seconds', value: 'seconds', help: 'how fresh a courier must be', fallback: '120' },
   { name: 'map-style-url', value: 'url', help: 'a MapLibre style for the base map' },
   { name: 'log-level', value: 'level', help: 'debug, info, warn, error or silent', fallback: 'info' },

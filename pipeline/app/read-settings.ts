@@ -5,6 +5,7 @@ import {
   type Role,
   type Settings,
 } from '../../schemas/settings.ts';
+import type { StopRule } from '../../schemas/trip.ts';
 import { addressRule } from '../notify/address-rule.ts';
 import { checkTimeZone } from '../text/time.ts';
 import { GivenOptions, type OptionValues, refuse } from './given-options.ts';
@@ -30,6 +31,7 @@ export function readSettings(values: OptionValues): Settings {
     orderMapping: orderMapping === undefined ? undefined : loadMapping(orderMapping),
     retentionDays:
       given.optional('retention-days') === undefined ? undefined : given.number('retention-days', 1, 36_500),
+    stopRule: readStopRule(given),
     courierMaxAgeSeconds: given.number('courier-max-age-seconds', 1, 1e9),
     mapStyleUrl: given.url('map-style-url', HTTP),
     delivery: readDelivery(given),
@@ -104,5 +106,12 @@ function readTwilio(given: GivenOptions): DeliverySettings['twilio'] {
     password: given.text(password),
     from: given.text('twilio-from'),
     url: given.url('twilio-url', HTTP) as string,
+  };
+}
+
+export function readStopRule(given: GivenOptions): StopRule {
+  return {
+    seconds: given.number('stop-seconds', 1, 86_400),
+    meters: given.number('stop-meters', 10, 10_000),
   };
 }
