@@ -12,6 +12,8 @@ const MAX_STREAMS_PER_OWNER = 1000;
 export interface EventStream {
   /** Returns a promise when the reader is behind: wait for it before sending more. */
   send(data: unknown, options?: { id?: string; event?: string }): void | Promise<void>;
+  /** The reader then connects again, and resumes. */
+  end(): void;
 }
 
 const openStreams = new Map<ServerResponse, { server: unknown; owner: string | undefined }>();
@@ -47,6 +49,7 @@ export async function sendEvents(
     if (response.writableLength > MAX_BUFFERED_BYTES) return drain(response);
   };
   const stop = await start({
+    end: () => void response.end(),
     send: (data, { id, event } = {}) =>
       write(`${event ? `event: ${event}\n` : ''}${id ? `id: ${id}\n` : ''}data: ${JSON.stringify(data)}\n\n`),
   });

@@ -1,16 +1,15 @@
 import type { Alert } from '../../schemas/alert.ts';
+import { readFenceLabel } from '../../schemas/records/fence-label.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import type { AlertType } from '../../schemas/rules.ts';
+import { ALERT_TYPES, type AlertType } from '../../schemas/rules.ts';
 import { type Access, maySee } from '../access/access.ts';
-import { Pacer } from '../concurrency/pacer.ts';
-import type { Batch, Log, Stop } from '../ports/log.ts';
+import type { Log, Stop } from '../ports/log.ts';
 import { AlertRow, unpackAlerts } from '../stream/blocks/alert-block.ts';
 import { showAlert } from '../stream/blocks/alert-view.ts';
 import { kindOf } from '../stream/blocks/packing.ts';
 import type { Context } from '../stream/context.ts';
+import { type FeedFormat, type Place, SharedFeed } from '../stream/shared-feed.ts';
 import { ErasedAlerts } from './erased-alerts.ts';
-
-const STEPS_PER_ALERT = 5;
 
 export interface AlertFilter {
   vehicleId?: string;
@@ -23,53 +22,56 @@ export interface AlertListener {
   onAlert(alert: Alert, id: string): void | Promise<void>;
   /** Some alerts were no longer in the log. They are still in the history. */
   onGap(): void | Promise<void>;
+  /** The log could not be read, and nothing more will come. */
+  onFault?(): void;
 }
 
-/** For each partition, the record to read next and how many of its rows were already sent. */
-type Place = { offset: number; sentRows: number }[];
+const ALERT_FEED: FeedFormat<AlertRow> = {
+  topic: 'events',
+  itemsOf({ value }) {
+    if (!value || kindOf(value) !== 'alerts') return undefined;
+    const [block, row] = [unpackAlerts(value), new AlertRow()];
+    return { count: block.rowCount, at: (index) => row.read(block, index) };
+  },
+  keysOf: ({ type, vehicleId, fenceLabel, profile, skipsFeeds }) =>
+    skipsFeeds || vehicleId === ''
+      ? []
+      : [
+          type,
+          `${type} vehicle ${vehicleId}`,
+          `${type} fence ${readFenceLabel(fenceLabel).id}`,
+          `${type} owner ${profile.owner}`,
+        ],
+};
 
 /** Passes on alerts as they are raised: from now, or from just after the one with `lastEventId`. */
 export async function streamAlerts(
-  context: Context,
+  { runtime: { log } }: Context,
   access: Access,
   filter: AlertFilter & { lastEventId?: string },
-  listener: AlertListener,
+  { onAlert, onGap, onFault }: AlertListener,
 ): Promise<Stop> {
-  const { log } = context.runtime;
   const asked = filter.lastEventId ? readPlace(filter.lastEventId, log.partitionCount('events')) : undefined;
-  const from = asked?.map(({ offset }) => offset);
-  const erased = from ? await findErasures(log, from) : new ErasedAlerts();
-  const row = new AlertRow();
-
-  async function handle({ partition, records }: Batch): Promise<void> {
-    const place = await started;
-    const pacer = new Pacer();
-    for (const { offset, value } of records) {
-      if (offset > place[partition].offset) await listener.onGap();
-      const firstRow = offset === place[partition].offset ? place[partition].sentRows : 0;
-      const block = value && kindOf(value) === 'alerts' ? unpackAlerts(value) : undefined;
-      for (let index = firstRow; block && index < block.rowCount; index++) {
-        if (pacer.isDue(STEPS_PER_ALERT)) await pacer.pause();
-        if (!passes(row.read(block, index), access, filter) || erased.includes(row, offset)) continue;
-        const alert = showAlert(row);
-        if (filter.fenceId !== undefined && alert.fenceId !== filter.fenceId) continue;
-        const isLast = index === block.rowCount - 1;
-        place[partition] = isLast ? { offset: offset + 1, sentRows: 0 } : { offset, sentRows: index + 1 };
-        await listener.onAlert(alert, writePlace(place));
-      }
-      place[partition] = { offset: offset + 1, sentRows: 0 };
-    }
+  const erased = asked
+    ? await findErasures(
+        log,
+        asked.map(({ offset }) => offset),
+      )
+    : new ErasedAlerts();
+  function take(row: AlertRow, offset: number, place: Place): void | Promise<void> {
+    if (!maySee(access, row.profile.owner) || erased.includes(row, offset)) return;
+    if (filter.fenceId !== undefined && readFenceLabel(row.fenceLabel).id !== filter.fenceId) return;
+    return onAlert(showAlert(row), writePlace(place));
   }
+  return SharedFeed.of(log, ALERT_FEED).read({ keys: keysFor(access, filter), take, onGap, onFault }, asked);
+}
 
-  const following = log.follow({ topic: 'events', from: from ?? 'end', handle });
-  const started: Promise<Place> = following.then(async ({ startOffsets }) => {
-    if (asked?.some(({ offset }, partition) => offset !== startOffsets[partition])) await listener.onGap();
-    return startOffsets.map((offset, partition) =>
-      asked?.[partition].offset === offset ? asked[partition] : { offset, sentRows: 0 },
-    );
-  });
-  await started;
-  return (await following).stop;
+/** A stream is filed under the narrowest thing that it asks for. */
+function keysFor({ owner }: Access, { vehicleId, fenceId, type }: AlertFilter): string[] {
+  const narrowest = Object.entries({ vehicle: vehicleId, fence: fenceId, owner }).find(
+    ([, id]) => id !== undefined,
+  );
+  return [...new Set(type ?? ALERT_TYPES)].map((one) => [one, ...(narrowest ?? [])].join(' '));
 }
 
 /** An erasure comes after its vehicle's alerts in the log, so a stream that resumes has to look ahead for it. */
@@ -80,17 +82,8 @@ async function findErasures(log: Log, from: readonly number[]): Promise<ErasedAl
   return erased;
 }
 
-function passes(row: AlertRow, access: Access, { vehicleId, type }: AlertFilter): boolean {
-  return (
-    !row.skipsFeeds &&
-    maySee(access, row.profile.owner) &&
-    (vehicleId === undefined || row.vehicleId === vehicleId) &&
-    (type === undefined || type.includes(row.type))
-  );
-}
-
 function writePlace(place: Place): string {
-  return place.map(({ offset, sentRows }) => `${offset}-${sentRows}`).join('.');
+  return place.map(({ offset, sentItems }) => `${offset}-${sentItems}`).join('.');
 }
 
 function readPlace(id: string, partitionCount: number): Place {
@@ -102,5 +95,7 @@ function readPlace(id: string, partitionCount: number): Place {
       'Last-Event-ID',
     );
   }
-  return parts.map((part) => part.split('-').map(Number)).map(([offset, sentRows]) => ({ offset, sentRows }));
+  return parts
+    .map((part) => part.split('-').map(Number))
+    .map(([offset, sentItems]) => ({ offset, sentItems }));
 }

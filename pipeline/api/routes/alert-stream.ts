@@ -33,6 +33,7 @@ export function alertStreamRoutes(api: Api, context: Context): void {
         streamAlerts(context, request.access, filter, {
           onAlert: (alert, id) => stream.send(alert, { id }),
           onGap: () => stream.send(GAP, { event: 'gap' }),
+          onFault: stream.end,
         }),
       );
     },
