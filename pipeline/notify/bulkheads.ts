@@ -5,8 +5,8 @@ import { hashedKey } from './rows.ts';
 
 /** For each queue of a process. */
 export const ATTEMPTS_AT_ONCE = 512;
-/** How many of those may be for one endpoint, one host and one owner. */
-const LANE_WIDTHS = [16, 64, 256];
+/** How many of those one owner may have for one endpoint, and for one host. */
+const LANE_WIDTHS = [16, 64];
 /** Jobs that find a lane full come back one by one: close together while it moves, and further apart while it is stuck. */
 const MIN_SPACING_MS = 1;
 const MAX_SPACING_MS = 25;
@@ -15,7 +15,7 @@ const MIN_POSTPONEMENT_MS = 50;
 
 /** They are hashed, so that a job holds no URL and no vehicle's id. */
 export interface BulkheadKeys {
-  /** The message's endpoint, host and owner. Each is a lane, in which only so many attempts run at once. */
+  /** The message's endpoint, host and owner. Each is a lane of that owner's, where only so many attempts run at once. */
   lanes: string[];
   /** Its vehicle and address. Messages with the same line are tried one after another. */
   line: string;
@@ -33,9 +33,14 @@ export function bulkheadKeysOf(record: DeliveryRecord): BulkheadKeys {
   // Every text goes to one provider, and every e-mail to one server.
   const endpoint = channel === 'webhook' ? addressOf(destination) : channel;
   const host = channel === 'webhook' ? new URL(endpoint).origin : channel;
+  const owner = ownerOf(record);
   return {
-    lanes: [hashedKey('endpoint', endpoint), hashedKey('host', host), hashedKey('owner', ownerOf(record))],
-    line: hashedKey(addressOf(destination), alert.vehicleId),
+    lanes: [
+      hashedKey('endpoint', owner, endpoint),
+      hashedKey('host', owner, host),
+      hashedKey('owner', owner),
+    ],
+    line: hashedKey(owner, addressOf(destination), alert.vehicleId),
   };
 }
 
@@ -44,6 +49,7 @@ export class Bulkheads {
   readonly #lanes = new Map<string, Lane>();
   readonly #lines = new Map<string, Promise<unknown>>();
   readonly #pausedUntilMs = new Map<string, number>();
+  #running = 0;
 
   /** Starts no attempt for this message's endpoint until then. */
   pause({ lanes: [endpoint] }: BulkheadKeys, untilMs: number, nowMs: number): void {
@@ -55,9 +61,11 @@ export class Bulkheads {
   postponement({ lanes }: BulkheadKeys, nowMs: number): number | undefined {
     const pausedUntilMs = this.#pausedUntilMs.get(lanes[0]) ?? 0;
     if (pausedUntilMs > nowMs) return pausedUntilMs;
+    // An owner may hold only as many places as are free. However many owners hang, some are left for the next.
+    const widths = [...LANE_WIDTHS, ATTEMPTS_AT_ONCE - this.#running];
     const lane = lanes
       .map((key) => this.#lanes.get(key))
-      .find((lane, index) => lane !== undefined && lane.running >= LANE_WIDTHS[index]);
+      .find((lane, index) => lane !== undefined && lane.running >= widths[index]);
     if (!lane) return undefined;
     const spacingMs = Math.min(
       MIN_SPACING_MS + (nowMs - lane.movedAtMs) / STUCK_MS_PER_SPACING_MS,
@@ -75,11 +83,13 @@ export class Bulkheads {
       lane.running++;
       return lane;
     });
+    this.#running++;
     const turn = (this.#lines.get(keys.line) ?? Promise.resolve()).then(task, task);
     this.#lines.set(keys.line, turn);
     try {
       return await turn;
     } finally {
+      this.#running--;
       if (this.#lines.get(keys.line) === turn) this.#lines.delete(keys.line);
       for (const [index, lane] of lanes.entries()) {
         lane.movedAtMs = Date.now();

@@ -43,7 +43,7 @@ export function listDeliveries(
   const { status, fenceId, vehicleId, tag, order } = query;
   return pageOf(
     context,
-    { owner: access.owner, status, fenceId, vehicleIds: vehicleId, tags: tag, descending: order === 'desc' },
+    { owner: access.owner, status, fenceId, vehicleId, tags: tag, descending: order === 'desc' },
     query,
   );
 }

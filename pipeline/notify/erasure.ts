@@ -19,7 +19,7 @@ export async function eraseDeliveries(store: Store, erasure: Erasure, place: Log
     const removal = changeRecord(record, undefined);
     return record.status === 'pending' ? removal : [...removal, tombstone(id, alert)];
   };
-  for await (const records of selectRecords(store, { vehicleIds: [erasure.vehicleId] })) {
+  for await (const records of selectRecords(store, { vehicleId: erasure.vehicleId })) {
     await removeRecords(store, records, remove);
   }
 }

@@ -5,18 +5,21 @@ import type { AlertBlock } from '../stream/blocks/alert-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Erasure } from '../stream/signals.ts';
 import { newRound } from './backoff.ts';
+import { BurstSpacer } from './burst-spacer.ts';
 import { countDelivery, isCapped } from './channels.ts';
 import { eraseDeliveries, tombstoneKey } from './erasure.ts';
 import { lastDeletionMs } from './former-destinations.ts';
-import { enqueue } from './queue.ts';
+import { enqueue, queueOf } from './queue.ts';
 import { admissionKeys, admitAlert, type Tallies } from './rate-limits.ts';
 import { recipientsOfBlock } from './recipients.ts';
-import { changeRecord, deliveryId, readRecords } from './records.ts';
+import { changeRecord, deliveryId, ownerOf, readRecords } from './records.ts';
 import { channelOf, isRepeatFor, MAX_ALERT_AGE_MS } from './routing.ts';
 import { transact } from './rows.ts';
 import { loadTallies } from './tallies.ts';
 
 const DELIVERIES_PER_WRITE = 200;
+
+const spacer = new BurstSpacer();
 
 type NewDelivery = Pick<DeliveryRecord, 'id' | 'alert' | 'destination' | 'origin'>;
 
@@ -106,7 +109,7 @@ function newRecord(context: Context, delivery: NewDelivery, tallies: Tallies): D
     nowMs - Date.parse(alert.timestamp) > MAX_ALERT_AGE_MS
       ? { reason: 'The alert was over 24 hours old when its turn came.' }
       : admitAlert(tallies, alert, destination, { ...settings, nowMs }, isCapped(settings, destination));
-  return {
+  const record: DeliveryRecord = {
     ...delivery,
     ...verdict,
     vehicleName: vehicleNameOf(context, alert),
@@ -116,6 +119,9 @@ function newRecord(context: Context, delivery: NewDelivery, tallies: Tallies): D
     createdAtMs: nowMs,
     round: newRound(1, nowMs),
   };
+  if (record.status === 'pending')
+    record.round.dueAtMs += spacer.waitMs(`${queueOf(record)} ${ownerOf(record)}`);
+  return record;
 }
 
 /** If the vehicle has changed hands since the alert, its name is the new owner's business. */

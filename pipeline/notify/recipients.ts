@@ -48,7 +48,7 @@ export async function recipientsOfBlock(
   for (const [index, fence] of (await readDeletedFences(runtime.store, deleted)).entries()) {
     if (fence.notify.length > 0) byFenceNumber.set(deleted[index].number, fence);
   }
-  return byFenceNumber.size === 0 ? [] : pair(block, byFenceNumber);
+  return byFenceNumber.size === 0 ? [] : pair(block, byFenceNumber, runtime.log.backlogEndMs ?? 0);
 }
 
 /**
@@ -95,11 +95,14 @@ export function readdress(record: DeliveryRecord, destination: Destination): Del
 function* pair(
   block: AlertBlock,
   byFenceNumber: Map<number, Recipients>,
+  backlogEndMs: number,
 ): Generator<{ alert: Alert; destination: Destination }> {
   const row = new AlertRow();
   for (let index = 0; index < block.rowCount; index++) {
     const recipients = byFenceNumber.get(block.columns.fenceNumber[index]);
     if (!recipients || !isNews(row.read(block, index))) continue;
+    // It was in the users' topic before Fenceline first started.
+    if (row.timeMs < backlogEndMs) continue;
     if (!mayPrecedeDeletion(row.createdAtMs, recipients.deletedAtMs ?? Infinity)) continue;
     const destinations = destinationsFor(row.type, recipients.notify);
     if (destinations.length === 0) continue;

@@ -17,7 +17,8 @@ export interface Selection {
   owner?: string;
   status?: DeliveryStatus;
   fenceId?: string;
-  vehicleIds?: readonly string[];
+  /** One vehicle, or any of several. */
+  vehicleId?: string | readonly string[];
   tags?: readonly string[];
   alertId?: string;
   /** The id to continue past. */
@@ -82,8 +83,9 @@ export async function* selectRecords(
   selection: Selection,
   chunkSize = ROWS_PER_SCAN,
 ): AsyncGenerator<DeliveryRecord[]> {
-  const { owner, status, fenceId, vehicleIds, tags, alertId, descending } = selection;
-  const list = shortestList(selection);
+  const { owner, status, fenceId, tags, alertId, descending } = selection;
+  const vehicleIds = selection.vehicleId === undefined ? undefined : [selection.vehicleId].flat();
+  const list = vehicleIds?.length === 1 ? listName('vehicle', vehicleIds[0]) : shortestList(selection);
   const after = selection.after === undefined ? undefined : (list ?? '') + selection.after;
   const prefix = (list ?? '') + (alertId === undefined ? '' : `${alertId}-`);
   for await (const rows of scanAll(store, list ? INDEX : RECORDS, { prefix, after, descending }, chunkSize)) {
@@ -124,8 +126,7 @@ function listsOf(record: DeliveryRecord): string[] {
       ];
 }
 
-function shortestList({ owner, status, fenceId, vehicleIds }: Selection): string | undefined {
-  if (vehicleIds?.length === 1) return listName('vehicle', vehicleIds[0]);
+function shortestList({ owner, status, fenceId }: Selection): string | undefined {
   if (status !== undefined && status !== 'delivered') {
     return owner === undefined ? listName(status) : listName(`owner-${status}`, owner);
   }

@@ -50,7 +50,7 @@ export function alerts(...rows) {
 /** The notify topology on a runtime's real store, fed by hand. The fence "yard" has one webhook, at /yard. */
 export async function openRig(open: OpenRuntime, jobs?) {
   const [opened, hooks, twilio] = await Promise.all([open(), startWebhookReceiver(), startTwilioReceiver()]);
-  const runtime = { store: opened.store, jobs: jobs ?? opened.jobs };
+  const runtime = { log: {}, store: opened.store, jobs: jobs ?? opened.jobs };
   const delivery = {
     twilio: twilio.settings,
     webhookAllow: [new URL(hooks.url).host],

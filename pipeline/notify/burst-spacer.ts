@@ -1,0 +1,24 @@
+/** This many of an owner's messages are due at once. */
+const BURST = 100;
+const SPACING_MS = 1;
+
+/**
+ * Spreads out an owner's burst of messages, in their order. Queues are first in, first out, so a burst that was all
+ * due at once would stand ahead of everyone else's next message.
+ */
+export class BurstSpacer {
+  readonly #bookedUntilMs = new Map<string, number>();
+  #sweptAtMs = 0;
+
+  /** Books a place for one message, and says how long it must wait. */
+  waitMs(key: string, nowMs = performance.now()): number {
+    if (nowMs > this.#sweptAtMs + BURST * SPACING_MS) {
+      for (const [other, untilMs] of this.#bookedUntilMs)
+        if (untilMs < nowMs) this.#bookedUntilMs.delete(other);
+      this.#sweptAtMs = nowMs;
+    }
+    const untilMs = Math.max(nowMs, this.#bookedUntilMs.get(key) ?? 0) + SPACING_MS;
+    this.#bookedUntilMs.set(key, untilMs);
+    return Math.max(0, Math.round(untilMs - nowMs - BURST * SPACING_MS));
+  }
+}
