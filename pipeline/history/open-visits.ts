@@ -1,25 +1,51 @@
 import type { Visit } from '../../schemas/alert.ts';
-import { clipGaps, gapsOf, showGap, totalMs } from '../../schemas/records/gaps.ts';
+import { clipGaps, type Gap, gapsOf, showGap, totalMs } from '../../schemas/records/gaps.ts';
 import type { Cells } from '../ports/cells.ts';
+import type { VisitColumns } from './visit-columns.ts';
 
-/**
- * Adds to each open visit the gap since its vehicle's last fix, if there is one. It grows with every moment, and
- * vanishes if the vehicle reappears nearby, so it is not stored.
- */
+interface OpenVisit {
+  vehicleId: string;
+  startMs: number;
+  gaps: Gap[];
+}
+
 export async function addPresentGaps(cells: Cells, visits: readonly Visit[], nowMs: number): Promise<void> {
   const open = visits.filter(({ end }) => end === null);
-  if (open.length === 0) return;
+  const stored = open.map((visit) => ({ ...visit, startMs: Date.parse(visit.start), gaps: gapsOf(visit) }));
+  for (const [index, gaps] of (await gapsUpToNow(cells, stored, nowMs)).entries()) {
+    if (gaps.length > 0)
+      Object.assign(open[index], { unknownSeconds: totalMs(gaps) / 1000, gaps: gaps.map(showGap) });
+  }
+}
+
+export async function addPresentGapsToColumns(
+  cells: Cells,
+  visits: VisitColumns,
+  nowMs: number,
+): Promise<void> {
+  const { endMs, startMs, vehicleIds, vehicleNumber } = visits;
+  const open: (OpenVisit & { row: number })[] = [];
+  for (let row = endMs.indexOf(Infinity); row >= 0; row = endMs.indexOf(Infinity, row + 1)) {
+    const vehicleId = vehicleIds[vehicleNumber[row]];
+    open.push({ row, vehicleId, startMs: startMs[row], gaps: visits.gaps.get(row) ?? [] });
+  }
+  for (const [index, gaps] of (await gapsUpToNow(cells, open, nowMs)).entries())
+    if (gaps.length > 0) visits.gaps.set(open[index].row, gaps);
+}
+
+/**
+ * Each visit's gaps, with the one since its vehicle's last fix if there is one. That gap grows with every moment, and
+ * vanishes if the vehicle reappears nearby, so it is not stored.
+ */
+async function gapsUpToNow(cells: Cells, visits: readonly OpenVisit[], nowMs: number): Promise<Gap[][]> {
+  if (visits.length === 0) return [];
   const positions = await cells.lastPositions(
-    open.map(({ vehicleId }) => vehicleId),
+    visits.map(({ vehicleId }) => vehicleId),
     true,
   );
-  for (const [index, visit] of open.entries()) {
+  return visits.map(({ startMs, gaps }, index) => {
     const last = positions[index];
-    if (!last || !(nowMs > last.gapShowsAtMs)) continue;
-    const stored = gapsOf(visit);
-    const fromMs = Math.max(Date.parse(visit.start), stored.at(-1)?.[1] ?? 0);
-    const gaps = [...stored, ...clipGaps([[last.timeMs, nowMs]], fromMs, nowMs)];
-    if (gaps.length > 0)
-      Object.assign(visit, { unknownSeconds: totalMs(gaps) / 1000, gaps: gaps.map(showGap) });
-  }
+    if (!last || !(nowMs > last.gapShowsAtMs)) return gaps;
+    return [...gaps, ...clipGaps([[last.timeMs, nowMs]], Math.max(startMs, gaps.at(-1)?.[1] ?? 0), nowMs)];
+  });
 }

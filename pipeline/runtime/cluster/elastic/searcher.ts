@@ -1,6 +1,8 @@
 import type { estypes } from '@elastic/elasticsearch';
 import type { Row } from '../../../../schemas/records/columns.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
+import { VISITS } from '../../../../schemas/records/visit.ts';
+import { type VisitColumns, visitColumnsOf } from '../../../history/visit-columns.ts';
 import type { Query, Shortlist, SortKey } from '../../../ports/history.ts';
 import { checkSortKey } from '../../../search/sort-key.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
@@ -43,6 +45,15 @@ export class Searcher {
       if (answer.hits.hits.length < size) break;
     }
     return { matches, plan };
+  }
+
+  async visitColumns(index: Index, query: Query): Promise<VisitColumns> {
+    const limit = Math.min(query.limit, MAX_HITS_PER_REQUEST);
+    const { matches } = await this.list(index, VISITS, { ...query, limit });
+    return visitColumnsOf(
+      matches.map(({ item }) => item),
+      matches[limit - 1]?.key,
+    );
   }
 
   async count(index: Index, filters: Filter[]): Promise<number> {

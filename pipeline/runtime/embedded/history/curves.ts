@@ -3,7 +3,7 @@ import { coverRanges, type KeyRange } from '../../../geo/cover-ranges.ts';
 import { zKey } from '../../../geo/z-key.ts';
 import { createZOrder } from '../../../geo/z-order.ts';
 import { LATITUDE, LONGITUDE, TIME } from './rows.ts';
-import type { Filter } from './search.ts';
+import type { Filter } from './scan.ts';
 import type { Bounds } from './segment.ts';
 
 /** The order of a segment's rows: 32-bit keys that keep similar rows close together. */

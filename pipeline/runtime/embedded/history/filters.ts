@@ -5,7 +5,7 @@ import { hasAttributes } from '../../../search/attribute-match.ts';
 import { type Names, UNKNOWN } from './names.ts';
 import { hashFenceId } from './row-converter.ts';
 import { OWNER, VEHICLE } from './rows.ts';
-import type { Filter } from './search.ts';
+import type { Filter } from './scan.ts';
 import type { Subjects } from './subjects.ts';
 import { ABSENT, type TableLayout } from './table-layout.ts';
 

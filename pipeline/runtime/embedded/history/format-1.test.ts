@@ -16,10 +16,10 @@ let folder: string;
 let history: HistoryFile;
 const file = () => join(folder, 'history.sqlite');
 
-function expectKept(isKept = (_item) => true, query = {}, names = NAMES) {
+async function expectKept(isKept = (_item) => true, query = {}, names = NAMES) {
   for (const name of names) {
     const expected = released.matches[name].filter(({ item }) => isKept(item));
-    expect(history.search(name, { limit: 99, ...query }).matches).toEqual(expected);
+    expect((await history.search(name, { limit: 99, ...query })).matches).toEqual(expected);
   }
 }
 
@@ -40,30 +40,31 @@ afterEach(() => {
   rmSync(folder, { recursive: true });
 });
 
-it('gives the same items under the same keys, and knows its old blocks as repeats', () => {
-  expectKept();
+it('gives the same items under the same keys, and knows its old blocks as repeats', async () => {
+  await expectKept();
   for (const type of ['visit', 'breach'])
-    expectKept((item) => item.type === type, { types: [type] }, ['visits']);
-  expectKept((item) => item.fenceId === 'zone', { fenceId: 'zone' }, ['alerts', 'visits']);
+    await expectKept((item) => item.type === type, { types: [type] }, ['visits']);
+  await expectKept((item) => item.fenceId === 'zone', { fenceId: 'zone' }, ['alerts', 'visits']);
   for (const [name, block] of Object.entries(released.blocks))
     history.write(name, [Buffer.from(block, 'base64')]);
   reopen();
-  expectKept();
+  await expectKept();
   expect(history.count(undefined)).toEqual({ positions: 4, late: 2, alerts: 6, rejected: 1 });
 });
 
-it('erases from old segments', () => {
+it('erases from old segments', async () => {
   history.erase(NAMES, { vehicleId: 'van' });
   reopen();
-  expectKept((item) => item.vehicleId === 'car');
+  await expectKept((item) => item.vehicleId === 'car');
   expect(history.count(undefined)).toEqual({ positions: 2, late: 1, alerts: 3, rejected: 0 });
 });
 
-it('merges an old segment with new rows', () => {
+it('merges an old segment with new rows', async () => {
   history.write('positions', [positionBlock([1, 2, 3].map((latitude) => position({ latitude })))]);
   reopen();
-  expect(history.search('positions', { limit: 1 }).plan.segments).toBe(1);
-  for (const vehicleId of ['van', 'car']) expectKept((item) => item.vehicleId === vehicleId, { vehicleId });
+  expect((await history.search('positions', { limit: 1 })).plan.segments).toBe(1);
+  for (const vehicleId of ['van', 'car'])
+    await expectKept((item) => item.vehicleId === vehicleId, { vehicleId });
 });
 
 it('refuses a segment of a newer format', () => {

@@ -1,7 +1,10 @@
+import { setImmediate } from 'node:timers/promises';
 import { RECORDS } from '../../../../schemas/records/all.ts';
 import type { Block } from '../../../../schemas/records/columns.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
+import { VISITS } from '../../../../schemas/records/visit.ts';
 import { blocksToStore } from '../../../history/blocks-to-store.ts';
+import type { VisitColumns } from '../../../history/visit-columns.ts';
 import type { Counts, Query, Shortlist } from '../../../ports/history.ts';
 import type { Erasure } from '../../../stream/signals.ts';
 import { moveOpenVisits } from './format-1.ts';
@@ -15,7 +18,7 @@ import { Tally } from './tally.ts';
 /** Keeps the rows of one record. */
 export interface RecordStore {
   write(block: Block): void;
-  search(query: Query): Shortlist<unknown>;
+  search(query: Query): Shortlist<unknown> | Promise<Shortlist<unknown>>;
   /** This and the next are called only after a checkpoint. The next checkpoint saves what they do. */
   erase(erasure: Erasure): void;
   /** Says whether there may be more to drop. */
@@ -29,10 +32,12 @@ export interface SharedParts {
   subjects: Subjects;
   tally: Tally;
   checkpoint(): void;
+  /** Resolves when a paused scan may go on. Calls that have come meanwhile go first, however many scans wait. */
+  nextTurn(): Promise<void>;
 }
 
 /**
- * The whole history, worked on synchronously in a thread of its own (see embedded-history.ts).
+ * The whole history, worked on in a thread of its own (see embedded-history.ts).
  * Records are given by name, because a declaration cannot be sent to a thread.
  */
 export class HistoryFile {
@@ -44,8 +49,19 @@ export class HistoryFile {
     const storage = new HistoryStorage(file);
     moveOpenVisits(storage);
     const checkpoint = (): void => this.checkpoint();
+    let turn = Promise.resolve();
+    const nextTurn = (): Promise<void> => {
+      turn = turn.then(() => setImmediate());
+      return turn;
+    };
     this.#records = records;
-    this.#shared = { storage, subjects: new Subjects(storage), tally: new Tally(storage), checkpoint };
+    this.#shared = {
+      storage,
+      subjects: new Subjects(storage),
+      tally: new Tally(storage),
+      checkpoint,
+      nextTurn,
+    };
     for (const record of records) {
       const hasPlace = 'latitude' in record.columns;
       this.#stores.set(
@@ -60,8 +76,12 @@ export class HistoryFile {
       this.#store(record.name).write(block);
   }
 
-  search(name: string, query: Query): Shortlist<unknown> {
+  async search(name: string, query: Query): Promise<Shortlist<unknown>> {
     return this.#store(name).search(query);
+  }
+
+  visitColumns(query: Query): Promise<VisitColumns> {
+    return (this.#store(VISITS.name) as SegmentedStore).visitColumns(query);
   }
 
   count(owner: string | undefined): Counts {
@@ -84,9 +104,7 @@ export class HistoryFile {
     for (const name of names) this.#store(name).erase(erasure);
     if (vehicle !== UNKNOWN) {
       const isLeft = [...this.#stores.values()].some(
-        (store) =>
-          store instanceof SegmentedStore &&
-          store.search({ vehicleId, superseded: true, limit: 1 }).matches.length > 0,
+        (store) => store instanceof SegmentedStore && store.holds(vehicleId),
       );
       if (!isLeft) subjects.vehicles.erase(vehicle);
     }

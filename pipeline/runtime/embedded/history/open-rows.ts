@@ -3,7 +3,7 @@ import { rowNumbers } from '../../../collections/row-numbers.ts';
 import { Chains, NONE } from './chains.ts';
 import { FORMAT_1_OPEN_VISITS } from './format-1.ts';
 import { type FoundRow, OWNER, type RowSource, Rows, type TableRow, TIME, VEHICLE } from './rows.ts';
-import type { Search } from './search.ts';
+import type { Scan } from './scan.ts';
 import { BLOCK_ROWS } from './segment-writer.ts';
 import type { HistoryStorage } from './storage.ts';
 import { BlockPacker, StoredBlock, type WrittenColumns } from './stored-block.ts';
@@ -87,13 +87,13 @@ export class OpenRows {
     this.#mustRewrite = true;
   }
 
-  search(search: Search): void {
+  scan(scan: Scan): void {
     const choiceOf = (wanted: number): number[] | undefined =>
-      search.filter.choices.find(({ column }) => column === wanted)?.values;
+      scan.filter.choices.find(({ column }) => column === wanted)?.values;
     const vehicles = choiceOf(VEHICLE);
     if (vehicles) {
       for (const slot of vehicles.flatMap((vehicle) => this.#byVehicle.all(vehicle)))
-        search.offer(this.#slots, slot);
+        scan.offer(this.#slots, slot);
       return;
     }
     const owner = choiceOf(OWNER)?.[0];
@@ -102,7 +102,7 @@ export class OpenRows {
     for (let slot = 0; slot < groups.length; slot++) {
       const group = groups[slot];
       if (group === NONE || (typeBits & (1 << (group & (2 ** TYPE_BITS - 1)))) === 0) continue;
-      if (owner === undefined || group >> TYPE_BITS === owner) search.offer(this.#slots, slot);
+      if (owner === undefined || group >> TYPE_BITS === owner) scan.offer(this.#slots, slot);
     }
   }
 

@@ -4,7 +4,7 @@ import type { Box } from '../../../geo/box.ts';
 import { FORMAT_1_SEGMENTS } from './format-1.ts';
 import { findPostings } from './postings.ts';
 import { LATITUDE, LONGITUDE, type TableRow, TIME, VEHICLE } from './rows.ts';
-import type { Search } from './search.ts';
+import type { Scan } from './scan.ts';
 import type { HistoryStorage } from './storage.ts';
 import { StoredBlock, type WrittenColumns } from './stored-block.ts';
 import type { TableLayout } from './table-layout.ts';
@@ -60,16 +60,19 @@ export class Segment {
     checkFormat(this.#written.format, 'The history');
   }
 
-  search(search: Search): void {
+  /** Reads a block at each step. */
+  *scan(scan: Scan): Generator<void> {
+    if (!scan.reaches(this.summary)) return;
+    scan.plan.segmentsRead++;
     let listed: number[] | undefined;
-    for (const { column, values } of search.filter.choices) {
+    for (const { column, values } of scan.filter.choices) {
       const holding = new Set(values.flatMap((value) => this.blocksWith(column, value)));
       listed = listed ? listed.filter((number) => holding.has(number)) : [...holding];
       if (listed.length === 0) return;
     }
     const directory = this.#directory();
     listed ??= [...rowNumbers(directory.rowCount)];
-    const ranges = listed.length > 1 ? this.#layout.curve(this.summary).ranges(search.filter) : undefined;
+    const ranges = listed.length > 1 ? this.#layout.curve(this.summary).ranges(scan.filter) : undefined;
     const blocks = listed.flatMap((number) => {
       const firstKey = directory.value(number, FIRST_KEY);
       const lastKey = directory.value(number, LAST_KEY);
@@ -77,9 +80,11 @@ export class Segment {
       const [fromMs, toMs, endMs] = [FROM, TO, END].map((column) => directory.value(number, column));
       return [{ number, fromMs, toMs, endMs }];
     });
-    for (const { number } of search.reachable(blocks, (span) => span)) {
-      search.plan.blocksRead++;
-      search.scan(this.block(number));
+    for (const block of scan.inOrder(blocks, (span) => span)) {
+      if (!scan.reaches(block)) continue;
+      scan.plan.blocksRead++;
+      scan.read(this.block(block.number));
+      yield;
     }
   }
 

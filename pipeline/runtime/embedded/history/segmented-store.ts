@@ -1,5 +1,6 @@
 import type { Block } from '../../../../schemas/records/columns.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
+import type { VisitColumns } from '../../../history/visit-columns.ts';
 import type { Query, Shortlist } from '../../../ports/history.ts';
 import { viewOf } from '../../../stream/blocks/view.ts';
 import type { Erasure } from '../../../stream/signals.ts';
@@ -9,13 +10,16 @@ import { UNKNOWN } from './names.ts';
 import { OpenRows } from './open-rows.ts';
 import { RowConverter } from './row-converter.ts';
 import { OWNER, type RowSource, type TableRow, TIME } from './rows.ts';
+import type { Filter, Scan } from './scan.ts';
 import { Search, type View } from './search.ts';
 import { Table } from './table.ts';
 import { ABSENT, TableLayout } from './table-layout.ts';
 import { TOTALS } from './tally.ts';
+import { VisitScan } from './visit-scan.ts';
 
 /** Keeps one step of retention, and so the write-ahead log, small. */
 const SEGMENTS_PER_DROP = 8;
+const SLICE_MS = 5;
 
 /** Keeps a record that has a place. Its rows go into segments, but a span stays in memory while it is open. */
 export class SegmentedStore implements RecordStore {
@@ -26,6 +30,7 @@ export class SegmentedStore implements RecordStore {
   readonly #table: Table;
   readonly #open: OpenRows | undefined;
   readonly #counts: { total: number; flag: number }[];
+  #erasureCount = 0;
 
   constructor(record: RecordType, shared: SharedParts) {
     const { storage, subjects } = shared;
@@ -56,17 +61,30 @@ export class SegmentedStore implements RecordStore {
     );
   }
 
-  search(query: Query): Shortlist<unknown> {
+  search(query: Query): Promise<Shortlist<unknown>> {
+    return this.#scanInSlices(query, (filter) => new Search(filter, query, this.#view));
+  }
+
+  visitColumns(query: Query): Promise<VisitColumns> {
+    return this.#scanInSlices(
+      query,
+      (filter) => new VisitScan(filter, query, this.#layout, this.#shared.subjects),
+    );
+  }
+
+  holds(vehicleId: string): boolean {
+    const query = { vehicleId, superseded: true, limit: 1 };
     const search = new Search(filterOf(query, this.#layout, this.#shared.subjects), query, this.#view);
-    if (query.open !== true || !this.#open) this.#table.search(search);
-    if (query.open !== false) this.#open?.search(search);
-    return search.finish();
+    this.#scanMemory(search, query);
+    Array.from(this.#table.scanSegments(search));
+    return search.finish().matches.length > 0;
   }
 
   erase({ vehicleId, owner }: Erasure): void {
     const { subjects, checkpoint } = this.#shared;
     const vehicle = subjects.vehicles.find(vehicleId);
     if (vehicle === UNKNOWN) return;
+    this.#erasureCount++;
     const takes = (source: RowSource, row: number): boolean => {
       const isErased = owner === undefined || subjects.ownerOf(source, row) === owner;
       if (isErased) this.#uncount(source, row);
@@ -88,6 +106,40 @@ export class SegmentedStore implements RecordStore {
   save(): void {
     this.#table.save();
     this.#open?.save();
+  }
+
+  /** A long scan pauses now and then, so that it holds up no write and no other search. */
+  async #scanInSlices<Result>(query: Query, begin: (filter: Filter) => Scan<Result>): Promise<Result> {
+    const scan = begin(filterOf(query, this.#layout, this.#shared.subjects));
+    const erasureCount = this.#erasureCount;
+    let hasReadMemory = false;
+    const readMemory = (): void => {
+      if (hasReadMemory) return;
+      hasReadMemory = true;
+      this.#scanMemory(scan, query);
+    };
+    // Rows in memory are mostly the newest, and the sooner a page fills the more can be skipped.
+    if (scan.isDescending) readMemory();
+    let sliceEndMs = performance.now() + SLICE_MS;
+    let hasPaused = false;
+    for (const _ of query.open === true && this.#open ? [] : this.#table.scanSegments(scan)) {
+      if (performance.now() < sliceEndMs) continue;
+      readMemory();
+      if (!hasPaused) scan.copyRowsInMemory();
+      hasPaused = true;
+      await this.#shared.nextTurn();
+      // What it has found so far may be an erased vehicle's.
+      if (erasureCount !== this.#erasureCount) break;
+      sliceEndMs = performance.now() + SLICE_MS;
+    }
+    if (erasureCount !== this.#erasureCount) return this.#scanInSlices(query, begin);
+    readMemory();
+    return scan.finish();
+  }
+
+  #scanMemory(scan: Scan, { open }: Query): void {
+    if (open !== true || !this.#open) this.#table.scanFresh(scan);
+    if (open !== false) this.#open?.scan(scan);
   }
 
   #put(row: TableRow, isRemoval: boolean): void {

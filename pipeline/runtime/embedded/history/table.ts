@@ -3,7 +3,7 @@ import { rowNumbers } from '../../../collections/row-numbers.ts';
 import { boxesOverlap } from '../../../geo/box.ts';
 import { divideIntoBuckets } from './buckets.ts';
 import { type FoundRow, type RowSource, Rows, type TableRow, TIME, VEHICLE } from './rows.ts';
-import type { Search } from './search.ts';
+import type { Scan } from './scan.ts';
 import { Segment } from './segment.ts';
 import { writeSegment } from './segment-writer.ts';
 import type { HistoryStorage } from './storage.ts';
@@ -30,6 +30,8 @@ export class Table {
   /** Segments to delete at the next save. */
   #dropped: Segment[] = [];
   readonly #segmentsByPeriod = new Map<number, Segment[]>();
+  /** For each scan, the steps that it has left in each segment. */
+  readonly #scansUnderWay = new Set<Map<Segment, Generator<void>>>();
   /** The time of each vehicle's newest row, or later. A newer row cannot be a repeat, so it needs no lookup. */
   #newestMs: Float64Array;
   /** The same for the rows in segments alone. A newer row need not be looked for in the file. */
@@ -77,19 +79,26 @@ export class Table {
     return this.#findFresh(row, hash) ?? this.#findSealed(row, hash);
   }
 
-  search(search: Search): void {
-    const { box } = search.filter;
+  scanFresh(scan: Scan): void {
+    scan.read(this.#fresh);
+  }
+
+  /** Reads a block at each step. The table may change between steps: the scan sees the segments as they were at first. */
+  *scanSegments(scan: Scan): Generator<void> {
+    const { box } = scan.filter;
     const segments = box
       ? this.#segments.filter(({ summary }) => boxesOverlap(box, summary.box))
       : this.#segments;
-    search.plan.segments = this.#segments.length;
-    // Fresh rows are mostly the newest, and the sooner a page fills the more can be skipped.
-    if (search.isDescending) search.scan(this.#fresh);
-    for (const segment of search.reachable(segments, ({ summary }) => summary)) {
-      search.plan.segmentsRead++;
-      segment.search(search);
+    scan.plan.segments = this.#segments.length;
+    const steps = new Map(
+      scan.inOrder(segments, ({ summary }) => summary).map((one) => [one, one.scan(scan)]),
+    );
+    this.#scansUnderWay.add(steps);
+    try {
+      for (const segmentSteps of steps.values()) yield* segmentSteps;
+    } finally {
+      this.#scansUnderWay.delete(steps);
     }
-    if (!search.isDescending) search.scan(this.#fresh);
   }
 
   /** Writes the fresh rows as segments, within the caller's transaction. They stay in memory until that commits. */
@@ -108,7 +117,10 @@ export class Table {
       written.push(this.#write(bucket, numbers, partners));
       for (const partner of partners) merged.add(partner);
     }
-    for (const segment of [...merged, ...this.#dropped]) segment.delete();
+    for (const segment of [...merged, ...this.#dropped]) {
+      this.#finishScansOf(segment);
+      segment.delete();
+    }
     this.#storage.afterCommit(() => {
       this.#dropped = [];
       this.#unsavedBytes = 0;
@@ -191,9 +203,15 @@ export class Table {
     const { rowCount, bytes } = segment.block(number);
     const kept = rowNumbers(rowCount).filter((row) => !isRemoved(row));
     if (kept.length === rowCount) return;
+    this.#finishScansOf(segment);
     segment.keepRows(number, kept);
     this.#unsavedBytes += bytes.length;
     if (segment.summary.rowCount === 0) this.#drop(segment);
+  }
+
+  /** The segment is about to change. A scan that read it afterwards would miss the rows that moved elsewhere. */
+  #finishScansOf(segment: Segment): void {
+    for (const steps of this.#scansUnderWay) Array.from(steps.get(segment) ?? []);
   }
 
   #drop(segment: Segment): void {
