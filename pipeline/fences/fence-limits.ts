@@ -27,11 +27,6 @@ interface Load {
   mostForOne: number;
 }
 
-/** Whether a fence counts towards the limits that `checkFenceLimits` enforces. */
-export function isLimited(fence: Fence): boolean {
-  return fence.around !== undefined || isFleetWide(fence);
-}
-
 /** Refuses a save that takes an owner past a limit. One who is past it already may still save what adds nothing. */
 export async function checkFenceLimits(context: Context, saved: readonly Fence[]): Promise<void> {
   const { catalogue } = context;
@@ -46,11 +41,36 @@ export async function checkFenceLimits(context: Context, saved: readonly Fence[]
   await checkPairs(context, owners, [...fleetWide, ...added], new Map());
 }
 
+/**
+ * For a batch that many owners share, and in which each fence stands or falls by itself. If an owner's fences together
+ * go past a limit, all of theirs that count towards the limits are refused.
+ */
+export async function fencesPastLimits(
+  context: Context,
+  batch: readonly Fence[],
+): Promise<(fence: Fence) => Refusal | undefined> {
+  const byOwner = new Map<string | undefined, Map<string, Fence>>();
+  for (const fence of batch)
+    byOwner.set(fence.owner, (byOwner.get(fence.owner) ?? new Map()).set(fence.id, fence));
+  const refusals = new Map<string | undefined, Refusal>();
+  for (const [owner, fences] of byOwner) {
+    await checkFenceLimits(context, [...fences.values()]).catch((error) => {
+      if (!(error instanceof Refusal && error.kind === 'too-large')) throw error;
+      refusals.set(owner, error);
+    });
+  }
+  return (fence) => (isLimited(fence) ? refusals.get(fence.owner) : undefined);
+}
+
 /** Refuses new vehicles, tags or owners that would take a fleet past the limit of pairs. */
 export function checkVehicleLimits(context: Context, changed: readonly Registration[]): Promise<void> {
   const profiles = new Map(changed.map((each) => [each.vehicleId, profileFor(each)]));
   const owners = new Set(changed.map(({ owner = NO_OWNER }) => owner));
   return checkPairs(context, owners, definitionsOf(context.catalogue), profiles);
+}
+
+function isLimited(fence: Fence): boolean {
+  return fence.around !== undefined || isFleetWide(fence);
 }
 
 function checkAroundCount(catalogue: Catalogue, after: readonly Fence[]): void {
@@ -177,5 +197,5 @@ function tooManyPairs(owner: string, { pairs, mostForOne }: Load): Refusal {
       : `make ${pairs} pairs of a vehicle${whose} and a keep-in or everywhere fence, and the limit is ${LIMITS.freePairsPerVehicle} for each vehicle and ${MAX_EXTRA_PAIRS} more`;
   const mend =
     'A vehicle is in breach of every keep-in fence that it is outside. For places that it visits, use the watch rule. Otherwise narrow the fences with vehicles or tags.';
-  return new Refusal('too-large', `Nothing was saved. This would ${cause}. ${mend}`);
+  return new Refusal('too-large', `This would ${cause}. ${mend}`);
 }

@@ -16,6 +16,33 @@ export function editFlows(server, openMap) {
     return { client, page, change, stored: () => client.get('/v1/fences/yard') };
   }
 
+  it('lists and edits fences that have no shape, and keeps their other fields', async () => {
+    const { client } = await ownerWithVan(server(), 'shapeless');
+    const { items } = await client.post('/v1/fences', [
+      { id: 'a', name: 'Low battery', everywhere: true, rule: 'keep-out', where: { battery: { lt: 20 } } },
+      { id: 'b', name: 'Trailers', around: { tags: ['truck'] }, radiusMeters: 100, maxAgeSeconds: 30 },
+    ]);
+    const page = await openMap(client);
+    await press(page, 'Fences');
+    await row(page, 'Low battery').click();
+    await see(page, 'battery < 20');
+    await press(page, 'Edit');
+    await page.getByLabel('Name').fill('Flat');
+    await press(page, 'Save fence');
+    await see(page, 'Saved Flat.');
+    await press(page, 'Back');
+    await row(page, 'Trailers').click();
+    await see(page, 'tag truck');
+    await press(page, 'Edit');
+    await page.getByLabel('Radius (m)').fill('250');
+    await press(page, 'Save fence');
+    await see(page, 'Saved Trailers.');
+    expect(await client.all('/v1/fences')).toEqual([
+      { ...items[0], name: 'Flat' },
+      { ...items[1], radiusMeters: 250 },
+    ]);
+  });
+
   it('keeps what was saved elsewhere, up to the moment of its own save', async () => {
     const { page, change, stored } = await editYard('merging');
     await page.getByLabel('Name').fill('North yard');

@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { fenceManagementContract } from './fence-management.contract.ts';
+
+fenceManagementContract(embedded);
