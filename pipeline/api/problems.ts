@@ -3,6 +3,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { LIMITS } from '../../schemas/limits.ts';
 import type { Problem } from '../../schemas/problem.ts';
 import { Refusal, type RefusalKind } from '../../schemas/refusal.ts';
+import { LogUnavailable } from '../ports/log.ts';
 import type { Context } from '../stream/context.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import type { Api } from './api.ts';
@@ -40,7 +41,15 @@ export function answerWithProblems(api: Api, { logger, runtime }: Context): void
       return sendProblem(reply, error.statusCode, error.message);
     }
     if (request.raw.errored) return sendProblem(reply, 400, 'The request was cut short.');
-    const down = (await runtime.check()).find(({ name, problem }) => problem && name !== 'redis-data');
+    if (error instanceof LogUnavailable) {
+      logger.warn(`A request failed. ${error.message}`);
+      return sendProblem(
+        reply,
+        503,
+        'This needs kafka, which is not working. A write may or may not have been stored: send it again.',
+      );
+    }
+    const down = (await runtime.check()).find(({ name, problem }) => problem && !name.endsWith('-data'));
     if (down)
       return sendProblem(reply, 503, `This needs ${down.name}, which is not working. Try again shortly.`);
     logger.error({ err: error, route: `${request.method} ${request.routeOptions.url}` }, 'A request failed');

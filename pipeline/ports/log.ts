@@ -27,6 +27,9 @@ export interface Log {
   readonly backlogEndMs?: number;
 }
 
+/** The log's servers did not answer, or refused. An append that fails so may or may not have been stored. */
+export class LogUnavailable extends Error {}
+
 /** Records that had been read, and are no longer in the log. Their offsets go to new records. */
 export interface LostEnd {
   partition: number;
@@ -50,6 +53,7 @@ export interface OutgoingRecord {
 export interface LogRecord {
   offset: number;
   key: string | null;
+  /** In a topic that is not compacted, a record with no value says nothing, and is passed over. */
   value: Uint8Array | null;
   timeMs: number;
   /** Of the partition's leader that took it, on a cluster. See `ReadMark`. */

@@ -70,8 +70,9 @@ export function logContract(createFixture: () => Promise<RuntimeFixture>): void 
     await append('before', large, 'after');
     const member = await joinGroup(log, 'reader', 'positions');
     expect(await log.lag('reader', 'positions', PATIENCE.timeout)).toBe(0);
-    expect(member.records.map(({ value }) => value.length)).toEqual([6, large.length, 5]);
-    expect(large.equals(member.records[1].value)).toBe(true);
+    const values = member.records.flatMap(({ value }) => value ?? []);
+    expect(values.map((value) => value.length)).toEqual([6, large.length, 5]);
+    expect(large.equals(values[1])).toBe(true);
   });
 
   it('starts each group at the start, and after a restart where it stopped', async () => {

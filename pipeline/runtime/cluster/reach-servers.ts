@@ -5,6 +5,8 @@ import type { ClusterSettings } from '../../../schemas/settings.ts';
 import { Brokers } from './kafka/brokers.ts';
 import { isLoginRefused } from './kafka/client.ts';
 import { SetUpError, type TopicPlan } from './kafka/create-topics.ts';
+import { type FirstStart, settleFirstStarts } from './kafka/first-start.ts';
+import { KafkaLog } from './kafka/kafka-log.ts';
 import { type ClusterLayout, raiseFormat, settleLayout } from './kafka/layout.ts';
 import { Producer } from './kafka/producer.ts';
 import { topicNames } from './kafka/topic-names.ts';
@@ -22,6 +24,8 @@ export interface Servers {
   created: TopicPlan[];
   /** About settings of Kafka and Redis that put data at risk. */
   warnings: string[];
+  /** Call it before the format is raised. The first call on a users' topic counts as the first start on it. */
+  openLog(): Promise<KafkaLog>;
   /** Records in the layout, durably, that the data now has this storage format. */
   raiseFormat(format: number): Promise<void>;
   close(): void;
@@ -50,6 +54,16 @@ export async function reachServers(
       producer,
       ...settled,
       warnings: [...settled.warnings, ...(await unsafeSettings(redis))],
+      async openLog(): Promise<KafkaLog> {
+        const settle = (): Promise<Map<string, FirstStart>> =>
+          settleFirstStarts(brokers, producer, settled.layout);
+        return new KafkaLog(
+          brokers,
+          producer,
+          settled.layout,
+          await waitFor('Kafka', settle, logger, patienceMs),
+        );
+      },
       raiseFormat: (format) => raiseFormat(brokers, producer, settled.layout, format),
       close,
     };

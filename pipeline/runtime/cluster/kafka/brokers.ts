@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Broker, Cluster, TopicOffsets } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
+import { TOPICS, type TopicShape } from '../../../../schemas/topics.ts';
+import { LogUnavailable } from '../../../ports/log.ts';
 import { Client, describeFault, isLoginRefused, rootCause } from './client.ts';
 import { sharedCall } from './shared-call.ts';
-import { within } from './wakeup.ts';
+import { OWN_TOPICS, topicNames } from './topic-names.ts';
 
 /** How soon added partitions and moved leaders are noticed when nothing fails. */
 export const REFRESH_INTERVAL_MS = 10_000;
@@ -17,16 +19,23 @@ const SHORT_PATIENCE_MS = 250;
 const RETRY_DELAY_MS = 100;
 const REPEAT_WARNING_MS = 30_000;
 
+interface PartitionOffset {
+  offset: number;
+  metadata?: string | null;
+}
+
 /** Knows which broker leads each partition of our topics, and asks the brokers for offsets. */
 export class Brokers {
   readonly settings: ClusterSettings;
   readonly logger: Logger;
+  /** By name, the topics that only Fenceline reads and writes. */
+  readonly ownTopics: ReadonlyMap<string, TopicShape>;
   readonly #topics: readonly string[];
   readonly #timer = setInterval(() => this.refreshQuietly(), REFRESH_INTERVAL_MS).unref();
   readonly #leaders = new Map<string, number[]>();
   readonly #topicFaults = new Map<string, string>();
   readonly #coordinators = new Map<string, Broker>();
-  readonly #questions = new Map<string, () => Promise<number[]>>();
+  readonly #questions = new Map<string, () => Promise<PartitionOffset[]>>();
   readonly #recentWarnings = new Set<string>();
   #client: Client;
   #isClosed = false;
@@ -34,8 +43,13 @@ export class Brokers {
   constructor(settings: ClusterSettings, topics: readonly string[], logger: Logger) {
     this.settings = settings;
     this.logger = logger;
+    this.ownTopics = new Map(OWN_TOPICS.map((topic) => [topicNames(settings)[topic], TOPICS[topic]]));
     this.#topics = topics;
     this.#client = new Client(settings);
+  }
+
+  get isClosed(): boolean {
+    return this.#isClosed;
   }
 
   readonly refresh = sharedCall(() =>
@@ -84,14 +98,23 @@ export class Brokers {
   }
 
   /** By partition: the oldest offset that is kept, or the end. The end stops at the first open transaction. */
-  edgeOffsets(topic: string, edge: 'start' | 'end', only?: readonly number[]): Promise<number[]> {
-    return this.#askOffsets(`${edge} ${only}`, topic, only, (cluster, partitions) =>
+  async edgeOffsets(topic: string, edge: 'start' | 'end', only?: readonly number[]): Promise<number[]> {
+    const answers = await this.#askOffsets(`${edge} ${only}`, topic, only, (cluster, partitions) =>
       cluster.fetchTopicsOffset([{ topic, partitions, fromBeginning: edge === 'start' }]),
     );
+    return answers.map(({ offset }) => offset);
   }
 
-  /** By partition: the offset that the group reads next, or -1 if it has committed none. */
-  committedOffsets(groupId: string, topic: string): Promise<number[]> {
+  /** By partition: the first offset whose record is dated at or after the time, or -1. */
+  async offsetsAt(topic: string, fromTimestamp: number): Promise<number[]> {
+    const answers = await this.#askOffsets(`at ${fromTimestamp}`, topic, undefined, (cluster, partitions) =>
+      cluster.fetchTopicsOffset([{ topic, partitions, fromTimestamp }]),
+    );
+    return answers.map(({ offset }) => offset);
+  }
+
+  /** By partition: the offset that the group reads next, or -1 if it has committed none, and the text saved with it. */
+  commits(groupId: string, topic: string): Promise<PartitionOffset[]> {
     return this.#askOffsets(`group ${groupId}`, topic, undefined, async (cluster, partitions) => {
       const coordinator =
         this.#coordinators.get(groupId) ?? (await cluster.findGroupCoordinator({ groupId }));
@@ -122,16 +145,17 @@ export class Brokers {
     topic: string,
     only: readonly number[] | undefined,
     request: (cluster: Cluster, partitions: { partition: number }[]) => Promise<TopicOffsets[]>,
-  ): Promise<number[]> {
-    const question = async (cluster: Cluster): Promise<number[]> => {
+  ): Promise<PartitionOffset[]> {
+    const question = async (cluster: Cluster): Promise<PartitionOffset[]> => {
       await cluster.addTargetTopic(topic);
       const wanted = only ?? this.partitionsOf(topic);
-      const offsets: number[] = [];
+      const offsets: PartitionOffset[] = [];
       for (const { partitions } of await request(
         cluster,
         wanted.map((partition) => ({ partition })),
       ))
-        for (const { partition, offset } of partitions) offsets[partition] = Number(offset);
+        for (const answer of partitions)
+          offsets[answer.partition] = { ...answer, offset: Number(answer.offset) };
       const unanswered = wanted.find((partition) => offsets[partition] === undefined);
       if (unanswered !== undefined) throw this.whyLeaderless(topic, unanswered);
       return offsets;
@@ -150,7 +174,7 @@ export class Brokers {
     for (const deadlineMs = Date.now() + patienceMs; ; await sleep(RETRY_DELAY_MS)) {
       const client = this.#client;
       try {
-        return await within(ANSWER_TIMEOUT_MS, client.connectCluster().then(question));
+        return await client.within(ANSWER_TIMEOUT_MS, client.connectCluster().then(question));
       } catch (cause) {
         const { name, type } = rootCause(cause);
         const isDenied = type?.includes('AUTHORIZATION');
@@ -162,7 +186,7 @@ export class Brokers {
           this.#coordinators.clear();
         }
         if (this.#isClosed || isDenied || isLoginRefused(cause) || Date.now() >= deadlineMs)
-          throw new Error(describeFault(cause) + this.#adviceOn(cause), { cause });
+          throw new LogUnavailable(describeFault(cause) + this.#adviceOn(cause), { cause });
       }
     }
   }

@@ -4,10 +4,14 @@ import { connect as connectTls } from 'node:tls';
 import type { Cluster, ISocketFactoryArgs, Kafka, PartitionAssigner, SASLOptions } from 'kafkajs';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { registerCodecs } from './decompress.ts';
-import { kafkajs } from './kafkajs-patches.ts';
+import { kafkajs, throttledUntilMs } from './kafkajs-patches.ts';
+import { currentToken, TokenRefused } from './oauth-tokens.ts';
+import { TimeoutError, within } from './wakeup.ts';
 
 const CONNECT_TIMEOUT_MS = 4000;
 const KEEP_ALIVE_MS = 30_000;
+/** How long an answer may take once a quota lets its request go. */
+const AFTER_THROTTLE_MS = 8000;
 const CLOSED = 'The connection to Kafka has been closed';
 
 registerCodecs();
@@ -21,7 +25,7 @@ export class Client {
   #isClosed = false;
 
   constructor(settings: ClusterSettings) {
-    const { brokers, sasl } = settings.kafka;
+    const { brokers } = settings.kafka;
     const first = randomInt(brokers.length);
     this.#settings = settings;
     this.kafka = new kafkajs.Kafka({
@@ -30,7 +34,7 @@ export class Client {
       brokers: [...brokers.slice(first), ...brokers.slice(0, first)].map((address) =>
         address.replace(/^\[(.*)\]/, '$1').replace(/:(?=.*:)/g, '|'),
       ),
-      sasl: sasl && ({ ...sasl } as SASLOptions),
+      sasl: saslOf(settings),
       socketFactory: (address) => this.#openSocket(address),
       connectionTimeout: CONNECT_TIMEOUT_MS,
       // Callers set their own time limits. kafkajs would keep a timer running for each connection.
@@ -64,10 +68,35 @@ export class Client {
     return cluster;
   }
 
+  /** Whether a quota holds its requests back, or did a moment ago. */
+  get isThrottled(): boolean {
+    return this.#throttleLeftMs() > 0;
+  }
+
+  /** As `within`, but the time for which a quota holds requests back is not taken for silence. */
+  async within<Answer>(limitMs: number, request: Promise<Answer>): Promise<Answer> {
+    try {
+      return await within(limitMs, request);
+    } catch (error) {
+      if (error instanceof TimeoutError && this.isThrottled)
+        return this.within(this.#throttleLeftMs(), request);
+      throw error;
+    }
+  }
+
+  /** Fails the requests that are out. kafkajs connects again for the next. */
+  hangUp(reason: Error = new TimeoutError()): void {
+    for (const socket of this.#sockets) socket.destroy(reason);
+  }
+
   /** Fails the requests that are out, and any retry that kafkajs has planned. */
   close(): void {
     this.#isClosed = true;
-    for (const socket of this.#sockets) socket.destroy(new Error(CLOSED));
+    this.hangUp(new Error(CLOSED));
+  }
+
+  #throttleLeftMs(): number {
+    return Math.max(...[...this.#sockets].map(throttledUntilMs)) + AFTER_THROTTLE_MS - Date.now();
   }
 
   #openSocket({ host: escapedHost, port, onConnect }: ISocketFactoryArgs): Socket {
@@ -75,13 +104,28 @@ export class Client {
     const host = escapedHost.replaceAll('|', ':');
     const { kafka, certificateAuthority: ca } = this.#settings;
     const socket = kafka.tls
-      ? connectTls({ host, port, ca, servername: isIP(host) ? undefined : host }, onConnect)
+      ? connectTls(
+          { host, port, ca, ...kafka.clientCertificate, servername: isIP(host) ? undefined : host },
+          onConnect,
+        )
       : connect({ host, port }, onConnect);
     this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
     // kafkajs adds a listener each time that it disconnects a dead socket, and Node would warn of a leak.
     socket.setMaxListeners(0);
     return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
   }
+}
+
+function saslOf({ kafka: { sasl, oauth }, certificateAuthority }: ClusterSettings): SASLOptions | undefined {
+  // A copy, because kafkajs writes into it.
+  if (!oauth) return sasl && ({ ...sasl } as SASLOptions);
+  return {
+    mechanism: 'oauthbearer',
+    oauthBearerProvider: async () => ({
+      value: await currentToken(oauth, certificateAuthority),
+      extensions: oauth.extensions,
+    }),
+  };
 }
 
 export interface KafkaFault extends Error {
@@ -111,6 +155,7 @@ export function describeFault(error: unknown): string {
 export function isLoginRefused(error: unknown): boolean {
   const { name, message, type } = rootCause(error);
   return (
+    rootCause(error) instanceof TokenRefused ||
     type === 'UNSUPPORTED_SASL_MECHANISM' ||
     (name === 'KafkaJSSASLAuthenticationError' && !/connect/i.test(message))
   );

@@ -1,14 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin, ConfigEntries } from 'kafkajs';
-import { LIMITS } from '../../../../schemas/limits.ts';
 import type { Brokers } from './brokers.ts';
 import { Client, describeFault, type KafkaFault, rootCause } from './client.ts';
 import { kafkajs } from './kafkajs-patches.ts';
 import { within } from './wakeup.ts';
 
 const DAY_MS = 24 * 3_600_000;
-/** The largest body, with room for what is added to it on the way. */
-const MAX_RECORD_BYTES = LIMITS.bodyBytes * 1.5;
 /** Only closed segments are compacted, and every process reads the catalogue when it starts. */
 const COMPACTED_SEGMENT_BYTES = 128 * 2 ** 20;
 /** A reader that is away for longer never learns of a deletion. Kafka's default is one day. */
@@ -50,7 +47,6 @@ export async function createTopics(brokers: Brokers, plans: readonly TopicPlan[]
     const replicationFactor = Math.min(MAX_REPLICAS, (await admin.describeCluster()).brokers.length);
     const topics = missing.map(({ name, partitions, compacted, keepsChanges }) => {
       const configs = {
-        'max.message.bytes': MAX_RECORD_BYTES,
         'min.insync.replicas': Math.max(1, replicationFactor - 1),
         'cleanup.policy': compacted ? 'compact' : 'delete',
         ...(compacted && {

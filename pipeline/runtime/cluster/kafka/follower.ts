@@ -1,6 +1,6 @@
-import type { Follower, Following } from '../../../ports/log.ts';
+import { type Follower, type Following, LogUnavailable } from '../../../ports/log.ts';
 import type { Brokers } from './brokers.ts';
-import { TopicReader } from './topic-reader.ts';
+import { type Reading, TopicReader } from './topic-reader.ts';
 import { Wakeup } from './wakeup.ts';
 
 /** A handler may take any time, but `catchUp` fails when nothing that it waits for arrives in this long. */
@@ -10,7 +10,7 @@ const STARVED_MS = 10_000;
 export async function startFollower(
   brokers: Brokers,
   topic: string,
-  following: Omit<Following, 'topic'>,
+  following: Omit<Following, 'topic'> & Pick<Reading, 'onLoss'>,
 ): Promise<Follower> {
   const startOffsets = await findStart(brokers, topic, following.from);
   const progress = new Wakeup();
@@ -29,6 +29,7 @@ export async function startFollower(
       await handled;
       return nextOffset;
     },
+    onLoss: following.onLoss,
     onProgress(): void {
       fedAtMs = Date.now();
       progress.wake();
@@ -45,14 +46,17 @@ export async function startFollower(
   return {
     startOffsets,
     async catchUp(): Promise<void> {
+      const before = [...reader.partitions.values()].map(({ fetchOffset }) => fetchOffset);
       const ends = await brokers.edgeOffsets(topic, 'end');
       const askedAtMs = Date.now();
       for (const [partition, partitionReader] of reader.partitions) {
-        while (partitionReader.progress < ends[partition]) {
+        // The partition has lost its end, so the offset that has been reached says nothing until that is mended.
+        if (ends[partition] < before[partition]) partitionReader.checkedAtMs = 0;
+        while (partitionReader.progress < ends[partition] || !partitionReader.isSure) {
           if (isStopped) throw new Error(`Stopped reading ${topic} before its end`);
-          if (!partitionReader.isDrained) fedAtMs = Date.now();
+          if (!partitionReader.isDrained || reader.isThrottled) fedAtMs = Date.now();
           if (Date.now() - Math.max(fedAtMs, askedAtMs) > STARVED_MS)
-            throw new Error(`Kafka does not send the rest of ${topic}`);
+            throw new LogUnavailable(`Kafka does not send the rest of ${topic}`);
           await progress.wait(STARVED_MS / 4);
         }
       }

@@ -1,5 +1,11 @@
-import type { Consumer, ConsumerGroupJoinEvent, PartitionAssigner } from 'kafkajs';
-import type { Subscription } from '../../../ports/log.ts';
+import type {
+  Consumer,
+  ConsumerGroupJoinEvent,
+  PartitionAssigner,
+  TopicPartitionOffsetAndMetadata,
+} from 'kafkajs';
+import type { LostEnd, Subscription } from '../../../ports/log.ts';
+import type { ReadMark } from '../../../stream/read-mark.ts';
 import { type Brokers, REFRESH_INTERVAL_MS } from './brokers.ts';
 import { Client, describeFault, rootCause } from './client.ts';
 import { beforeEachJoin } from './kafkajs-patches.ts';
@@ -20,6 +26,12 @@ const ANSWER_TIMEOUT_MS = 2000;
 /** A join waits for the other members, and for the session of a dead one to end. */
 const JOIN_TIMEOUT_SESSIONS = 3;
 
+export interface Membership extends Subscription {
+  /** By partition, where to begin if the group has committed nothing. */
+  startOffsets(): Promise<number[]>;
+  onLoss(loss: LostEnd): void;
+}
+
 /**
  * A member of a consumer group. A kafkajs consumer joins, sends heartbeats and commits. It stays paused, and a
  * `TopicReader` reads the partitions that it is given. When the consumer fails, a new one takes its place.
@@ -28,7 +40,7 @@ export class GroupConsumer {
   readonly #brokers: Brokers;
   readonly #groupId: string;
   readonly #topic: string;
-  readonly #subscription: Subscription;
+  readonly #subscription: Membership;
   readonly #reader: TopicReader;
   /** Partitions that have been given up, until their handlers end. */
   readonly #releases = new Map<number, Promise<void>>();
@@ -48,7 +60,7 @@ export class GroupConsumer {
   #joinFault: string | undefined;
   #isStopped = false;
 
-  constructor(brokers: Brokers, groupId: string, topic: string, subscription: Subscription) {
+  constructor(brokers: Brokers, groupId: string, topic: string, subscription: Membership) {
     this.#brokers = brokers;
     this.#groupId = groupId;
     this.#topic = topic;
@@ -57,6 +69,7 @@ export class GroupConsumer {
       canWait: subscription.canWait,
       handle: (batch, signal) => subscription.handle(batch, signal),
       reportGap: (...gap) => subscription.reportGap(...gap),
+      onLoss: subscription.onLoss,
       onProgress: () => this.#changes.wake(),
     });
     this.#ended = this.#run();
@@ -224,15 +237,16 @@ export class GroupConsumer {
     try {
       if (added.some((partition) => partition >= this.#brokers.partitionCount(this.#topic)))
         await this.#brokers.refresh();
-      const committed =
-        added.length > 0 ? await this.#brokers.committedOffsets(this.#groupId, this.#topic) : [];
-      const unread = added.filter((partition) => !(committed[partition] >= 0));
-      const starts = unread.length > 0 ? await this.#brokers.edgeOffsets(this.#topic, 'start', unread) : [];
+      const commits = added.length > 0 ? await this.#brokers.commits(this.#groupId, this.#topic) : [];
+      const isUnread = (partition: number): boolean => !(commits[partition]?.offset >= 0);
+      const starts = added.some(isUnread) ? await this.#subscription.startOffsets() : [];
       if (this.#assigned !== partitions) return;
       for (const partition of added) {
-        this.#reader.add(partition, starts[partition] ?? committed[partition], this.#releases.get(partition));
+        const { offset, metadata } = commits[partition];
+        const start = isUnread(partition) ? starts[partition] : offset;
+        this.#reader.add(partition, start, readMark(metadata), this.#releases.get(partition));
         // Even a start is then committed, so that records which expire unread are seen as a gap.
-        this.#committed.set(partition, committed[partition]);
+        this.#committed.set(partition, offset);
       }
       this.#assigned = undefined;
       this.#reader.resume();
@@ -243,10 +257,15 @@ export class GroupConsumer {
     }
   }
 
-  #uncommitted(): { topic: string; partition: number; offset: string }[] {
+  #uncommitted(): TopicPartitionOffsetAndMetadata[] {
     return [...this.#reader.partitions.values()]
       .filter(({ partition, progress }) => progress !== this.#committed.get(partition))
-      .map(({ partition, progress }) => ({ topic: this.#topic, partition, offset: String(progress) }));
+      .map(({ partition, progress, mark }) => ({
+        topic: this.#topic,
+        partition,
+        offset: String(progress),
+        metadata: mark && `${mark.epoch} ${mark.timeMs}`,
+      }));
   }
 
   /** What could not be committed is tried again while this member holds the partition. */
@@ -265,4 +284,10 @@ export class GroupConsumer {
       );
     }
   }
+}
+
+/** An offset that an operator or version 0.1.0 has committed has none. */
+function readMark(metadata: string | null | undefined): ReadMark | undefined {
+  const [, epoch, timeMs] = /^(-?\d+) (\d+)$/.exec(metadata ?? '') ?? [];
+  return epoch ? { epoch: Number(epoch), timeMs: Number(timeMs) } : undefined;
 }

@@ -68,7 +68,7 @@ describe.skipIf(!hasCluster)('the log on Kafka', () => {
     });
 
     it('reads one batch of 150,000 records in parts', async () => {
-      await sendBatch(150_000);
+      await sendBatch(150_000, kafkajs.CompressionTypes.GZIP);
       const sizes = [];
       await joinGroup(log, 'reader', 'telemetry', async (batch) => {
         sizes.push(batch.records.length);

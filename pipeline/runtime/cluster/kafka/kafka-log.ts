@@ -1,26 +1,49 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TOPICS, type Topic } from '../../../../schemas/topics.ts';
-import type { Follower, Following, Log, OutgoingRecord, Stop, Subscription } from '../../../ports/log.ts';
+import type {
+  Batch,
+  Follower,
+  Following,
+  Log,
+  LostEnd,
+  OutgoingRecord,
+  Stop,
+  Subscription,
+} from '../../../ports/log.ts';
 import type { Brokers } from './brokers.ts';
+import type { KafkaRecord } from './committed-records.ts';
+import { type FirstStart, startOffsets } from './first-start.ts';
 import { startFollower } from './follower.ts';
 import { GroupConsumer } from './group-consumer.ts';
 import { partitionOfKey } from './key-partition.ts';
 import type { ClusterLayout } from './layout.ts';
+import { Losses } from './losses.ts';
 import type { AddressedRecord, Producer } from './producer.ts';
+import { followRestoring } from './restoring-follower.ts';
 import { isPublic, topicNames } from './topic-names.ts';
+import type { Reading } from './topic-reader.ts';
 
 /** A wait for lag looks again after a tenth of the time that it has lasted, within these bounds. */
 const LAG_POLL_MS = { least: 2, most: 100 };
 
 export class KafkaLog implements Log {
+  readonly losses: Losses;
   readonly #brokers: Brokers;
   readonly #producer: Producer;
   readonly #layout: ClusterLayout;
+  readonly #firstStarts: ReadonlyMap<string, FirstStart>;
   readonly #names: Record<Topic, string>;
   readonly #consumers = new Map<GroupConsumer, Subscription>();
   readonly #stops = new Set<Stop>();
 
-  constructor(brokers: Brokers, producer: Producer, layout: ClusterLayout) {
+  constructor(
+    brokers: Brokers,
+    producer: Producer,
+    layout: ClusterLayout,
+    firstStarts: ReadonlyMap<string, FirstStart> = new Map(),
+  ) {
+    this.losses = new Losses(brokers, producer);
+    this.#firstStarts = firstStarts;
     this.#brokers = brokers;
     this.#producer = producer;
     this.#layout = layout;
@@ -30,6 +53,11 @@ export class KafkaLog implements Log {
   /** See `ClusterLayout.logId`. */
   get id(): string {
     return this.#layout.logId;
+  }
+
+  get backlogEndMs(): number | undefined {
+    const first = this.#firstStarts.get(this.#names.telemetry);
+    return first?.endOffsets.length ? first.timeMs : undefined;
   }
 
   partitionCount(topic: Topic): number {
@@ -54,14 +82,30 @@ export class KafkaLog implements Log {
   /** Resolves before the group is joined, which after a crash takes until the dead member's session ends. */
   async consume(subscription: Subscription): Promise<Stop> {
     const { group, topic } = subscription;
-    const consumer = new GroupConsumer(this.#brokers, this.#groupId(group), this.#names[topic], subscription);
+    const name = this.#names[topic];
+    const consumer = new GroupConsumer(this.#brokers, this.#groupId(group), name, {
+      ...subscription,
+      startOffsets: () => startOffsets(this.#brokers, name, this.#firstStarts.get(name)),
+      onLoss: (loss) => this.reportLoss(topic, loss),
+    });
     this.#consumers.set(consumer, subscription);
     return this.#track(() => consumer.stop().finally(() => this.#consumers.delete(consumer)));
   }
 
   async follow(following: Following): Promise<Follower> {
-    const follower = await startFollower(this.#brokers, this.#names[following.topic], following);
+    const { topic } = following;
+    const follower = TOPICS[topic].governs
+      ? await followRestoring(
+          (batch) => following.handle(batch),
+          (followed) => this.#follow({ ...following, ...followed }),
+          (records) => this.append(records.map((record) => ({ ...record, topic, partition: 0 }))),
+        )
+      : await this.#follow(following);
     return { ...follower, stop: this.#track(follower.stop) };
+  }
+
+  reportLoss(topic: Topic, loss: LostEnd): void {
+    this.losses.report(this.#names[topic], loss);
   }
 
   async lag(group: string, topic: Topic, waitMs: number): Promise<number> {
@@ -87,9 +131,9 @@ export class KafkaLog implements Log {
     const [starts, ends, committed] = await Promise.all([
       this.#brokers.edgeOffsets(name, 'start'),
       this.#brokers.edgeOffsets(name, 'end'),
-      this.#brokers.committedOffsets(this.#groupId(group), name),
+      this.#brokers.commits(this.#groupId(group), name),
     ]);
-    return committed.map((offset, partition) => ({
+    return committed.map(({ offset }, partition) => ({
       offset,
       isBehind: Math.max(offset, starts[partition]) < ends[partition],
     }));
@@ -104,6 +148,24 @@ export class KafkaLog implements Log {
     await Promise.all([...this.#stops].map((stop) => stop()));
   }
 
+  async #follow(following: Following & Pick<Reading, 'onLoss'>): Promise<Follower> {
+    const { topic, from } = following;
+    const name = this.#names[topic];
+    const hasParts = this.#brokers.ownTopics.get(name)?.compacted;
+    return startFollower(this.#brokers, name, {
+      from: typeof from === 'string' ? from : await this.losses.rewind(name, from),
+      handle: (batch: Batch<KafkaRecord>) => {
+        for (const { key, offset, partNames } of hasParts ? batch.records : [])
+          this.#producer.sweepParts(name, batch.partition, String(key), offset, partNames);
+        return following.handle(batch);
+      },
+      onLoss: (loss) => {
+        this.reportLoss(topic, loss);
+        following.onLoss?.(loss);
+      },
+    });
+  }
+
   /** Kafka is asked only if some partition is not read by this process. */
   async #progress(group: string, topic: Topic): Promise<number[]> {
     const name = this.#names[topic];
@@ -114,8 +176,8 @@ export class KafkaLog implements Log {
         members.map(([member]) => member.progressOf(partition)).find((offset) => offset !== undefined),
       );
     if (local.every((offset) => offset !== undefined)) return local;
-    const committed = await this.#brokers.committedOffsets(this.#groupId(group), name);
-    return local.map((offset, partition) => offset ?? committed[partition]);
+    const committed = await this.#brokers.commits(this.#groupId(group), name);
+    return local.map((offset, partition) => offset ?? committed[partition]?.offset);
   }
 
   #groupId(group: string): string {

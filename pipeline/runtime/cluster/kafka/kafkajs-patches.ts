@@ -1,11 +1,13 @@
 // Repairs to kafkajs that its options cannot make. This is the only file that loads its private modules, and it is
 // why the version is pinned. The tests named after it show why each is needed.
 import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
 import { crc32c } from '@node-rs/crc32';
 import type {
   BrokerMetadata,
   Cluster,
   ICustomPartitioner,
+  IHeaders,
   KafkaMessage,
   Message,
   PartitionerArgs,
@@ -89,7 +91,16 @@ const decodeBatch = require('kafkajs/src/protocol/recordBatch/v0/decoder');
 export const kafkajs: typeof import('kafkajs') = require('kafkajs');
 
 /** Where these fields start in a batch: https://kafka.apache.org/documentation/#recordbatch */
-const AT = { length: 8, body: 12, format: 16, checksum: 17, attributes: 21, lastOffsetDelta: 23, count: 57 };
+const AT = {
+  length: 8,
+  body: 12,
+  leaderEpoch: 12,
+  format: 16,
+  checksum: 17,
+  attributes: 21,
+  lastOffsetDelta: 23,
+  count: 57,
+};
 const MAX_BATCH_RECORDS = 1_000_000;
 /** Once a partition's records take this much memory, its other batches are left for the next fetch. */
 const FULL_BYTES = 8 * 2 ** 20;
@@ -98,7 +109,15 @@ const BYTES_PER_MESSAGE = 100;
 export interface FetchedMessage extends Pick<KafkaMessage, 'offset' | 'key' | 'value' | 'timestamp'> {
   /** Set if it takes up an offset but holds no data. */
   isControlRecord: boolean;
-  batchContext: { producerId?: string; inTransaction?: boolean; isControlBatch?: boolean };
+  batchContext: {
+    producerId?: string;
+    inTransaction?: boolean;
+    isControlBatch?: boolean;
+    partitionLeaderEpoch?: number;
+  };
+  headers?: IHeaders;
+  /** Set once the value of a record that was written in parts has been joined. */
+  partNames?: string[];
   /** Set if it stands for a batch that cannot be read. */
   unreadable?: { fromOffset: number; reason: string };
 }
@@ -123,7 +142,7 @@ async function decodeOrSkip(batch: Buffer): Promise<FetchedMessage[]> {
   const fromOffset = Number(batch.readBigInt64BE());
   const isCurrent = batch[AT.format] === 2 && batch.length > AT.count;
   const offset = String(fromOffset + (isCurrent ? batch.readInt32BE(AT.lastOffsetDelta) : 0));
-  const standIn = { offset, key: null, value: null, timestamp: '0', isControlRecord: true, batchContext: {} };
+  const standIn = { offset, key: null, value: null, timestamp: '0', isControlRecord: true };
   try {
     if (!isCurrent) throw new Error('it has a format from before Kafka 0.11');
     if (crc32c(batch.subarray(AT.attributes)) !== batch.readUInt32BE(AT.checksum))
@@ -133,7 +152,8 @@ async function decodeOrSkip(batch: Buffer): Promise<FetchedMessage[]> {
     const { records, ...batchContext } = await decodeBatch(new Decoder(batch));
     return records.at(-1)?.offset === offset ? records : [...records, { ...standIn, batchContext }];
   } catch (error) {
-    return [{ ...standIn, unreadable: { fromOffset, reason: (error as Error).message } }];
+    const batchContext = isCurrent ? { partitionLeaderEpoch: batch.readInt32BE(AT.leaderEpoch) } : {};
+    return [{ ...standIn, batchContext, unreadable: { fromOffset, reason: (error as Error).message } }];
   }
 }
 
@@ -144,4 +164,18 @@ async function decodeOrSkip(batch: Buffer): Promise<FetchedMessage[]> {
 export function beforeEachJoin(cluster: Cluster, prepare: () => Promise<void>): void {
   const findGroupCoordinator = cluster.findGroupCoordinator.bind(cluster);
   cluster.findGroupCoordinator = (group) => prepare().then(() => findGroupCoordinator(group));
+}
+
+// 6. kafkajs holds requests back for as long as a broker's quota asks, and tells nobody.
+const requestQueues = new WeakMap<Socket, { throttledUntil: number }>();
+const connection = require('kafkajs/src/network/connection').prototype;
+const { connect } = connection;
+connection.connect = function (this: { socket?: Socket; requestQueue: { throttledUntil: number } }): unknown {
+  const connected = connect.call(this);
+  if (this.socket) requestQueues.set(this.socket, this.requestQueue);
+  return connected;
+};
+
+export function throttledUntilMs(socket: Socket): number {
+  return requestQueues.get(socket)?.throttledUntil ?? 0;
 }

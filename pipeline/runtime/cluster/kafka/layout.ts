@@ -14,7 +14,10 @@ import {
 } from './create-topics.ts';
 import { startFollower } from './follower.ts';
 import type { Producer } from './producer.ts';
-import { ALL_TOPICS, isPublic, topicNames } from './topic-names.ts';
+import { ALL_TOPICS, isPublic, OWN_TOPICS, topicNames } from './topic-names.ts';
+
+/** Redis holds offsets in these. Any other topic may be new in this version. */
+const READ_BY_OFFSET: readonly Topic[] = ['catalogue', 'positions', 'tracks', 'events', 'commands'];
 
 /** What was settled at the first set-up. It is kept in Kafka, so it lasts exactly as long as the data. */
 export interface ClusterLayout {
@@ -43,7 +46,7 @@ export async function settleLayout(
 ): Promise<{ layout: ClusterLayout; created: TopicPlan[]; warnings: string[] }> {
   const names = topicNames(brokers.settings);
   await brokers.refresh();
-  const known = await readLayout(brokers, names.layout);
+  const known = await readLayout(brokers);
   if (known && known.format > FORMAT_VERSION) {
     throw new SetUpError(
       `The data under the prefix ${brokers.settings.prefix} has storage format ${known.format}, and this version of ` +
@@ -62,10 +65,9 @@ export async function settleLayout(
   const created = await createTopics(brokers, [...ALL_TOPICS.map(planOf), layoutPlan]);
   const warnings = await checkConfigs(brokers, known?.format === 1);
 
-  const ownTopics = ALL_TOPICS.filter((topic) => !isPublic(topic));
-  const counts = ownTopics
-    .filter((topic) => TOPICS[topic].spread)
-    .map((topic) => brokers.partitionCount(names[topic]));
+  const counts = OWN_TOPICS.filter((topic) => TOPICS[topic].spread).map((topic) =>
+    brokers.partitionCount(names[topic]),
+  );
   const partitions = Math.min(...counts);
   if (known && partitions < known.partitions) {
     throw new SetUpError(
@@ -73,12 +75,12 @@ export async function settleLayout(
     );
   }
   const isRemake =
-    known !== undefined && ownTopics.some((topic) => created.some(({ name }) => name === names[topic]));
+    known !== undefined && READ_BY_OFFSET.some((topic) => created.some(({ name }) => name === names[topic]));
   if (known && !isRemake) return { layout: known, created, warnings };
 
   const layout = { partitions, logId: randomUUID(), redisMark, format: known?.format ?? FORMAT_VERSION };
-  await writeRecord(producer, names.layout, { ...layout, isRemake });
-  return { layout: (await readLayout(brokers, names.layout)) ?? layout, created, warnings };
+  await writeNote(brokers, producer, { ...layout, isRemake } satisfies LayoutRecord);
+  return { layout: (await readLayout(brokers)) ?? layout, created, warnings };
 }
 
 /** Checks the settings of the two topics that must keep their records, and returns any warning about them. */
@@ -106,24 +108,33 @@ export async function raiseFormat(
   format: number,
 ): Promise<void> {
   if (format <= layout.format) return;
-  await writeRecord(producer, topicNames(brokers.settings).layout, { ...layout, format, isRemake: false });
+  await writeNote(brokers, producer, { ...layout, format, isRemake: false } satisfies LayoutRecord);
   layout.format = format;
 }
 
-/** Each record has a key of its own, so compaction keeps them all. */
-function writeRecord(producer: Producer, topic: string, record: LayoutRecord): Promise<void> {
-  return producer.send([{ topic, partition: 0, key: randomUUID(), value: JSON.stringify(record) }]);
+/** Adds to the layout topic. Each record has a key of its own, so compaction keeps them all. */
+export function writeNote(brokers: Brokers, producer: Producer, note: object): Promise<void> {
+  const topic = topicNames(brokers.settings).layout;
+  return producer.send([{ topic, partition: 0, key: randomUUID(), value: JSON.stringify(note) }]);
 }
 
-async function readLayout(brokers: Brokers, topic: string): Promise<ClusterLayout | undefined> {
-  if (brokers.partitionCount(topic) === 0) return undefined;
+/** All that the layout topic holds, in order. Its records are of several kinds. */
+export async function readNotes<Note>(brokers: Brokers): Promise<Partial<Note>[]> {
+  const topic = topicNames(brokers.settings).layout;
+  if (brokers.partitionCount(topic) === 0) return [];
   const values: (Uint8Array | null)[] = [];
   const follower = await startFollower(brokers, topic, {
     from: 'start',
     handle: ({ records }) => void values.push(...records.map(({ value }) => value)),
   });
   await follower.catchUp().finally(follower.stop);
-  const records: LayoutRecord[] = values.map((value) => JSON.parse(String(value)));
+  return values.map((value) => JSON.parse(String(value)));
+}
+
+async function readLayout(brokers: Brokers): Promise<ClusterLayout | undefined> {
+  const records = (await readNotes<LayoutRecord>(brokers)).filter(
+    (note): note is LayoutRecord => 'logId' in note,
+  );
   if (records.length === 0) return undefined;
   const { partitions, redisMark } = records[0];
   const { logId } = records.findLast(({ isRemake }) => isRemake) ?? records[0];

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Batch, LogRecord } from '../../../ports/log.ts';
+import type { ReadMark } from '../../../stream/read-mark.ts';
 import { Wakeup } from './wakeup.ts';
 
 const MAX_BATCH_RECORDS = 10_000;
@@ -7,6 +8,8 @@ const FULL_BATCH_BYTES = 2 * 2 ** 20;
 /** Fetching pauses when there are more batches than this, counting the one in hand. */
 const MAX_WAITING_BATCHES = 2;
 const RETRY_DELAY_MS = 1000;
+/** No broker restarts in less. */
+const SURE_FOR_MS = 2000;
 
 export interface PartitionListener {
   /** Resolves to the offset to read next. */
@@ -25,6 +28,10 @@ export class PartitionReader {
   readonly partition: number;
   /** Where the next fetch starts. */
   fetchOffset: number;
+  /** Stands for all that has been fetched. */
+  mark: ReadMark | undefined;
+  /** When the partition was last known to hold what has been fetched. */
+  checkedAtMs = 0;
   readonly #listener: PartitionListener;
   readonly #stopping = new AbortController();
   readonly #arrivals = new Wakeup();
@@ -48,6 +55,11 @@ export class PartitionReader {
   /** All before this offset is handled. It passes over offsets that hold no record. */
   get progress(): number {
     return this.#batches[0]?.records[0].offset ?? this.fetchOffset;
+  }
+
+  /** False if the partition may have lost its end since it was last fetched. */
+  get isSure(): boolean {
+    return this.fetchOffset === 0 || Date.now() - this.checkedAtMs < SURE_FOR_MS;
   }
 
   get isFull(): boolean {
@@ -126,6 +138,8 @@ export class PartitionReader {
     if (offset < this.progress || offset > this.fetchOffset) {
       this.#batches = [];
       this.fetchOffset = offset;
+      this.mark = undefined;
+      this.checkedAtMs = 0;
     }
     this.#batches = this.#batches.filter(({ records }) => records[records.length - 1].offset >= offset);
     if (this.isDrained) this.#open = undefined;

@@ -2,6 +2,7 @@ import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { PUBLIC_TOPICS, type PublicTopic, TOPICS, type Topic } from '../../../../schemas/topics.ts';
 
 export const ALL_TOPICS = Object.keys(TOPICS) as Topic[];
+export const OWN_TOPICS = ALL_TOPICS.filter((topic) => !isPublic(topic));
 
 export function isPublic(topic: Topic): topic is PublicTopic {
   return topic in PUBLIC_TOPICS;

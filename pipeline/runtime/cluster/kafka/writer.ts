@@ -1,9 +1,17 @@
-import type { Message, PartitionerArgs, Producer } from 'kafkajs';
+import type { Message, PartitionerArgs, Producer, RecordMetadata } from 'kafkajs';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { Client } from './client.ts';
 import { kafkajs } from './kafkajs-patches.ts';
 
-const REPLICATION_TIMEOUT_MS = 5000;
+const REPLICATION_TIMEOUT_MS = 3000;
+/** A machine that has died closes no connection. After this long, the write is sent again to whoever leads by then. */
+const ANSWER_TIMEOUT_MS = REPLICATION_TIMEOUT_MS + 1000;
+
+export interface WriteTime {
+  deadlineMs: number;
+  /** How long it may take to send the bytes. */
+  sendingMs: number;
+}
 
 /** Records for one partition. */
 export interface OutgoingBatch {
@@ -31,19 +39,42 @@ export class Writer {
     });
   }
 
-  /** Several batches are written together only if `leader` leads them all. Such a write must not overlap another. */
-  async write(batches: OutgoingBatch[], leader?: number): Promise<void> {
+  get isThrottled(): boolean {
+    return this.#client.isThrottled;
+  }
+
+  /**
+   * Resolves to the first offset of each batch. Several batches are written together only if `leader` leads them all.
+   * Such a write must not overlap another.
+   */
+  async write(
+    batches: OutgoingBatch[],
+    { deadlineMs, sendingMs }: WriteTime,
+    leader?: number,
+  ): Promise<number[]> {
+    const watch = setInterval(() => this.isThrottled || this.#client.hangUp(), ANSWER_TIMEOUT_MS + sendingMs);
+    const written = await this.#client
+      .within(deadlineMs - Date.now(), this.#send(batches, leader))
+      .finally(() => clearInterval(watch));
+    return batches.map(({ topic, messages: [{ partition }] }) =>
+      Number(
+        written.find((answer) => answer.topicName === topic && answer.partition === partition)?.baseOffset,
+      ),
+    );
+  }
+
+  close(): void {
+    this.#client.close();
+  }
+
+  async #send(batches: OutgoingBatch[], leader: number | undefined): Promise<RecordMetadata[]> {
     this.#connected ??= this.#producer.connect().catch((error) => {
       this.#connected = undefined;
       throw error;
     });
     await this.#connected;
     this.#requiredLeader = batches.length > 1 ? leader : undefined;
-    await this.#producer.sendBatch({ topicMessages: batches, timeout: REPLICATION_TIMEOUT_MS });
-  }
-
-  close(): void {
-    this.#client.close();
+    return this.#producer.sendBatch({ topicMessages: batches, timeout: REPLICATION_TIMEOUT_MS });
   }
 
   /**
