@@ -15,8 +15,9 @@ import { ReadAhead } from '../concurrency/read-ahead.ts';
 import type { Point } from '../geo/box.ts';
 import type { Query, Shortlist, SortKey } from '../ports/history.ts';
 import { readUnrankedArea } from '../search/area.ts';
-import { hasAttributes } from '../search/attribute-match.ts';
-import { namedFilters, readTimeRange } from '../search/filters.ts';
+import { matchesFilter } from '../search/attribute-match.ts';
+import { readAttributeQuery } from '../search/attribute-query.ts';
+import { readTimeRange } from '../search/filters.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
 import { hasAllTags } from '../search/tag-match.ts';
 import type { Context } from '../stream/context.ts';
@@ -55,7 +56,7 @@ export function historySearch<Item>(
 ): HistorySearch<Item> {
   const { vehicleId, tag: tags, order, fenceId, type, open, superseded, minSeconds } = given;
   const { shortlist: area, contains } = readUnrankedArea(context, access, given);
-  const attributes = namedFilters(given, 'attr');
+  const attributes = readAttributeQuery(given, 'attr');
   const types = typeof type === 'string' ? [type] : type;
   const filters = {
     owner: access.owner,
@@ -79,7 +80,7 @@ export function historySearch<Item>(
       } = item as Point & { attributes?: Record<string, unknown> };
       return (
         contains(latitude, longitude) &&
-        hasAttributes(own, attributes) &&
+        matchesFilter(own, attributes) &&
         (!minSeconds || secondsSoFar(item as Span) >= minSeconds)
       );
     },

@@ -2,6 +2,7 @@ import type { Fence } from '../../schemas/fence.ts';
 import type { Row } from '../../schemas/records/columns.ts';
 import type { RecordType } from '../../schemas/records/record.ts';
 import type { Area } from '../geo/box.ts';
+import type { AttributeFilter } from '../search/attribute-match.ts';
 import type { Erasure } from '../stream/signals.ts';
 import type { Confirm } from '../stream/topology.ts';
 
@@ -41,8 +42,7 @@ export interface Query {
   toMs?: number;
   /** The store may also return what lies outside the area or lacks the attributes, so the caller checks both. */
   area?: Area;
-  /** Top-level attributes, and their values as text. */
-  attributes?: ReadonlyMap<string, string>;
+  attributes?: AttributeFilter;
   fenceId?: string;
   types?: readonly string[];
   /** Only the spans that are still open, or only those that are over. */

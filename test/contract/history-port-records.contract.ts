@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
 import { areaContains } from '../../pipeline/geo/box.ts';
+import { attributeFilter } from '../../pipeline/search/attribute-match.ts';
 import { packRows } from '../../pipeline/stream/blocks/column-writer.ts';
 import { viewOf } from '../../pipeline/stream/blocks/view.ts';
 import type { RecordType } from '../../schemas/records/record.ts';
@@ -65,7 +66,7 @@ export function historyPortRecords(newHistory: NewHistory): void {
     expect(await list({ owner: 'acme' })).toEqual([third]);
     expect(await list({ vehicleId: 'bus', descending: true })).toEqual([second, first]);
     expect(await list({ open: false })).toEqual([first, second]);
-    expect(await list({ attributes: new Map([['route', '7']]) })).toEqual([first]);
+    expect(await list({ attributes: attributeFilter({ route: '7' }) })).toEqual([first]);
   });
 
   it('keeps the highest revision of each record through any replacements, removals and replays', async () => {
@@ -142,6 +143,6 @@ export function historyPortRecords(newHistory: NewHistory): void {
     await write(revised);
     await history.erase([LATER_STOPS], { vehicleId: 'gone' });
     expect(await list()).toEqual([stop(closed), revised, stop(fields[3]), stop(inLog)].map(show));
-    expect(await list({ attributes: new Map([['route', '7']]) })).toEqual([show(revised)]);
+    expect(await list({ attributes: attributeFilter({ route: '7' }) })).toEqual([show(revised)]);
   });
 }

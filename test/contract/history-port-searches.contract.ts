@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { areaContains } from '../../pipeline/geo/box.ts';
 import type { Query } from '../../pipeline/ports/history.ts';
-import { hasAttributes } from '../../pipeline/search/attribute-match.ts';
+import { attributeFilter, matchesFilter } from '../../pipeline/search/attribute-match.ts';
 import { closesVisit, opensVisit, showAlert, showVisit } from '../../pipeline/stream/blocks/alert-view.ts';
 import { positionId, showPosition } from '../../pipeline/stream/blocks/position-view.ts';
 import { ALERTS } from '../../schemas/records/alert.ts';
@@ -73,11 +73,10 @@ export function historyPortSearches(open: OpenHistory, numRuns = 40): void {
     );
     const queries = fc.record({
       ...anyQuery,
-      attributes: attributes.map((pair) => pair && new Map([pair as [string, string]])),
+      attributes: attributes.map((pair) => pair && attributeFilter(Object.fromEntries([pair]))),
     });
     const property = fc.asyncProperty(queries, async (query) => {
-      const passes = (item) =>
-        isIn(query, item) && hasAttributes(item.attributes, query.attributes ?? new Map());
+      const passes = (item) => isIn(query, item) && matchesFilter(item.attributes, query.attributes ?? []);
       const found = (await readAll((page) => history.search(POSITIONS, page), query)).filter(passes);
       expectSame(
         found,

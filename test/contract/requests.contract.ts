@@ -39,7 +39,7 @@ export function requestsContract(deploy: Deploy): void {
       '>=20',
       '!=3',
       '<>3',
-      '[lt]=20',
+      '[ne]=20',
       ' [lt]=20',
       '[]=3',
       '~=1',
@@ -52,7 +52,8 @@ export function requestsContract(deploy: Deploy): void {
       ' = 15',
     ];
     for (const [filter, cause] of [
-      ...comparisons.map((rest) => [`battery${rest}`, /battery.*only equality/]),
+      ...comparisons.map((rest) => [`battery${rest}`, /battery.*looks like a comparison/]),
+      ['battery[lt]=low', /needs a number/],
       ['=20', /no name/],
       ['[eq]=20', /no name/],
       ['battery', /no value/],
@@ -74,14 +75,24 @@ export function requestsContract(deploy: Deploy): void {
       'Temp[C][eq]=4',
       'age[eq]=<20',
       'note[eq]=',
+      'battery[lt]=100',
+      `battery[gte]=15&${prefix}.battery[lte]=15.0`,
+      'battery[in]=9,15',
     ];
-    for (const filter of [...found, 'battery=16', 'battery[eq]=16']) {
+    for (const filter of [
+      ...found,
+      'battery=16',
+      'battery[eq]=16',
+      'battery[gt]=15',
+      'battery[in]=1,5',
+      'note[lt]=1',
+    ]) {
       const { body } = await search(method, path, `${prefix}.${filter}`);
       expect(body.items ?? body[0], filter).toHaveLength(found.includes(filter) ? 1 : 0);
     }
   });
 
-  test.for(['alerts', 'alerts/stream', 'visits', 'rejected', 'reports/time-on-site', 'orders', 'deliveries'])(
+  test.for(['alerts/stream', 'visits', 'rejected', 'reports/time-on-site', 'orders', 'deliveries'])(
     '/v1/%s refuses attribute filters, which it would not apply',
     async (list) => {
       for (const name of ['attr.battery', 'prop.battery']) {

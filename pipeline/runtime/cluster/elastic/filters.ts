@@ -3,6 +3,7 @@ import type { RecordType } from '../../../../schemas/records/record.ts';
 import { NO_OWNER } from '../../../../schemas/scalars.ts';
 import { type Area, isCircle, splitBox } from '../../../geo/box.ts';
 import type { Query } from '../../../ports/history.ts';
+import type { Condition } from '../../../search/attribute-match.ts';
 import { coordsOf } from './document-fields.ts';
 import { indexedName } from './documents.ts';
 import { isSearchable } from './user-data.ts';
@@ -30,10 +31,15 @@ export function filtersOf(record: RecordType, query: Query): Filter[] {
   if ('fenceNumber' in columns) filters.push(...equals('fence_id', query.fenceId));
   if ('superseded' in columns && !query.superseded) filters.push(not({ term: { superseded: true } }));
   if (types && record.types) filters.push({ terms: { type: [...types] } });
-  for (const [key, text] of query.attributes ?? [])
-    if ('attributesNumber' in columns && isSearchable(key, text))
-      filters.push(...equals(`attributes.${key}`, text));
+  if ('attributesNumber' in columns) filters.push(...(query.attributes ?? []).flatMap(mayMeet));
   return filters;
+}
+
+/** A flattened field compares numbers as text, so bounds are left to the caller. */
+function mayMeet({ name, oneOf }: Condition): Filter[] {
+  const [field, texts] = [`attributes.${name}`, [...new Set([...(oneOf ?? [])].map(String))]];
+  if (!oneOf) return isSearchable(name, '0') ? [{ exists: { field } }] : [];
+  return texts.every((text) => isSearchable(name, text)) ? [{ terms: { [field]: texts } }] : [];
 }
 
 export function subjectFilters({ owner, vehicleId }: Pick<Query, 'owner' | 'vehicleId'>): Filter[] {

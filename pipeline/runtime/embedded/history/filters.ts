@@ -1,7 +1,7 @@
 import { readFenceLabel } from '../../../../schemas/records/fence-label.ts';
 import { boxAround, isCircle } from '../../../geo/box.ts';
 import type { Query } from '../../../ports/history.ts';
-import { hasAttributes } from '../../../search/attribute-match.ts';
+import { matchesFilter } from '../../../search/attribute-match.ts';
 import { type Names, UNKNOWN } from './names.ts';
 import { hashFenceId } from './row-converter.ts';
 import { OWNER, VEHICLE } from './rows.ts';
@@ -29,8 +29,8 @@ export function filterOf(query: Query, layout: TableLayout, subjects: Subjects):
     choices.push({ column: layout.type, values });
   }
   const column = layout.texts.indexOf('attributesNumber');
-  if (attributes?.size && column !== ABSENT) {
-    const accepts = remembering((text) => text !== '' && hasAttributes(JSON.parse(text), attributes));
+  if (attributes?.length && column !== ABSENT) {
+    const accepts = remembering((text) => text !== '' && matchesFilter(JSON.parse(text), attributes));
     textTests.push({ column, accepts });
   }
   const box = area && isCircle(area) ? boxAround(area) : area;
