@@ -12,6 +12,7 @@ import type { Entries } from '../stream/entries.ts';
 import type { PackedMessage } from '../stream/messages.ts';
 import { askForTick } from '../stream/ticker.ts';
 import type { Machine } from '../stream/topology.ts';
+import { packLegs } from '../trips/legs.ts';
 import { Corrections } from './repair/corrections.ts';
 import { SavedGeofencer } from './saved-geofencer.ts';
 import { releaseWithheld } from './withheld.ts';
@@ -30,7 +31,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
   constructor(context: Context, partition: number) {
     this.#context = context;
     this.#partition = partition;
-    this.#saved = new SavedGeofencer(context.catalogue);
+    this.#saved = new SavedGeofencer(context.catalogue, context.settings.stopRule);
     this.#saved.geofencer.vehicles.budget.enforce(context.runtime.log.partitionCount('positions'));
     this.#corrections = new Corrections(this.#saved.geofencer, partition);
     this.#metrics = new AlertMetrics(context.metrics);
@@ -52,7 +53,8 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     const tracks = new PositionRecords('tracks', partition, Math.ceil(bytes / MIN_ROW_BYTES));
     const outputs: OutgoingRecord[] = [];
     const flush = (): void => {
-      for (const value of packBlocks(VISITS, geofencer.alerts.revisedVisits))
+      const legs = packLegs(geofencer.trips.legs.take());
+      for (const value of [...packBlocks(VISITS, geofencer.alerts.revisedVisits), ...legs])
         outputs.push({ topic: 'events', partition, value });
       for (const block of geofencer.alerts.take()) {
         outputs.push({ topic: 'events', partition, value: packAlerts(block), weight: block.rowCount });
@@ -111,7 +113,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
   }
 
   #askForTick(): void {
-    const { alerts, nextWaitEndMs } = this.#saved.geofencer;
-    askForTick(this.#context, alerts.withholdingFor.size > 0 ? 0 : nextWaitEndMs);
+    const { alerts, nextWaitEndMs, trips } = this.#saved.geofencer;
+    askForTick(this.#context, alerts.withholdingFor.size > 0 ? 0 : Math.min(nextWaitEndMs, trips.nextLookMs));
   }
 }

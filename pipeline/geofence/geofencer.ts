@@ -1,10 +1,13 @@
+import { DEFAULT_STOP_RULE } from '../../schemas/trip.ts';
 import type { Catalogue, Edit } from '../fences/catalogue.ts';
 import { type CatalogueView, PastCatalogue } from '../fences/catalogue-view.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import { boxContains } from '../geo/box.ts';
 import type { PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
 import type { Tick } from '../stream/signals.ts';
+import { TripLog } from '../trips/trip-log.ts';
 import { AttributeMerger } from '../vehicles/attributes.ts';
+import { changesHands } from '../vehicles/last-position.ts';
 import { COLUMN, type Vehicle } from '../vehicles/vehicle.ts';
 import { VehicleTable } from '../vehicles/vehicle-table.ts';
 import { Alerts } from './alerts.ts';
@@ -40,6 +43,7 @@ export class Geofencer {
   readonly alerts = new Alerts();
   readonly vehicles = new VehicleTable();
   readonly uptime = new Uptime();
+  readonly trips: TripLog;
   /** The version of the catalogue that every vehicle has been checked against, and that positions are judged by. */
   version: number;
   /** The catalogue as it was at that version. */
@@ -50,17 +54,19 @@ export class Geofencer {
   /** No wait for a jump ends before this time on our clock. It needs a tick then, whatever the fences are. */
   nextWaitEndMs = Number.POSITIVE_INFINITY;
   readonly #catalogue: Catalogue;
-  readonly #strays = new Strays(
-    new Judge(this.alerts, this.uptime, this.vehicles.budget),
-    (stray) => this.keep(stray),
-    (vehicle) => this.observer?.confirmed(vehicle),
-  );
+  readonly #strays: Strays;
   /** The vehicles that have jumped. Most have stopped waiting by the time that a tick looks. */
   readonly #jumpedSlots = new Set<number>();
   readonly #byVehicle = new ByVehicle(this.vehicles);
   readonly #merger = new AttributeMerger();
 
-  constructor(catalogue: Catalogue) {
+  constructor(catalogue: Catalogue, stopRule = DEFAULT_STOP_RULE) {
+    this.trips = new TripLog(this, stopRule);
+    this.#strays = new Strays(
+      new Judge(this.alerts, this.uptime, this.vehicles.budget, this.trips),
+      (stray) => this.keep(stray),
+      (vehicle) => this.observer?.confirmed(vehicle),
+    );
     this.#catalogue = catalogue;
     this.version = catalogue.version;
     this.view = catalogue;
@@ -84,6 +90,7 @@ export class Geofencer {
       this.observer?.moved(vehicle);
     } else {
       noteSignOfLife(vehicle, position);
+      this.trips.hear(vehicle, position);
       this.observer?.heard(vehicle);
     }
     this.#store(slot, vehicle);
@@ -119,6 +126,7 @@ export class Geofencer {
 
   tick(tick: Tick): void {
     this.endWaits(tick.timeMs);
+    if (this.trips.beginLook(tick.timeMs)) this.presumeStops(tick.timeMs);
     if (!this.uptime.observe(tick) || !this.view.hasTimers) return;
     for (const slot of this.vehicles.slotsDueBy(tick.timeMs)) {
       const vehicle = this.#load(slot);
@@ -128,6 +136,17 @@ export class Geofencer {
       const kept = vehicle.stays?.filter((stay) => isWorthKeeping(stay, vehicle));
       vehicle.stays = kept?.length ? kept : undefined;
       this.#store(slot, vehicle);
+    }
+  }
+
+  /** Ends the trips of the vehicles that have fallen silent by this time on our clock. */
+  presumeStops(nowMs: number): void {
+    const { vehicles } = this;
+    const isUnderWay = (slot: number): boolean =>
+      vehicles.numberAt(slot, COLUMN.isStopped) !== 1 && vehicles.numberAt(slot, COLUMN.isPresumed) !== 1;
+    for (const slot of vehicles.slotsWhere(isUnderWay)) {
+      const vehicle = this.#load(slot);
+      if (this.trips.presumeStop(vehicle, nowMs)) this.#store(slot, vehicle);
     }
   }
 
@@ -178,6 +197,11 @@ export class Geofencer {
     for (const slot of vehicles.slotsWhere((each) => !(vehicles.numberAt(each, COLUMN.timeMs) >= beforeMs))) {
       const vehicle = this.#load(slot);
       const isQuiet = vehicle.reportedAtMs < beforeMs;
+      // An open stop would keep its place in the history for ever.
+      if (vehicle.receivedAtMs < beforeMs && !Number.isNaN(vehicle.motion.lastMs)) {
+        this.trips.end(vehicle);
+        this.#store(slot, vehicle);
+      }
       // A recording is old as it arrives, and may still be arriving.
       if (isQuiet && !vehicle.stays && !(vehicle.receivedAtMs >= beforeMs)) gone.push(vehicle.id);
       else if (vehicle.isPlaced || (isQuiet && vehicle.attributes)) {
@@ -215,6 +239,10 @@ export class Geofencer {
   #recheck(slots: Iterable<number>): void {
     for (const slot of slots) {
       const vehicle = this.vehicles.load(slot);
+      if (changesHands(vehicle.owner, this.view.profileOf(vehicle.id).owner)) {
+        vehicle.profile = { owner: vehicle.owner, tags: [] };
+        this.trips.end(vehicle);
+      }
       const hadStays = vehicle.stays !== undefined;
       recheck(this.view, this.alerts, vehicle, this.version, this.vehicles.budget);
       if (hadStays || vehicle.stays || vehicle.owner !== vehicle.profile.owner) this.#store(slot, vehicle);
@@ -258,6 +286,7 @@ export class Geofencer {
 
   #store(slot: number, vehicle: Vehicle): void {
     vehicle.owner = vehicle.profile.owner;
+    this.trips.notice(vehicle);
     this.vehicles.store(slot, vehicle, this.#dueAtMs(vehicle));
   }
 

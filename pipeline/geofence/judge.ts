@@ -2,6 +2,7 @@ import type { CatalogueView } from '../fences/catalogue-view.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import { StayBudget } from '../fences/stay-budget.ts';
 import type { PositionRow } from '../stream/blocks/position-block.ts';
+import type { TripLog } from '../trips/trip-log.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
 import { forget, setState, stateOf } from './rule-states.ts';
@@ -27,10 +28,12 @@ export class Judge {
   readonly alerts: Alerts;
   readonly uptime: Uptime;
   readonly #budget: StayBudget;
+  readonly #trips: TripLog | undefined;
   /** The stamp of the fences that the last lookup found. The next number marks a fence as done. */
   #stamp = 0;
 
-  constructor(alerts: Alerts, uptime: Uptime, budget = new StayBudget()) {
+  constructor(alerts: Alerts, uptime: Uptime, budget = new StayBudget(), trips?: TripLog) {
+    this.#trips = trips;
     this.alerts = alerts;
     this.uptime = uptime;
     this.#budget = budget;
@@ -62,6 +65,8 @@ export class Judge {
 
   /** Opens and closes visits, and applies the rules that look at the position itself. */
   judgePlace({ scopes }: CatalogueView, vehicle: Vehicle, position: PositionRow, group: Fences): void {
+    // Trips wait for a jump too. They go first, because rules read the motion.
+    if (group !== 'prompt') this.#trips?.take(vehicle, position);
     const foundCount = scopes.lookUp(vehicle.id, vehicle.profile, position.latitude, position.longitude);
     this.#stamp = scopes.stamp;
     if (vehicle.stays) this.#judgeStays(vehicle, vehicle.stays, position, group);

@@ -1,4 +1,5 @@
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
+import type { StopRule } from '../../schemas/trip.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
 import { type Entries, EntriesReader, EntriesWriter, startAt, valueAt } from '../stream/entries.ts';
 import { Vehicle } from '../vehicles/vehicle.ts';
@@ -33,9 +34,9 @@ export class SavedGeofencer {
   #deletedKeys: string[] = [];
   #isResumed = false;
 
-  constructor(catalogue: Catalogue) {
+  constructor(catalogue: Catalogue, stopRule?: StopRule) {
     this.#catalogue = catalogue;
-    this.geofencer = new Geofencer(catalogue);
+    this.geofencer = new Geofencer(catalogue, stopRule);
   }
 
   restore(entries: Entries): void {
@@ -54,6 +55,7 @@ export class SavedGeofencer {
         const slot = vehicles.slotFor(keys[index]);
         vehicles.restore(slot, vehicle);
         this.geofencer.noticeWait(slot, vehicle);
+        this.geofencer.trips.notice(vehicle);
         if (vehicle.stays?.some((stay) => stay.withheld?.length))
           this.geofencer.alerts.withholdingFor.add(keys[index]);
       }

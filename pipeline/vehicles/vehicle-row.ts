@@ -19,8 +19,11 @@ export function isVehicleKey(key: string): boolean {
 
 export function writeVehicle(out: EntriesWriter, vehicle: Vehicle<FenceMark>): void {
   vehicle.writeColumns(columns, 0);
-  out.count(columns.length);
-  for (let column = 0; column < columns.length; column++) out.number(columns[column]);
+  // Columns that are left out read as NaN, which the last ones mostly are.
+  let count = columns.length;
+  while (Number.isNaN(columns[count - 1])) count--;
+  out.count(count);
+  for (let column = 0; column < count; column++) out.number(columns[column]);
   out.sizedText(vehicle.owner);
   out.sizedText(vehicle.attributes?.values ? vehicle.attributes.text : '');
 }

@@ -5,6 +5,7 @@ import type { ClockFaults } from '../geofence/clock.ts';
 import type { FenceMark, Fix, Stay } from '../geofence/stay.ts';
 import type { OlderPositions } from '../geofence/step-back.ts';
 import type { Jump } from '../geofence/strays.ts';
+import { MOTION_COLUMNS, Motion } from '../trips/motion.ts';
 import type { Attributes } from './attributes.ts';
 
 /**
@@ -31,6 +32,7 @@ export const VEHICLE_COLUMNS = [
   'restLatitude',
   'restLongitude',
   'movingHops',
+  ...MOTION_COLUMNS,
 ] as const;
 
 /** Where each column is in a row. */
@@ -38,6 +40,8 @@ export const COLUMN = Object.fromEntries(VEHICLE_COLUMNS.map((name, place) => [n
   (typeof VEHICLE_COLUMNS)[number],
   number
 >;
+
+const MOTION_AT = COLUMN[MOTION_COLUMNS[0]];
 
 /** One moment, on the vehicle's clock and on ours. */
 export interface Moment {
@@ -98,6 +102,7 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
   restLongitude = Number.NaN;
   /** See `isMoving`. */
   movingHops = 0;
+  readonly motion = new Motion();
   attributes: Attributes | undefined = undefined;
   notes: VehicleNotes | undefined = undefined;
   stays: Stay<Fence>[] | undefined = undefined;
@@ -122,6 +127,7 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     this.restLatitude = numbers[at + COLUMN.restLatitude];
     this.restLongitude = numbers[at + COLUMN.restLongitude];
     this.movingHops = numbers[at + COLUMN.movingHops];
+    this.motion.readColumns(numbers, at + MOTION_AT);
   }
 
   writeColumns(numbers: Float64Array, at: number): void {
@@ -144,6 +150,7 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     numbers[at + COLUMN.restLatitude] = this.restLatitude;
     numbers[at + COLUMN.restLongitude] = this.restLongitude;
     numbers[at + COLUMN.movingHops] = this.movingHops;
+    this.motion.writeColumns(numbers, at + MOTION_AT);
   }
 
   /** Undefined removes the note. */
