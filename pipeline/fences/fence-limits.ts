@@ -8,11 +8,14 @@ import { Pacer } from '../concurrency/pacer.ts';
 import type { Context } from '../stream/context.ts';
 import { show } from '../text/values.ts';
 import type { Catalogue } from './catalogue.ts';
+import type { CatalogueEntry } from './catalogue-records.ts';
 import { isFleetWide } from './live-fence.ts';
 import { profileFor } from './vehicle-register.ts';
 
 /** The other half of `StayBudget`'s bound is left for fences that overlap, and for vehicles yet to report. */
 const MAX_EXTRA_PAIRS = LIMITS.extraPairsPerOwner / 2;
+
+type Reading = CatalogueEntry[] | Refusal;
 
 /** Fleet-wide fences and the vehicles that they may concern, as they are or as an edit would leave them. */
 interface Setup {
@@ -42,24 +45,26 @@ export async function checkFenceLimits(context: Context, saved: readonly Fence[]
 }
 
 /**
- * For a batch that many owners share, and in which each fence stands or falls by itself. If an owner's fences together
- * go past a limit, all of theirs that count towards the limits are refused.
+ * For a batch of records that many owners share, each read as its entries. If an owner's fences together go past a
+ * limit, all of theirs that count towards the limits are refused, and the other records stand.
  */
-export async function fencesPastLimits(
-  context: Context,
-  batch: readonly Fence[],
-): Promise<(fence: Fence) => Refusal | undefined> {
+export async function withinLimits(context: Context, readings: readonly Reading[]): Promise<Reading[]> {
+  const fences = readings.map((reading) =>
+    reading instanceof Refusal ? undefined : reading.find((entry) => entry.kind === 'fence')?.value,
+  );
   const byOwner = new Map<string | undefined, Map<string, Fence>>();
-  for (const fence of batch)
-    byOwner.set(fence.owner, (byOwner.get(fence.owner) ?? new Map()).set(fence.id, fence));
+  for (const fence of fences)
+    if (fence) byOwner.set(fence.owner, (byOwner.get(fence.owner) ?? new Map()).set(fence.id, fence));
   const refusals = new Map<string | undefined, Refusal>();
-  for (const [owner, fences] of byOwner) {
-    await checkFenceLimits(context, [...fences.values()]).catch((error) => {
+  for (const [owner, owned] of byOwner) {
+    await checkFenceLimits(context, [...owned.values()]).catch((error) => {
       if (!(error instanceof Refusal && error.kind === 'too-large')) throw error;
       refusals.set(owner, error);
     });
   }
-  return (fence) => (isLimited(fence) ? refusals.get(fence.owner) : undefined);
+  return fences.map(
+    (fence, place) => (fence && isLimited(fence) && refusals.get(fence.owner)) || readings[place],
+  );
 }
 
 /** Refuses new vehicles, tags or owners that would take a fleet past the limit of pairs. */
