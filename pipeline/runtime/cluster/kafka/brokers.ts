@@ -11,6 +11,7 @@ import { OWN_TOPICS, topicNames } from './topic-names.ts';
 /** How soon added partitions and moved leaders are noticed when nothing fails. */
 export const REFRESH_INTERVAL_MS = 10_000;
 export const NO_LEADER = -1;
+export const GROUP_ADVICE = '. Check that the account may read the group, and that __consumer_offsets exists';
 const ANSWER_TIMEOUT_MS = 8000;
 /** Long enough for a leader or a coordinator to move. */
 const PATIENCE_MS = 3000;
@@ -193,6 +194,7 @@ export class Brokers {
 
   /** Hanging up is all that a broker does about a client that has these settings wrong. */
   #adviceOn(error: unknown): string {
+    if (rootCause(error).name === 'KafkaJSGroupCoordinatorNotFound') return GROUP_ADVICE;
     const hasHungUp = /closed|reset|disconnected/i.test(rootCause(error).message);
     return hasHungUp && this.#leaders.size === 0 ? '. Check the TLS and SASL settings' : '';
   }

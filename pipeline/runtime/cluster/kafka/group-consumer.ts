@@ -6,7 +6,7 @@ import type {
 } from 'kafkajs';
 import type { LostEnd, Subscription } from '../../../ports/log.ts';
 import type { ReadMark } from '../../../stream/read-mark.ts';
-import { type Brokers, REFRESH_INTERVAL_MS } from './brokers.ts';
+import { type Brokers, GROUP_ADVICE, REFRESH_INTERVAL_MS } from './brokers.ts';
 import { Client, describeFault, rootCause } from './client.ts';
 import { beforeEachJoin } from './kafkajs-patches.ts';
 import { stickyAssigner } from './share-partitions.ts';
@@ -182,8 +182,7 @@ export class GroupConsumer {
     // kafkajs drops the broker's reason for this one.
     const isNotFound = name === 'KafkaJSGroupCoordinatorNotFound';
     let advice = '';
-    if (isNotFound)
-      advice = '. Check that the account may read the group, and that __consumer_offsets exists';
+    if (isNotFound) advice = GROUP_ADVICE;
     if (type === 'INVALID_SESSION_TIMEOUT') advice = '. Change FENCELINE_KAFKA_SESSION_SECONDS';
     this.#joinFault =
       type || isNotFound ? `Kafka group ${this.#groupId}: ${message}${advice}` : describeFault(error);
