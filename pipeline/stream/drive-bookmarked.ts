@@ -44,8 +44,13 @@ export function driveBookmarked(topology: StatelessTopology, context: Context): 
       bookmarks.set(partition, bookmark);
       return Math.min(bookmark.nextOffset, endOf(batch));
     }
-    unconfirmed.set(partition, records[0].offset);
-    await topology.handle({ partition, records: decodeAll(topology, records, context) }, context);
+    // The history refuses a replaced worker's writes, so it has nothing to mend.
+    if (!topology.feedsView) unconfirmed.set(partition, records[0].offset);
+    const confirm = async (): Promise<void> => {
+      if (!(await move(bookmark, bookmark.nextOffset)))
+        throw new Error('Another worker took this partition, or the store lost a commit');
+    };
+    await topology.handle({ partition, records: decodeAll(topology, records, context) }, context, confirm);
     const current = (await move(bookmark, endOf(batch))) ? bookmark : await take(batch);
     unconfirmed.delete(partition);
     bookmarks.set(partition, current);

@@ -32,6 +32,7 @@ export function driveStateful(topology: StatefulTopology, context: Context): Dri
     await held.machine.prefetch?.(messages, Date.now());
     const isCommitted = await held.claim.commit(held.machine.decide(messages, Date.now()), endOf(batch));
     if (!isCommitted) throw new Error('Another worker took this partition, or the store lost a commit');
+    held.machine.committed?.();
     held.nextOffset = endOf(batch);
     held.hasSought = false;
     return held.nextOffset;
