@@ -23,8 +23,8 @@ export function isOnDuty(vehicle: SearchedVehicle, nowMs: number, maxAgeMs: numb
   return (available === true || available === 'true') && ageMs(vehicle, nowMs) < maxAgeMs;
 }
 
-export function mayCarry(order: Order, vehicleId: string, { owner, tags }: Profile): boolean {
-  if (order.owner !== undefined && order.owner !== owner) return false;
+export function mayCarry(order: Order, vehicleId: string, { owner, tags, isRetired }: Profile): boolean {
+  if (isRetired || (order.owner !== undefined && order.owner !== owner)) return false;
   for (const tag of order.tags) if (!tags.includes(tag)) return false;
   return !order.declinedBy?.includes(vehicleId) && !order.unansweredBy?.includes(vehicleId);
 }
