@@ -1,5 +1,9 @@
 import type { Entries } from '../stream/entries.ts';
+import type { ReadMark } from '../stream/read-mark.ts';
 import type { OutgoingRecord } from './log.ts';
+
+/** Their rows matter for seconds only, so a cluster does not copy them to Kafka. */
+export const TRANSIENT_TABLES: readonly string[] = ['fence-locks', 'stage-faults'];
 
 /** Workers' state, and small tables that any process can read: SQLite when embedded, Redis on a cluster. */
 export interface Store {
@@ -13,16 +17,23 @@ export interface Store {
   scan(table: string, range: RowRange): Promise<Row[]>;
   /** Applies all of the changes, or returns false and applies none if one's `expected` does not hold. */
   write(changes: readonly RowChange[]): Promise<boolean>;
+  /**
+   * Present where the store can lose data. Calls the listener whenever that may have happened and the store is whole
+   * again, until the returned function is called. Workers' state may then be older than it was, and jobs may be gone.
+   */
+  onRecovery?(listener: () => void): () => void;
 }
 
 export interface Claim {
   /** The input offset that the saved state has reached; undefined if nothing is saved. */
   readonly nextOffset: number | undefined;
+  /** What was saved with that offset, where the log can lose its end. */
+  readonly mark?: ReadMark;
   /**
    * Saves the step whole or not at all, then publishes its outputs. False means that the claim is void: another
    * worker took the partition, or the store lost a commit. After false or an error, claim again.
    */
-  commit(step: Step, nextOffset: number): Promise<boolean>;
+  commit(step: Step, nextOffset: number, mark?: ReadMark): Promise<boolean>;
 }
 
 /** All that follows from one batch. */
@@ -31,6 +42,8 @@ export interface Step {
   entries: Entries;
   /** Set when vehicles' rows are among the entries. A cluster files those where `Cells` finds them, in the same commit. */
   holdsVehicles?: boolean;
+  /** Set when the same input could be decided otherwise a second time. A cluster then logs the state before it publishes. */
+  isUnrepeatable?: boolean;
   rows?: readonly Omit<RowChange, 'expected'>[];
   outputs: readonly OutgoingRecord[];
 }

@@ -1,8 +1,9 @@
 import type { Batch } from '../ports/log.ts';
 import type { Claim, Step } from '../ports/store.ts';
 import type { Context } from './context.ts';
-import { type Driver, endOf, type Progress, seekBack } from './driver.ts';
+import { type Driver, endOf, noticeReusedOffsets, type Progress, seekBack } from './driver.ts';
 import { EntriesWriter } from './entries.ts';
+import { markAfter } from './read-mark.ts';
 import { decodeAll, type StatelessTopology } from './topology.ts';
 
 /** A worker that has heard nothing from the store for this long may have been frozen, and replaced. */
@@ -31,7 +32,7 @@ export function driveBookmarked(topology: StatelessTopology, context: Context): 
       claim.nextOffset ?? records[0].offset,
       unconfirmed.get(partition) ?? Infinity,
     );
-    const bookmark = { claim, nextOffset, hasSought: false, confirmedAtMs: 0 };
+    const bookmark = { claim, nextOffset, mark: claim.mark, hasSought: false, confirmedAtMs: 0 };
     if (!(await move(bookmark, nextOffset))) return take({ partition, records });
     unconfirmed.delete(partition);
     return bookmark;
@@ -39,6 +40,7 @@ export function driveBookmarked(topology: StatelessTopology, context: Context): 
 
   async function advance(bookmark: Bookmark, batch: Batch): Promise<number> {
     const { partition } = batch;
+    noticeReusedOffsets(bookmark, batch, context.runtime.log, topology.source);
     const records = batch.records.filter(({ offset }) => offset >= bookmark.nextOffset);
     if (records.length === 0 || seekBack(bookmark, batch)) {
       bookmarks.set(partition, bookmark);
@@ -51,6 +53,7 @@ export function driveBookmarked(topology: StatelessTopology, context: Context): 
         throw new Error('Another worker took this partition, or the store lost a commit');
     };
     await topology.handle({ partition, records: decodeAll(topology, records, context) }, context, confirm);
+    bookmark.mark = markAfter(records, bookmark.mark);
     const current = (await move(bookmark, endOf(batch))) ? bookmark : await take(batch);
     unconfirmed.delete(partition);
     bookmarks.set(partition, current);
@@ -74,7 +77,7 @@ export function driveBookmarked(topology: StatelessTopology, context: Context): 
 
 async function move(bookmark: Bookmark, nextOffset: number): Promise<boolean> {
   const confirmedAtMs = Date.now();
-  if (!(await bookmark.claim.commit(NO_CHANGE, nextOffset))) return false;
+  if (!(await bookmark.claim.commit(NO_CHANGE, nextOffset, bookmark.mark))) return false;
   if (nextOffset > bookmark.nextOffset) bookmark.hasSought = false;
   Object.assign(bookmark, { nextOffset, confirmedAtMs });
   return true;

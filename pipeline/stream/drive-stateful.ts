@@ -1,7 +1,8 @@
 import type { Batch } from '../ports/log.ts';
 import type { Claim } from '../ports/store.ts';
 import type { Context } from './context.ts';
-import { type Driver, endOf, type Progress, seekBack } from './driver.ts';
+import { type Driver, endOf, noticeReusedOffsets, type Progress, seekBack } from './driver.ts';
+import { markAfter } from './read-mark.ts';
 import { decodeAll, type Machine, type StatefulTopology } from './topology.ts';
 
 interface Held extends Progress {
@@ -19,10 +20,11 @@ export function driveStateful(topology: StatefulTopology, context: Context): Dri
       machine.restore(entries),
     );
     machine.start?.();
-    return { machine, claim, nextOffset: claim.nextOffset, hasSought: false };
+    return { machine, claim, nextOffset: claim.nextOffset, mark: claim.mark, hasSought: false };
   }
 
   async function advance(held: Held, batch: Batch): Promise<number> {
+    noticeReusedOffsets(held, batch, context.runtime.log, topology.source);
     const nextOffset = held.nextOffset ?? 0;
     if (seekBack(held, batch)) return nextOffset;
     const records = batch.records.filter((record) => record.offset >= nextOffset);
@@ -30,7 +32,12 @@ export function driveStateful(topology: StatefulTopology, context: Context): Dri
     await context.syncCatalogue();
     const messages = decodeAll(topology, records, context);
     await held.machine.prefetch?.(messages, Date.now());
-    const isCommitted = await held.claim.commit(held.machine.decide(messages, Date.now()), endOf(batch));
+    held.mark = markAfter(records, held.mark);
+    const isCommitted = await held.claim.commit(
+      held.machine.decide(messages, Date.now()),
+      endOf(batch),
+      held.mark,
+    );
     if (!isCommitted) throw new Error('Another worker took this partition, or the store lost a commit');
     held.machine.committed?.();
     held.nextOffset = endOf(batch);

@@ -1,4 +1,6 @@
-import type { Batch } from '../ports/log.ts';
+import type { Topic } from '../../schemas/topics.ts';
+import type { Batch, Log } from '../ports/log.ts';
+import { isAfterMark, type ReadMark } from './read-mark.ts';
 
 /** Takes a batch and resolves to the offset to read next. */
 export interface Driver {
@@ -11,7 +13,23 @@ export interface Driver {
 /** How far the store says that a partition has been read. */
 export interface Progress {
   nextOffset: number | undefined;
+  mark: ReadMark | undefined;
   hasSought: boolean;
+}
+
+/** Moves the progress back to the first record that is new, though its offset has been read: the log lost its end. */
+export function noticeReusedOffsets(
+  progress: Progress,
+  { partition, records }: Batch,
+  log: Log,
+  topic: Topic,
+): void {
+  const { nextOffset = 0, mark } = progress;
+  if (!mark || records[0].offset >= nextOffset) return;
+  const reused = records.find((record) => record.offset < nextOffset && isAfterMark(record, mark));
+  if (!reused) return;
+  log.reportLoss?.(topic, { partition, fromOffset: reused.offset, toOffset: nextOffset });
+  progress.nextOffset = reused.offset;
 }
 
 /**

@@ -4,6 +4,7 @@ import type { ClusterSettings } from '../../../schemas/settings.ts';
 import type { Log, OutgoingRecord } from '../../ports/log.ts';
 import type { Claim, Row, RowChange, RowRange, Step, Store } from '../../ports/store.ts';
 import { type Entries, EntriesWriter } from '../../stream/entries.ts';
+import type { ReadMark } from '../../stream/read-mark.ts';
 import { vehicleKeys } from './redis-cells/scripts.ts';
 import { redisKey } from './redis-connection.ts';
 import { type Argument, defineScripts } from './redis-scripts.ts';
@@ -14,7 +15,7 @@ import { Tables } from './redis-store/tables.ts';
 
 const KEYS_PER_READ = 2000;
 
-type Head = [offset: Buffer | null, logId: Buffer | null, outbox: Buffer | null];
+type Head = [offset: Buffer | null, logId: Buffer | null, outbox: Buffer | null, mark: Buffer | null];
 
 /** Where outputs go. Its id changes if it is lost and made anew, and offsets saved under another id are ignored. */
 export interface OutputLog extends Pick<Log, 'append'> {
@@ -47,7 +48,7 @@ export class RedisStore implements Store {
     );
     const [head, entries, vehicles] = stateKeys;
     const id = randomUUID();
-    const [offset, logId, outbox] = await this.#run<Head>('storeClaim', [head], [id]);
+    const [offset, logId, outbox, savedMark] = await this.#run<Head>('storeClaim', [head], [id]);
     if (outbox?.length) await this.#publish(unpackOutbox(outbox), head, id, 0);
     // These take many reads. If another worker changes the state meanwhile, it has voided this claim first.
     for await (const pairs of this.#redis.hscanBufferStream(entries, { count: KEYS_PER_READ }))
@@ -60,7 +61,7 @@ export class RedisStore implements Store {
 
     let commits = 0;
     let isVoid = false;
-    const commit = async (step: Step, nextOffset: number): Promise<boolean> => {
+    const commit = async (step: Step, nextOffset: number, mark?: ReadMark): Promise<boolean> => {
       if (isVoid) return false;
       // It stays void until the outputs are out. A later commit would overwrite an outbox that was never published.
       isVoid = true;
@@ -74,6 +75,7 @@ export class RedisStore implements Store {
         nextOffset,
         this.#log.id,
         packed,
+        mark ? JSON.stringify(mark) : '',
         ...stateArguments(step),
       ];
       this.#tables.addChanges(rows, keys, args);
@@ -83,7 +85,12 @@ export class RedisStore implements Store {
       isVoid = false;
       return true;
     };
-    return { nextOffset: offset && String(logId) === this.#log.id ? Number(offset) : undefined, commit };
+    if (!offset || String(logId) !== this.#log.id) return { nextOffset: undefined, commit };
+    return {
+      nextOffset: Number(offset),
+      mark: savedMark?.length ? JSON.parse(String(savedMark)) : undefined,
+      commit,
+    };
   }
 
   get(table: string, keys: readonly string[]): Promise<(string | undefined)[]> {

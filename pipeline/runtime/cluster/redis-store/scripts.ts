@@ -23,7 +23,7 @@ end`;
 /** Reads the lists of `stateArguments`. Lua passes at most 8,000 values to a call, so long lists go in parts. */
 const CHANGE_STATE = `
 local entries, members, rows, cells, polar, ids = unpack(KEYS, 2, 7)
-local at = 7
+local at = 8
 local function nextList()
   local first = at + 1
   at = first + tonumber(ARGV[at])
@@ -69,13 +69,13 @@ export type RunStoreScript = RunScript<keyof typeof STORE_SCRIPTS>;
 export const STORE_SCRIPTS = {
   storeClaim: `
 redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'commit', 0)
-return redis.call('HMGET', KEYS[1], 'offset', 'log', 'outbox')`,
+return redis.call('HMGET', KEYS[1], 'offset', 'log', 'outbox', 'mark')`,
 
   // A full Redis refuses a script only at its first write that takes memory, so that one comes before all others.
   storeCommit: `${CHANGE_ROWS}
     local head = redis.call('HMGET', KEYS[1], 'claim', 'commit')
     if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return 0 end
-    redis.call('HSET', KEYS[1], 'commit', ARGV[3], 'offset', ARGV[4], 'log', ARGV[5], 'outbox', ARGV[6])
+    redis.call('HSET', KEYS[1], 'commit', ARGV[3], 'offset', ARGV[4], 'log', ARGV[5], 'outbox', ARGV[6], 'mark', ARGV[7])
 ${CHANGE_STATE}
 changeRows(at)
     return 1`,
