@@ -9,7 +9,7 @@ import { worker } from './worker.ts';
 
 /** Keeps each vehicle's row, and checks each position against its fences. It passes on the alerts and the positions. */
 export const geofence: Topology = worker(STAGES.geofence, {
-  outputs: ['tracks', 'events', 'positions', 'rejected'],
+  outputs: ['tracks', 'events', 'nearby', 'positions', 'rejected'],
   barriers: [],
   open: (context, partition) => new GeofenceMachine(context, partition),
   alongside: startUpkeep,

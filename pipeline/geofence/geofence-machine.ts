@@ -1,10 +1,8 @@
-import { VISITS } from '../../schemas/records/visit.ts';
+import { AroundFeed } from '../around/feed/around-feed.ts';
 import { reportUnjudged } from '../fences/unjudged-pairs.ts';
 import type { OutgoingRecord } from '../ports/log.ts';
 import type { Step } from '../ports/store.ts';
 import { AlertMetrics } from '../stream/alert-metrics.ts';
-import { packAlerts } from '../stream/blocks/alert-block.ts';
-import { packBlocks, recycleColumns } from '../stream/blocks/column-writer.ts';
 import { PositionRecords } from '../stream/blocks/partitioning.ts';
 import type { PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
 import type { Context } from '../stream/context.ts';
@@ -13,6 +11,7 @@ import type { PackedMessage } from '../stream/messages.ts';
 import { askForTick } from '../stream/ticker.ts';
 import type { Machine } from '../stream/topology.ts';
 import { packLegs } from '../trips/legs.ts';
+import { takeAlertRecords } from './alert-records.ts';
 import { Corrections } from './repair/corrections.ts';
 import { SavedGeofencer } from './saved-geofencer.ts';
 import { releaseWithheld } from './withheld.ts';
@@ -26,6 +25,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
   readonly #partition: number;
   readonly #saved: SavedGeofencer;
   readonly #corrections: Corrections;
+  readonly #around: AroundFeed;
   readonly #metrics: AlertMetrics;
 
   constructor(context: Context, partition: number) {
@@ -34,6 +34,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     this.#saved = new SavedGeofencer(context.catalogue, context.settings.stopRule);
     this.#saved.geofencer.vehicles.budget.enforce(context.runtime.log.partitionCount('positions'));
     this.#corrections = new Corrections(this.#saved.geofencer, partition);
+    this.#around = new AroundFeed(context.catalogue, this.#saved.geofencer, partition);
     this.#metrics = new AlertMetrics(context.metrics);
   }
 
@@ -53,14 +54,9 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     const tracks = new PositionRecords('tracks', partition, Math.ceil(bytes / MIN_ROW_BYTES));
     const outputs: OutgoingRecord[] = [];
     const flush = (): void => {
-      const legs = packLegs(geofencer.trips.legs.take());
-      for (const value of [...packBlocks(VISITS, geofencer.alerts.revisedVisits), ...legs])
+      for (const value of packLegs(geofencer.trips.legs.take()))
         outputs.push({ topic: 'events', partition, value });
-      for (const block of geofencer.alerts.take()) {
-        outputs.push({ topic: 'events', partition, value: packAlerts(block), weight: block.rowCount });
-        this.#metrics.noteAlerts(block);
-        recycleColumns(block.columns.timeMs);
-      }
+      outputs.push(...takeAlertRecords(geofencer.alerts, partition, this.#metrics));
       outputs.push(...tracks.take());
     };
     // Blocks that follow one another are judged together, which is quicker.
@@ -94,12 +90,14 @@ export class GeofenceMachine implements Machine<PackedMessage> {
         flush();
         outputs.push({ topic: 'events', partition, value }, { topic: 'tracks', partition, value });
       }
+      this.#around.forward(message);
     }
     judge();
     releaseWithheld(geofencer);
     flush();
-    outputs.push(...reportUnjudged(this.#context, geofencer.vehicles.budget, nowMs));
+    outputs.push(...reportUnjudged(this.#context, geofencer.vehicles.budget, nowMs), ...this.#around.take());
     this.#askForTick();
+    if (this.#around.isActive) askForTick(this.#context, 0);
     return {
       entries: saved.takeEntries(),
       holdsVehicles: true,
