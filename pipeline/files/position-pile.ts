@@ -44,11 +44,16 @@ export class PositionPile {
       join(this.#pieces.get(name) ?? [], into);
     const mended = mendRecordedClocks({
       timeMs: whole('timeMs', scratch),
+      receivedAtMs: Date.now(),
       vehicles: () => whole('vehicle'),
       places: () => ({ latitude: whole('latitude'), longitude: whole('longitude') }),
     });
-    for (const [row, timeMs] of mended) scratch[row] = timeMs;
-    if (mended.size > 0) this.#pieces.set('timeMs', [{ firstRow: 0, values: scratch.slice() }]);
+    if (mended.size > 0) {
+      const deviceTimeMs = whole('deviceTimeMs');
+      for (const [row, timeMs] of mended) [deviceTimeMs[row], scratch[row]] = [scratch[row], timeMs];
+      this.#pieces.set('timeMs', [{ firstRow: 0, values: scratch.slice() }]);
+      this.#pieces.set('deviceTimeMs', [{ firstRow: 0, values: deviceTimeMs }]);
+    }
     const rows = rowsByTime(scratch);
     // Most files have no speed, heading or accuracy, and those then share one column.
     let unknown: Float64Array | undefined;

@@ -44,6 +44,7 @@ export function moveTo(vehicle: Vehicle, position: PositionRow): void {
     position.tie = recent.filter((value, at) => at % 3 === 0 && value === position.timeMs).length;
     const isTied = position.timeMs === vehicle.timeMs;
     vehicle.setNote('tiedSinceMs', isTied ? (vehicle.notes?.tiedSinceMs ?? vehicle.receivedAtMs) : undefined);
+    if (!isTied) vehicle.setNote('untiedIntervalMs', undefined);
     vehicle.setNote('lastSign', undefined);
     vehicle.setNote('older', undefined);
     forgetPassedSwitches(vehicle);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { at, fence, place, play, START_MS, scenarios, tick } from '../../test/scenario.ts';
+import { at, brief, fence, place, play, START_MS, scenarios, tick } from '../../test/scenario.ts';
 import { ROLLOVER_MS } from '../stream/blocks/recorded-clock.ts';
 
 const ROLLOVER = ROLLOVER_MS / 1000;
@@ -172,4 +172,63 @@ test('positions that come faster than a clock ahead dates them are not all remem
   const steps = upload(range(1, 300, 1), (seconds) => seconds, 0);
   expect(JSON.stringify(play(steps).vehicle.notes).length).toBeLessThan(700);
   expect(play([...steps, ...steps]).arrivals.slice(300)).not.toContain('new');
+});
+
+/** The time and longitude of each position that the history is left with. */
+function storedOf({ kept }) {
+  const stored = new Map();
+  for (const row of kept) stored[row.removed ? 'delete' : 'set'](`${row.timeMs} ${row.longitude}`, row);
+  return [...stored.values()].map(({ timeMs, longitude }) => [(timeMs - START_MS) / 1000, longitude]);
+}
+
+test.each([0, 0.5])('a clock steps back while its tracker is offline (%d s between uploads)', (pause) => {
+  const metersAt = (seconds) => 5 * seconds;
+  const steps = [
+    keepIn({ radiusMeters: 4990 }),
+    ...live(range(0, 600), metersAt),
+    ...range(610, 1800).map((seconds, sent) =>
+      at(seconds - (seconds > 900 ? 600 : 0), metersAt(seconds), { received: 1800 + sent * pause }),
+    ),
+    ...live(range(1870, 2000), metersAt, -600),
+  ];
+  for (const run of [play(steps), play(steps, true)]) {
+    expect(run.alerts.map(brief)).toEqual(['breach@1000']);
+    expect(storedOf(run)).toEqual(
+      [...range(0, 1800), ...range(1870, 2000)].map((seconds) => [
+        seconds,
+        place(metersAt(seconds)).longitude,
+      ]),
+    );
+  }
+});
+
+test.each([0, 0.5])('a clock sticks while its tracker is offline (%d s between uploads)', (pause) => {
+  const steps = [
+    keepIn({ confirmSeconds: 30, dwellSeconds: 100 }),
+    ...live(range(0, 100), home),
+    ...range(110, 900).map((seconds, sent) =>
+      at(Math.min(seconds, 130), (seconds - 100) * 3, { received: 900 + sent * pause }),
+    ),
+  ];
+  for (const run of [play(steps), play(steps, true)]) {
+    expect(run.alerts.map(brief)).toEqual(['breach@440', 'dwell@540']);
+    expect(run.vehicle.timeMs).toBe(START_MS + 900_000);
+  }
+});
+
+test('a backlog of times that are rounded to the minute keeps them', () => {
+  const { kept } = play(
+    range(0, 600, 2).map((seconds) => at(seconds - (seconds % 60), 20 * seconds, { received: 5000 })),
+  );
+  expect(kept.filter(({ deviceTimeMs }) => deviceTimeMs)).toEqual([]);
+});
+
+test('a backlog is not taken for a step by a tracker that first sends its last known place as new', () => {
+  const metersAt = (seconds) => 5 * seconds;
+  const { kept } = play([
+    ...live(range(0, 300), metersAt),
+    at(900, metersAt(300)),
+    ...upload(range(310, 890), metersAt, 901),
+  ]);
+  expect(kept.filter(({ deviceTimeMs }) => deviceTimeMs)).toEqual([]);
 });

@@ -4,17 +4,14 @@ import { ROLLOVER_MS, ZONE_STEP_MS } from '../stream/blocks/recorded-clock.ts';
 import { DAY_MS } from '../text/day.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import { isRecent, keepsPace, remember } from './arrival.ts';
+import { type StuckClock, stuckTime } from './clock-stuck.ts';
 
 /** What is known to be wrong with a tracker's clock. */
 export interface ClockFaults {
   hasRolledOver?: boolean;
   /** It has moved. The times that it gives from `fromMs` on need `byMs` added. */
   shift?: { byMs: number; fromMs: number };
-  /**
-   * It gives only this time, so a position is dated `lagMs` before it arrives. `dated` has the time, latitude and
-   * longitude of the last few, so that one which is sent again gets the same time.
-   */
-  stuck?: { atMs: number; lagMs: number; dated: number[][] };
+  stuck?: StuckClock;
 }
 
 /** How near to our clock a mended time must be, if nothing else shows that the tracker is live. */
@@ -24,7 +21,6 @@ const MAX_ROLLED_BACKLOG_MS = 30 * DAY_MS;
 const MAX_LEAP_MS = 60_000;
 /** A time this near to ours is right. */
 export const AGREEMENT_MS = 10_000;
-const STUCK = { afterMs: 3000, rememberedFixes: 12 };
 
 /**
  * Mends the time of a position whose tracker has a wrong clock, and keeps the original as `deviceTimeMs`.
@@ -38,33 +34,11 @@ export function mendTime(vehicle: Vehicle, position: PositionRow): void {
     return;
   }
   const lagMs = position.receivedAtMs - timeMs;
-  if (timeMs > vehicle.timeMs && lagMs >= -MAX_LEAP_MS && lagMs < ROLLOVER_MS / 2 && !vehicle.notes?.clock)
-    return;
+  const isNext = timeMs > vehicle.timeMs && position.deviceTimeMs !== vehicle.timeMs;
+  if (isNext && lagMs >= -MAX_LEAP_MS && lagMs < ROLLOVER_MS / 2 && !vehicle.notes?.clock) return;
   position.timeMs =
     stuckTime(vehicle, position) ?? shiftedTime(vehicle, position) ?? unshiftedTime(vehicle, position);
   if (position.timeMs !== timeMs && Number.isNaN(position.deviceTimeMs)) position.deviceTimeMs = timeMs;
-}
-
-function stuckTime(vehicle: Vehicle, position: PositionRow): number | undefined {
-  const { timeMs, receivedAtMs, latitude, longitude } = position;
-  const stuck = vehicle.notes?.clock?.stuck ?? noticeStuck(vehicle, position);
-  if (stuck?.atMs !== timeMs) return undefined;
-  if (latitude === vehicle.latitude && longitude === vehicle.longitude) return vehicle.timeMs;
-  const known = stuck.dated.find((fix) => fix[1] === latitude && fix[2] === longitude);
-  if (known) return known[0];
-  const mendedMs = Math.max(vehicle.timeMs, receivedAtMs - stuck.lagMs);
-  const dated = [...stuck.dated.slice(1 - STUCK.rememberedFixes), [mendedMs, latitude, longitude]];
-  vehicle.setNote('clock', { stuck: { ...stuck, dated } });
-  return mendedMs;
-}
-
-/** Fixes can share a time because it is rounded, but then they arrive together. */
-function noticeStuck(vehicle: Vehicle, position: PositionRow): ClockFaults['stuck'] {
-  const sinceMs = vehicle.notes?.tiedSinceMs;
-  if (sinceMs === undefined || position.timeMs !== vehicle.timeMs || isRecent(vehicle, position))
-    return undefined;
-  if (position.receivedAtMs - sinceMs < STUCK.afterMs) return undefined;
-  return { atMs: position.timeMs, lagMs: sinceMs - position.timeMs, dated: [] };
 }
 
 function shiftedTime(vehicle: Vehicle, position: PositionRow): number | undefined {

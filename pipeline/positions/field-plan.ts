@@ -63,6 +63,7 @@ export class FieldPlan {
     const known = layout ? this.#partsOf(layout) : [];
     const overruled = isPlain ? [] : mapped;
     this.#addUsualParts(known, overruled);
+    if (!layout) this.#addDeviceTime();
     this.parts.push(...known, ...mapped);
     if (!mapping.attributes || (isPlain && !usesMapping)) this.#addOthers();
   }
@@ -109,6 +110,17 @@ export class FieldPlan {
       this.#used.add(index);
       this.parts.push({ name, spelling, key: this.isRow ? index : name, get: undefined, isMapped: false });
     }
+  }
+
+  /** Others mean something else by this name, so it is ours only in a position as we write one. */
+  #addDeviceTime(): void {
+    const name = 'deviceTime';
+    if (![name, 'vehicleId', 'timestamp'].every((ours) => this.#names.includes(ours))) return;
+    const index = this.#names.indexOf(name);
+    if (this.#used.has(index)) return;
+    this.#used.add(index);
+    const spelling = { ...spellingOf(name), field: FIELD.deviceTime };
+    this.parts.push({ name, spelling, key: this.isRow ? index : name, get: undefined, isMapped: false });
   }
 
   #addOthers(): void {

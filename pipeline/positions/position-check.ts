@@ -60,6 +60,7 @@ export class PositionCheck {
     const fault = this.#readPlace(options) ?? this.#readTime(options, layout, defaultTimeMs);
     if (fault !== undefined) return fault;
     this.#readMeasures(options, layout);
+    this.#readDeviceTime(options);
     row.attributes = '';
     return isOtherKind || options.keepsAttributes === false
       ? undefined
@@ -155,6 +156,15 @@ export class PositionCheck {
     if (Number.isNaN(time)) return 'timestamp is missing';
     this.row.timeMs = Math.floor(time);
     return undefined;
+  }
+
+  #readDeviceTime(options: CheckOptions): void {
+    const given = this.found.values[FIELD.deviceTime];
+    this.row.deviceTimeMs = Number.NaN;
+    if (given === undefined) return;
+    const time = positionTime(given, options.timeZone, options.dateOrder);
+    if (typeof time === 'number') this.row.deviceTimeMs = Math.floor(time);
+    else this.#setAside(FIELD.deviceTime, options);
   }
 
   #readMeasures(options: CheckOptions, layout: PositionLayout | undefined): void {

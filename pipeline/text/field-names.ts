@@ -14,7 +14,9 @@ export const FIELD = {
   valid: 7,
   signOfLife: 8,
   attributes: 9,
-  other: 10,
+  /** It has no spellings. See `FieldPlan`. */
+  deviceTime: 10,
+  other: 11,
 } as const;
 
 export const KMH_PER = { kmh: 1, mps: 3.6, mph: 1.609344, knots: 1.852 } as const;

@@ -9,12 +9,13 @@ export function inTimeOrder(block: PositionBlock): PositionBlock {
 
 /** Mends the clocks that go wrong within a run of rows. It writes to the block. */
 export function mendEachRun(block: PositionBlock, runEnds: readonly number[]): PositionBlock {
-  const { timeMs, deviceTimeMs, latitude, longitude } = block.columns;
+  const { timeMs, deviceTimeMs, receivedAtMs, latitude, longitude } = block.columns;
   for (const [run, end] of runEnds.entries()) {
     const start = run === 0 ? 0 : runEnds[run - 1];
     if (end - start < 2) continue;
     const mended = mendRecordedClocks({
       timeMs: timeMs.subarray(start, end),
+      receivedAtMs: receivedAtMs[start],
       vehicles: () => block.vehicleIds.slice(start, end),
       places: () => ({ latitude: latitude.subarray(start, end), longitude: longitude.subarray(start, end) }),
     });
