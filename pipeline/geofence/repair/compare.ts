@@ -215,7 +215,9 @@ function changedAlerts({ found, stored }: Group, isLookBack: boolean): AlertRow[
       .filter(({ type, supersedes }) => type === old.type && !supersedes)
       .sort((a, b) => apartMs(a) - apartMs(b));
     if (heir) heir.supersedes = id;
-    Object.assign(old, { superseded: true, skipsFeeds: true, skipsRecipients: true });
+    // With no heir to tell of it, it is announced again as withdrawn.
+    const isQuiet = isLookBack || heir !== undefined;
+    Object.assign(old, { superseded: true, skipsFeeds: isQuiet, skipsRecipients: isQuiet });
   }
   return [...superseded.map(([, old]) => old), ...added];
 }

@@ -27,8 +27,12 @@ async function follow(query: { type?: string }, stopping: AbortSignal): Promise<
   let gathered: Alert[] = [];
   const add = (fresh: Alert[]): void => {
     if (stopping.aborted) return;
-    const byId = new Map([...fresh, ...(alerts.peek() ?? [])].map((alert) => [alert.id, alert]));
+    // Of the copies of an alert, the newest counts. Repair may have withdrawn it, or put another in its place.
+    const byId = new Map([...fresh, ...(alerts.peek() ?? [])].reverse().map((alert) => [alert.id, alert]));
+    for (const { supersedes = '' } of fresh) byId.delete(supersedes);
     alerts.value = [...byId.values()]
+      .filter(({ superseded }) => !superseded)
+      .reverse()
       .sort((a, b) => Date.parse(b.timestamp) - Date.parse(a.timestamp))
       .slice(0, MAX_ALERTS);
   };
