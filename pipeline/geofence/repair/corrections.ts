@@ -107,6 +107,10 @@ export class Corrections {
     if (stays.some((change) => slot === undefined || change.wasOpen !== Boolean(stayAt(change)?.isOpen)))
       return [];
 
+    const added = stays.filter((change) => !stayAt(change)).map(({ fence }) => new Stay(fences[fence]));
+    const held = [...(vehicle.stays ?? []), ...added.slice(1)];
+    if (!added.every(({ fence }) => vehicles.budget.admits(vehicle, held, fence))) return [];
+
     for (const change of stays) {
       const stay = stayAt(change) ?? new Stay(fences[change.fence]);
       changeStay(stay, change, vehicle.timeMs === lastTimeMs);
