@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { type Deploy, eventually, startServer } from '../harness.ts';
 import { startWebhookReceiver } from '../receivers/webhook.ts';
-import { CENTER, circle } from '../scenario.ts';
+import { CENTER, circle, iso, place } from '../scenario.ts';
 import { expectSameAsTwins, FENCES, shuffledFleet } from './backlog-tracks.ts';
 
 export function backlogsContract(deploy: Deploy) {
@@ -14,6 +14,27 @@ export function backlogsContract(deploy: Deploy) {
     await eventually(() => hooks.requests.length > 0);
     await server.settle();
     expect(hooks.bodies('/yard')).toMatchObject(await server.all('/v1/alerts'));
+  });
+
+  test('a backlog from before a reshape is judged by the former shape, after a restart too', async () => {
+    const server = await startServer(deploy());
+    onTestFinished(() => server.remove());
+    const send = (...fixes) =>
+      server.post(
+        '/v1/positions',
+        fixes.map(([hour, meters]) => ({ vehicleId: 'van', timestamp: iso(3600 * hour), ...place(meters) })),
+      );
+    await server.put('/v1/fences/f', circle());
+    await send([8, 0], [16, 0]);
+    await server.settle();
+    await server.put('/v1/fences/f', circle({ radiusMeters: 300 }));
+    await server.restart('SIGKILL');
+    await send([9, 9000], [15, 700]);
+    await server.settle();
+    expect(await server.all('/v1/visits')).toMatchObject([
+      { start: iso(8 * 3600), end: iso(9 * 3600) },
+      { start: iso(15 * 3600), end: null },
+    ]);
   });
 
   test('any split and order of uploads gives the visits of the track in order, and so does a look-back', {

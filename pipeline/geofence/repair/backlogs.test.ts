@@ -99,7 +99,7 @@ test('no clear is sent for a breach that was too old to send', async () => {
   expect([await scene.visits(), await scene.sent()]).toEqual([['-3000-721'], []]);
 });
 
-test('what an edit settled stays', async () => {
+test('a backlog does not move the start of a visit that a new fence began', async () => {
   const scene = await startScene();
   await scene.put('/v1/fences/shrunk', circle({ id: undefined }));
   await scene.send([0, AWAY], [10, 800], [30, AWAY], [100, 0]);
@@ -109,7 +109,7 @@ test('what an edit settled stays', async () => {
   await scene.send([200, 0]);
   await scene.send([20, 700], [90, 0], [150, AWAY]);
   await scene.quiet();
-  expect(await scene.visits('fenceId=shrunk')).toEqual(['10-30', '100-']);
+  expect(await scene.visits('fenceId=shrunk')).toEqual(['10-30', '90-150', '200-']);
   expect(await scene.visits('fenceId=drawn')).toEqual(['100-150', '200-']);
 });
 

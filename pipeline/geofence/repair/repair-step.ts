@@ -32,7 +32,8 @@ export async function repairStep(context: Context, task: Task, isWaiting: boolea
     const retraced = await retrace(context, stretch, isWaiting);
     // A fence that was edited meanwhile has been judged partly as it was.
     const isStale = [...retraced.found, ...retraced.stored].some(
-      ({ fence }) => fence.version > version || catalogue.fence(fence.owner, fence.id) !== fence,
+      ({ fence }) =>
+        fence.version > version || catalogue.fence(fence.owner, fence.id)?.version !== fence.version,
     );
     if (isStale) break;
     ranges = rangesAfter(ranges, retraced.doneThroughMs, retraced.isCut);

@@ -2,30 +2,22 @@ import type { StoredPosition } from '../../../schemas/position.ts';
 import { clipGaps, type Gap, readGaps, writeGaps } from '../../../schemas/records/gaps.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
 import type { Profile } from '../../../schemas/records/profile.ts';
-import { closesVisit, VISITS } from '../../../schemas/records/visit.ts';
+import { closesVisit } from '../../../schemas/records/visit.ts';
 import { NO_OWNER } from '../../../schemas/scalars.ts';
-import type { CatalogueView } from '../../fences/catalogue-view.ts';
-import { FenceScopes } from '../../fences/fence-scopes.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
-import { scanHistory } from '../../history/scan-history.ts';
 import type { SortKey } from '../../ports/history.ts';
 import type { Context } from '../../stream/context.ts';
-import { DAY_MS } from '../../text/day.ts';
-import { changesHands } from '../../vehicles/last-position.ts';
 import { withGap } from '../rules/gap.ts';
 import { showsChange } from '../rules/presence.ts';
 import { MAX_WAIT_MS } from '../track.ts';
 import { type Correction, TRACK_COLUMNS } from './correction.ts';
+import { NEIGHBOURS, readLeadIn } from './lead-in.ts';
 import { Rerun } from './rerun.ts';
 import { timeOf } from './stored-rows.ts';
-import { type Episode, type StoredEpisode, StoredVisits, type Subject } from './stored-visits.ts';
+import { type Episode, type StoredEpisode, StoredVisits } from './stored-visits.ts';
 
-/** How many fixes back the engine remembers a track. */
-const TRACK_FIXES = 64;
 /** How many fixes must follow the last new one before a step may end. */
 const TAIL_FIXES = 16;
-/** How many fixes before or after it a position can change the meaning of. */
-const NEIGHBOURS = 3;
 const [FIRST_PAGE, LARGEST_PAGE] = [64, 1024];
 /** After this many positions, a step ends at the first place where it can. */
 const STEP_POSITIONS = 4000;
@@ -65,14 +57,15 @@ export interface Retraced extends Pick<Correction, 'positions' | 'endsOnTrack' |
 export async function retrace(context: Context, stretch: Stretch, isWaiting: boolean): Promise<Retraced> {
   const { history } = context.runtime;
   const { vehicleId, lookBack } = stretch;
-  const { view, subject } = scopeOf(context, stretch);
+  const { view, subject, earlier, fromMs } = await readLeadIn(context, stretch);
   const isOwn = ({ owner = NO_OWNER }: StoredPosition): boolean => subject.isOwn(owner);
-  const { earlier, fromMs } = await readLeadIn(context, stretch, view, isOwn);
+  const throughMs = subject.era?.throughMs ?? Infinity;
   const rerun = new Rerun(context.catalogue, view, vehicleId);
   const stored = new StoredVisits(history, subject);
   const progress = new Progress(stretch, fromMs);
   const [last] = await context.runtime.cells.lastPositions([vehicleId]);
-  const query = { vehicleId, fromMs, toMs: Math.max(Date.now(), last?.timeMs || 0) + MAX_AHEAD_MS };
+  const toMs = Math.min(throughMs + 1, Math.max(Date.now(), last?.timeMs || 0) + MAX_AHEAD_MS);
+  const query = { vehicleId, fromMs, toMs };
 
   let after: SortKey | undefined;
   let ending: Ending | undefined;
@@ -96,15 +89,17 @@ export async function retrace(context: Context, stretch: Stretch, isWaiting: boo
       progress.note(position);
     }
     if (foreign) ending = 'handover';
+    else if (read.length < limit && throughMs < Infinity) ending = 'edit';
     else if (read.length < limit)
       ending = subject.isOwn(context.catalogue.profileOf(vehicleId).owner) ? 'present' : 'handover';
     else ending = endingOf(rerun, stored.all, progress, stretch);
     if (foreign) progress.doneThroughMs = Math.max(stretch.fromMs, timeOf(foreign) - 1);
-    else if (read.length < limit) progress.doneThroughMs = Infinity;
+    else if (read.length < limit) progress.doneThroughMs = throughMs;
   }
 
   const { lastTimeMs, doneThroughMs, newSpans } = progress;
-  if (!isWaiting || ending !== 'present') rerun.confirmJump();
+  const isAtLast = ending === 'present' || (ending === 'edit' && last?.timeMs === lastTimeMs);
+  if (!isWaiting || !isAtLast) rerun.confirmJump();
   const storedAll = stored.all;
   endOpenVisits(rerun, storedAll, ending, lastTimeMs);
   // What a former owner's positions led to is theirs, and late positions do not change it.
@@ -120,10 +115,10 @@ export async function retrace(context: Context, stretch: Stretch, isWaiting: boo
     newSpans: spans,
     positions,
     track:
-      ending === 'present' && !lookBack && progress.count > 0
+      isAtLast && !lookBack && progress.count > 0
         ? TRACK_COLUMNS.map((name) => rerun.vehicle[name])
         : undefined,
-    endsOnTrack: ending === 'present' && !rerun.vehicle.notes?.jump && !lookBack,
+    endsOnTrack: isAtLast && !rerun.vehicle.notes?.jump && !lookBack,
     lastTimeMs,
     presentStays: ending === 'present' ? (rerun.vehicle.stays ?? []) : undefined,
     doneThroughMs: doneThroughMs ?? (ending === 'cut' ? progress.resumableMs : lastTimeMs),
@@ -131,8 +126,8 @@ export async function retrace(context: Context, stretch: Stretch, isWaiting: boo
   };
 }
 
-/** Why a step ends: the rerun agrees with the history, the step is long enough, or the owner's positions run out. */
-type Ending = 'agreed' | 'cut' | 'handover' | 'present';
+/** Why a step ends: the rerun agrees with the history, the step is long enough, or the positions of the era or the owner run out. */
+type Ending = 'agreed' | 'cut' | 'edit' | 'handover' | 'present';
 
 class Progress {
   count = 0;
@@ -199,9 +194,18 @@ function endingOf(
 
 function endOpenVisits(rerun: Rerun, stored: StoredEpisode[], ending: Ending, lastTimeMs: number): void {
   rerun.finish();
+  // An edit ends a moving vehicle's visit at its last position.
+  const underWay = stored.filter(
+    (each) =>
+      isUnderWayAt(each, lastTimeMs) ||
+      (ending === 'edit' && each.visit.endMs === lastTimeMs && each.visit.reason === 'reshaped'),
+  );
+  // What follows the edit rests on these, and is not rerun here.
+  for (const episode of ending === 'edit' ? underWay : [])
+    if (!rerun.open.has(episode.fence)) episode.settledUntilMs = Infinity;
   for (const episode of [...rerun.open.values()]) {
     const { fence, visit, alerts } = episode;
-    const same = stored.find((each) => each.fence === fence && isUnderWayAt(each, lastTimeMs));
+    const same = underWay.find((each) => each.fence === fence);
     if (same) {
       const gaps = [...readGaps(visit.gaps), ...clipGaps(readGaps(same.visit.gaps), lastTimeMs, Infinity)];
       const joined = gaps.reduce<Gap[]>(withGap, []);
@@ -211,68 +215,8 @@ function endOpenVisits(rerun: Rerun, stored: StoredEpisode[], ending: Ending, la
     // It gets no closing alert, because the next step lengthens it.
     else if (ending === 'cut') visit.endMs = lastTimeMs;
     // Its fence did not count at the time. The stored visits that it touches stay as they are.
-    else if (ending === 'agreed') stored.push({ ...episode, settledUntilMs: Infinity });
+    else if (ending !== 'present') stored.push({ ...episode, settledUntilMs: Infinity });
   }
-}
-
-/** Finds where the rerun must begin, so that nothing which waited for confirmation at the stretch's start is missed. */
-async function readLeadIn(
-  { runtime: { history } }: Context,
-  { vehicleId, profile, fromMs }: Stretch,
-  view: CatalogueView,
-  isOwn: (position: StoredPosition) => boolean,
-): Promise<{ earlier: StoredPosition[]; fromMs: number }> {
-  async function ownBefore(toMs: number, limit: number): Promise<StoredPosition[]> {
-    const positions = (
-      await scanHistory(history, POSITIONS, { vehicleId, toMs, descending: true, limit })
-    ).reverse();
-    return positions.slice(positions.findLastIndex((position) => !isOwn(position)) + 1);
-  }
-  const before = await ownBefore(fromMs, NEIGHBOURS);
-  const last = before.at(-1);
-  if (!last) return { earlier: [], fromMs };
-  const recent = {
-    vehicleId,
-    fromMs: timeOf(last) - DAY_MS,
-    toMs: fromMs,
-    descending: true,
-    limit: FIRST_PAGE,
-  };
-  const visits = await scanHistory(history, VISITS, recent);
-  const fences = [
-    ...view.scopes.found.slice(0, view.scopes.lookUp(vehicleId, profile, last.latitude, last.longitude)),
-    ...visits.flatMap(({ fenceOwner = NO_OWNER, fenceId }) => view.fence(fenceOwner, fenceId) ?? []),
-  ];
-  const beginMs = timeOf(before[0]) - fences.reduce((most, { confirmMs }) => Math.max(most, confirmMs), 0);
-  return { earlier: await ownBefore(beginMs, TRACK_FIXES), fromMs: beginMs };
-}
-
-function scopeOf(
-  { catalogue }: Context,
-  { vehicleId, profile, lookBack }: Stretch,
-): { view: CatalogueView; subject: Subject } {
-  const only = lookBack?.fence;
-  const scopes = only ? new FenceScopes() : catalogue.scopes;
-  if (only) scopes.add(only);
-  function fenceOf(owner: string, id: string): LiveFence | undefined {
-    const fence = catalogue.fence(owner, id);
-    return (!only || fence === only) && fence?.appliesTo(vehicleId, profile) ? fence : undefined;
-  }
-  const isOwn = (owner: string): boolean =>
-    only ? owner === profile.owner : !changesHands(owner, profile.owner);
-  const { version, hasTimers } = catalogue;
-  return {
-    view: {
-      version,
-      scopes,
-      hasTimers,
-      hasCrossings: false,
-      fence: fenceOf,
-      profileOf: () => profile,
-      registrationVersion: () => -1,
-    },
-    subject: { vehicleId, fenceId: only?.id, fenceOf, isOwn },
-  };
 }
 
 function isUnderWayBefore({ visit, settledUntilMs }: StoredEpisode, timeMs: number): boolean {

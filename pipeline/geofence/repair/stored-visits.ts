@@ -5,6 +5,7 @@ import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
 import { scanHistory } from '../../history/scan-history.ts';
 import type { History, Query } from '../../ports/history.ts';
+import type { Era } from './era.ts';
 import { alertRowOf, MAX_CAUSE, visitRowOf } from './stored-rows.ts';
 
 /** A visit has at most one alert of each of these types. */
@@ -29,6 +30,7 @@ export interface Subject {
   /** Undefined for a fence that is gone, or that is not wanted. */
   fenceOf(owner: string, id: string): LiveFence | undefined;
   isOwn(owner: string): boolean;
+  era?: Era;
 }
 
 /** The stored visits of one vehicle that overlap the times read so far. */
@@ -43,7 +45,7 @@ export class StoredVisits {
   }
 
   get all(): StoredEpisode[] {
-    return [...this.#byId.values()];
+    return [...this.#byId.values()].filter((episode) => !this.#isOfOtherEra(episode));
   }
 
   /** Both times are included, and so is a visit that ends at the first. */
@@ -76,11 +78,28 @@ export class StoredVisits {
     }
   }
 
+  /** An edit's alerts are dated at or after the last position before it, so their visits can reach into another era. */
+  #isOfOtherEra({ fence, visit, alerts }: Episode): boolean {
+    const { era } = this.#subject;
+    if (!era || fence.drawnAtMs > era.judgedAtMs) return false;
+    if (visit.reason === 'reshaped' && visit.timeMs < era.fromMs && !this.#isEndedLater(alerts)) return true;
+    const opening = alerts.find(({ type }) => opensVisit(type));
+    return visit.cause > 0 && opening !== undefined && opening.createdAtMs >= era.endedAtMs;
+  }
+
+  #isEndedLater(alerts: AlertRow[]): boolean {
+    const { endedAtMs = Infinity } = this.#subject.era ?? {};
+    return alerts.some(({ type, createdAtMs }) => closesVisit(type) && createdAtMs >= endedAtMs);
+  }
+
   #settledUntilMs({ fence, visit, alerts }: Episode): number | undefined {
-    const wasEndedByEdit = visit.reason !== undefined && visit.reason !== 'disarmed';
-    if (wasEndedByEdit || visit.cause === MAX_CAUSE || !this.#subject.isOwn(visit.profile.owner))
-      return Infinity;
-    // These were raised by the fence as it was drawn before, which is not kept.
+    const { era, isOwn } = this.#subject;
+    const isAsDrawnThen = era !== undefined && fence.drawnAtMs <= era.judgedAtMs;
+    const isReshapedLater = isAsDrawnThen && visit.reason === 'reshaped' && this.#isEndedLater(alerts);
+    const wasEndedByEdit = visit.reason !== undefined && visit.reason !== 'disarmed' && !isReshapedLater;
+    if (wasEndedByEdit || visit.cause === MAX_CAUSE || !isOwn(visit.profile.owner)) return Infinity;
+    if (isAsDrawnThen) return undefined;
+    // These were raised by a drawing of the fence that is not at hand.
     const earlier = alerts.filter(({ createdAtMs }) => createdAtMs < fence.drawnAtMs);
     if (earlier.length === 0) return undefined;
     return visit.endMs <= fence.drawnAtMs || earlier.some(({ type }) => closesVisit(type))
