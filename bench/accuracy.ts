@@ -7,9 +7,14 @@ import { withSimulatedServer } from './simulated-server.ts';
 
 const END_MS = Date.parse('2026-06-02T00:00:00Z');
 const SEEDS = [1, 2, 3, 4, 5];
+const OTHER_SEEDS = [201, 202, 203, 204, 205];
 const PARKED = { positions: 1000, intervalsMs: [15_000, 600_000] };
 const DEFAULTS: [string, DaySettings] = ['Defaults', DAY_SETTINGS.defaults];
-const DAY_ROWS: [string, DaySettings][] = [DEFAULTS, ['`confirmSeconds: 0`', DAY_SETTINGS.noWait]];
+const DAY_ROWS: [string, DaySettings, seeds: number[]][] = [
+  [...DEFAULTS, SEEDS],
+  ['Defaults, other days', DAY_SETTINGS.defaults, OTHER_SEEDS],
+  ['`confirmSeconds: 0`', DAY_SETTINGS.noWait, SEEDS],
+];
 const PARKED_ROWS: [string, DaySettings][] = [DEFAULTS, ['`marginMeters: 0`', DAY_SETTINGS.bare]];
 const COLUMNS: (keyof Score)[] = [
   'excursions',
@@ -27,12 +32,15 @@ const COLUMNS: (keyof Score)[] = [
 
 /** Plays the noisy day through a fresh server for each seed and setting. docs/accuracy.md explains the counts. */
 export async function reportAccuracy(): Promise<string> {
-  const days = SEEDS.map((seed) => noisyDay(seed, END_MS));
   const dayRows: string[][] = [];
   const parkedRows: string[][] = [];
-  for (const [name, settings] of DAY_ROWS) {
+  for (const [name, settings, seeds] of DAY_ROWS) {
     const scores: Score[] = [];
-    for (const day of days) scores.push(scoreDay(day, await play(day, settings)));
+    for (const seed of seeds) {
+      const day = noisyDay(seed, END_MS);
+      scores.push(scoreDay(day, await play(day, settings)));
+      console.error(`${name}, seed ${seed}: ${JSON.stringify(scores.at(-1))}`);
+    }
     const totals = COLUMNS.map((column) => scores.reduce((sum, score) => sum + score[column], 0));
     dayRows.push([name, ...totals.map((total) => total.toLocaleString('en-US'))]);
   }
