@@ -2,8 +2,10 @@ import type { Logger } from 'pino';
 import { RECORDS } from '../../../../schemas/records/all.ts';
 import type { Row } from '../../../../schemas/records/columns.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
+import { VISITS } from '../../../../schemas/records/visit.ts';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { blocksToStore } from '../../../history/blocks-to-store.ts';
+import type { VisitColumns } from '../../../history/visit-columns.ts';
 import type { Counts, History, Mirror, Query, Refused, Shortlist } from '../../../ports/history.ts';
 import type { Health } from '../../../ports/runtime.ts';
 import type { Erasure } from '../../../stream/signals.ts';
@@ -119,6 +121,10 @@ export class ElasticHistory implements History {
 
   search<Item>(record: RecordType<Row, Item>, query: Query): Promise<Shortlist<Item>> {
     return this.#searcher.list(this.#indices.whole(indexKindOf(record)), record, query);
+  }
+
+  visitColumns(query: Query): Promise<VisitColumns> {
+    return this.#searcher.visitColumns(this.#indices.whole(indexKindOf(VISITS)), query);
   }
 
   async count(owner: string | undefined): Promise<Counts> {
