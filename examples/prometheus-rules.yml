@@ -10,6 +10,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer"
 
+      # A part is a server, the data folder, or a stage that makes no progress.
       - alert: FencelineDependencyDown
         expr: min by (part) (fenceline_healthy) == 0
         for: 2m
@@ -33,7 +34,25 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.stage }} has work waiting and finishes none. Its log says why."
+          summary: "{{ $labels.stage }} has work waiting and finishes none. `fenceline status` says why."
+
+      # From a position's receipt until its alert is published. A backlog on the telemetry topic shows only as lag.
+      - alert: FencelineAlertsSlow
+        expr: histogram_quantile(0.95, sum by (le) (rate(fenceline_alert_delay_seconds_bucket[5m]))) > 5
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Alerts come up to {{ $value | humanizeDuration }} after their positions"
+
+      # It suits a fleet that raises some alert in every hour of its work. Fit the hour to yours.
+      - alert: FencelineNoAlerts
+        expr: >
+          sum(increase(fenceline_alerts_total[1h])) == 0
+          and sum(increase(fenceline_positions_accepted_total[1h])) > 10000
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "Positions arrive and raise no alert. Check that the fences are still there."
 
       - alert: FencelineRecordsLost
         expr: sum by (stage) (increase(fenceline_stage_lost_records_total[1h])) > 0

@@ -26,9 +26,12 @@ export interface ElasticsearchServer extends Server {
 export async function startElasticsearch({
   secured = false,
   heapMegabytes = 1024,
+  roles = {},
 }: {
   secured?: boolean;
   heapMegabytes?: number;
+  /** When secured, each gets a user of its name, with the same password. This build keeps roles only in a file. */
+  roles?: Record<string, object>;
 } = {}): Promise<ElasticsearchServer> {
   const download = join(await downloadArtifacts('unpack', [ARTIFACT]), `elasticsearch-${ARTIFACT.version}`);
   const port = await freePort();
@@ -60,8 +63,19 @@ export async function startElasticsearch({
       ES_TMPDIR: join(folder, 'tmp'),
     };
     if (credentials) {
-      const addUser = ['useradd', credentials.username, '-p', credentials.password, '-r', 'superuser'];
-      await runProgram(join(folder, 'bin', 'elasticsearch-users'), addUser, env);
+      const lines = Object.entries(roles).map(([name, role]) => `${name}: ${JSON.stringify(role)}\n`);
+      await writeFile(join(folder, 'config', 'roles.yml'), lines);
+      for (const name of [credentials.username, ...Object.keys(roles)]) {
+        const addUser = [
+          'useradd',
+          name,
+          '-p',
+          credentials.password,
+          '-r',
+          name in roles ? name : 'superuser',
+        ];
+        await runProgram(join(folder, 'bin', 'elasticsearch-users'), addUser, env);
+      }
     }
     if (user) await runProgram('chown', ['-R', `${user.uid}:${user.gid}`, folder]);
     const probe = (): Promise<void> => checkHealth(port, credentials);
