@@ -2,6 +2,7 @@ import type { Topic } from '../../schemas/topics.ts';
 import { every } from '../concurrency/every.ts';
 import { retryUntilDone } from '../concurrency/retry.ts';
 import type { Batch, Stop } from '../ports/log.ts';
+import { afterRecovery } from './after-recovery.ts';
 import type { Context } from './context.ts';
 import { driveBookmarked } from './drive-bookmarked.ts';
 import { driveStateful } from './drive-stateful.ts';
@@ -57,9 +58,13 @@ export async function runTopology(topology: Topology, context: Context): Promise
   const stopNudging = mayGoBack
     ? every(NUDGE_INTERVAL_MS, () => nudge(topology.source, context), logger)
     : undefined;
+  const stopWatching = mayGoBack
+    ? afterRecovery(context, 0, () => nudge(topology.source, context))
+    : undefined;
   return async (): Promise<void> => {
     // Not awaited: it may be waiting for a log that is down.
     void stopNudging?.();
+    await stopWatching?.();
     await stopAlongside?.();
     await stopConsuming();
   };
