@@ -8,6 +8,7 @@ import { alert, alertBlocks, NOON_MS, position, positionBlocks } from '../../../
 import { ask, indexNames, openHistory, removeIndices } from '../../../../test/elastic/open-history.ts';
 import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
 import { areaContains } from '../../../geo/box.ts';
+import { attributeFilter } from '../../../search/attribute-match.ts';
 import { showPosition } from '../../../stream/blocks/position-view.ts';
 
 const DAY_MS = 86_400_000;
@@ -84,13 +85,13 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
 
     for (const stored of rows.slice(0, 30).map(showPosition)) {
       const asText = (value) => (typeof value === 'string' ? value : JSON.stringify(value));
-      const attributes = new Map(
-        Object.entries(stored.attributes).map(([name, value]) => [name, asText(value)]),
+      const attributes = attributeFilter(
+        Object.fromEntries(Object.entries(stored.attributes).map(([name, value]) => [name, asText(value)])),
       );
       expect(itemsOf(await history.search(POSITIONS, { attributes, limit: 1000 }))).toContainEqual(stored);
     }
     const narrowed = await history.search(POSITIONS, {
-      attributes: new Map([['spaced', '1.5']]),
+      attributes: attributeFilter({ spaced: '1.5' }),
       limit: 1000,
     });
     expect(narrowed.matches).toHaveLength(1);
