@@ -52,6 +52,8 @@ export interface ClusterSettings {
   kafka: KafkaSettings;
   /** Credentials go in the URLs. */
   redisUrl: string;
+  /** With these, the host in `redisUrl` is the name under which they know the master. */
+  redisSentinels?: { addresses: { host: string; port: number }[]; username?: string; password?: string };
   elasticsearchUrl: string;
   elasticsearchApiKey?: string;
   indexPeriod: 'month' | 'day';

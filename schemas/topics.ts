@@ -40,7 +40,10 @@ export const TOPICS: Record<Topic, TopicShape> = {
   nearby: { spread: false },
   /** Checked orders and answers to them, for dispatch. */
   commands: { spread: false },
+  /** A copy of the store, from which a Redis that loses data is rebuilt. It stays empty in one process. */
+  changelog: { spread: false, compacted: true },
 };
 
 export type PublicTopic = keyof typeof PUBLIC_TOPICS;
-export type Topic = PublicTopic | 'catalogue' | 'positions' | 'tracks' | 'events' | 'nearby' | 'commands';
+export type Topic =
+  PublicTopic | 'catalogue' | 'positions' | 'tracks' | 'events' | 'nearby' | 'commands' | 'changelog';

@@ -127,6 +127,13 @@ export const CLUSTER_OPTIONS: readonly SettingOption[] = [
     fallback: 'earliest',
   },
   { name: 'redis-url', value: 'url', help: 'redis://:password@host:6379, or rediss:// for TLS' },
+  {
+    name: 'redis-sentinels',
+    value: 'list',
+    help: "host:port of each; the host in --redis-url is then the master's name",
+  },
+  { name: 'redis-sentinel-username', value: 'name', help: 'if the sentinels have users' },
+  { name: 'redis-sentinel-password', value: 'password', help: 'if the sentinels ask for one' },
   { name: 'elasticsearch-url', value: 'url', help: 'http(s)://user:password@host:9200' },
   { name: 'elasticsearch-api-key', value: 'key', help: 'in place of a password' },
   {

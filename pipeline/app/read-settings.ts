@@ -53,6 +53,7 @@ export function readClusterSettings(values: OptionValues): ClusterSettings {
     prefix,
     kafka: readKafkaSettings(given),
     redisUrl: given.url('redis-url', ['redis', 'rediss']) ?? '',
+    redisSentinels: readSentinels(given),
     elasticsearchUrl: given.url('elasticsearch-url', HTTP) ?? '',
     elasticsearchApiKey: given.optional('elasticsearch-api-key'),
     indexPeriod: given.oneOf('index-period', ['month', 'day']),
@@ -113,5 +114,19 @@ export function readStopRule(given: GivenOptions): StopRule {
   return {
     seconds: given.number('stop-seconds', 1, 86_400),
     meters: given.number('stop-meters', 10, 10_000),
+  };
+}
+
+function readSentinels(given: GivenOptions): ClusterSettings['redisSentinels'] {
+  const addresses = given.list('redis-sentinels').map((address) => {
+    const [, host, port] = /^\[?([^/@\]]+)\]?:(\d+)$/.exec(address) ?? [];
+    if (!host) throw refuse('redis-sentinels', 'must be host:port, or several with commas between');
+    return { host, port: Number(port) };
+  });
+  if (addresses.length === 0) return undefined;
+  return {
+    addresses,
+    username: given.optional('redis-sentinel-username'),
+    password: given.optional('redis-sentinel-password'),
   };
 }

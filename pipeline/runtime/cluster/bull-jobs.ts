@@ -71,6 +71,8 @@ export class BullJobs implements Jobs {
       connection,
       prefix: this.#prefix,
       concurrency,
+      // The check needs INFO, which a hardened Redis denies, and BullMQ would try it again without a pause.
+      skipVersionCheck: true,
       lockDuration: LOCK_MS,
       lockRenewTime: LOCK_MS / 4,
       stalledInterval: STALL_CHECK_MS,
