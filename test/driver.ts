@@ -95,7 +95,7 @@ function heldToDeclaration(worker, context, faults) {
     },
   };
   const wrap = (port, override) =>
-    new Proxy(port, { get: (_, name) => override[name] ?? port[name].bind(port) });
+    new Proxy(port, { get: (_, name) => override[name] ?? port[name]?.bind?.(port) ?? port[name] });
   return {
     ...context,
     runtime: { ...context.runtime, log: wrap(log, overrides.log), store: wrap(store, overrides.store) },
