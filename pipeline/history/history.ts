@@ -29,6 +29,8 @@ export interface HistorySearch<Item> {
   query: Omit<Query, 'limit'>;
   read(query: Query): Promise<Shortlist<Item>>;
   accepts(item: Item): boolean;
+  /** The part of that test which concerns the area. */
+  contains(latitude: number, longitude: number): boolean;
 }
 
 export interface HistoryPage<Item> extends Page<Item> {
@@ -72,6 +74,7 @@ export function historySearch<Item>(
   return {
     query: { ...filters, ...readTimeRange(given, timeZone), descending: order === 'desc' },
     read: (query) => context.runtime.history.search(record, query),
+    contains,
     accepts(item: Item): boolean {
       const {
         latitude,
@@ -106,14 +109,9 @@ export function rejectionSearch(
 }
 
 /** A search of visits, in which the open ones have their gaps up to now. */
-export function visitSearch(
-  context: Context,
-  access: Access,
-  given: ListQuery,
-  timeZone?: string,
-  nowMs = Date.now(),
-): HistorySearch<Visit> {
-  const search = historySearch(context, access, VISITS, given, timeZone);
+export function visitSearch(context: Context, access: Access, given: ListQuery): HistorySearch<Visit> {
+  const nowMs = Date.now();
+  const search = historySearch(context, access, VISITS, given);
   async function read(query: Query): Promise<Shortlist<Visit>> {
     const shortlist = await search.read(query);
     await addPresentGaps(

@@ -3,7 +3,9 @@ import { DateTime } from 'luxon';
 import { expect, it } from 'vitest';
 import type { Visit } from '../../schemas/alert.ts';
 import type { Grouping } from '../../schemas/report.ts';
-import { addUp } from './time-on-site.ts';
+import { rowsOf } from './time-on-site.ts';
+import { visitColumnsOf } from './visit-columns.ts';
+import { VisitSums } from './visit-sums.ts';
 
 const HOUR_SECONDS = 3600;
 const QUARTER_MS = 900_000;
@@ -13,12 +15,13 @@ function visit(start: string, end: string | null, fields = {}) {
 }
 
 async function report(visits: Visit[], groupings: Grouping[], options = {}) {
-  const totals = await addUp(visits, groupings, {
+  const sums = new VisitSums(groupings, {
     timeZone: 'UTC',
     nowMs: Date.parse('2026-01-01T12:00Z'),
     ...options,
   });
-  return totals.map(({ row }) => row);
+  await sums.add(visitColumnsOf(visits));
+  return (await rowsOf(sums.sums, groupings, options.nameOf)).map(({ row }) => row);
 }
 
 it.each([

@@ -1,24 +1,25 @@
-import type { Visit } from '../../schemas/alert.ts';
 import { fenceDisplayName } from '../../schemas/names.ts';
 import type { Page } from '../../schemas/query.ts';
-import { clipGaps, gapsOf, totalMs } from '../../schemas/records/gaps.ts';
-import { Refusal } from '../../schemas/refusal.ts';
+import { VISITS } from '../../schemas/records/visit.ts';
 import type { Grouping, TimeOnSite, TimeOnSiteQuery } from '../../schemas/report.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import { type Access, vehicleNameFor } from '../access/access.ts';
 import { compareIds, SortedIds } from '../collections/sorted-ids.ts';
 import { Pacer } from '../concurrency/pacer.ts';
-import type { TimeRange } from '../search/filters.ts';
+import { ReadAhead } from '../concurrency/read-ahead.ts';
+import type { SortKey } from '../ports/history.ts';
 import { readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { isoTime } from '../text/iso-text.ts';
 import { checkTimeZone } from '../text/time.ts';
 import { writeCsv } from '../text/write-csv.ts';
-import { allMatches, visitSearch } from './history.ts';
+import { historySearch } from './history.ts';
 import { judgedSinceMs } from './judged-since.ts';
-import { Days } from './time-on-site-days.ts';
+import { addPresentGapsToColumns } from './open-visits.ts';
+import { fenceKeyOf, type Sum, VisitSums } from './visit-sums.ts';
 
-const MAX_REPORT_ROWS = 500_000;
+/** They take about 60 bytes each. */
+const VISITS_PER_READ = 500_000;
 
 type Group = Omit<TimeOnSite, 'visits' | 'durationSeconds' | 'unknownSeconds'>;
 
@@ -27,20 +28,6 @@ const FIELDS: Record<Grouping, Exclude<keyof Group, 'vehicleName'>[]> = {
   fence: ['fenceId', 'fenceName', 'fenceOwner'],
   day: ['day'],
 };
-
-interface Sum {
-  visit: Visit;
-  day: string | undefined;
-  visits: number;
-  durationMs: number;
-  unknownMs: number;
-}
-
-interface ReportOptions extends TimeRange {
-  timeZone: string;
-  nowMs: number;
-  nameOf?(vehicleId: string): string | undefined;
-}
 
 interface Total {
   /** Sorts the rows by their groupings, in the order given. */
@@ -58,13 +45,29 @@ export async function timeOnSite(
   const after = readCursor(query.cursor, ['string'])?.[0] as string | undefined;
   await context.syncCatalogue();
   const nowMs = Date.now();
-  const search = visitSearch(context, access, { ...query, type: query.type ?? 'visit' }, timeZone, nowMs);
-  const totals = await addUp(allMatches(search), groupingsOf(query), {
+  const search = historySearch(context, access, VISITS, { ...query, type: query.type ?? 'visit' }, timeZone);
+  const groupings = groupingsOf(query);
+  const { minSeconds } = query;
+  const sums = new VisitSums(groupings, {
     ...search.query,
     timeZone,
     nowMs,
-    nameOf: (vehicleId) => vehicleNameFor(context, access, vehicleId),
+    minSeconds,
+    contains: search.contains,
   });
+  const { history, cells } = context.runtime;
+  const parts = new ReadAhead((next?: SortKey) =>
+    history.visitColumns({ ...search.query, after: next, limit: VISITS_PER_READ }),
+  );
+  for (let visits = await parts.take(undefined); ; visits = await parts.take(visits.next)) {
+    if (visits.next) parts.expect(visits.next);
+    await addPresentGapsToColumns(cells, visits, nowMs);
+    await sums.add(visits);
+    if (!visits.next) break;
+  }
+  const totals = await rowsOf(sums.sums, groupings, (vehicleId) =>
+    vehicleNameFor(context, access, vehicleId),
+  );
   const matches = totals
     .filter(({ key }) => after === undefined || compareIds(key, after) > 0)
     .map(({ key, row }) => ({ item: row, key: [key] }));
@@ -91,64 +94,30 @@ export async function timeOnSiteCsv(
   return { csv, since };
 }
 
-/** Takes visits that overlap the range, in the order of their starts. */
-export async function addUp(
-  visits: AsyncIterable<Visit> | Iterable<Visit>,
+/** The report's rows, in the order of the groupings. */
+export async function rowsOf(
+  sums: readonly Sum[],
   groupings: readonly Grouping[],
-  { fromMs = -Infinity, toMs = Infinity, timeZone, nowMs, nameOf }: ReportOptions,
+  nameOf?: (vehicleId: string) => string | undefined,
 ): Promise<Total[]> {
-  const days = groupings.includes('day') ? new Days(timeZone) : undefined;
-  const sums = new Map<string, Sum>();
-  /** Where fences are added together: until when each vehicle's time has been counted. */
-  const countedUntil = groupings.includes('fence') ? undefined : new Map<string, number>();
   const pacer = new Pacer();
-  for await (const visit of visits) {
-    const visitStartMs = Date.parse(visit.start);
-    const visitEndMs = visit.end === null ? Math.max(nowMs, visitStartMs) : Date.parse(visit.end);
-    const endMs = Math.min(toMs, visitEndMs);
-    let startMs = Math.max(fromMs, visitStartMs);
-    // An open visit overlaps any later window, but has spent no time in it yet.
-    if (startMs >= endMs && startMs > visitStartMs) continue;
-    const countedMs = countedUntil?.get(visit.vehicleId) ?? -Infinity;
-    const overlaps = startMs < countedMs;
-    if (overlaps && endMs <= countedMs) continue;
-    countedUntil?.set(visit.vehicleId, endMs);
-    startMs = Math.max(startMs, countedMs);
-    const gaps = visit.gaps && gapsOf(visit);
-    do {
-      const day = days?.at(startMs);
-      const partEndMs = Math.min(endMs, day?.endMs ?? Infinity);
-      const key = keyOf(visit, day?.name, groupings);
-      const sum = sums.get(key) ?? { visit, day: day?.name, visits: 0, durationMs: 0, unknownMs: 0 };
-      // The latest visit has the fence's latest name.
-      sum.visit = visit;
-      if (!overlaps || startMs === day?.startMs) sum.visits++;
-      const unknownMs = gaps ? totalMs(clipGaps(gaps, startMs, partEndMs)) : 0;
-      sum.durationMs += partEndMs - startMs - unknownMs;
-      sum.unknownMs += unknownMs;
-      if (sums.set(key, sum).size > MAX_REPORT_ROWS) throw tooManyRows();
-      if (pacer.isDue(8)) await pacer.pause();
-      startMs = partEndMs;
-    } while (startMs < endMs);
+  const byKey = new Map<string, Sum>();
+  for (const sum of sums) {
+    const parts = { vehicle: sum.vehicleId, fence: fenceKeyOf(sum.fence), day: sum.day };
+    byKey.set(groupings.map((grouping) => parts[grouping]).join(KEY_SEPARATOR), sum);
+    if (pacer.isDue()) await pacer.pause();
   }
-  return inOrder(sums, groupings, nameOf);
-}
-
-async function inOrder(
-  sums: ReadonlyMap<string, Sum>,
-  groupings: readonly Grouping[],
-  nameOf: ReportOptions['nameOf'],
-): Promise<Total[]> {
   const fields = groupings.flatMap((grouping) => FIELDS[grouping]);
   const totals: Total[] = [];
-  const pacer = new Pacer();
-  for (const key of await new SortedIds(sums.keys(), () => true).after(undefined, sums.size)) {
-    const { visit, day, visits, durationMs, unknownMs } = sums.get(key) as Sum;
+  for (const key of await new SortedIds(byKey.keys(), () => true).after(undefined, byKey.size)) {
+    const sum = byKey.get(key) as Sum;
+    const { fence, visits, durationMs, unknownMs } = sum;
     const group: Group = {};
-    for (const field of fields) group[field] = field === 'day' ? day : visit[field];
+    for (const field of fields)
+      group[field] = field === 'day' || field === 'vehicleId' ? sum[field] : fence[field];
     if (group.vehicleId !== undefined) group.vehicleName = nameOf?.(group.vehicleId);
     if (group.fenceId !== undefined)
-      group.fenceName = fenceDisplayName({ id: visit.fenceId, name: visit.fenceName }, nameOf);
+      group.fenceName = fenceDisplayName({ id: fence.fenceId, name: fence.fenceName }, nameOf);
     const row: TimeOnSite = Object.assign(group, { visits, durationSeconds: durationMs / 1000 });
     if (unknownMs > 0) row.unknownSeconds = unknownMs / 1000;
     totals.push({ key, row });
@@ -159,18 +128,4 @@ async function inOrder(
 
 function groupingsOf({ groupBy }: TimeOnSiteQuery): Grouping[] {
   return [...new Set<Grouping>(groupBy ?? ['vehicle', 'fence'])];
-}
-
-function keyOf(
-  { vehicleId, fenceId, fenceOwner = '' }: Visit,
-  day: string | undefined,
-  groupings: readonly Grouping[],
-): string {
-  const parts = { vehicle: vehicleId, fence: fenceId + KEY_SEPARATOR + fenceOwner, day };
-  return groupings.map((grouping) => parts[grouping]).join(KEY_SEPARATOR);
-}
-
-function tooManyRows(): Refusal {
-  const message = `This report has over ${MAX_REPORT_ROWS.toLocaleString('en')} rows: narrow from and to, or group by less.`;
-  return new Refusal('invalid', message, 'groupBy');
 }

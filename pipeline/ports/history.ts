@@ -2,6 +2,7 @@ import type { Fence } from '../../schemas/fence.ts';
 import type { Row } from '../../schemas/records/columns.ts';
 import type { RecordType } from '../../schemas/records/record.ts';
 import type { Area } from '../geo/box.ts';
+import type { VisitColumns } from '../history/visit-columns.ts';
 import type { AttributeFilter } from '../search/attribute-match.ts';
 import type { Erasure } from '../stream/signals.ts';
 import type { Confirm } from '../stream/topology.ts';
@@ -17,6 +18,8 @@ export interface History {
   write(record: RecordType, blocks: readonly Uint8Array[], confirm?: Confirm): Promise<Refused[]>;
   /** Sorts by time. Rows with one time go by vehicle and then by the record's `order`, if it has one. */
   search<Item>(record: RecordType<Row, Item>, query: Query): Promise<Shortlist<Item>>;
+  /** Finds visits as `search` does, oldest first, in a form that is quick to add up. `limit` is only a guide. */
+  visitColumns(query: Query): Promise<VisitColumns>;
   count(owner: string | undefined): Promise<Counts>;
   erase(records: readonly RecordType[], erasure: Erasure, confirm?: Confirm): Promise<void>;
   /** Retention, for every record. It may keep what shares a day or an index with newer data. Open spans stay. */

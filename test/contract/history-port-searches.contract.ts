@@ -154,6 +154,45 @@ export function historyPortSearches(open: OpenHistory, numRuns = 40): void {
     }
   });
 
+  it('gives the same visits as columns, in parts and in order', async () => {
+    await fc.assert(
+      fc.asyncProperty(fc.record({ ...anyQuery, descending: fc.constant(false) }), async (query) => {
+        const found = [];
+        for (let after; ; ) {
+          const part = await history.visitColumns({ ...query, after });
+          for (const [row, startMs] of part.startMs.entries()) {
+            const [vehicleId, fence] = [
+              part.vehicleIds[part.vehicleNumber[row]],
+              part.fences[part.fenceNumber[row]],
+            ];
+            found.push({
+              startMs,
+              endMs: part.endMs[row],
+              vehicleId,
+              fenceId: fence.fenceId,
+              at: part.latitude[row],
+            });
+          }
+          after = part.next;
+          if (!after) break;
+        }
+        const visits = await readAll((page) => history.search(VISITS, page), query);
+        const expected = visits.map(({ start, end, vehicleId, fenceId, latitude }) => {
+          return {
+            startMs: Date.parse(start),
+            endMs: end ? Date.parse(end) : Infinity,
+            vehicleId,
+            fenceId,
+            at: latitude,
+          };
+        });
+        expectSame(found, expected);
+        expect(found.map(({ startMs }) => startMs)).toEqual(expected.map(({ startMs }) => startMs));
+      }),
+      { seed: SEED, numRuns: numRuns / 4 },
+    );
+  });
+
   it('refuses a key that is not its own', async () => {
     for (const record of RECORDS) {
       await expect(history.search(record, { limit: 1, after: ['x'] })).rejects.toMatchObject({

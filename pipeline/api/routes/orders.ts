@@ -117,6 +117,7 @@ function streamRoute(api: Api, context: Context): void {
         streamOrders(context, request.access, filter, {
           onChange: (change, id) => stream.send(change, { id }),
           onGap: () => stream.send(GAP, { event: 'gap' }),
+          onFault: stream.end,
         }),
       );
     },

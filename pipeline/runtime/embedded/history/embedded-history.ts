@@ -28,6 +28,7 @@ export function historyOver(thread: Pick<ThreadClient<HistoryFile>, 'call' | 'cl
     write: ({ name }, blocks) => thread.call('write', name, blocks).then(() => []),
     search: <Item>({ name }: RecordType<Row, Item>, query: Query) =>
       thread.call('search', name, query) as Promise<Shortlist<Item>>,
+    visitColumns: (query) => thread.call('visitColumns', query),
     count: (owner) => thread.call('count', owner),
     erase: (records, erasure) =>
       thread.call(
