@@ -25,6 +25,9 @@ export const AlertsQuery = Type.Object(
     fenceId: Type.Optional(Id),
     type: Type.Optional(Type.Array(Type.Enum(ALERT_TYPES), { description: 'One or more, with commas' })),
     superseded: Type.Optional(Type.Boolean({ description: 'Also lists the alerts that are superseded' })),
+    acknowledged: Type.Optional(
+      Type.Boolean({ description: 'Only those that are acknowledged, or only those that are not' }),
+    ),
   },
   withNamed('attr'),
 );

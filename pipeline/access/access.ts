@@ -12,6 +12,9 @@ export interface Access {
   owner?: string;
   /** The one vehicle of a device key. */
   vehicleId?: string;
+  /** The key's own. The server's admin key has neither. */
+  id?: string;
+  name?: string;
 }
 
 export const ADMIN: Access = { role: 'admin' };

@@ -181,7 +181,8 @@ async function pageOf(context: Context, selection: Selection, query: PageQuery):
   return { items: items.map((record) => showDelivery(record, context.settings.timeZone)), next };
 }
 
-async function spendOne(
+/** Counts one message against the caps, or refuses it. */
+export async function spendOne(
   context: Context,
   allowance: Allowance,
   destination: Destination,

@@ -4,6 +4,7 @@ import type { Destination } from '../../schemas/fence.ts';
 import type { AlertBlock } from '../stream/blocks/alert-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Erasure } from '../stream/signals.ts';
+import { eraseAcknowledgements } from './acknowledgements.ts';
 import { newRound } from './backoff.ts';
 import { BurstSpacer } from './burst-spacer.ts';
 import { countDelivery, isCapped } from './channels.ts';
@@ -61,6 +62,7 @@ export class Intake {
   async erase(erasure: Erasure, place: LogPlace): Promise<void> {
     await this.flush();
     await eraseDeliveries(this.#context.runtime.store, erasure, place);
+    await eraseAcknowledgements(this.#context.runtime.store, erasure, place.timeMs);
   }
 
   /** Records each new delivery, in one write with the caps and cooldowns that it uses, and then gives it a job. */

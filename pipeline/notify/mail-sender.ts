@@ -17,6 +17,7 @@ export function mailSender({ smtpUrl, from }: NonNullable<DeliverySettings['mail
           to: { name: '', address: destination.email ?? '' },
           subject: message.subject,
           text: message.text,
+          attachments: message.attachment && [message.attachment],
           messageId: `<${message.id}@${domain}>`,
           // RFC 3834: no out-of-office replies.
           headers: { 'Auto-Submitted': 'auto-generated' },

@@ -15,6 +15,8 @@ export interface Message {
   text: string;
   /** The line of the text that links to a map. */
   mapUrl?: string;
+  /** Only an e-mail has one. */
+  attachment?: { filename: string; content: string };
   /** What a webhook gets beside the text. */
   data: { type: string; [field: string]: unknown };
 }

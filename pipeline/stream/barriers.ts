@@ -12,6 +12,9 @@ export const BARRIERS = {
   /** It leaves out `ingest`, so a stage that `ingest` waits for can wait for this. */
   positionsInLogJudged: [STAGES.geofence],
   historyWritten: [STAGES.geofence, STAGES.archive, STAGES.archiveAlerts],
+  /** It also waits for the users' own topic, and for late positions to be taken up. */
+  historyComplete: [STAGES.ingest, STAGES.geofence, STAGES.archive, STAGES.repair, STAGES.archiveAlerts],
+  alertsWritten: [STAGES.archiveAlerts],
   rejectionsWritten: [STAGES.archiveRejected],
 } as const satisfies Record<string, Barrier>;
 

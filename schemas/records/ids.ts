@@ -41,6 +41,13 @@ export function derivedId(timeMs: number, ...causes: (string | number)[]): strin
   return id.toString('latin1');
 }
 
+/** How the ids of this time begin. Ids sort by it. */
+export function idPrefixOf(timeMs: number): string {
+  return Math.min(Math.max(0, Math.floor(timeMs)), BASE ** TIME_DIGITS - 1)
+    .toString(BASE)
+    .padStart(TIME_DIGITS, '0');
+}
+
 /** NaN if this is no id of ours. */
 export function timeOfId(text: string): number {
   const isWellFormed = text.length === ID_LENGTH && /^[0-9a-v]+$/.test(text);

@@ -1,5 +1,5 @@
 import { parse } from 'csv-parse/sync';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { type Deploy, startServer, type TestServer } from '../harness.ts';
 
 const START_MS = Date.parse('2026-05-04T10:00:00Z');
@@ -83,6 +83,53 @@ export function listsContract(deploy: Deploy): void {
       expect(parse(body, { columns: true })).toHaveLength((await server.all(`/v1/${list}`, 100)).length);
     },
   );
+
+  it('records who acknowledged an alert, and lists by it', async () => {
+    const desk = await acme.withKey({ role: 'viewer' });
+    const night = await server.withKey({ role: 'owner', owner: 'acme', name: 'Night shift' });
+    const other = await server.withKey({ role: 'owner', owner: 'other' });
+    const alerts = await acme.all('/v1/alerts');
+    const taken = [alerts[1], alerts[2], alerts[5]].map(({ id }) => id);
+    const path = `/v1/alerts/${taken[0]}/acknowledge`;
+    expect((await desk.request('POST', path, {})).status).toBe(403);
+    expect((await other.request('POST', path, {})).status).toBe(404);
+    expect((await other.request('GET', `/v1/alerts/${taken[0]}`)).status).toBe(404);
+    const first = await night.post(path, { note: 'Rang the driver' });
+    expect(first).toEqual({
+      ...alerts[1],
+      acknowledgedAt: expect.any(String),
+      acknowledgedBy: 'Night shift',
+      note: 'Rang the driver',
+    });
+    expect([await server.post(path), await desk.get(`/v1/alerts/${taken[0]}`)]).toEqual([first, first]);
+    expect((await server.request('POST', path, { note: 'Mine' })).status).toBe(409);
+    for (const id of taken.slice(1))
+      expect((await server.post(`/v1/alerts/${id}/acknowledge`)).acknowledgedBy).toBe('admin');
+
+    const ids = async (client, query) => (await client.all(`/v1/alerts?${query}`, 1)).map(({ id }) => id);
+    expect(await ids(desk, 'acknowledged=true')).toEqual(taken);
+    expect(await ids(desk, 'acknowledged=true&order=desc')).toEqual(taken.toReversed());
+    expect(await ids(desk, `acknowledged=true&from=${alerts[5].timestamp}`)).toEqual([taken[2]]);
+    expect(await ids(desk, 'acknowledged=false')).toEqual(
+      alerts.map(({ id }) => id).filter((id) => !taken.includes(id)),
+    );
+    expect(await ids(other, 'acknowledged=true')).toEqual([]);
+  });
+
+  it('acknowledges an alert straight from the stream, and forgets that when its vehicle is erased', async () => {
+    const stream = await server.stream('/v1/alerts/stream?vehicleId=temporary');
+    const track = [at('temporary', 0, 47.11), at('temporary', 5, 47.1)];
+    await server.post('/v1/positions', track);
+    await vi.waitFor(() => expect(stream.events).toHaveLength(1), { timeout: 60_000, interval: 2 });
+    stream.close();
+    const path = `/v1/alerts/${stream.events[0].data.id}`;
+    expect((await server.post(`${path}/acknowledge`, { note: 'Private' })).note).toBe('Private');
+    await server.delete('/v1/vehicles/temporary');
+    await server.settle();
+    await server.post('/v1/positions', track);
+    await server.settle();
+    expect(await server.get(path)).not.toHaveProperty('note');
+  });
 
   it('puts more than a page into one CSV, and refuses paging and bad filters in plain words', async () => {
     const many = Array.from({ length: 10_050 }, (_, index) => at('truck', 100 + index / 60, 47.11));

@@ -1,13 +1,14 @@
 import Type, { type TObject, type TSchema } from 'typebox';
-import { Alert, Visit } from '../../../schemas/alert.ts';
+import { AcknowledgeRequest, StoredAlert } from '../../../schemas/acknowledgement.ts';
+import { Visit } from '../../../schemas/alert.ts';
 import { AlertsQuery, HistoryQuery, PositionsQuery, VisitsQuery } from '../../../schemas/history-query.ts';
 import { StoredPosition } from '../../../schemas/position.ts';
 import { PageOf } from '../../../schemas/query.ts';
-import { ALERTS } from '../../../schemas/records/alert.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
 import { Rejection } from '../../../schemas/rejection.ts';
-import { UserData } from '../../../schemas/scalars.ts';
+import { Id, UserData } from '../../../schemas/scalars.ts';
 import { historySearch, readPage, rejectionSearch, visitSearch } from '../../history/history.ts';
+import { acknowledge, alertSearch, readAlert } from '../../notify/acknowledgements.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 
@@ -19,8 +20,26 @@ export function historyRoutes(api: Api, context: Context): void {
   );
   api.get(
     '/v1/alerts',
-    listOf(Alert, AlertsQuery, 'Find alerts by area, time, vehicle, fence and type'),
-    ({ access, query }) => readPage(historySearch(context, access, ALERTS, query), query),
+    listOf(StoredAlert, AlertsQuery, 'Find alerts by area, time, vehicle, fence and type'),
+    ({ access, query }) => readPage(alertSearch(context, access, query), query),
+  );
+  const alertSchema = { tags: ['Alerts'], params: Type.Object({ id: Id }), response: { 200: StoredAlert } };
+  api.get(
+    '/v1/alerts/:id',
+    { config: { allow: 'readers' }, schema: { ...alertSchema, summary: 'Read one alert' } },
+    ({ access, params }) => readAlert(context, access, params.id),
+  );
+  api.post(
+    '/v1/alerts/:id/acknowledge',
+    {
+      config: { allow: 'writers' },
+      schema: {
+        ...alertSchema,
+        summary: 'Record that somebody has taken an alert on',
+        body: AcknowledgeRequest,
+      },
+    },
+    ({ access, params, body }) => acknowledge(context, access, params.id, body?.note),
   );
   api.get(
     '/v1/visits',
