@@ -5,10 +5,12 @@ import { benchCluster, benchClusterLatency, benchClusterSearch, benchScaleOut } 
 import { benchDispatch } from './dispatch.ts';
 import { benchEdits } from './edits.ts';
 import { benchHistory } from './history.ts';
+import { benchClusterIsolation, benchIsolation } from './isolation.ts';
 import { benchLatency } from './latency.ts';
 import { benchMemory, benchMillionTethers } from './million.ts';
 import { benchNearest } from './nearest.ts';
 import { benchReplay } from './replay.ts';
+import { benchClusterReports, benchReports } from './reports.ts';
 import { benchRoutes } from './routes.ts';
 import type { BenchSetup } from './setup.ts';
 import { benchShapes } from './shapes.ts';
@@ -27,10 +29,14 @@ const BENCHMARKS: Record<string, (setup: BenchSetup) => Promise<void>> = {
   dispatch: benchDispatch,
   shapes: benchShapes,
   routes: benchRoutes,
+  reports: benchReports,
+  isolation: benchIsolation,
   accuracy: async () => console.log(await reportAccuracy()),
   cluster: benchCluster,
   'cluster-latency': benchClusterLatency,
   'cluster-search': benchClusterSearch,
+  'cluster-reports': benchClusterReports,
+  'cluster-isolation': benchClusterIsolation,
   'scale-out': benchScaleOut,
 };
 
