@@ -3,7 +3,7 @@ import type { Row } from '../../schemas/records/columns.ts';
 import type { RecordType } from '../../schemas/records/record.ts';
 import type { History, Query } from '../ports/history.ts';
 
-const FIRST_PAGE = 64;
+const FIRST_PAGE = 16;
 
 /** Asks for page after page, up to the query's limit. */
 export async function scanHistory<Item>(
@@ -27,7 +27,7 @@ export async function* everyMatch<Item>(
   record: RecordType<Row, Item>,
   query: Omit<Query, 'limit'>,
 ): AsyncGenerator<Item> {
-  for (let { after } = query, limit = FIRST_PAGE; ; limit = Math.min(LIMITS.pageSize, 4 * limit)) {
+  for (let { after } = query, limit = FIRST_PAGE; ; limit = Math.min(LIMITS.pageSize, 2 * limit)) {
     const { matches } = await history.search(record, { ...query, after, limit });
     for (const { item } of matches) yield item;
     if (matches.length < limit) return;
