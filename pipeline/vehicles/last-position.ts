@@ -5,6 +5,7 @@ import type { CatalogueView } from '../fences/catalogue-view.ts';
 import { isMoving, MIN_GAP_MS } from '../geofence/rules/gap.ts';
 import type { FenceMark } from '../geofence/stay.ts';
 import { isoTime } from '../text/iso-text.ts';
+import type { Progress } from '../trips/motion.ts';
 import type { Vehicle } from './vehicle.ts';
 
 const MAX_SHORTLIST = 20_000;
@@ -30,6 +31,7 @@ export interface LastPosition extends SearchedVehicle {
   readonly accuracyMeters: number;
   /** If it is moving: from when on the time since this fix is a gap in its visits. Otherwise infinite. */
   readonly gapShowsAtMs: number;
+  readonly motion: Progress;
 }
 
 export function lastPositionOf(vehicle: Vehicle<FenceMark>, withHidden = false): LastPosition | undefined {
@@ -56,6 +58,7 @@ export function lastPositionOf(vehicle: Vehicle<FenceMark>, withHidden = false):
     heading,
     accuracyMeters,
     gapShowsAtMs: isMoving(vehicle) ? timeMs + MIN_GAP_MS : Infinity,
+    motion: vehicle.motion.progress,
     attributes,
     owner,
   };

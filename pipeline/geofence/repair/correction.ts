@@ -1,6 +1,7 @@
 import type { StoredPosition } from '../../../schemas/position.ts';
 import type { AlertRow } from '../../../schemas/records/alert.ts';
 import type { Gap } from '../../../schemas/records/gaps.ts';
+import type { LegRow } from '../../../schemas/records/leg.ts';
 import type { VisitRow } from '../../../schemas/records/visit.ts';
 import type { Transition } from '../stay.ts';
 
@@ -26,6 +27,8 @@ export interface Receipts {
   done: number[];
   /** The numbers of the vehicles whose last positions were waiting as a jump when the reading began. */
   waiting: number[];
+  /** By number: see `TripLog.beginReading`. */
+  presentsMs: number[];
 }
 
 /** Repair is about to read these vehicles' history. It voids every earlier reading. */
@@ -51,6 +54,8 @@ export interface Correction {
   stays: StayChange[];
   /** Those whose `stray` has changed. */
   positions: StoredPosition[];
+  /** Set if it corrects trips and stops, and nothing else. See `RetracedLegs`. */
+  trips?: { motion?: number[] };
 }
 
 /** What the vehicle's row must hold for one fence. */
@@ -69,6 +74,7 @@ export interface StayChange {
 export interface Changes extends Omit<Correction, 'token' | 'number'> {
   alerts: AlertRow[];
   visits: VisitRow[];
+  legs?: LegRow[];
 }
 
 export function correctionKey({ token, number }: Pick<Correction, 'token' | 'number'>): string {

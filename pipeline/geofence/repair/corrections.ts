@@ -6,6 +6,7 @@ import type { OutgoingRecord } from '../../ports/log.ts';
 import type { RowChange } from '../../ports/store.ts';
 import { packBlocks, readRows } from '../../stream/blocks/column-writer.ts';
 import type { PackedMessage } from '../../stream/messages.ts';
+import { unpackLegs } from '../../trips/legs.ts';
 import { Vehicle } from '../../vehicles/vehicle.ts';
 import type { Geofencer } from '../geofencer.ts';
 import { forget, setState } from '../rule-states.ts';
@@ -39,7 +40,7 @@ export class Corrections {
   readonly #partition: number;
   #marks: (Mark | undefined)[] = [];
   #blocks: PackedMessage[] = [];
-  #receipts: Receipts = { token: '', done: [], waiting: [] };
+  #receipts: Receipts = { token: '', done: [], waiting: [], presentsMs: [] };
   #hasNewReceipts = false;
 
   constructor(geofencer: Geofencer, partition: number) {
@@ -66,7 +67,10 @@ export class Corrections {
 
   #begin({ token, vehicleIds }: Reading): void {
     const waiting = vehicleIds.flatMap((id, number) => (this.#rowOf(id).notes?.jump ? number : []));
-    this.#receipts = { token, done: [], waiting };
+    const { trips } = this.#geofencer;
+    trips.endReadings();
+    const presentsMs = vehicleIds.map((id) => trips.beginReading(this.#rowOf(id)));
+    this.#receipts = { token, done: [], waiting, presentsMs };
     this.#hasNewReceipts = true;
     this.#blocks = [];
     this.#marks = vehicleIds.map((id) => {
@@ -86,6 +90,10 @@ export class Corrections {
     this.#marks[number] = undefined;
 
     const vehicle = this.#rowOf(mark.id);
+    if (correction.trips) {
+      this.#correctTrips(vehicle, number, blocks, correction.trips.motion);
+      return [];
+    }
     const fences = correction.fences.map(({ owner, id }) => view.fence(owner, id) as LiveFence);
     const wasEdited =
       view.registrationVersion(mark.id) !== correction.registrationVersion ||
@@ -124,6 +132,15 @@ export class Corrections {
     return outputs;
   }
 
+  #correctTrips(vehicle: Vehicle, number: number, blocks: PackedMessage[], motion?: number[]): void {
+    this.#receipts.done.push(number);
+    this.#hasNewReceipts = true;
+    const slot = this.#geofencer.vehicles.slotOf(vehicle.id);
+    if (slot === undefined) return;
+    this.#geofencer.trips.correct(vehicle, unpackLegs(blocks.map(({ value }) => value)), motion);
+    this.#geofencer.save(slot, vehicle);
+  }
+
   /** Revisions come from the vehicle's count of alerts, so they outrank all that was stored and nothing that follows. */
   #number(vehicle: Vehicle, blocks: PackedMessage[], positions: PositionRow[]): OutgoingRecord[] {
     const valuesOf = (kind: string): Uint8Array[] =>
@@ -147,7 +164,8 @@ export class Corrections {
   #rowOf(vehicleId: string): Vehicle {
     const { vehicles, view } = this.#geofencer;
     const slot = vehicles.slotOf(vehicleId);
-    const vehicle = slot === undefined ? new Vehicle() : vehicles.load(slot);
+    const vehicle =
+      slot === undefined ? Object.assign(new Vehicle(), { id: vehicleId }) : vehicles.load(slot);
     vehicle.profile = view.profileOf(vehicleId);
     return vehicle;
   }

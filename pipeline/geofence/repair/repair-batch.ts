@@ -12,10 +12,11 @@ import { HAS_LATE_KEY } from '../../stream/blocks/partitioning.ts';
 import type { Context } from '../../stream/context.ts';
 import type { PackedMessage } from '../../stream/messages.ts';
 import { packTick } from '../../stream/signals.ts';
+import { packLegs } from '../../trips/legs.ts';
 import { type Correction, correctionKey, RECEIPTS_TABLE, type Reading, type Receipts } from './correction.ts';
 import { moveUndecidedBacklogs } from './format-1.ts';
 import { LOOK_BACKS_TABLE, searchVehicles } from './look-back.ts';
-import { repairStep, type StepOutcome } from './repair-step.ts';
+import { legsStep, repairStep, type StepOutcome } from './repair-step.ts';
 import {
   BACKLOGS_TABLE,
   dueTasks,
@@ -119,7 +120,7 @@ async function holdBacklogs(
       return {
         table: BACKLOGS_TABLE,
         key,
-        value: JSON.stringify({ vehicleId, ranges, receivedAtMs, dueAtMs } satisfies Task),
+        value: JSON.stringify({ vehicleId, ranges, legs: held?.legs, receivedAtMs, dueAtMs } satisfies Task),
         expected,
       };
     });
@@ -151,17 +152,22 @@ async function repairRound(context: Context, partition: number): Promise<boolean
   await pass(context, BARRIERS.positionsInLogJudged);
   const { done } = await readReceipts(context, partition, reading.token);
   const changes = tasks.flatMap(({ table, key, value, task }, number): RowChange[] => {
-    const { needsReceipt, ranges } = outcomes[number];
+    const { needsReceipt, ranges, legs } = outcomes[number];
     if (needsReceipt && !done.includes(number)) return [];
     return [
-      { table, key, value: ranges.length > 0 ? JSON.stringify({ ...task, ranges }) : null, expected: value },
+      {
+        table,
+        key,
+        value: ranges.length > 0 || legs ? JSON.stringify({ ...task, ranges, legs }) : null,
+        expected: value,
+      },
     ];
   });
   if (changes.length > 0) await store.write(changes);
   return changes.length > 0 || search !== undefined;
 }
 
-type Outcome = Pick<StepOutcome, 'ranges'> & { needsReceipt: boolean };
+type Outcome = Pick<StepOutcome, 'ranges' | 'legs'> & { needsReceipt: boolean };
 
 async function stepAll(
   context: Context,
@@ -170,19 +176,23 @@ async function stepAll(
   token: string,
 ): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
-  const { waiting } = await readReceipts(context, partition, token);
+  const { waiting, presentsMs } = await readReceipts(context, partition, token);
   const queue = tasks.entries();
   async function work(): Promise<void> {
     for (const [number, { task }] of queue) {
-      const { changes, ranges } = await repairStep(context, task, waiting.includes(number));
-      outcomes[number] = { ranges, needsReceipt: changes !== undefined };
+      const { changes, ranges, legs } =
+        task.ranges.length > 0
+          ? await repairStep(context, task, waiting.includes(number))
+          : await legsStep(context, task, presentsMs[number]);
+      outcomes[number] = { ranges, legs, needsReceipt: changes !== undefined };
       if (!changes) continue;
-      const { alerts, visits, ...rest } = changes;
+      const { alerts, visits, legs: rows = [], ...rest } = changes;
       const correction: Correction = { ...rest, token, number };
       const key = correctionKey(correction);
       const values = [
         ...packBlocks(ALERTS, alerts),
         ...packBlocks(VISITS, visits),
+        ...packLegs(rows),
         pack('correction', correction),
       ];
       await context.runtime.log.append(
@@ -199,7 +209,7 @@ async function stepAll(
 async function readReceipts({ runtime }: Context, partition: number, token: string): Promise<Receipts> {
   const [text = '{}'] = await runtime.store.get(RECEIPTS_TABLE, [String(partition)]);
   const receipts = JSON.parse(text);
-  return receipts.token === token ? receipts : { token, done: [], waiting: [] };
+  return receipts.token === token ? receipts : { token, done: [], waiting: [], presentsMs: [] };
 }
 
 async function pass(context: Context, barrier: Barrier): Promise<void> {

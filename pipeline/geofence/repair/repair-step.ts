@@ -2,11 +2,13 @@ import { POSITIONS } from '../../../schemas/records/position.ts';
 import { NO_OWNER } from '../../../schemas/scalars.ts';
 import { scanHistory } from '../../history/scan-history.ts';
 import type { Context } from '../../stream/context.ts';
+import { retraceLegs } from '../../trips/retrace-legs.ts';
+import { changesHands } from '../../vehicles/last-position.ts';
 import { compare } from './compare.ts';
 import type { Changes } from './correction.ts';
 import { retrace, type Stretch } from './retrace.ts';
 import { profileOf, timeOf } from './stored-rows.ts';
-import { type Range, rangesAfter, type Task } from './tasks.ts';
+import { joinRanges, type Range, rangesAfter, type Task } from './tasks.ts';
 
 const POSITIONS_PER_LOOK = 1000;
 const STRETCHES_PER_STEP = 8;
@@ -15,6 +17,7 @@ export interface StepOutcome {
   changes?: Changes;
   /** What is left of the task once the changes have been made. */
   ranges: Range[];
+  legs?: Range[];
 }
 
 /** Works through a task's ranges until something must change. The history must hold that before the next is read. */
@@ -22,7 +25,7 @@ export async function repairStep(context: Context, task: Task, isWaiting: boolea
   const { catalogue } = context;
   const { version } = catalogue;
   const registrationVersion = catalogue.registrationVersion(task.vehicleId);
-  let { ranges } = task;
+  let { ranges, legs } = task;
   for (let count = 0; count < STRETCHES_PER_STEP && ranges.length > 0; count++) {
     const stretch = await (task.lookBack ? lookBackStretch : lateStretch)(context, task, ranges[0]);
     if (typeof stretch === 'number') {
@@ -37,12 +40,33 @@ export async function repairStep(context: Context, task: Task, isWaiting: boolea
     );
     if (isStale) break;
     ranges = rangesAfter(ranges, retraced.doneThroughMs, retraced.isCut);
+    if (!task.lookBack && retraced.newSpans.length > 0)
+      legs = joinRanges([...(legs ?? []), ...retraced.newSpans]);
     const changes = compare(retraced, task.lookBack !== undefined);
     if (changes.fences.length + changes.positions.length > 0 || changes.track)
-      return { changes: { ...changes, registrationVersion }, ranges };
+      return { changes: { ...changes, registrationVersion }, ranges, legs };
     if (retraced.isCut) break;
   }
-  return { ranges };
+  return { ranges, legs };
+}
+
+/** The last step of a backlog. `presentMs` is missing if the reading is void, and null for a vehicle with no fix. */
+export async function legsStep(
+  context: Context,
+  { vehicleId, legs }: Task,
+  presentMs?: number | null,
+): Promise<StepOutcome> {
+  if (presentMs === undefined) return { ranges: [], legs };
+  if (presentMs === null || !legs) return { ranges: [] };
+  const { owner } = context.catalogue.profileOf(vehicleId);
+  const subject = { vehicleId, isOwn: (then: string): boolean => !changesHands(then, owner) };
+  const { rows, motion, left } = await retraceLegs(context, subject, legs, presentMs);
+  const none = { fences: [], stays: [], positions: [], alerts: [], visits: [], endsOnTrack: false };
+  return {
+    changes: { ...none, registrationVersion: -1, lastTimeMs: presentMs, legs: rows, trips: { motion } },
+    ranges: [],
+    legs: left.length > 0 ? left : undefined,
+  };
 }
 
 /** The stretch from the range's first late position. If it finds none, it gives the time up to which it looked. */

@@ -27,6 +27,8 @@ export interface Task {
   vehicleId: string;
   /** Earliest first. */
   ranges: Range[];
+  /** Where its trips and stops are to be found again, once the ranges are done and the strays are marked. */
+  legs?: Range[];
   /** When the first of its late positions arrived. */
   receivedAtMs: number;
   dueAtMs: number;
