@@ -14,6 +14,7 @@ import { orderRoutes } from './orders.ts';
 import { positionRoutes } from './positions.ts';
 import { reportRoutes } from './reports.ts';
 import { statusRoutes } from './status.ts';
+import { tripRoutes } from './trips.ts';
 import { vehicleRoutes } from './vehicles.ts';
 
 export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = [
@@ -29,6 +30,7 @@ export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = 
   orderRoutes,
   historyRoutes,
   reportRoutes,
+  tripRoutes,
   keyRoutes,
   statusRoutes,
   mapRoutes,
