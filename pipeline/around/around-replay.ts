@@ -24,7 +24,8 @@ export class AroundReplay {
   /** The geofencer has taken the positions before this time. With `isLast`, it has taken them all. */
   advance(timeMs: number, isLast: boolean): void {
     const comparer = this.#comparer;
-    for (const { value } of this.#feed.take()) comparer.add(0, unpackPositions(value as Uint8Array));
+    for (const { value } of this.#feed.take())
+      comparer.add(0, comparer.version, unpackPositions(value as Uint8Array));
     // A jump that proves real is told again, and must then still find its place.
     comparer.tick(0, { timeMs: isLast ? timeMs + IN_FLIGHT_MS : timeMs - MAX_WAIT_MS, upSinceMs: 0 });
     comparer.advance();

@@ -39,7 +39,9 @@ export class Comparer {
     this.partitions = Array.from({ length: partitionCount }, () => ({ tickMs: 0, version: -1 }));
   }
 
-  add(partition: number, positions: PositionBlock): void {
+  add(partition: number, version: number, positions: PositionBlock): void {
+    // After a crash, `geofence` can send a record twice. One from before an edit would undo that edit.
+    if (version < this.partitions[partition].version) return;
     this.buffer.add(positions, this.partitions[partition].version);
     this.buffer.makeRoom();
   }
@@ -53,7 +55,7 @@ export class Comparer {
 
   /** An edit takes effect once every partition has reached it. */
   edit(partition: number, partitionVersion: number): void {
-    this.partitions[partition].version = partitionVersion;
+    this.partitions[partition].version = Math.max(this.partitions[partition].version, partitionVersion);
     const version = Math.min(...this.partitions.map((progress) => progress.version));
     if (version <= this.version) return;
     const fences = this.#fencesAt(version);

@@ -1,4 +1,5 @@
 import { isWithinMeters } from '../geo/distance.ts';
+import { forgetPassedSwitches } from '../geofence/former-switch.ts';
 import { isEngaged } from '../geofence/rules/presence.ts';
 import { Move } from '../geofence/track.ts';
 import type { PositionRow } from '../stream/blocks/position-block.ts';
@@ -40,14 +41,20 @@ export class Matcher {
 
   take(position: PositionRow): void {
     const member = this.book.memberFor(position.vehicleId, position.profile);
-    if (!member) return;
     this.book.touch(member);
-    member.attributes = this.#merger.merge(undefined, position.attributes);
-    member.isUnsure = this.waits && position.stray;
+    if (member.roles.length === 0) {
+      if (member.alertCount === 0) this.book.remove(member);
+      return;
+    }
+    const isRepeat = repeatsEarlier(member, position);
+    if (!isRepeat) {
+      member.attributes = this.#merger.merge(undefined, position.attributes);
+      member.isUnsure = this.waits && position.stray;
+    }
     if (member.isUnsure) return;
     this.#previousMs = member.timeMs;
-    this.#isToldAgain = position.revision > 1 && !(position.timeMs > member.timeMs);
-    if (!this.#isToldAgain || !member.isPlaced) this.#moveTo(member, position);
+    this.#isToldAgain = position.revision > 1 && !(member.isPlaced && position.timeMs > member.timeMs);
+    if (!member.isPlaced || !(isRepeat || this.#isToldAgain)) this.#moveTo(member, position);
     // From the end, since a pair that goes is replaced by the last.
     for (let place = member.pairs.length - 1; place >= 0; place--) this.#follow(member.pairs[place], member);
     if (member.circles.size > 0) for (const pair of member.circles) this.#follow(pair, member);
@@ -83,6 +90,9 @@ export class Matcher {
     member.speedKmh = position.speedKmh;
     member.accuracyMeters = position.accuracyMeters;
     member.receivedAtMs = position.receivedAtMs;
+    member.isExpired = false;
+    member.watermarkMs = position.timeMs;
+    if (member.notes) forgetPassedSwitches(member);
     file(member);
   }
 
@@ -173,6 +183,11 @@ export class Matcher {
   #isQuiet({ id, isUnsure }: Member): boolean {
     return !isUnsure && this.#ahead.nextMsOf(id) === Infinity;
   }
+}
+
+/** Whether `geofence` has sent a position twice, as it can after a crash. One whose clock went back arrived later. */
+function repeatsEarlier(member: Member, { timeMs, receivedAtMs, revision }: PositionRow): boolean {
+  return revision === 1 && timeMs < member.timeMs && receivedAtMs <= member.receivedAtMs;
 }
 
 function hasPair(fence: MovingFence, { pairs }: Member, center: Member): boolean {

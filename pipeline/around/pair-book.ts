@@ -21,8 +21,8 @@ export class PairBook {
     this.#judge = judge;
   }
 
-  /** Makes it if it is new. Undefined if no fence concerns the vehicle. */
-  memberFor(vehicleId: string, profile: Profile): Member | undefined {
+  /** Makes it if it is new. It has no roles if no fence concerns the vehicle. */
+  memberFor(vehicleId: string, profile: Profile): Member {
     const known = this.members.get(vehicleId);
     if (known && isSameProfile(known.profile, profile)) return known;
     const member = known ?? new Member(vehicleId);
@@ -37,7 +37,8 @@ export class PairBook {
     }
     member.profile = profile;
     member.roles.forEach(unfile);
-    return this.#enrol(member) ? member : undefined;
+    this.#enrol(member);
+    return member;
   }
 
   /** Ends the pairs that the new fences no longer make. Returns the others whose fence has been edited. */
@@ -90,10 +91,13 @@ export class PairBook {
     member.isSaved = false;
   }
 
-  #enrol(member: Member): boolean {
+  #enrol(member: Member): void {
     this.#groups.enrol(member);
-    if (member.roles.length === 0) this.remove(member);
-    return member.roles.length > 0;
+    if (member.roles.length > 0 || member.isExpired) return;
+    // No more will be heard of its place. Its count of alerts must last, or a later visit could get an earlier one's id.
+    member.isExpired = true;
+    member.attributes = undefined;
+    this.touch(member);
   }
 
   #end(pair: Pair, reason: CloseReason): void {

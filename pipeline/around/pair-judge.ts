@@ -1,5 +1,6 @@
 import type { CloseReason } from '../../schemas/alert.ts';
 import type { Alerts } from '../geofence/alerts.ts';
+import { formerSwitchMs, keepSwitch } from '../geofence/former-switch.ts';
 import { Judge } from '../geofence/judge.ts';
 import { endAtEdit, judgeAgain } from '../geofence/recheck.ts';
 import { isMoving, MIN_GAP_MS, withGap } from '../geofence/rules/gap.ts';
@@ -54,6 +55,7 @@ export class PairJudge {
   /** Compares them after an edit, which is then the cause of any change. */
   compareAfterEdit(pair: Pair): boolean {
     this.#advance(pair);
+    pair.switchedAtMs ||= formerSwitchMs(pair.watched, pair.fence);
     judgeAgain(this.#alerts, this.#load(pair), pair);
     return this.#store(pair);
   }
@@ -80,6 +82,7 @@ export class PairJudge {
       pair,
       reason,
     );
+    keepSwitch(pair.watched, pair);
     this.#store(pair);
   }
 

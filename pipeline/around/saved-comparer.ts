@@ -160,7 +160,7 @@ function readMembers({ book }: Matcher, entries: [vehicleId: string, value: Buff
     const input = new EntriesReader(value);
     const text = input.sizedText();
     profiles.set(text, profiles.get(text) ?? JSON.parse(text));
-    const member = book.memberFor(vehicleId, profiles.get(text) as Profile) as Member;
+    const member = book.memberFor(vehicleId, profiles.get(text) as Profile);
     member.isUnsure = input.count() === 1;
     readVehicle(input, member);
     readStays(input, member, (version) => fences.get(version) as FenceMark);

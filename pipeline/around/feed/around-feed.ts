@@ -19,8 +19,7 @@ const [FIRST_TOLD, TOLD_AGAIN] = [1, 2];
 export class AroundFeed implements Observer {
   readonly #catalogue: Catalogue;
   readonly #geofencer: Geofencer;
-  /** The reader tells partitions apart by this. */
-  readonly #key: string;
+  readonly #partition: number;
   readonly #row = new PositionRow();
   readonly #rows = new PositionRecords('nearby', 0, MAX_BLOCK_ROWS / 16);
   #scopes: AroundScopes | undefined;
@@ -29,7 +28,7 @@ export class AroundFeed implements Observer {
   constructor(catalogue: Catalogue, geofencer: Geofencer, partition: number) {
     this.#catalogue = catalogue;
     this.#geofencer = geofencer;
-    this.#key = String(partition);
+    this.#partition = partition;
     geofencer.observer = this;
   }
 
@@ -53,6 +52,7 @@ export class AroundFeed implements Observer {
 
   edited(sinceVersion: number): void {
     const { vehicles, view, version } = this.#geofencer;
+    this.#finishRows(sinceVersion);
     const edits = this.#catalogue.editsBetween(sinceVersion, version);
     const isFenceEdit = edits?.some(
       ({ before, after }) => before?.kind === 'around' || after?.kind === 'around',
@@ -112,10 +112,26 @@ export class AroundFeed implements Observer {
 
   #send(value: Uint8Array): void {
     this.#finishRows();
-    this.#records.push({ topic: 'nearby', partition: 0, key: this.#key, value, weight: 0 });
+    this.#records.push({
+      topic: 'nearby',
+      partition: 0,
+      key: this.#keyAt(this.#geofencer.version),
+      value,
+      weight: 0,
+    });
   }
 
-  #finishRows(): void {
-    for (const record of this.#rows.take()) this.#records.push({ ...record, key: this.#key });
+  #finishRows(version = this.#geofencer.version): void {
+    for (const record of this.#rows.take()) this.#records.push({ ...record, key: this.#keyAt(version) });
   }
+
+  #keyAt(version: number): string {
+    return `${this.#partition} ${version}`;
+  }
+}
+
+/** Which partition sent a record, and by which version of the catalogue it was judging. */
+export function readSender(key: string | null): { partition: number; version: number } {
+  const [partition, version] = (key ?? '').split(' ').map(Number);
+  return { partition, version };
 }
