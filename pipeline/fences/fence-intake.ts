@@ -1,6 +1,5 @@
 import { Refusal } from '../../schemas/refusal.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
-import { keepFormerDestinations } from '../notify/former-destinations.ts';
 import type { Batch, OutgoingRecord } from '../ports/log.ts';
 import type { Context } from '../stream/context.ts';
 import { kafkaSource, rejectionRecord } from '../stream/rejections.ts';
@@ -8,7 +7,8 @@ import { inputText, parseJson, Unreadable } from '../text/json-text.ts';
 import { idFault, show } from '../text/values.ts';
 import type { Catalogue } from './catalogue.ts';
 import { type CatalogueEntry, fenceEntry } from './catalogue-records.ts';
-import { markEdits, writeDatedEntry } from './edit-catalogue.ts';
+import { keepReplaced, markEdits, writeDatedEntry } from './edit-catalogue.ts';
+import { withinLimits } from './fence-limits.ts';
 import { withFenceLocks } from './fence-locks.ts';
 import { type FenceOptions, readFence } from './read-fence.ts';
 import { tetherCenters } from './tethers.ts';
@@ -30,23 +30,27 @@ export async function takeInFences({ partition, records }: Batch, context: Conte
     warn: (warning) => warnings.add(warning),
   };
   const owners = new Map<string, string>();
-  const rejections: OutgoingRecord[] = [];
-  const entries = records.flatMap((record, index): CatalogueEntry[] => {
+  const readings = records.map((record, index): CatalogueEntry[] | Refusal => {
     try {
       return entriesFor(record.key, values[index], options, owners, context.catalogue);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      const input = inputText(texts[index]);
-      const source = kafkaSource(context, 'fences', partition, record);
-      rejections.push(rejectionRecord(context, { reason: error.message, input, serial: 0, ...source }));
-      return [];
+      if (error instanceof Refusal) return error;
+      throw error;
     }
+  });
+  const rejections: OutgoingRecord[] = [];
+  const entries = (await withinLimits(context, readings)).flatMap((reading, index) => {
+    if (!(reading instanceof Refusal)) return reading;
+    const input = inputText(texts[index]);
+    const source = kafkaSource(context, 'fences', partition, records[index]);
+    rejections.push(rejectionRecord(context, { reason: reading.message, input, serial: 0, ...source }));
+    return [];
   });
   // A record has no reply that could carry these.
   for (const warning of warnings) context.logger.warn(`On the fences topic, ${warning}`);
   const edited = entries.filter((entry) => entry.kind === 'fence');
   await withFenceLocks(context, edited, async () => {
-    await keepFormerDestinations(context.catalogue, context.runtime.store, entries);
+    await keepReplaced(context, entries);
     await context.runtime.log.append([
       ...entries.map((entry) => writeDatedEntry(context.catalogue, entry)),
       ...rejections,
