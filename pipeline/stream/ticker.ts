@@ -41,7 +41,7 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
   const backlog = sources.flatMap((source) => source.backlog);
   let upSinceMs = Date.now();
   let awakeAtMs = upSinceMs;
-  let tickedVersion = Number.NaN;
+  let hasTicked = false;
   let hasFailed = false;
 
   function noticeSleep(): void {
@@ -58,9 +58,8 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
   }
 
   async function turn(): Promise<void> {
-    const { version } = catalogue;
     const isRequested = (requests.get(context) ?? Number.POSITIVE_INFINITY) <= Date.now();
-    if (!catalogue.hasTimers && version === tickedVersion && !isRequested && !hasFailed) return;
+    if (!catalogue.hasTimers && hasTicked && !isRequested && !hasFailed) return;
     noticeSleep();
     const sinceMs = sources.map((source) => source.listeningSinceMs(context));
     const tick = {
@@ -75,7 +74,7 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
       if (isBehind && !(await awaitBarrier(context, backlog, MAX_INGEST_WAIT_MS))) return;
       requests.delete(context);
       await askLog(() => broadcast(context.runtime.log, packTick(tick)));
-      tickedVersion = version;
+      hasTicked = true;
       hasFailed = false;
     } catch (error) {
       hasFailed = true;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin, ConfigEntries } from 'kafkajs';
+import type { Topic } from '../../../../schemas/topics.ts';
 import type { Brokers } from './brokers.ts';
 import { Client, describeFault, type KafkaFault, rootCause } from './client.ts';
 import { kafkajs } from './kafkajs-patches.ts';
@@ -12,6 +13,11 @@ const COMPACTED_SEGMENT_BYTES = 128 * 2 ** 20;
 const DELETIONS_KEPT_MS = 30 * DAY_MS;
 /** A worker that reads positions again needs the fences as they were, so the catalogue keeps a week of changes. */
 export const KEEP_CHANGES = { name: 'min.compaction.lag.ms', value: String(7 * DAY_MS) };
+export const OWN_CONFIGS: Partial<Record<Topic, TopicPlan['configs']>> = {
+  catalogue: { [KEEP_CHANGES.name]: KEEP_CHANGES.value },
+  // An erased vehicle must leave it, however little is written afterwards.
+  changelog: { 'max.compaction.lag.ms': String(7 * DAY_MS) },
+};
 const MAX_REPLICAS = 3;
 const CREATE_TIMEOUT_MS = 15_000;
 const POLL_MS = 50;
@@ -21,7 +27,8 @@ export interface TopicPlan {
   name: string;
   partitions: number;
   compacted: boolean;
-  keepsChanges?: boolean;
+  /** Beside those that all topics get. */
+  configs?: Record<string, string>;
 }
 
 /** A fault of configuration, which waiting will not mend. */
@@ -45,7 +52,7 @@ export async function createTopics(brokers: Brokers, plans: readonly TopicPlan[]
   if (missing.length === 0) return [];
   const isCreator = await withAdmin(brokers, async (admin) => {
     const replicationFactor = Math.min(MAX_REPLICAS, (await admin.describeCluster()).brokers.length);
-    const topics = missing.map(({ name, partitions, compacted, keepsChanges }) => {
+    const topics = missing.map(({ name, partitions, compacted, configs: own }) => {
       const configs = {
         'min.insync.replicas': Math.max(1, replicationFactor - 1),
         'cleanup.policy': compacted ? 'compact' : 'delete',
@@ -53,7 +60,7 @@ export async function createTopics(brokers: Brokers, plans: readonly TopicPlan[]
           'segment.bytes': COMPACTED_SEGMENT_BYTES,
           'delete.retention.ms': DELETIONS_KEPT_MS,
         }),
-        ...(keepsChanges && { [KEEP_CHANGES.name]: KEEP_CHANGES.value }),
+        ...own,
       };
       const configEntries = Object.entries(configs).map(([name, value]) => ({ name, value: String(value) }));
       return { topic: name, numPartitions: partitions, replicationFactor, configEntries };

@@ -6,6 +6,7 @@ import {
   createTopics,
   KEEP_CHANGES,
   keepChanges,
+  OWN_CONFIGS,
   readConfig,
   requireCompacted,
   SetUpError,
@@ -59,7 +60,7 @@ export async function settleLayout(
     name: names[topic],
     partitions: !TOPICS[topic].spread ? 1 : isPublic(topic) ? configured : ownPartitions,
     compacted: TOPICS[topic].compacted ?? false,
-    keepsChanges: topic === 'catalogue',
+    configs: OWN_CONFIGS[topic],
   });
   const layoutPlan = { name: names.layout, partitions: 1, compacted: true };
   const created = await createTopics(brokers, [...ALL_TOPICS.map(planOf), layoutPlan]);
@@ -83,13 +84,13 @@ export async function settleLayout(
   return { layout: (await readLayout(brokers)) ?? layout, created, warnings };
 }
 
-/** Checks the settings of the two topics that must keep their records, and returns any warning about them. */
+/** Checks the settings of the topics that must keep their records, and returns any warning about them. */
 function checkConfigs(brokers: Brokers, isFormat1: boolean): Promise<string[]> {
-  const { catalogue, layout } = topicNames(brokers.settings);
+  const { catalogue, changelog, layout } = topicNames(brokers.settings);
   return withAdmin(brokers, async (admin) => {
     const config = await readConfig(admin, catalogue);
     requireCompacted(catalogue, config);
-    requireCompacted(layout, await readConfig(admin, layout));
+    for (const name of [changelog, layout]) requireCompacted(name, await readConfig(admin, name));
     // Format 1 made the catalogue without this setting. That is all there is to go by if settings cannot be read.
     if (config ? await keepChanges(admin, catalogue, config) : !isFormat1) return [];
     return [

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Batch, Follower, LogRecord, LostEnd, OutgoingRecord } from '../../../ports/log.ts';
 
 /** Of the latest records, which can be put back. */
@@ -8,6 +9,14 @@ const RETRY_DELAY_MS = 1000;
 const FILLER = { key: 'filler', value: null };
 
 type KeyedValue = Pick<OutgoingRecord, 'key' | 'value'>;
+
+/** A key that was lost, or written at a reused offset. */
+interface Unrestored {
+  /** The last must stand. Another process may write an earlier one again, just after an edit, and that is no edit. */
+  values: LogRecord['value'][];
+  /** Whether the last value is the key's latest record, above the lost offsets. */
+  stands: boolean;
+}
 
 interface Followed {
   handle(batch: Batch): void | Promise<void>;
@@ -24,21 +33,37 @@ export async function followRestoring(
   append: (records: KeyedValue[]) => Promise<void>,
 ): Promise<Follower> {
   const recent = new RecentRecords();
-  const unrestored = new Map<string, KeyedValue>();
+  const unrestored = new Map<string, Unrestored>();
   /** No offset below this is handed over again. */
   let floor = 0;
   let nextOffset = 0;
   let restoring: Promise<void> | undefined;
   let isStopped = false;
 
-  const hold = ({ key, value }: LogRecord): void => void unrestored.set(key ?? '', { key: key ?? '', value });
   const isWhole = (): boolean => unrestored.size === 0 && nextOffset >= floor;
 
-  async function restore(): Promise<void> {
-    for (await follower.catchUp(); !isWhole(); await follower.catchUp()) {
-      const filling = new Array(Math.max(0, floor - nextOffset)).fill(FILLER);
-      await append([...filling, ...unrestored.values()]);
+  function note({ key, value, offset }: LogRecord): void {
+    const known = unrestored.get(key ?? '');
+    if (key === FILLER.key) return;
+    if (offset < floor)
+      unrestored.set(key ?? '', { values: [...(known?.values ?? []), value], stands: false });
+    else if (known) {
+      if (!known.values.some((each) => isDeepStrictEqual(each, value))) known.values.push(value);
+      known.stands = isDeepStrictEqual(known.values.at(-1), value);
     }
+  }
+
+  async function restore(): Promise<void> {
+    for (;;) {
+      await follower.catchUp();
+      const filling = new Array(Math.max(0, floor - nextOffset)).fill(FILLER);
+      const missing = [...unrestored].flatMap(([key, { values, stands }]) =>
+        stands ? [] : { key, value: values[values.length - 1] },
+      );
+      if (filling.length + missing.length === 0) break;
+      await append(filling.length > 0 ? filling : missing);
+    }
+    unrestored.clear();
   }
 
   function restoreOnce(): Promise<void> {
@@ -57,15 +82,14 @@ export async function followRestoring(
       const fresh = records.filter(({ offset }) => offset >= floor);
       if (fresh.length > 0) await handle({ partition, records: fresh });
       for (const record of records) {
-        if (record.offset < floor) hold(record);
-        else unrestored.delete(record.key ?? '');
+        note(record);
         recent.add(record);
         nextOffset = record.offset + 1;
       }
     },
     onLoss({ fromOffset, toOffset }): void {
-      recent.takeFrom(fromOffset).forEach(hold);
       floor = Math.max(floor, toOffset);
+      recent.takeFrom(fromOffset).forEach(note);
       nextOffset = fromOffset;
       keepRestoring();
     },
