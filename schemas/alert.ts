@@ -1,9 +1,16 @@
 import Type, { type Static } from 'typebox';
 import { ALERT_TYPES } from './rules.ts';
-import { Coordinates, Id, Latitude, Longitude, Name, Tags, Timestamp } from './scalars.ts';
+import { Coordinates, Id, Latitude, Longitude, Name, Tags, Timestamp, UserData } from './scalars.ts';
 
 // Stored blocks hold places in this list: add to its end only.
-export const CLOSE_REASONS = ['deleted', 'reshaped', 'disarmed', 'reassigned', 'retired'] as const;
+export const CLOSE_REASONS = [
+  'deleted',
+  'reshaped',
+  'disarmed',
+  'reassigned',
+  'retired',
+  'unmatched',
+] as const;
 
 export type CloseReason = (typeof CLOSE_REASONS)[number];
 
@@ -15,6 +22,7 @@ const subject = {
   fenceName: Name,
   fenceOwner: Type.Optional(Type.String({ description: "Absent for an admin's fence" })),
   aroundVehicleId: Type.Optional(Type.String({ description: 'The vehicle that the fence moves with' })),
+  aroundOwner: Type.Optional(Type.String({ description: "That vehicle's owner at the time" })),
   late: Type.Optional(Type.Boolean({ description: 'Found afterwards, in late positions' })),
   initial: Type.Optional(Type.Boolean({ description: 'The vehicle was already there when first checked' })),
   reason: Type.Optional(Type.Enum(CLOSE_REASONS, { description: 'Why it closed, if not by moving' })),
@@ -24,6 +32,7 @@ export const Alert = Type.Object({
   id: Type.String(),
   type: Type.Enum(ALERT_TYPES),
   ...subject,
+  vehicleName: Type.Optional(Name),
   visitId: Type.Optional(Type.String()),
   timestamp: Timestamp,
   latitude: Latitude,
@@ -32,6 +41,9 @@ export const Alert = Type.Object({
   distanceMeters: Type.Optional(Type.Number()),
   thresholdMeters: Type.Optional(Type.Number()),
   center: Type.Optional(Coordinates),
+  durationSeconds: Type.Optional(Type.Number({ description: 'Of the visit that it closes, without gaps' })),
+  attributes: Type.Optional(UserData),
+  properties: Type.Optional(UserData),
   createdAt: Timestamp,
   supersedes: Type.Optional(Type.String({ description: 'The id of the earlier alert that it replaces' })),
   superseded: Type.Optional(Type.Boolean({ description: 'Late positions have shown it to be wrong' })),

@@ -132,6 +132,8 @@ class Run {
 const edit = (entry) => Object.assign((run) => run.edit(entry), { isEdit: true });
 
 export const fence = (fields) => edit(fenceEntry(readFence(circle(fields), { timeZone: 'UTC' })));
+export const everywhere = (fields) =>
+  fence({ geometry: undefined, radiusMeters: undefined, everywhere: true, ...fields });
 export const remove = (id = 'f') => edit({ kind: 'fence', owner: '', id });
 export const register = (fields) =>
   edit({ kind: 'vehicle', id: 'v', value: { vehicleId: 'v', tags: [], ...fields } });

@@ -2,14 +2,18 @@ import type { CloseReason } from '../../schemas/alert.ts';
 import { clipGaps, writeGaps } from '../../schemas/records/gaps.ts';
 import { closesVisit, fillVisit, opensVisit, VisitRow } from '../../schemas/records/visit.ts';
 import type { AlertType } from '../../schemas/rules.ts';
+import { NO_OWNER } from '../../schemas/scalars.ts';
+import type { Catalogue } from '../fences/catalogue.ts';
 import { LiveFence } from '../fences/live-fence.ts';
 import { MAX_ALERT_AGE_MS } from '../notify/routing.ts';
 import { type AlertBlock, AlertBlockWriter, AlertRow } from '../stream/blocks/alert-block.ts';
 import { MAX_BLOCK_ROWS } from '../stream/blocks/partitioning.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
-import type { FenceMark, Fix, Stay, Transition } from './stay.ts';
+import { attributesText, propertiesText } from './alert-details.ts';
+import { type FenceMark, type Fix, hasNoVisits, Stay, type Transition } from './stay.ts';
 
 const MAX_WITHHELD_ALERTS = 8;
+const MAX_BLOCK_TEXT_LENGTH = 512 * 1024;
 
 /** Opens and closes visits, and gathers the alerts that the rules raise. */
 export class Alerts {
@@ -25,6 +29,15 @@ export class Alerts {
   #blocks: AlertBlock[] = [];
   #writer: AlertBlockWriter | undefined;
   #expectedRows = 8;
+  /** The attributes and properties in the block that is being written, and their length. */
+  readonly #texts = new Set<string>();
+  #textLength = 0;
+  readonly #catalogue: Catalogue | undefined;
+
+  /** The catalogue gives vehicles' names. */
+  constructor(catalogue?: Catalogue) {
+    this.#catalogue = catalogue;
+  }
 
   open(vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>, change: Transition): void {
     const isWatch = stay.fence.rule === 'watch';
@@ -35,6 +48,7 @@ export class Alerts {
     stay.initial = change.initial && isWatch;
     stay.cause = change.cause;
     if (stay.gaps) stay.gaps = clipGaps(stay.gaps, stay.startMs, Infinity);
+    if (hasNoVisits(stay.fence)) return;
     const isOld = this.#isTooOld(stay.fence, change.timeMs);
     if (isOld || (change.cause === 0 && precedesFence(stay.fence, change.timeMs))) stay.withheld = [];
     this.raise(isWatch ? 'enter' : 'breach', vehicle, stay, change, change.timeMs);
@@ -48,7 +62,8 @@ export class Alerts {
     reason?: CloseReason,
   ): void {
     if (stay.withheld?.length && !precedesFence(stay.fence, timeMs)) this.release(vehicle, stay);
-    this.raise(stay.fence.rule === 'watch' ? 'exit' : 'clear', vehicle, stay, at, timeMs, reason);
+    if (!hasNoVisits(stay.fence))
+      this.raise(stay.fence.rule === 'watch' ? 'exit' : 'clear', vehicle, stay, at, timeMs, reason);
     stay.isOpen = false;
     stay.gaps = undefined;
     stay.withheld = undefined;
@@ -67,6 +82,18 @@ export class Alerts {
     this.#add(row);
   }
 
+  /** An alarm belongs to its message, and to no visit. */
+  raiseAlarm(
+    vehicle: Vehicle,
+    fence: LiveFence,
+    at: Fix,
+    details: Pick<AlertRow, 'attributes' | 'late' | 'skipsFeeds'>,
+  ): void {
+    const row = this.#fill('alarm', vehicle, new Stay(fence), at, at.timeMs);
+    row.skipsRecipients = precedesFence(fence, at.timeMs);
+    this.#add(Object.assign(row, details));
+  }
+
   /** Sends the stay's withheld alerts to its recipients. They are stored and on the feeds already. */
   release(vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>): void {
     for (const alert of stay.withheld ?? []) {
@@ -80,6 +107,7 @@ export class Alerts {
 
   /** Has the history store the open visit as it now is. */
   revise(vehicle: Vehicle<FenceMark>, stay: Stay<FenceMark>): void {
+    if (hasNoVisits(stay.fence)) return;
     const visit = new VisitRow();
     const type = stay.fence.rule === 'watch' ? 'enter' : 'breach';
     fillVisit(visit, this.#fill(type, vehicle, stay, vehicle, Infinity));
@@ -87,12 +115,9 @@ export class Alerts {
   }
 
   /** An alert from before its fence was drawn is not sent, unless its visit turns out to have lasted until then. */
-  #withholds(
-    { type, timeMs, vehicleId }: AlertRow,
-    { fence, isOpen, withheld }: Stay<FenceMark>,
-    at: Fix,
-  ): boolean {
-    if (!withheld) return !isOpen && type !== 'silent' && precedesFence(fence, timeMs);
+  #withholds({ type, timeMs, vehicleId }: AlertRow, stay: Stay<FenceMark>, at: Fix): boolean {
+    const { fence, withheld } = stay;
+    if (!withheld) return !hasVisit(stay) && type !== 'silent' && precedesFence(fence, timeMs);
     if (type === 'clear') return true;
     if (!precedesFence(fence, timeMs)) return false;
     const isStartUntold = withheld.length === 0 && !opensVisit(type);
@@ -117,9 +142,13 @@ export class Alerts {
     reason?: CloseReason,
   ): AlertRow {
     const row = this.#row;
+    const isVisit = hasVisit(stay);
     row.type = type;
     row.vehicleId = vehicle.id;
     row.profile = vehicle.profile;
+    row.vehicleName = this.#nameOf(vehicle);
+    row.attributes = attributesText(vehicle.attributes);
+    row.properties = propertiesText(stay.fence);
     row.fenceLabel = stay.fence.label;
     row.timeMs = timeMs;
     row.latitude = at.latitude;
@@ -128,14 +157,15 @@ export class Alerts {
     row.distanceMeters = distanceFrom(stay.fence, at);
     row.createdAtMs = this.nowMs;
     row.sequence = vehicle.alertCount++;
-    row.visitStartMs = stay.isOpen ? stay.startMs : Number.NaN;
-    row.visitLatitude = stay.isOpen ? stay.latitude : Number.NaN;
-    row.visitLongitude = stay.isOpen ? stay.longitude : Number.NaN;
-    row.visitCause = stay.isOpen ? stay.cause : 0;
-    row.initial = stay.isOpen && stay.initial;
+    row.visitStartMs = isVisit ? stay.startMs : Number.NaN;
+    row.visitLatitude = isVisit ? stay.latitude : Number.NaN;
+    row.visitLongitude = isVisit ? stay.longitude : Number.NaN;
+    row.visitCause = isVisit ? stay.cause : 0;
+    row.initial = isVisit && stay.initial;
+    row.late = false;
     row.reason = reason;
     row.visitGaps =
-      stay.gaps && stay.isOpen
+      stay.gaps && isVisit
         ? writeGaps(clipGaps(stay.gaps, stay.startMs, closesVisit(type) ? timeMs : Infinity))
         : '';
     row.skipsRecipients = false;
@@ -143,10 +173,25 @@ export class Alerts {
     return row;
   }
 
+  /** If the vehicle has changed hands since, its name is the new owner's business. */
+  #nameOf({ id, profile }: Vehicle<FenceMark>): string {
+    const registration = this.#catalogue?.registration(id);
+    return registration?.name && (registration.owner ?? NO_OWNER) === profile.owner ? registration.name : '';
+  }
+
   #add(row: AlertRow): void {
     this.#writer ??= new AlertBlockWriter(this.#expectedRows);
     this.#writer.add(row);
-    if (this.#writer.rowCount === MAX_BLOCK_ROWS) this.#finishBlock();
+    this.#countText(row.attributes);
+    this.#countText(row.properties);
+    if (this.#writer.rowCount === MAX_BLOCK_ROWS || this.#textLength > MAX_BLOCK_TEXT_LENGTH)
+      this.#finishBlock();
+  }
+
+  #countText(text: string): void {
+    if (text === '' || this.#texts.has(text)) return;
+    this.#texts.add(text);
+    this.#textLength += text.length;
   }
 
   /** What was raised since the last call, in order. */
@@ -163,7 +208,13 @@ export class Alerts {
     this.#expectedRows = Math.min(MAX_BLOCK_ROWS, 2 * this.#writer.rowCount);
     this.#blocks.push(this.#writer.finish());
     this.#writer = undefined;
+    this.#texts.clear();
+    this.#textLength = 0;
   }
+}
+
+function hasVisit({ isOpen, fence }: Stay<FenceMark>): boolean {
+  return isOpen && !hasNoVisits(fence);
 }
 
 function precedesFence(fence: FenceMark, timeMs: number): boolean {

@@ -8,6 +8,7 @@ import type { PositionBlock, PositionRow } from '../stream/blocks/position-block
 import type { Context } from '../stream/context.ts';
 import type { Entries } from '../stream/entries.ts';
 import type { PackedMessage } from '../stream/messages.ts';
+import { type Edits, packEdits } from '../stream/signals.ts';
 import { askForTick } from '../stream/ticker.ts';
 import type { Machine } from '../stream/topology.ts';
 import { packLegs } from '../trips/legs.ts';
@@ -19,6 +20,11 @@ import { releaseWithheld } from './withheld.ts';
 /** No position packs smaller, so this overestimates a batch's rows. */
 const MIN_ROW_BYTES = 28;
 
+/** The worker writes this to its own partition, so a sweep's steps take their turns among the positions. */
+interface SweepStep extends Edits {
+  isSweepStep: true;
+}
+
 /** One partition of the geofence stage: it plays the partition's log to the engine, in order. */
 export class GeofenceMachine implements Machine<PackedMessage> {
   readonly #context: Context;
@@ -27,6 +33,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
   readonly #corrections: Corrections;
   readonly #around: AroundFeed;
   readonly #metrics: AlertMetrics;
+  #awaitsStep = false;
 
   constructor(context: Context, partition: number) {
     this.#context = context;
@@ -79,12 +86,18 @@ export class GeofenceMachine implements Machine<PackedMessage> {
       if (message.kind === 'tick') {
         geofencer.tick(message.content);
         releaseWithheld(geofencer, message.content);
+      } else if (message.kind === 'edits' && 'isSweepStep' in message.content) {
+        geofencer.rechecker.step();
+        this.#awaitsStep = false;
       } else if (message.kind === 'edits') {
         geofencer.alerts.editedAtMs = message.timeMs;
         saved.applyEdits(message.content.catalogueVersion);
       } else if (message.kind === 'expiry') saved.expire(message.content.beforeMs);
       else if (message.kind === 'erasure') {
         const { vehicleId, keepsVehicle } = message.content;
+        const slot = geofencer.vehicles.slotOf(vehicleId);
+        // What a waiting edit raises must come before the erasure.
+        if (slot !== undefined) geofencer.rechecker.catchUp(slot);
         if (!keepsVehicle) saved.remove(vehicleId);
         const { value } = message;
         flush();
@@ -96,6 +109,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     releaseWithheld(geofencer);
     flush();
     outputs.push(...reportUnjudged(this.#context, geofencer.vehicles.budget, nowMs), ...this.#around.take());
+    outputs.push(...this.#askForStep());
     this.#askForTick();
     if (this.#around.isActive) askForTick(this.#context, 0);
     return {
@@ -108,6 +122,14 @@ export class GeofenceMachine implements Machine<PackedMessage> {
 
   committed(): void {
     this.#metrics.commit();
+  }
+
+  #askForStep(): OutgoingRecord[] {
+    const { rechecker, version } = this.#saved.geofencer;
+    if (!rechecker.sweep || this.#awaitsStep) return [];
+    this.#awaitsStep = true;
+    const step: SweepStep = { catalogueVersion: version, isSweepStep: true };
+    return [{ topic: 'positions', partition: this.#partition, value: packEdits(step) }];
   }
 
   #askForTick(): void {

@@ -1,30 +1,25 @@
 import { DEFAULT_STOP_RULE } from '../../schemas/trip.ts';
 import type { Catalogue, Edit } from '../fences/catalogue.ts';
 import { type CatalogueView, PastCatalogue } from '../fences/catalogue-view.ts';
-import type { LiveFence } from '../fences/live-fence.ts';
-import { boxContains } from '../geo/box.ts';
 import type { PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
 import type { Tick } from '../stream/signals.ts';
 import { TripLog } from '../trips/trip-log.ts';
-import { AttributeMerger } from '../vehicles/attributes.ts';
-import { changesHands } from '../vehicles/last-position.ts';
 import { COLUMN, type Vehicle } from '../vehicles/vehicle.ts';
 import { VehicleTable } from '../vehicles/vehicle-table.ts';
+import { mayHoldAlarm, raiseAlarms } from './alarms.ts';
 import { Alerts } from './alerts.ts';
 import { type Arrival, arrivalOf, noteSignOfLife, repeatsLastFix } from './arrival.ts';
 import { ByVehicle } from './by-vehicle.ts';
 import { mendTime } from './clock.ts';
 import { Judge } from './judge.ts';
-import { recheck } from './recheck.ts';
+import { Rechecker } from './rechecker.ts';
 import { StayCheck } from './stay-check.ts';
 import { deviceTimeOf, isMisdated, noticeStepBack } from './step-back.ts';
 import { awaitsJump, rowOf, Strays, waitEndMs } from './strays.ts';
 import { fireAtTick, nextDueAtMs } from './timers.ts';
 import { Uptime } from './uptime.ts';
 import { isWorthKeeping } from './visit-steps.ts';
-
-/** Past this many, looking each vehicle up in the index is quicker than testing it against each edit. */
-const MAX_EDITS_TO_SCAN = 16;
+import { judgeAttributes } from './where.ts';
 
 /** Follows the vehicles for a later stage. It must not keep a row. */
 export interface Observer {
@@ -40,11 +35,12 @@ export interface Observer {
 
 /** The engine for one set of vehicles: positions, ticks and edits go in, and alerts come out. */
 export class Geofencer {
-  readonly alerts = new Alerts();
+  readonly alerts: Alerts;
   readonly vehicles = new VehicleTable();
   readonly uptime = new Uptime();
   readonly trips: TripLog;
-  /** The version of the catalogue that every vehicle has been checked against, and that positions are judged by. */
+  readonly rechecker = new Rechecker(this);
+  /** The version of the catalogue that positions are judged by. `load` gives a vehicle as checked against it. */
   version: number;
   /** The catalogue as it was at that version. */
   view: CatalogueView;
@@ -54,16 +50,18 @@ export class Geofencer {
   /** No wait for a jump ends before this time on our clock. It needs a tick then, whatever the fences are. */
   nextWaitEndMs = Number.POSITIVE_INFINITY;
   readonly #catalogue: Catalogue;
+  readonly #judge: Judge;
   readonly #strays: Strays;
   /** The vehicles that have jumped. Most have stopped waiting by the time that a tick looks. */
   readonly #jumpedSlots = new Set<number>();
   readonly #byVehicle = new ByVehicle(this.vehicles);
-  readonly #merger = new AttributeMerger();
 
   constructor(catalogue: Catalogue, stopRule = DEFAULT_STOP_RULE) {
+    this.alerts = new Alerts(catalogue);
     this.trips = new TripLog(this, stopRule);
+    this.#judge = new Judge(this.alerts, this.uptime, this.vehicles.budget, this.trips);
     this.#strays = new Strays(
-      new Judge(this.alerts, this.uptime, this.vehicles.budget, this.trips),
+      this.#judge,
       (stray) => this.keep(stray),
       (vehicle) => this.observer?.confirmed(vehicle),
     );
@@ -74,27 +72,32 @@ export class Geofencer {
 
   /** Also mends the position's time, and marks it with its owner and with whether it is late. */
   take(position: PositionRow, slot = this.vehicles.slotFor(position.vehicleId)): Arrival {
-    const vehicle = this.vehicles.load(slot);
+    const vehicle = this.load(slot);
     if (!position.signOfLife) mendTime(vehicle, position);
     const arrival = arrivalOf(vehicle, position);
-    position.profile = this.view.profileOf(position.vehicleId);
+    position.profile = vehicle.profile;
     position.late = arrival === 'late';
     if (position.late) return this.#takeLate(slot, vehicle, position);
     if (arrival === 'repeat' && !repeatsLastFix(vehicle, position)) return arrival;
-    vehicle.profile = position.profile;
-    vehicle.attributes = this.#merger.merge(vehicle.attributes, position.attributes);
     if (arrival === 'new') {
       this.#strays.advance(this.view, vehicle, position);
       this.keep(position);
       this.noticeWait(slot, vehicle);
+      if (position.timeMs >= (vehicle.notes?.matchedAtMs ?? Number.NaN))
+        vehicle.setNote('matchedAtMs', undefined);
       this.observer?.moved(vehicle);
-    } else {
-      noteSignOfLife(vehicle, position);
-      this.trips.hear(vehicle, position);
-      this.observer?.heard(vehicle);
-    }
+    } else this.#hear(vehicle, position);
+    if (mayHoldAlarm(position)) raiseAlarms(this, vehicle, position, arrival);
     this.#store(slot, vehicle);
     return arrival;
+  }
+
+  /** A vehicle's row, with its profile. It is always the same object, refilled. */
+  load(slot: number): Vehicle {
+    this.rechecker.catchUp(slot);
+    const vehicle = this.vehicles.load(slot);
+    vehicle.profile = this.view.profileOf(vehicle.id);
+    return vehicle;
   }
 
   /** Takes the blocks' positions a vehicle at a time. */
@@ -109,7 +112,7 @@ export class Geofencer {
     this.#jumpedSlots.clear();
     this.nextWaitEndMs = Number.POSITIVE_INFINITY;
     for (const slot of slots) {
-      const vehicle = this.#load(slot);
+      const vehicle = this.load(slot);
       if (waitEndMs(vehicle) <= nowMs) {
         this.#strays.confirm(this.view, vehicle);
         this.#store(slot, vehicle);
@@ -129,7 +132,7 @@ export class Geofencer {
     if (this.trips.beginLook(tick.timeMs)) this.presumeStops(tick.timeMs);
     if (!this.uptime.observe(tick) || !this.view.hasTimers) return;
     for (const slot of this.vehicles.slotsDueBy(tick.timeMs)) {
-      const vehicle = this.#load(slot);
+      const vehicle = this.load(slot);
       for (const stay of vehicle.stays ?? []) {
         if (!awaitsJump(vehicle, stay)) fireAtTick(new StayCheck(this, vehicle, stay), tick.timeMs);
       }
@@ -145,7 +148,7 @@ export class Geofencer {
     const isUnderWay = (slot: number): boolean =>
       vehicles.numberAt(slot, COLUMN.isStopped) !== 1 && vehicles.numberAt(slot, COLUMN.isPresumed) !== 1;
     for (const slot of vehicles.slotsWhere(isUnderWay)) {
-      const vehicle = this.#load(slot);
+      const vehicle = this.load(slot);
       if (this.trips.presumeStop(vehicle, nowMs)) this.#store(slot, vehicle);
     }
   }
@@ -169,14 +172,13 @@ export class Geofencer {
   /** Moves on to a later version, and checks what was edited on the way against the vehicles' last positions. */
   applyEdits(version: number): void {
     this.holdView(version);
-    const edits = this.#catalogue.editsBetween(this.version, this.view.version);
-    this.#recheck(edits ? this.#slotsAffectedBy(edits) : this.vehicles.slotsWhere(() => true));
+    this.#moveToView(this.#catalogue.editsBetween(this.version, this.view.version));
   }
 
   /** Moves on to the present version, whatever has been edited. */
   applyAllEdits(): void {
     this.view = this.#catalogue;
-    this.#recheck(this.vehicles.slotsWhere(() => true));
+    this.#moveToView(undefined);
   }
 
   /** Sets the timers of rows that were restored at this version. */
@@ -195,7 +197,7 @@ export class Geofencer {
     const { vehicles } = this;
     const gone: string[] = [];
     for (const slot of vehicles.slotsWhere((each) => !(vehicles.numberAt(each, COLUMN.timeMs) >= beforeMs))) {
-      const vehicle = this.#load(slot);
+      const vehicle = this.load(slot);
       const isQuiet = vehicle.reportedAtMs < beforeMs;
       // An open stop would keep its place in the history for ever.
       if (vehicle.receivedAtMs < beforeMs && !Number.isNaN(vehicle.motion.lastMs)) {
@@ -214,9 +216,17 @@ export class Geofencer {
     return gone;
   }
 
+  #hear(vehicle: Vehicle, message: PositionRow): void {
+    this.#judge.takeAttributes(vehicle, message);
+    noteSignOfLife(vehicle, message);
+    this.trips.hear(vehicle, message);
+    if (vehicle.attributes) judgeAttributes(this, this.vehicles.budget, vehicle, message);
+    this.observer?.heard(vehicle);
+  }
+
   #takeLate(slot: number, vehicle: Vehicle, position: PositionRow): Arrival {
     const stepped = noticeStepBack(vehicle, position);
-    vehicle.profile = position.profile;
+    if (!stepped && mayHoldAlarm(position)) raiseAlarms(this, vehicle, position, 'late');
     this.#store(slot, vehicle);
     if (!stepped) {
       this.keep(position);
@@ -231,57 +241,16 @@ export class Geofencer {
     return 'new';
   }
 
-  /** Keeps a row that repair has changed. */
+  /** Keeps a row that has been changed. */
   save(slot: number, vehicle: Vehicle): void {
     this.#store(slot, vehicle);
   }
 
-  #recheck(slots: Iterable<number>): void {
-    for (const slot of slots) {
-      const vehicle = this.vehicles.load(slot);
-      if (changesHands(vehicle.owner, this.view.profileOf(vehicle.id).owner)) {
-        vehicle.profile = { owner: vehicle.owner, tags: [] };
-        this.trips.end(vehicle);
-      }
-      const hadStays = vehicle.stays !== undefined;
-      recheck(this.view, this.alerts, vehicle, this.version, this.vehicles.budget);
-      if (hadStays || vehicle.stays || vehicle.owner !== vehicle.profile.owner) this.#store(slot, vehicle);
-    }
+  #moveToView(edits: Edit[] | undefined): void {
     const sinceVersion = this.version;
     this.version = this.view.version;
+    this.rechecker.takeEdits(sinceVersion, edits);
     this.observer?.edited(sinceVersion);
-  }
-
-  #slotsAffectedBy(edits: Edit[]): Set<number> {
-    const fences = edits.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
-    const named = [
-      ...edits.flatMap((edit) => edit.vehicleId ?? []),
-      ...fences.flatMap((fence) => fence.definition.vehicles ?? []),
-    ];
-    const broad = fences.filter(({ definition }) => definition.tags || !definition.vehicles);
-    return new Set([...named.flatMap((id) => this.vehicles.slotOf(id) ?? []), ...this.#slotsNear(broad)]);
-  }
-
-  #slotsNear(fences: LiveFence[]): number[] {
-    const { vehicles } = this;
-    if (fences.length === 0) return [];
-    if (fences.length > MAX_EDITS_TO_SCAN || fences.some((fence) => fence.rule === 'keep-in'))
-      return vehicles.slotsWhere(() => true);
-    const boxes = fences.map((fence) => fence.shape.box);
-    return vehicles.slotsWhere((slot) => {
-      const latitude = vehicles.numberAt(slot, COLUMN.latitude);
-      const longitude = vehicles.numberAt(slot, COLUMN.longitude);
-      return (
-        boxes.some((box) => boxContains(box, latitude, longitude)) ||
-        vehicles.staysAt(slot)?.some((stay) => fences.includes(stay.fence as LiveFence)) === true
-      );
-    });
-  }
-
-  #load(slot: number): Vehicle {
-    const vehicle = this.vehicles.load(slot);
-    vehicle.profile = this.view.profileOf(vehicle.id);
-    return vehicle;
   }
 
   #store(slot: number, vehicle: Vehicle): void {

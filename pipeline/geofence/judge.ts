@@ -3,6 +3,7 @@ import type { LiveFence } from '../fences/live-fence.ts';
 import { StayBudget } from '../fences/stay-budget.ts';
 import type { PositionRow } from '../stream/blocks/position-block.ts';
 import type { TripLog } from '../trips/trip-log.ts';
+import { AttributeMerger } from '../vehicles/attributes.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
 import { forget, setState, stateOf } from './rule-states.ts';
@@ -13,6 +14,7 @@ import { StayCheck } from './stay-check.ts';
 import { fireBefore } from './timers.ts';
 import type { Uptime } from './uptime.ts';
 import { abandon, applyTransition, isInside, isWorthKeeping, noteGap, transitionAt } from './visit-steps.ts';
+import { leaveUnmatched } from './where.ts';
 
 /** How long before a schedule switches a position can be made, and still be on its way when we act on the switch. */
 const IN_FLIGHT_MS = 10 * 60_000;
@@ -29,6 +31,7 @@ export class Judge {
   readonly uptime: Uptime;
   readonly #budget: StayBudget;
   readonly #trips: TripLog | undefined;
+  readonly #merger = new AttributeMerger();
   /** The stamp of the fences that the last lookup found. The next number marks a fence as done. */
   #stamp = 0;
 
@@ -43,12 +46,17 @@ export class Judge {
   judgeHop(catalogue: CatalogueView, vehicle: Vehicle, position: PositionRow, group: Fences): void {
     const box = catalogue.hasCrossings && hopBox(vehicle, position);
     if (!box) return;
+    const held = vehicle.attributes;
     for (const fence of catalogue.scopes.near(vehicle.id, vehicle.profile, box)) {
       if (!fence.hasHopRules || !isIn(group, fence)) continue;
       if (fence.arming?.spanAt(position.timeMs).isArmed === false) continue;
       if (vehicle.stays?.some((stay) => stay.fence === fence && stay.isOpen)) continue;
       const check = new StayCheck(this, vehicle, new Stay(fence));
-      for (const rule of fence.rules) rule.atHop?.(check, position);
+      if (!fence.matches(held?.values)) continue;
+      this.takeAttributes(vehicle, position);
+      if (fence.matches(vehicle.attributes?.values))
+        for (const rule of fence.rules) rule.atHop?.(check, position);
+      vehicle.attributes = held;
     }
   }
 
@@ -63,8 +71,14 @@ export class Judge {
     }
   }
 
-  /** Opens and closes visits, and applies the rules that look at the position itself. */
+  takeAttributes(vehicle: Vehicle, message: PositionRow): void {
+    vehicle.attributes = this.#merger.merge(vehicle.attributes, message.attributes);
+  }
+
+  /** Gives the vehicle the position's attributes, opens and closes visits, and applies the rules that look at the position itself. */
   judgePlace({ scopes }: CatalogueView, vehicle: Vehicle, position: PositionRow, group: Fences): void {
+    const held = vehicle.attributes;
+    this.takeAttributes(vehicle, position);
     // Trips wait for a jump too. They go first, because rules read the motion.
     if (group !== 'prompt') this.#trips?.take(vehicle, position);
     const foundCount = scopes.lookUp(vehicle.id, vehicle.profile, position.latitude, position.longitude);
@@ -82,6 +96,8 @@ export class Judge {
       if (vehicle.stays) vehicle.stays.push(stay);
       else vehicle.stays = [stay];
     }
+    // A jump gave its attributes when it came, and later messages may have changed them.
+    if (group === 'waiting') vehicle.attributes = held;
   }
 
   #judgeStays(vehicle: Vehicle, stays: Stay[], position: PositionRow, group: Fences): void {
@@ -113,11 +129,19 @@ export class Judge {
   }
 
   step(vehicle: Vehicle, stay: Stay, position: PositionRow, isInsideNow: boolean): void {
-    const { fence } = stay;
+    const { fence, switchedAtMs } = stay;
     if (fence.arming && !this.#isArmedFor(vehicle, stay, position)) return;
+    // A position that a heartbeat has overtaken cannot date a change before the one that the heartbeat made.
+    const timeMs = fence.where ? Math.max(position.timeMs, switchedAtMs) : position.timeMs;
+    if (!fence.matches(vehicle.attributes?.values)) {
+      leaveUnmatched(this.alerts, vehicle, stay, transitionAt(position, false, 0, timeMs));
+      return;
+    }
     const isShown = showsChange(fence, stay.isOpen, position, isInsideNow);
     if (fence.isPlain && !isShown) return;
-    const shown = isShown ? transitionAt(position, wasAlreadyThere(vehicle, stay, position), 0) : undefined;
+    const shown = isShown
+      ? transitionAt(position, wasAlreadyThere(vehicle, stay, position), 0, timeMs)
+      : undefined;
     applyTransition(this.alerts, vehicle, stay, shown);
     if (fence.isPlain) return;
     const check = new StayCheck(this, vehicle, stay);
@@ -144,11 +168,10 @@ function isIn(group: Fences, fence: LiveFence): boolean {
   return group === 'all' || fence.waits === (group === 'waiting');
 }
 
-/** Whether the vehicle did not drive in: it is seen for the first time, or the fence has armed around it. */
+/** Whether the vehicle did not drive in: it is seen for the first time, or the fence has come to apply to it. */
 function wasAlreadyThere(vehicle: Vehicle, stay: Stay, position: PositionRow): boolean {
   if (Number.isNaN(vehicle.timeMs)) return true;
-  const { arming } = stay.fence;
-  return (
-    arming !== undefined && arming.spanAt(position.timeMs).fromMs > vehicle.timeMs && isInside(stay, vehicle)
-  );
+  const { arming, where } = stay.fence;
+  const hasArmed = arming !== undefined && arming.spanAt(position.timeMs).fromMs > vehicle.timeMs;
+  return (hasArmed || where !== undefined) && isInside(stay, vehicle);
 }

@@ -43,7 +43,8 @@ export function recheck(
     if (!fence) drop(alerts, vehicle, stay, 'deleted');
     else if (hasChangedHands || ((isEdited || wasReassigned) && !fence.appliesTo(vehicle.id, profile))) {
       drop(alerts, vehicle, stay, profile.isRetired && !hasChangedHands ? 'retired' : 'reassigned');
-    } else if (fence.rule !== stay.fence.rule) drop(alerts, vehicle, stay, 'reshaped');
+    } else if (fence.rule !== stay.fence.rule || fence.kind !== stay.fence.kind)
+      drop(alerts, vehicle, stay, 'reshaped');
     else {
       const carried = Object.assign(stay, { fence });
       stays.set(fence, carried);
@@ -109,12 +110,13 @@ export function judgeAgain(alerts: Alerts, vehicle: Vehicle, stay: Stay): void {
     RULES.filter((rule) => !fence.rules.includes(rule)),
   );
   const span = fence.arming?.spanAt(
-    Math.max(judgedAtMs(stay, vehicle), isRecording(vehicle) ? 0 : alerts.nowMs),
+    Math.max(judgedAtMs(stay, vehicle), isRecording(vehicle) ? 0 : alerts.editedAtMs),
   );
   // What an edit raises is never dated before what the clock has raised, or the alerts would not alternate in time.
   const switchedAtMs = Math.max(span?.fromMs ?? 0, stay.switchedAtMs);
   stay.switchedAtMs = switchedAtMs > vehicle.timeMs ? switchedAtMs : 0;
   if (span && !span.isArmed) abandon(alerts, vehicle, stay, 'disarmed', stay.switchedAtMs);
+  else if (!fence.matches(vehicle.attributes?.values)) endAtEdit(alerts, vehicle, stay, 'reassigned');
   else if (!stay.isOpen) checkLastPosition(alerts, vehicle, stay, vehicle.alertCount + 1);
   else if (!showsChange(fence, true, vehicle, isInside(stay, vehicle))) stay.pending = undefined;
   // An exit that was already waiting to be confirmed is the vehicle's doing, and goes on waiting.

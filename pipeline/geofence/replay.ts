@@ -77,13 +77,18 @@ function stretchOf(block: PositionBlock, start: number, end: number): PositionBl
   return { ...block, rowCount: end - start, vehicleIds: block.vehicleIds.slice(start, end), columns };
 }
 
-/** Every block but the last is full. */
 function* inOrder(blocks: readonly AlertBlock[]): Generator<AlertRow> {
   const timeMs = new Float64Array(blocks.reduce((sum, block) => sum + block.rowCount, 0));
-  for (const [number, block] of blocks.entries()) timeMs.set(block.columns.timeMs, number * MAX_BLOCK_ROWS);
+  const blockNumbers = new Uint32Array(timeMs.length);
+  const starts = [0];
+  for (const [number, { columns, rowCount }] of blocks.entries()) {
+    starts.push(starts[number] + rowCount);
+    timeMs.set(columns.timeMs, starts[number]);
+    blockNumbers.fill(number, starts[number], starts[number + 1]);
+  }
   const alert = new AlertRow();
   for (const place of rowsByTime(timeMs) ?? timeMs.keys()) {
-    yield alert.read(blocks[Math.floor(place / MAX_BLOCK_ROWS)], place % MAX_BLOCK_ROWS);
+    yield alert.read(blocks[blockNumbers[place]], place - starts[blockNumbers[place]]);
   }
   for (const block of blocks) recycleColumns(block.columns.timeMs);
 }

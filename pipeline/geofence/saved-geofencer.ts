@@ -8,6 +8,7 @@ import { Geofencer } from './geofencer.ts';
 import { currentVersionOf } from './recheck.ts';
 import { readStays, writeStays } from './saved-stays.ts';
 import type { FenceMark, Stay } from './stay.ts';
+import { Sweep, type SweepRecord } from './sweep.ts';
 import type { UptimeRecord } from './uptime.ts';
 
 export const PROGRESS_KEY = `${KEY_SEPARATOR}progress`;
@@ -20,6 +21,7 @@ export interface Progress {
   uptime: UptimeRecord;
   /** Set where the log does not say when the later edits were made. They are then all applied at once. */
   appliesAllEdits?: boolean;
+  sweep?: SweepRecord;
 }
 
 /** A geofencer, and the entries that bring it back after a restart: a row for each vehicle, and a few more. */
@@ -32,6 +34,8 @@ export class SavedGeofencer {
   #usualVehicleBytes = FIRST_VEHICLE_BYTES;
   #savedProgress = '';
   #deletedKeys: string[] = [];
+  /** Marks that edits may have outdated. Rows can name them until a sweep has ended. */
+  #doubtedMarks: number[][] = [];
   #isResumed = false;
 
   constructor(catalogue: Catalogue, stopRule?: StopRule) {
@@ -69,7 +73,7 @@ export class SavedGeofencer {
     geofencer.alerts.editedAtMs = nowMs;
     if (!(this.#isResumed ? geofencer.holdView() : this.#resume())) {
       geofencer.applyAllEdits();
-      this.#dropOldMarks([...this.#marks.keys()]);
+      this.#doubtedMarks.push([...this.#marks.keys()]);
     }
     this.#isResumed = true;
   }
@@ -81,7 +85,7 @@ export class SavedGeofencer {
     if (Math.min(version, this.#catalogue.version) <= versionBefore) return;
     geofencer.applyEdits(version);
     const edits = this.#catalogue.editsBetween(versionBefore, geofencer.version);
-    this.#dropOldMarks(edits?.flatMap((edit) => edit.before?.version ?? []) ?? [...this.#marks.keys()]);
+    this.#doubtedMarks.push(edits?.flatMap((edit) => edit.before?.version ?? []) ?? [...this.#marks.keys()]);
   }
 
   expire(beforeMs: number): void {
@@ -95,7 +99,8 @@ export class SavedGeofencer {
 
   /** All that has changed since the last call. */
   takeEntries(): Entries {
-    const { vehicles, version, uptime } = this.geofencer;
+    const { vehicles, version, uptime, rechecker } = this.geofencer;
+    if (!rechecker.sweep) this.#dropOldMarks();
     const slots = vehicles.takeUnsavedSlots();
     const out = new EntriesWriter(Math.ceil((1.1 * slots.length + 8) * this.#usualVehicleBytes));
     for (const key of this.#deletedKeys) out.end(key);
@@ -108,7 +113,11 @@ export class SavedGeofencer {
       writeStays(out, vehicle);
       out.end(vehicle.id);
     }
-    const progress = JSON.stringify({ catalogueVersion: version, uptime: uptime.record } satisfies Progress);
+    const progress = JSON.stringify({
+      catalogueVersion: version,
+      uptime: uptime.record,
+      sweep: rechecker.sweep?.record,
+    } satisfies Progress);
     if (progress !== this.#savedProgress) {
       this.#savedProgress = progress;
       out.text(progress);
@@ -126,14 +135,15 @@ export class SavedGeofencer {
       return;
     }
     const version = Number(key.slice(MARK_PREFIX.length));
+    if (text === '') return void this.#marks.delete(version);
     const space = text.indexOf(' ');
-    if (text === '') this.#marks.delete(version);
-    else Object.assign(this.#markOf(version), { rule: text.slice(0, space), label: text.slice(space + 1) });
+    const [rule, kind = 'drawn'] = text.slice(0, space).split(',');
+    Object.assign(this.#markOf(version), { rule, kind, label: text.slice(space + 1) });
   }
 
   /** Entries come in any order, so a mark may be named before it is filled in. */
   #markOf(version: number): FenceMark {
-    const mark = this.#marks.get(version) ?? { version, rule: 'watch', label: '' };
+    const mark = this.#marks.get(version) ?? { version, rule: 'watch', label: '', kind: 'drawn' };
     this.#marks.set(version, mark);
     return mark;
   }
@@ -147,17 +157,36 @@ export class SavedGeofencer {
     if (!this.#restored) return false;
     geofencer.version = this.#restored.catalogueVersion;
     Object.assign(geofencer.uptime.record, this.#restored.uptime);
-    if (this.#restored.appliesAllEdits || !geofencer.holdView()) return false;
-    const { vehicles, view } = geofencer;
+    const { sweep, appliesAllEdits } = this.#restored;
+    if (sweep) {
+      geofencer.rechecker.sweep = new Sweep(geofencer.vehicles, sweep);
+      this.#doubtedMarks.push([...this.#marks.keys()]);
+    }
+    const hasView = !appliesAllEdits && geofencer.holdView();
+    const isWhole = this.#restoreFences() && hasView;
+    geofencer.resumeTimers();
+    return isWhole;
+  }
+
+  /** False if a stay's fence has been edited, and its vehicle is not waiting to be checked against that. */
+  #restoreFences(): boolean {
+    const { vehicles, view, rechecker } = this.geofencer;
+    const sinceVersions = rechecker.sweep?.record.sinceVersions ?? [];
+    const earliest = Math.min(...sinceVersions.map((version) => version ?? Infinity));
+    const replacements = this.#catalogue.replacementsSince(earliest) ?? [];
+    const replaced = new Map(replacements.map(({ fence }) => [fence?.version, fence]));
+    let isWhole = true;
     for (let slot = 0; slot < vehicles.ids.length; slot++) {
       for (const stay of vehicles.staysAt(slot) ?? []) {
         const fence = currentVersionOf(stay.fence, view);
-        if (fence?.version !== stay.fence.version) return false;
-        stay.fence = fence;
+        if (fence?.version === stay.fence.version) stay.fence = fence;
+        else {
+          stay.fence = replaced.get(stay.fence.version) ?? stay.fence;
+          isWhole &&= rechecker.sweep?.sinceVersionOf(vehicles.ids[slot]) !== undefined;
+        }
       }
     }
-    geofencer.resumeTimers();
-    return true;
+    return isWhole;
   }
 
   #saveMark(out: EntriesWriter, stay: Stay): void {
@@ -165,12 +194,12 @@ export class SavedGeofencer {
     stay.savedWith = fence;
     if (this.#marks.has(fence.version)) return;
     this.#marks.set(fence.version, fence);
-    out.text(`${fence.rule} ${fence.label}`);
+    out.text(`${fence.rule},${fence.kind} ${fence.label}`);
     out.end(MARK_PREFIX + fence.version);
   }
 
-  #dropOldMarks(versions: number[]): void {
-    for (const version of versions) {
+  #dropOldMarks(): void {
+    for (const version of this.#doubtedMarks.splice(0).flat()) {
       const mark = this.#marks.get(version);
       if (!mark || currentVersionOf(mark, this.geofencer.view)?.version === version) continue;
       this.#marks.delete(version);

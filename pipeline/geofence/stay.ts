@@ -1,3 +1,4 @@
+import type { CloseReason } from '../../schemas/alert.ts';
 import type { FenceRule } from '../../schemas/fence.ts';
 import type { Gap } from '../../schemas/records/gaps.ts';
 import type { AlertType } from '../../schemas/rules.ts';
@@ -9,6 +10,12 @@ export interface FenceMark {
   readonly version: number;
   readonly rule: FenceRule;
   readonly label: string;
+  readonly kind: LiveFence['kind'];
+}
+
+/** No one enters or leaves a fence that is everywhere. Its stays are open all the same, so that its rules apply. */
+export function hasNoVisits({ kind, rule }: FenceMark): boolean {
+  return rule === 'watch' && kind === 'everywhere';
 }
 
 /** Where a vehicle was at one time. A number that is unknown is NaN. */
@@ -25,6 +32,8 @@ export interface Transition extends Fix {
   initial: boolean;
   /** See `AlertRow.visitCause`. */
   cause: number;
+  /** Set on an end that is not the vehicle's crossing of the boundary. */
+  reason?: CloseReason;
 }
 
 export interface WithheldAlert extends Fix {
@@ -48,7 +57,7 @@ export class Stay<Fence extends FenceMark = LiveFence> {
   gaps: Gap[] | undefined = undefined;
   /** Set while recipients have not been told of the open visit. It lists what they may yet be sent. */
   withheld: WithheldAlert[] | undefined = undefined;
-  /** When the clock or an edit, and no position, last switched the fence for this vehicle; otherwise 0. */
+  /** When the clock, an edit or a sign of life, and no position, last switched the fence for this vehicle; otherwise 0. */
   switchedAtMs = 0;
   /** The state of each rule that has one, by the rule's name. */
   states: Record<string, unknown> | undefined = undefined;

@@ -59,9 +59,10 @@ function deadlinesOf(check: StayCheck): Deadline[] {
   const span = stay.fence.arming?.spanAt(judgedAtMs(stay, vehicle));
   const switchMs = span?.toMs ?? Number.POSITIVE_INFINITY;
   const isArmed = span?.isArmed ?? true;
+  const hasRules = isArmed && stay.fence.matches(vehicle.attributes?.values);
   const deadlines: Deadline[] = [];
   for (const rule of stay.fence.rules) {
-    if (!rule.timer || !isArmed) continue;
+    if (!rule.timer || !hasRules) continue;
     const timeMs = rule.timer.deadlineMs(check, stateOf(stay, rule));
     if (timeMs < switchMs) deadlines.push({ timeMs, timer: rule.timer, rule });
   }

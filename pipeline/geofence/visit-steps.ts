@@ -6,7 +6,7 @@ import { forget, stateOf } from './rule-states.ts';
 import { confirm } from './rules/confirmation.ts';
 import { isGapBefore, isMoving, MIN_GAP_MS, withGap } from './rules/gap.ts';
 import { isEngaged, showsChange } from './rules/presence.ts';
-import type { FenceMark, Fix, Stay, Transition } from './stay.ts';
+import { type FenceMark, type Fix, hasNoVisits, type Stay, type Transition } from './stay.ts';
 
 /** Opens or closes the stay's visit, once what is shown has been confirmed. */
 export function applyTransition(
@@ -18,7 +18,7 @@ export function applyTransition(
   const transition = confirm(stay, shown);
   if (!transition) return;
   if (stay.isOpen) {
-    alerts.close(vehicle, stay, transition, Math.max(transition.timeMs, stay.startMs));
+    alerts.close(vehicle, stay, transition, Math.max(transition.timeMs, stay.startMs), transition.reason);
     forget(stay, 'visit-end');
   } else alerts.open(vehicle, stay, transition);
 }
@@ -53,15 +53,22 @@ export function noteGap(alerts: Alerts, vehicle: Vehicle, position: Fix): void {
 }
 
 /** Checks a fence that has just come to count against where the vehicle already is. */
-export function checkLastPosition(alerts: Alerts, vehicle: Vehicle, stay: Stay, cause: number): void {
-  const isShown = showsChange(stay.fence, false, vehicle, isInside(stay, vehicle));
-  const transition = transitionAt(vehicle, true, cause);
-  transition.timeMs = judgedAtMs(stay, vehicle);
+export function checkLastPosition(
+  alerts: Alerts,
+  vehicle: Vehicle,
+  stay: Stay,
+  cause: number,
+  timeMs = judgedAtMs(stay, vehicle),
+): void {
+  const { fence } = stay;
+  const isShown =
+    fence.matches(vehicle.attributes?.values) && showsChange(fence, false, vehicle, isInside(stay, vehicle));
+  const transition = transitionAt(vehicle, true, cause, timeMs);
   applyTransition(alerts, vehicle, stay, isShown ? transition : undefined);
 }
 
-export function transitionAt(at: Fix, initial: boolean, cause: number): Transition {
-  const { timeMs, latitude, longitude, speedKmh, accuracyMeters } = at;
+export function transitionAt(at: Fix, initial: boolean, cause: number, timeMs = at.timeMs): Transition {
+  const { latitude, longitude, speedKmh, accuracyMeters } = at;
   return { timeMs, latitude, longitude, speedKmh, accuracyMeters, initial, cause };
 }
 
@@ -77,6 +84,7 @@ export function isInside(stay: Stay, at: Fix): boolean {
 /** Whether the stay holds anything, or has a timer to come, with the vehicle at this position. */
 export function isWorthKeeping(stay: Stay, at: Fix): boolean {
   const { fence } = stay;
+  if (fence.rules.length === 0 && hasNoVisits(fence)) return false;
   if (stay.isOpen || stay.pending || stay.switchedAtMs > at.timeMs) return true;
   if (fence.rules.some((rule) => rule.needsStay?.(fence, stateOf(stay, rule)))) return true;
   const willSwitch = fence.arming !== undefined && Number.isFinite(fence.arming.spanAt(at.timeMs).toMs);

@@ -1,6 +1,7 @@
 import { NO_PROFILE } from '../../schemas/records/profile.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
+import type { RaisedAlarms } from '../geofence/alarms.ts';
 import type { ClockFaults } from '../geofence/clock.ts';
 import type { FenceMark, Fix, Stay } from '../geofence/stay.ts';
 import type { OlderPositions } from '../geofence/step-back.ts';
@@ -57,6 +58,11 @@ export interface VehicleNotes {
   lastSign?: Moment & { isReckoned: boolean };
   /** See `keepSwitch`. */
   formerSwitches?: [fenceHash: number, switchedAtMs: number][];
+  /** The time of the last sign of life that opened or closed a visit, until a later fix comes. */
+  matchedAtMs?: number;
+  alarms?: RaisedAlarms;
+  /** The catalogue's version that it was checked against ahead of its turn in a sweep. */
+  checkedVersion?: number;
   jump?: Jump;
   clock?: ClockFaults;
   older?: OlderPositions;

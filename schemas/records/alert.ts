@@ -26,6 +26,7 @@ import {
   UNINDEXED,
   VEHICLE_ID,
 } from './fields.ts';
+import { readGaps, totalMs } from './gaps.ts';
 import { derivedId } from './ids.ts';
 import { NO_PROFILE } from './profile.ts';
 import type { RecordType } from './record.ts';
@@ -50,8 +51,11 @@ export const ALERT_COLUMNS = {
   reasonNumber: WHOLE,
   fenceNumber: textColumn('fenceLabels'),
   profileNumber: PROFILE,
-  visitGapsNumber: { ...textColumn('visitGaps'), stored: false },
+  visitGapsNumber: textColumn('visitGaps'),
   supersedesNumber: textColumn('supersededIds'),
+  vehicleNameNumber: textColumn('vehicleNames'),
+  attributesNumber: textColumn('attributes'),
+  propertiesNumber: textColumn('properties'),
   superseded: FLAG,
   revision: REVISION,
   skipsRecipients: { ...FLAG, stored: false },
@@ -64,6 +68,10 @@ export class AlertRow implements Row {
   type: AlertType = 'enter';
   vehicleId = '';
   profile = NO_PROFILE;
+  /** These three are '' for none. The vehicle's attributes and the fence's properties are JSON. */
+  vehicleName = '';
+  attributes = '';
+  properties = '';
   /** See `writeFenceLabel`. */
   fenceLabel = '';
   timeMs = Number.NaN;
@@ -118,6 +126,9 @@ export class AlertRow implements Row {
     this.profile = block.profiles[columns.profileNumber[row]];
     this.visitGaps = block.visitGaps[columns.visitGapsNumber[row]];
     this.supersedes = block.supersededIds[columns.supersedesNumber[row]];
+    this.vehicleName = block.vehicleNames[columns.vehicleNameNumber[row]];
+    this.attributes = block.attributes[columns.attributesNumber[row]];
+    this.properties = block.properties[columns.propertiesNumber[row]];
     this.superseded = columns.superseded[row] === 1;
     this.revision = columns.revision[row];
     this.skipsRecipients = columns.skipsRecipients[row] === 1;
@@ -145,6 +156,9 @@ export class AlertRow implements Row {
     columns.profileNumber[row] = lists.profiles.numberOf(this.profile);
     columns.visitGapsNumber[row] = lists.visitGaps.numberOf(this.visitGaps);
     columns.supersedesNumber[row] = lists.supersededIds.numberOf(this.supersedes);
+    columns.vehicleNameNumber[row] = lists.vehicleNames.numberOf(this.vehicleName);
+    columns.attributesNumber[row] = lists.attributes.numberOf(this.attributes);
+    columns.propertiesNumber[row] = lists.properties.numberOf(this.properties);
     columns.superseded[row] = this.superseded ? 1 : 0;
     columns.revision[row] = this.revision;
     columns.skipsRecipients[row] = this.skipsRecipients ? 1 : 0;
@@ -157,6 +171,7 @@ export const CIRCUMSTANCE_FIELDS = {
   ...PROFILE_FIELDS,
   fenceOwner: { type: 'keyword', value: (row) => shownOwner(readFenceLabel(row.fenceLabel).owner) },
   aroundVehicleId: { type: 'keyword', value: (row) => readFenceLabel(row.fenceLabel).aroundVehicleId },
+  aroundOwner: { type: 'keyword', value: (row) => readFenceLabel(row.fenceLabel).aroundOwner },
   late: { type: 'boolean', value: (row) => row.late || undefined },
   reason: { type: 'keyword', value: (row) => row.reason },
 } satisfies Fields<Row & Pick<AlertRow, 'fenceLabel' | 'late' | 'reason'>>;
@@ -185,6 +200,7 @@ export const ALERTS: RecordType<AlertRow, Alert> = {
     id: ID,
     type: { type: 'keyword', value: (row) => row.type },
     vehicleId: VEHICLE_ID,
+    vehicleName: { type: 'keyword', value: (row) => row.vehicleName || undefined },
     ...FENCE_FIELDS,
     timestamp: { type: 'date', value: (row) => row.timeMs },
     place: { ...PLACE, indexedAs: 'actual_coords' },
@@ -202,6 +218,9 @@ export const ALERTS: RecordType<AlertRow, Alert> = {
       value: (row) => readFenceLabel(row.fenceLabel).center,
       indexedAs: 'expected_coords',
     },
+    durationSeconds: { type: 'double', value: durationSecondsOf },
+    attributes: { type: 'userData', value: (row) => row.attributes || undefined },
+    properties: { type: 'userData', value: (row) => row.properties || undefined },
     initial: { type: 'boolean', value: (row) => (row.initial && row.type === 'enter') || undefined },
     ...CIRCUMSTANCE_FIELDS,
     supersedes: { type: 'keyword', value: (row) => row.supersedes || undefined },
@@ -230,6 +249,11 @@ export function visitId(
   const { owner, id, aroundVehicleId } = readFenceLabel(fenceLabel);
   const own = derivedId(startMs, vehicleId, owner, id, latitude, longitude, cause);
   return aroundVehicleId === undefined ? own : derivedId(startMs, own, aroundVehicleId);
+}
+
+function durationSecondsOf({ type, timeMs, visitStartMs, visitGaps }: AlertRow): number | undefined {
+  if (type !== 'exit' && type !== 'clear') return undefined;
+  return Math.max(0, timeMs - visitStartMs - (visitGaps ? totalMs(readGaps(visitGaps)) : 0)) / 1000;
 }
 
 function visitIdOf(alert: AlertRow): string | undefined {

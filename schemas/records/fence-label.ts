@@ -10,6 +10,7 @@ export interface FenceLabel {
   center?: { latitude: number; longitude: number };
   /** A fence that moves is one circle for each of its vehicles, and each circle has its own visits and alerts. */
   aroundVehicleId?: string;
+  aroundOwner?: string;
 }
 
 const REMEMBERED_LABELS = 8192;
@@ -37,8 +38,10 @@ export function writeAroundLabel(
   label: string,
   aroundVehicleId: string,
   { latitude, longitude }: NonNullable<FenceLabel['center']>,
+  aroundOwner = NO_OWNER,
 ): string {
-  return `${label.slice(0, -1)},${latitude},${longitude},${JSON.stringify(aroundVehicleId)}]`;
+  const parts = [latitude, longitude, aroundVehicleId, ...(aroundOwner === NO_OWNER ? [] : [aroundOwner])];
+  return `${label.slice(0, -1)},${JSON.stringify(parts).slice(1)}`;
 }
 
 export function readFenceLabel(text: string): Readonly<FenceLabel> {
@@ -47,9 +50,18 @@ export function readFenceLabel(text: string): Readonly<FenceLabel> {
 }
 
 function parseFenceLabel(text: string): FenceLabel {
-  const [owner, id, name, thresholdMeters, latitude, longitude, aroundVehicleId] = JSON.parse(text);
+  const [owner, id, name, thresholdMeters, latitude, longitude, aroundVehicleId, aroundOwner] =
+    JSON.parse(text);
   const center = latitude === undefined ? undefined : { latitude, longitude };
-  const label = { owner, id, name: name === 0 ? id : name, thresholdMeters, center, aroundVehicleId };
+  const label = {
+    owner,
+    id,
+    name: name === 0 ? id : name,
+    thresholdMeters,
+    center,
+    aroundVehicleId,
+    aroundOwner,
+  };
   if (recentLabels.size === REMEMBERED_LABELS) recentLabels.clear();
   recentLabels.set(text, label);
   return label;

@@ -29,7 +29,7 @@ export type Occasion =
   | 'visit-end'
   /** A new fix or a heartbeat has come. */
   | 'heard'
-  /** The fence was disarmed, or was redrawn so that the vehicle is no longer in it. */
+  /** The fence was disarmed, no longer matches the vehicle, or was redrawn so that the vehicle is no longer in it. */
   | 'abandoned'
   /** An edit took the rule off the fence. */
   | 'unset';
