@@ -1,3 +1,4 @@
+import type { StopRule } from '../../schemas/trip.ts';
 import type { Fence } from '../../schemas/fence.ts';
 import { Catalogue } from '../fences/catalogue.ts';
 import { fenceEntry } from '../fences/catalogue-records.ts';
@@ -15,6 +16,12 @@ export interface ReplayCounts {
   vehicles: number;
 }
 
+export interface ReplayOptions {
+  stopRule?: StopRule;
+  /** Is given the engine after the last alert, with the time of the last position. */
+  onEnd?(geofencer: Geofencer, endMs: number): void;
+}
+
 const MAX_STRETCH_ROWS = 200_000;
 const TICK_INTERVAL_MS = 1000;
 
@@ -25,11 +32,12 @@ const TICK_INTERVAL_MS = 1000;
 export function* replay(
   fences: readonly Fence[],
   positions: PositionBlock,
+  { stopRule, onEnd }: ReplayOptions = {},
 ): Generator<AlertBlock, ReplayCounts> {
   const catalogue = new Catalogue();
   for (const [version, fence] of fences.entries())
     catalogue.apply(fenceEntry({ ...fence, owner: undefined }), version);
-  const geofencer = new Geofencer(catalogue);
+  const geofencer = new Geofencer(catalogue, stopRule);
   geofencer.alerts.nowMs = Date.now();
   const counts: ReplayCounts = { positions: 0, repeats: 0, alerts: 0, vehicles: 0 };
   geofencer.keep = ({ revision }: PositionRow): void => {
@@ -67,6 +75,7 @@ export function* replay(
   counts.repeats =
     ordered.rowCount - counts.positions - ordered.columns.signOfLife.filter((sign) => sign > 0).length;
   counts.vehicles = geofencer.vehicles.listedCount;
+  onEnd?.(geofencer, timeMs[ordered.rowCount - 1]);
   return counts;
 }
 
