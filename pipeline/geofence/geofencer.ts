@@ -146,7 +146,8 @@ export class Geofencer {
   presumeStops(nowMs: number): void {
     const { vehicles } = this;
     const isUnderWay = (slot: number): boolean =>
-      vehicles.numberAt(slot, COLUMN.isStopped) !== 1 && vehicles.numberAt(slot, COLUMN.isPresumed) !== 1;
+      (vehicles.numberAt(slot, COLUMN.isStopped) !== 1 || vehicles.numberAt(slot, COLUMN.awayMs) > 0) &&
+      vehicles.numberAt(slot, COLUMN.isPresumed) !== 1;
     for (const slot of vehicles.slotsWhere(isUnderWay)) {
       const vehicle = this.load(slot);
       if (this.trips.presumeStop(vehicle, nowMs)) this.#store(slot, vehicle);
@@ -200,7 +201,7 @@ export class Geofencer {
       const vehicle = this.load(slot);
       const isQuiet = vehicle.reportedAtMs < beforeMs;
       // An open stop would keep its place in the history for ever.
-      if (vehicle.receivedAtMs < beforeMs && !Number.isNaN(vehicle.motion.lastMs)) {
+      if (vehicle.motion.lastMs < beforeMs) {
         this.trips.end(vehicle);
         this.#store(slot, vehicle);
       }
