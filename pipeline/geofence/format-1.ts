@@ -123,6 +123,7 @@ function readStay(input: EntriesReader): Stay<FenceMark> {
   const versionAndFlags = input.number();
   const flags = versionAndFlags % FLAGS_RANGE;
   const stay = new Stay<FenceMark>({
+    kind: 'drawn',
     version: Math.floor(versionAndFlags / FLAGS_RANGE),
     rule: 'watch',
     label: '',

@@ -1,5 +1,5 @@
-import type { StopRule } from '../../schemas/trip.ts';
 import type { Fence } from '../../schemas/fence.ts';
+import type { StopRule } from '../../schemas/trip.ts';
 import { Catalogue } from '../fences/catalogue.ts';
 import { fenceEntry } from '../fences/catalogue-records.ts';
 import { type AlertBlock, AlertBlockWriter, AlertRow } from '../stream/blocks/alert-block.ts';
