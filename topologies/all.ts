@@ -1,5 +1,6 @@
 import type { Topology } from '../pipeline/stream/topology.ts';
 import { archive, archiveAlerts, archiveRejected, mirrorFences, mirrorOrders } from './archive.ts';
+import { around } from './around.ts';
 import { dispatch, orderIntake } from './dispatch.ts';
 import { announce, geofence, repair } from './geofence.ts';
 import { fenceIntake, ingest } from './ingest.ts';
@@ -10,6 +11,7 @@ export const TOPOLOGIES: readonly Topology[] = [
   fenceIntake,
   ingest,
   geofence,
+  around,
   archive,
   repair,
   archiveAlerts,

@@ -1,8 +1,7 @@
 import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord, LogPlace } from '../../schemas/delivery.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { RowChange, Store } from '../ports/store.ts';
-import type { Erasure } from '../stream/signals.ts';
+import { type Erasure, erases } from '../stream/signals.ts';
 import { changeRecord, readRecords, selectRecords } from './records.ts';
 import { MAX_ALERT_AGE_MS } from './routing.ts';
 import { hashedKey, transact } from './rows.ts';
@@ -12,14 +11,15 @@ import { setTally } from './tallies.ts';
 export async function eraseDeliveries(store: Store, erasure: Erasure, place: LogPlace): Promise<void> {
   const remove = (record: DeliveryRecord): RowChange[] => {
     const { id, alert, origin } = record;
-    if (erasure.owner !== undefined && (alert.owner ?? NO_OWNER) !== erasure.owner) return [];
+    if (!erases(erasure, alert)) return [];
     // If the erasure is read again, the alerts that came after it must stay. Times are compared as well as offsets,
     // because offsets start again from 0 in a topic that was made anew.
     if (origin.offset > place.offset && origin.timeMs >= place.timeMs) return [];
     const removal = changeRecord(record, undefined);
     return record.status === 'pending' ? removal : [...removal, tombstone(id, alert)];
   };
-  for await (const records of selectRecords(store, { vehicleId: erasure.vehicleId })) {
+  const { vehicleId, ofPairs } = erasure;
+  for await (const records of selectRecords(store, ofPairs ? { pairedId: vehicleId } : { vehicleId })) {
     await removeRecords(store, records, remove);
   }
 }

@@ -21,6 +21,8 @@ export interface Selection {
   vehicleId?: string | readonly string[];
   tags?: readonly string[];
   alertId?: string;
+  /** Either vehicle of an `around` fence's pair. It goes with no other filter. */
+  pairedId?: string;
   /** The id to continue past. */
   after?: string;
   descending?: boolean;
@@ -115,6 +117,9 @@ function listsOf(record: DeliveryRecord): string[] {
     listName('owner', owner),
     listName('fence', alert.fenceId),
     listName('vehicle', alert.vehicleId),
+    ...(alert.aroundVehicleId ? [alert.vehicleId, alert.aroundVehicleId] : []).map((id) =>
+      listName('pair', id),
+    ),
   ];
   return status === 'delivered'
     ? lasting
@@ -126,7 +131,8 @@ function listsOf(record: DeliveryRecord): string[] {
       ];
 }
 
-function shortestList({ owner, status, fenceId }: Selection): string | undefined {
+function shortestList({ owner, status, fenceId, pairedId }: Selection): string | undefined {
+  if (pairedId !== undefined) return listName('pair', pairedId);
   if (status !== undefined && status !== 'delivered') {
     return owner === undefined ? listName(status) : listName(`owner-${status}`, owner);
   }

@@ -15,6 +15,8 @@ export const BARRIERS = {
   /** It also waits for the users' own topic, and for late positions to be taken up. */
   historyComplete: [STAGES.ingest, STAGES.geofence, STAGES.archive, STAGES.repair, STAGES.archiveAlerts],
   alertsWritten: [STAGES.archiveAlerts],
+  /** An erasure also passes through `around`, which takes the vehicle out of other vehicles' alerts. */
+  erasuresDone: [STAGES.geofence, STAGES.around, STAGES.archive, STAGES.archiveAlerts],
   rejectionsWritten: [STAGES.archiveRejected],
 } as const satisfies Record<string, Barrier>;
 

@@ -100,7 +100,7 @@ export class HistoryFile {
     const { storage, subjects } = this.#shared;
     const { vehicleId } = erasure;
     const vehicle = subjects.vehicles.find(vehicleId);
-    if (vehicle !== UNKNOWN) this.checkpoint();
+    if (vehicle !== UNKNOWN || erasure.ofPairs) this.checkpoint();
     for (const name of names) this.#store(name).erase(erasure);
     if (vehicle !== UNKNOWN) {
       const isLeft = [...this.#stores.values()].some(

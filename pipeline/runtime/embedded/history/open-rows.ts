@@ -76,9 +76,13 @@ export class OpenRows {
     this.#link(this.#fill(this.#free.pop() ?? this.#slots.rowCount, row));
   }
 
-  /** Removes those of a vehicle's rows that `takes` agrees to. */
-  erase(vehicle: number, takes: (source: RowSource, row: number) => boolean): void {
-    for (const slot of this.#byVehicle.all(vehicle)) if (takes(this.#slots, slot)) this.#release(slot);
+  /** Removes those of a vehicle's rows, or of all rows, that `takes` agrees to. */
+  erase(vehicle: number | undefined, takes: (source: RowSource, row: number) => boolean): void {
+    const slots =
+      vehicle === undefined
+        ? this.#groups.flatMap((group, slot) => (group === NONE ? [] : slot))
+        : this.#byVehicle.all(vehicle);
+    for (const slot of slots) if (takes(this.#slots, slot)) this.#release(slot);
     this.forgetJournal();
   }
 

@@ -1,9 +1,10 @@
 import type { Block } from '../../../../schemas/records/columns.ts';
+import { readFenceLabel } from '../../../../schemas/records/fence-label.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
 import type { VisitColumns } from '../../../history/visit-columns.ts';
 import type { Query, Shortlist } from '../../../ports/history.ts';
 import { viewOf } from '../../../stream/blocks/view.ts';
-import type { Erasure } from '../../../stream/signals.ts';
+import { type Erasure, erases } from '../../../stream/signals.ts';
 import { filterOf } from './filters.ts';
 import type { RecordStore, SharedParts } from './history-file.ts';
 import { UNKNOWN } from './names.ts';
@@ -80,13 +81,17 @@ export class SegmentedStore implements RecordStore {
     return search.finish().matches.length > 0;
   }
 
-  erase({ vehicleId, owner }: Erasure): void {
+  erase(erasure: Erasure): void {
+    const { vehicleId, owner, ofPairs } = erasure;
     const { subjects, checkpoint } = this.#shared;
-    const vehicle = subjects.vehicles.find(vehicleId);
+    // No index lists the second vehicle of a pair, so every row is looked at.
+    const vehicle = ofPairs ? undefined : subjects.vehicles.find(vehicleId);
     if (vehicle === UNKNOWN) return;
     this.#erasureCount++;
     const takes = (source: RowSource, row: number): boolean => {
-      const isErased = owner === undefined || subjects.ownerOf(source, row) === owner;
+      const isErased = ofPairs
+        ? this.#isOfErasedPair(erasure, source, row)
+        : owner === undefined || subjects.ownerOf(source, row) === owner;
       if (isErased) this.#uncount(source, row);
       return isErased;
     };
@@ -157,6 +162,15 @@ export class SegmentedStore implements RecordStore {
     else this.#table.add(row);
     for (const { total, flag } of this.#counts)
       if (flag === ABSENT || values[flag] === 1) this.#count(values[OWNER], total, 1);
+  }
+
+  #isOfErasedPair(erasure: Erasure, source: RowSource, row: number): boolean {
+    const { subjects } = this.#shared;
+    const [vehicleId, label] = [subjects.vehicleOf(source, row), source.text(row, this.#layout.fenceText)];
+    // This spares most labels a parse.
+    if (vehicleId !== erasure.vehicleId && !label.includes(JSON.stringify(erasure.vehicleId))) return false;
+    const { aroundVehicleId, owner: fenceOwner } = readFenceLabel(label);
+    return erases(erasure, { vehicleId, owner: subjects.ownerOf(source, row), aroundVehicleId, fenceOwner });
   }
 
   #uncount(source: RowSource, row: number): void {

@@ -130,16 +130,22 @@ export class Table {
     });
   }
 
-  /** Removes those of a vehicle's rows that `takes` agrees to. There must be no fresh rows. */
-  erase(vehicle: number, takes: (source: RowSource, row: number) => boolean, checkpoint: () => void): void {
+  /** Removes those of a vehicle's rows, or of all rows, that `takes` agrees to. There must be no fresh rows. */
+  erase(
+    vehicle: number | undefined,
+    takes: (source: RowSource, row: number) => boolean,
+    checkpoint: () => void,
+  ): void {
     for (const segment of this.#segments) {
       if (this.isFull) checkpoint();
-      for (const number of new Set(segment.blocksWith(VEHICLE, vehicle))) {
+      const numbers =
+        vehicle === undefined ? [...segment.blocks()].keys() : new Set(segment.blocksWith(VEHICLE, vehicle));
+      for (const number of numbers) {
         const block = segment.block(number);
         this.#removeSealed(
           segment,
           number,
-          (row) => block.value(row, VEHICLE) === vehicle && takes(block, row),
+          (row) => (vehicle === undefined || block.value(row, VEHICLE) === vehicle) && takes(block, row),
         );
       }
     }
