@@ -22,7 +22,9 @@ export function keepSwitch(vehicle: Vehicle<FenceMark>, { fence, switchedAtMs }:
 
 /** 0 if none was kept for a fence with this owner and id. */
 export function formerSwitchMs({ notes }: Vehicle<FenceMark>, fence: FenceMark): number {
-  return notes?.formerSwitches?.findLast(([fenceHash]) => fenceHash === hashOf(fence))?.[1] ?? 0;
+  if (!notes?.formerSwitches) return 0;
+  const wanted = hashOf(fence);
+  return notes.formerSwitches.findLast((entry) => entry[0] === wanted)?.[1] ?? 0;
 }
 
 /** Once the vehicle has reported from after a switch, no visit can be dated before it. */
