@@ -13,6 +13,8 @@ export async function startElasticProxy(target: string) {
   const proxy = {
     url: `http://${LOOPBACK}:${port}`,
     writeCount: 0,
+    /** The bulk requests that Elasticsearch has answered. */
+    answerCount: 0,
     refusalCount: 0,
     /** Each bulk request waits for this. */
     hold: async (): Promise<unknown> => undefined,
@@ -53,6 +55,7 @@ export async function startElasticProxy(target: string) {
     const passed = operations.flatMap(({ lines, refusal }) => (refusal ? [] : [lines]));
     proxy.refusalCount += operations.length - passed.length;
     const [status, text] = passed.length > 0 ? await forward(request, passed.join('')) : [200, '{}'];
+    proxy.answerCount++;
     if (status !== 200) return [status, text];
     const outcomes = JSON.parse(text).items;
     const items = operations.map(({ action, refusal }) =>

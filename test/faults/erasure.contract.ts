@@ -11,9 +11,10 @@ const VEHICLES = Array.from({ length: 9 }, (_, index) => `${index}-gone`);
 /** A worker that is behind must not bring an erased vehicle back. */
 export function erasureFaults(cluster) {
   test.for([
-    ['with positions unread', false],
-    ['with a write on its way', true],
-  ])('a vehicle stays erased though a worker froze %s', async ([, isWriting]) => {
+    ['with positions unread', false, 'wakes'],
+    ['with a write on its way', true, 'wakes'],
+    ['with a write on its way, and was then killed', true, 'is killed'],
+  ])('a vehicle stays erased though a worker froze %s', async ([, isWriting, fate]) => {
     const proxy = await startElasticProxy(cluster.elasticsearch.url);
     const environment = { ...cluster.deploy(), FENCELINE_KAFKA_SESSION_SECONDS: String(SESSION_SECONDS) };
     const api = await prepareServer(environment);
@@ -52,13 +53,15 @@ export function erasureFaults(cluster) {
       await api.settle();
       proxy.hold = async () => {};
       gate.emit('open');
-      if (isWriting) await eventually(async () => (await tracesOn(api)).length > 0);
+      await eventually(() => proxy.answerCount === proxy.writeCount);
+      expect(await tracesOn(api)).toEqual([]);
+      if (fate === 'is killed') process.kill(laggard.pid, 'SIGKILL');
     });
-    // Its clean exit shows that whatever it had in hand is done.
-    await eventually(() => laggard.get('/readyz'));
-    expect(await laggard.stop()).toBe(0);
-    // A write that had left cannot be called back. It is erased again at the partition's next batch.
-    if (isWriting) await eventually(async () => (await tracesOn(api)).length === 0);
+    if (fate === 'wakes') {
+      // Its clean exit shows that whatever it had in hand is done.
+      await eventually(() => laggard.get('/readyz'));
+      expect(await laggard.stop()).toBe(0);
+    }
     expect(await tracesOn(api)).toEqual([]);
     expect((await api.settle()).positions).toBeGreaterThan(0);
   });
