@@ -1,5 +1,6 @@
 import type { Status } from '../../schemas/status.ts';
 import type { Access } from '../access/access.ts';
+import { crowdedFences } from '../around/crowds.ts';
 import type { Health } from '../ports/runtime.ts';
 import type { Context } from '../stream/context.ts';
 import { stageProblems } from '../stream/stage-problems.ts';
@@ -35,6 +36,7 @@ export async function getStatus(context: Context, access: Access): Promise<Statu
     late: counts?.late ?? null,
     vehicles,
     fences: catalogue.fenceCount(access.owner),
+    crowdedFences: isUp('redis') ? await crowdedFences(context, access).catch(() => undefined) : undefined,
     lag,
     stages: seesAll ? stages : undefined,
     // A problem's text may name the operator's hosts, so a key that belongs to one owner does not get it.
