@@ -17,6 +17,7 @@ const LAYERS = [
   'pipeline/notify',
   'pipeline/positions',
   'pipeline/trips',
+  'pipeline/reports',
   'pipeline/geofence/rules',
   'pipeline/fences',
   'pipeline/vehicles',

@@ -1,15 +1,21 @@
 import { Intake } from '../pipeline/notify/intake.ts';
 import { startNotifying } from '../pipeline/notify/start-notifying.ts';
+import type { Stop } from '../pipeline/ports/log.ts';
+import { startReporting } from '../pipeline/reports/report-worker.ts';
+import { BARRIERS } from '../pipeline/stream/barriers.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
 import type { Topology } from '../pipeline/stream/topology.ts';
 import { worker } from './worker.ts';
 
-/** Turns alerts into delivery records and jobs. The sending goes on beside it, so no receiver can hold it up. */
+/** Turns alerts into delivery records and jobs. Messages and reports are sent beside it, so no receiver can hold it up. */
 export const notify: Topology = worker(STAGES.notify, {
   outputs: [],
-  barriers: [],
+  barriers: [BARRIERS.historyComplete],
   canWait: true,
-  alongside: startNotifying,
+  async alongside(context): Promise<Stop> {
+    const stops = await Promise.all([startNotifying(context), startReporting(context)]);
+    return async () => void (await Promise.all(stops.map((stop) => stop())));
+  },
   async handle({ records }, context): Promise<void> {
     const intake = await Intake.open(context);
     for (const message of records) {

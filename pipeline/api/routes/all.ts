@@ -12,6 +12,7 @@ import { lookBackRoutes } from './look-back.ts';
 import { mapRoutes } from './map.ts';
 import { orderRoutes } from './orders.ts';
 import { positionRoutes } from './positions.ts';
+import { reportScheduleRoutes } from './report-schedules.ts';
 import { reportRoutes } from './reports.ts';
 import { statusRoutes } from './status.ts';
 import { tripRoutes } from './trips.ts';
@@ -31,6 +32,7 @@ export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = 
   historyRoutes,
   reportRoutes,
   tripRoutes,
+  reportScheduleRoutes,
   keyRoutes,
   statusRoutes,
   mapRoutes,
