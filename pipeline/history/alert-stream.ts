@@ -3,6 +3,7 @@ import { readFenceLabel } from '../../schemas/records/fence-label.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { ALERT_TYPES, type AlertType } from '../../schemas/rules.ts';
 import { type Access, maySee } from '../access/access.ts';
+import { shownTo } from '../access/shown-alert.ts';
 import type { Log, Stop } from '../ports/log.ts';
 import { AlertRow, unpackAlerts } from '../stream/blocks/alert-block.ts';
 import { showAlert } from '../stream/blocks/alert-view.ts';
@@ -61,7 +62,7 @@ export async function streamAlerts(
   function take(row: AlertRow, offset: number, place: Place): void | Promise<void> {
     if (!maySee(access, row.profile.owner) || erased.includes(row, offset)) return;
     if (filter.fenceId !== undefined && readFenceLabel(row.fenceLabel).id !== filter.fenceId) return;
-    return onAlert(showAlert(row), writePlace(place));
+    return onAlert(shownTo(access, showAlert(row)), writePlace(place));
   }
   return SharedFeed.of(log, ALERT_FEED).read({ keys: keysFor(access, filter), take, onGap, onFault }, asked);
 }

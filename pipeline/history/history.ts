@@ -11,6 +11,7 @@ import { VISITS } from '../../schemas/records/visit.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Rejection } from '../../schemas/rejection.ts';
 import { type Access, maySee } from '../access/access.ts';
+import { shownTo } from '../access/shown-alert.ts';
 import { ReadAhead } from '../concurrency/read-ahead.ts';
 import type { Point } from '../geo/box.ts';
 import type { Query, Shortlist, SortKey } from '../ports/history.ts';
@@ -73,7 +74,11 @@ export function historySearch<Item>(
   };
   return {
     query: { ...filters, ...readTimeRange(given, timeZone), descending: order === 'desc' },
-    read: (query) => context.runtime.history.search(record, query),
+    async read(query: Query): Promise<Shortlist<Item>> {
+      const shortlist = await context.runtime.history.search(record, query);
+      for (const match of shortlist.matches) match.item = shownTo(access, match.item as object) as Item;
+      return shortlist;
+    },
     contains,
     accepts(item: Item): boolean {
       const {

@@ -66,10 +66,12 @@ function fenceOf({ fenceId, fenceName, vehicleId }: Alert): string {
   return `"${plain(fenceDisplayName(fence)) || plain(fenceId)}"`;
 }
 
-function measures({ distanceMeters, thresholdMeters, center, speed, type }: Alert): string {
-  let text = '';
+function measures(alert: Alert): string {
+  const { distanceMeters, thresholdMeters, center, aroundVehicleId, speed, type, attributes } = alert;
+  let text = type === 'alarm' ? `: ${plain(String(attributes?.alarm))}` : '';
   if (distanceMeters !== undefined) {
-    text += `, ${Math.round(distanceMeters)} m from the ${center ? 'centre' : 'route'}`;
+    const from = aroundVehicleId ? plain(aroundVehicleId) : `the ${center ? 'centre' : 'route'}`;
+    text += `, ${Math.round(distanceMeters)} m from ${from}`;
     if (thresholdMeters !== undefined) text += ` (limit ${thresholdMeters} m)`;
   }
   if (speed !== undefined && type !== 'silent') text += `, at ${Math.round(speed)} km/h`;

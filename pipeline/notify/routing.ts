@@ -18,7 +18,9 @@ export function isNews(alert: AlertRow): boolean {
   if (alert.skipsRecipients) return false;
   // `initial` means that the vehicle was already there when first checked. It did not enter, but it can breach or leave.
   if (alert.initial && alert.type === 'enter') return false;
-  return alert.reason === undefined && alert.createdAtMs - alert.timeMs <= MAX_ALERT_AGE_MS;
+  // A battery that is charged again ends its breach. But a vehicle that stops matching a `watch` fence has not left it.
+  const isOwnDoing = alert.reason === undefined || (alert.reason === 'unmatched' && alert.type === 'clear');
+  return isOwnDoing && alert.createdAtMs - alert.timeMs <= MAX_ALERT_AGE_MS;
 }
 
 /** Those that want this type of alert. Of several with one address, the first counts. */
