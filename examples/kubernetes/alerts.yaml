@@ -24,7 +24,7 @@ spec:
       containers:
         - name: fenceline
           image: fenceline
-          args: [serve, --roles, "ingest,geofence,notify,dispatch"]
+          args: [serve, --roles, "ingest,geofence,locate,notify,dispatch"]
           envFrom:
             - configMapRef: { name: fenceline }
             - secretRef: { name: fenceline }

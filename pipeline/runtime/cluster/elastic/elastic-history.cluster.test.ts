@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ALERTS } from '../../../../schemas/records/alert.ts';
+import { RECORDS } from '../../../../schemas/records/all.ts';
 import { POSITIONS } from '../../../../schemas/records/position.ts';
 import { REJECTIONS } from '../../../../schemas/records/rejection.ts';
 import { VISITS } from '../../../../schemas/records/visit.ts';
@@ -10,6 +11,7 @@ import { hasCluster } from '../../../../test/servers/cluster-environment.ts';
 import { areaContains } from '../../../geo/box.ts';
 import { attributeFilter } from '../../../search/attribute-match.ts';
 import { showPosition } from '../../../stream/blocks/position-view.ts';
+import { COPY_KINDS } from './templates.ts';
 
 const DAY_MS = 86_400_000;
 const itemsOf = ({ matches }) => matches.map(({ item }) => item);
@@ -19,8 +21,8 @@ describe.skipIf(!hasCluster)('ElasticHistory', () => {
   it('sets up again and again, and is healthy and empty before any write', async () => {
     const { history } = openHistory();
     expect(await history.check()).toEqual({ name: 'elasticsearch' });
-    expect(await history.setUp()).toHaveLength(7);
-    expect(await history.setUp()).toHaveLength(7);
+    expect(await history.setUp()).toHaveLength(RECORDS.length + COPY_KINDS.length);
+    expect(await history.setUp()).toHaveLength(RECORDS.length + COPY_KINDS.length);
     await history.erase([POSITIONS, REJECTIONS], { vehicleId: 'bus' });
     await history.dropBefore(NOON_MS);
     await history.refresh();
