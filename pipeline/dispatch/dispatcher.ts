@@ -23,7 +23,6 @@ import {
   withCourier,
 } from './order-life.ts';
 import { readOrders, rowsOf } from './order-rows.ts';
-import { OrderRecall } from './recall.ts';
 
 /** Past this, an order is better matched on positions that are a little old than not at all. */
 const MAX_POSITIONS_WAIT_MS = 2000;
@@ -31,7 +30,7 @@ const MAX_POSITIONS_WAIT_MS = 2000;
 const MAX_PARTS_WAIT_MS = 2000;
 /** After a round that matched nobody, dispatch rests this many times as long, unless a new command arrives. */
 const REST_PER_RETRY = 4;
-/** The key under which the recall's mark is saved. It cannot be an order's key, since those hold a separator. */
+/** Storage format 1 saved this beside the orders. */
 const MARK_KEY = 'mark';
 
 /**
@@ -41,9 +40,7 @@ const MARK_KEY = 'mark';
 export class Dispatcher implements Machine<Decoded<OrderCommand>> {
   readonly #context: Context;
   readonly #book = new OrderBook();
-  readonly #recall: OrderRecall;
   readonly #lostCouriers: LostCouriers;
-  #hasNewMark = false;
   /** Until when to wait for the rest of each request that has come in part. */
   readonly #partialRequests = new Map<string, number>();
   #nextRetryMs = 0;
@@ -57,7 +54,6 @@ export class Dispatcher implements Machine<Decoded<OrderCommand>> {
 
   constructor(context: Context) {
     this.#context = context;
-    this.#recall = new OrderRecall(context);
     this.#lostCouriers = new LostCouriers(context);
   }
 
@@ -65,14 +61,12 @@ export class Dispatcher implements Machine<Decoded<OrderCommand>> {
     for (const [index, key] of entries.keys.entries()) {
       const value = valueAt(entries, index);
       const saved = value.length > 0 ? JSON.parse(value.toString()) : undefined;
-      if (key === MARK_KEY) this.#recall.mark = saved;
-      else this.#book.restore(key, saved);
+      if (key !== MARK_KEY) this.#book.restore(key, saved);
     }
   }
 
   async prefetch(records: readonly Decoded<OrderCommand>[], nowMs: number): Promise<void> {
     const commands = records.map(({ content }) => content);
-    this.#hasNewMark = await this.#recall.prepare(this.#book, records[0].timeMs);
     const finished = await this.#readFinished(commands);
     const now = new Date(nowMs).toISOString();
     for (const [index, command] of commands.entries()) {
@@ -81,9 +75,9 @@ export class Dispatcher implements Machine<Decoded<OrderCommand>> {
       this.#isPrompted ||= command.type !== 'tick';
     }
     this.#book.applyDeadlines(new Date(records[records.length - 1].timeMs).toISOString(), now);
-    if (!this.#recall.isIncomplete) await this.#releaseLostCouriers(now);
+    await this.#releaseLostCouriers(now);
     const isDue = (this.#isPrompted || nowMs >= this.#nextRetryMs) && !this.#awaitsParts(nowMs);
-    if (isDue && !this.#recall.isIncomplete) this.#matches = await this.#match(this.#book.searching(now));
+    if (isDue) this.#matches = await this.#match(this.#book.searching(now));
   }
 
   decide(_records: readonly Decoded<OrderCommand>[], nowMs: number): Step {
@@ -105,11 +99,8 @@ export class Dispatcher implements Machine<Decoded<OrderCommand>> {
       if (!isFinished(order)) entries.text(JSON.stringify(order));
       entries.end(key);
     }
-    if (this.#hasNewMark) {
-      entries.text(JSON.stringify(this.#recall.mark));
-      entries.end(MARK_KEY);
-    }
-    return { entries: entries.finish(), rows: rowsOf(revisions, this.#book), outputs };
+    // Matching depends on where the couriers are at this moment.
+    return { entries: entries.finish(), rows: rowsOf(revisions, this.#book), outputs, isUnrepeatable: true };
   }
 
   /** The finished orders that the commands name. Only the store remembers those. */
@@ -136,7 +127,6 @@ export class Dispatcher implements Machine<Decoded<OrderCommand>> {
       const key = orderKey(order);
       if (this.#book.get(key) || finished.has(key)) continue;
       this.#book.put(order);
-      this.#recall.apply(this.#book, key);
     }
     if (part?.isLast) this.#partialRequests.delete(part.requestId);
     else if (part) this.#partialRequests.set(part.requestId, Date.parse(now) + MAX_PARTS_WAIT_MS);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { OrderBook } from './order-book.ts';
-import { afterChange, changeOf, orderKey, withCourier } from './order-life.ts';
+import { orderKey, withCourier } from './order-life.ts';
 import { readOrder } from './read-order.ts';
 
 const at = (seconds) => new Date(seconds * 1000).toISOString();
@@ -36,16 +36,13 @@ describe('the order book', () => {
     expect([results, book.get(KEY).status, book.isHeld('ann')]).toEqual([taken, status, isHeld]);
   });
 
-  it('rebuilds an order from its published changes, with who declined it and who did not answer', () => {
+  it('remembers who declined an order and who did not answer', () => {
     const book = offeredToAnn();
     book.answer({ orderId: 'o', action: 'decline', vehicleId: 'ann' }, at(1), at(1));
     book.put(withCourier(book.get(KEY), 'bob', 7, at(2)));
     book.applyDeadlines(at(40), at(40));
     book.put(withCourier(book.get(KEY), 'cy', 9, at(41)));
-    const changes = book.takeRevisions().map(({ after }) => changeOf(after));
-    const rebuilt = [...changes, ...changes].reduce(afterChange, newOrder('o'));
-    expect(rebuilt).toEqual(book.get(KEY));
-    expect(rebuilt).toMatchObject({ vehicleId: 'cy', declinedBy: ['ann'], unansweredBy: ['bob'] });
+    expect(book.get(KEY)).toMatchObject({ vehicleId: 'cy', declinedBy: ['ann'], unansweredBy: ['bob'] });
   });
 
   it('judges an answer by when it was given, however far behind dispatch is', () => {

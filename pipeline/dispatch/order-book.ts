@@ -10,7 +10,7 @@ export interface Revision {
   after: Order;
 }
 
-/** The unfinished orders, and the couriers that they hold. Every change goes through `put` or `adopt`. */
+/** The unfinished orders, and the couriers that they hold. Every change goes through `put`. */
 export class OrderBook {
   readonly #orders = new Map<string, Order>();
   /** Those that are searching or offered, which time alone can change. */
@@ -52,15 +52,6 @@ export class OrderBook {
     const key = orderKey(order);
     const holder = holdsCourier(order) ? this.#holds.get(order.vehicleId as string) : undefined;
     if (holder !== undefined && holder !== key) throw new Error('A courier would hold two orders');
-    this.adopt(order);
-  }
-
-  /**
-   * Records a change that was published before a crash. It does not check that the courier is free, because the
-   * change that freed the courier may be adopted later.
-   */
-  adopt(order: Order): void {
-    const key = orderKey(order);
     this.#revisions.push({ before: this.#orders.get(key), after: order });
     if (isFinished(order)) this.#justFinished.set(key, order);
     this.restore(key, isFinished(order) ? undefined : order);

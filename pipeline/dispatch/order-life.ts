@@ -86,15 +86,6 @@ export function changeOf(order: Order): OrderChange {
   return change;
 }
 
-/** Applies a published change to an order. A change that the order already has is passed over. */
-export function afterChange(order: Order, change: OrderChange): Order {
-  if (change.version <= order.version) return order;
-  const { vehicleId, distanceMeters, offerExpiresAt, ...rest } = order;
-  const wasPassedOn = order.status === 'offered' && ['searching', 'expired'].includes(change.status);
-  const list = change.timestamp < (offerExpiresAt ?? '') ? 'declinedBy' : 'unansweredBy';
-  return { ...(wasPassedOn ? withoutCourier(order, list, change.timestamp) : rest), ...change };
-}
-
 function isCourier(order: Order, vehicleId: string | undefined): boolean {
   return vehicleId === undefined || order.vehicleId === vehicleId;
 }

@@ -10,7 +10,7 @@ import type { Claim, Store } from '../../ports/store.ts';
 import { type Entries, EntriesWriter, unpackEntries, valueAt } from '../../stream/entries.ts';
 import { STAGES } from '../../stream/stages.ts';
 import { redisKey } from './redis-connection.ts';
-import { stateKey } from './redis-store.ts';
+import { stateKey } from './redis-store/keys.ts';
 
 const LOCK_MS = 6000;
 const CHUNKS_PER_READ = 16;

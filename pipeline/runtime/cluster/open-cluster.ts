@@ -1,22 +1,22 @@
 import type { Logger } from 'pino';
 import { FORMAT_VERSION } from '../../../schemas/format.ts';
 import type { ClusterSettings } from '../../../schemas/settings.ts';
+import type { Stop } from '../../ports/log.ts';
 import type { Health, Runtime } from '../../ports/runtime.ts';
 import { BullJobs } from './bull-jobs.ts';
+import { Changelog } from './changelog/changelog.ts';
 import { ElasticHistory } from './elastic/elastic-history.ts';
 import { upgradeFormat1 } from './format-1.ts';
 import { type Brokers, NO_LEADER } from './kafka/brokers.ts';
-import { KafkaLog } from './kafka/kafka-log.ts';
 import { raiseFormat } from './kafka/layout.ts';
 import { topicNames } from './kafka/topic-names.ts';
 import { finishWithin } from './kafka/wakeup.ts';
-import { reachServers, type Servers } from './reach-servers.ts';
+import { reachServers } from './reach-servers.ts';
 import { RedisCells } from './redis-cells.ts';
-import { describeLoss, markRedis } from './redis-health.ts';
+import { redisKey } from './redis-connection.ts';
 import { RedisStore } from './redis-store.ts';
 
 const CHECK_TIMEOUT_MS = 3000;
-const LOSS_CHECK_INTERVAL_MS = 10_000;
 const LAST_WRITES_MS = 1000;
 
 /** Waits for Kafka and Redis, and creates missing topics. Elasticsearch may come later: only history needs it. */
@@ -27,21 +27,23 @@ export async function openCluster(settings: ClusterSettings, logger: Logger): Pr
     logger.info(`Created the Kafka topics ${created.map(({ name }) => name).join(', ')}`);
   for (const warning of warnings) logger.warn(warning);
 
-  const log = new KafkaLog(brokers, producer, layout);
-  const store = new RedisStore(redis, settings, log);
+  const log = await servers.openLog();
+  const endOffset = async (): Promise<number> =>
+    (await brokers.edgeOffsets(log.nameOf('changelog'), 'end'))[0];
+  const changelog = new Changelog({ redis, log, endOffset, settings, logger });
+  const store = new RedisStore(redis, settings, log, changelog);
+  let stopChangelog: Stop | undefined;
   try {
+    stopChangelog = await changelog.start();
     await upgradeFormat1({ redis, log, store, settings }, logger);
     await raiseFormat(brokers, producer, layout, FORMAT_VERSION);
   } catch (error) {
+    await stopChangelog?.();
     servers.close();
     throw error;
   }
   const history = new ElasticHistory(settings, logger);
   const jobs = new BullJobs(settings, logger);
-  const findLoss = lossFinder(servers, settings, logger);
-  const lookForLoss = (): Promise<unknown> => findLoss().catch(() => {});
-  const timer = setInterval(lookForLoss, LOSS_CHECK_INTERVAL_MS).unref();
-  await lookForLoss();
 
   return {
     name: 'cluster',
@@ -53,36 +55,26 @@ export async function openCluster(settings: ClusterSettings, logger: Logger): Pr
     async check(): Promise<Health[]> {
       let loss: Health | undefined;
       const healths = await Promise.all([
-        probe('kafka', () => requireLeaders(brokers)),
+        probe('kafka', async () => {
+          await requireLeaders(brokers);
+          loss = await log.losses.problem();
+        }),
         probe('redis', async () => {
-          loss = await findLoss();
+          // A write, which a replica, a full Redis and a user without the right all refuse.
+          await redis.set(redisKey(settings, 'probe'), '', 'PX', CHECK_TIMEOUT_MS);
+          changelog.requireWhole();
         }),
         history.check(),
       ]);
       return loss ? [...healths, loss] : healths;
     },
     async close(): Promise<void> {
-      clearInterval(timer);
+      await stopChangelog();
       await Promise.allSettled([log.close(), jobs.close()]);
       // The answer comes after those of the outboxes' last drains, which nothing else waits for.
       await Promise.allSettled([finishWithin(LAST_WRITES_MS, redis.ping()), history.close()]);
       servers.close();
     },
-  };
-}
-
-/** Each loss is logged once. */
-function lossFinder(
-  { redis, layout }: Servers,
-  settings: ClusterSettings,
-  logger: Logger,
-): () => Promise<Health | undefined> {
-  let logged: string | undefined;
-  return async () => {
-    const loss = describeLoss(await markRedis(redis, settings), layout.redisMark, Date.now());
-    if (loss && loss.problem !== logged) logger.error(loss.problem);
-    logged = loss?.problem;
-    return loss;
   };
 }
 

@@ -30,12 +30,17 @@ export class RedisCells implements Cells {
     this.#run = defineScripts(redis, CELL_SCRIPTS);
   }
 
-  async lastPositions(vehicleIds: readonly string[]): Promise<(LastPosition | undefined)[]> {
+  async lastPositions(
+    vehicleIds: readonly string[],
+    withHidden = false,
+  ): Promise<(LastPosition | undefined)[]> {
     const found: (LastPosition | undefined)[] = [];
     for (let start = 0; start < vehicleIds.length; start += MAX_IDS_PER_TRIP) {
       const ids = vehicleIds.slice(start, start + MAX_IDS_PER_TRIP);
       const rows = await this.#redis.hmgetBuffer(this.#keys[0], ...ids);
-      found.push(...rows.map((row, index) => (row ? readLastPosition(ids[index], row) : undefined)));
+      found.push(
+        ...rows.map((row, index) => (row ? readLastPosition(ids[index], row, withHidden) : undefined)),
+      );
     }
     return found;
   }

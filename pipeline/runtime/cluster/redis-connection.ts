@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { type Command, Redis } from 'ioredis';
+import { type Command, Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
 import type { ClusterSettings } from '../../../schemas/settings.ts';
 
@@ -14,31 +14,55 @@ const COMMAND_TIMEOUT_MS = 8000;
 /** Connects at the first command, and again whenever the connection is lost. */
 export function connectRedis(settings: ClusterSettings, logger: Logger): Redis {
   const url = new URL(settings.redisUrl);
-  // Hosted servers are found by the name in the handshake, which may not be an address.
-  const servername = isIP(url.hostname.replace(/^\[|\]$/g, '')) ? undefined : url.hostname;
+  const place = settings.redisSentinels ? `The Redis master ${url.hostname}` : `Redis at ${url.host}`;
   const redis = new Redis(settings.redisUrl, {
     lazyConnect: true,
     connectTimeout: CONNECT_TIMEOUT_MS,
     socketTimeout: SILENCE_TIMEOUT_MS,
     maxRetriesPerRequest: ATTEMPTS_PER_COMMAND,
-    retryStrategy: (attempt: number): number => Math.min(attempt * 100, MAX_RECONNECT_DELAY_MS),
+    retryStrategy: reconnectDelayMs,
     // After a failover, the old address may answer as a replica.
     reconnectOnError: (error: Error): boolean => error.message.startsWith('READONLY'),
-    ...(url.protocol === 'rediss:' && { tls: { ca: settings.certificateAuthority, servername } }),
+    ...routeTo(url, settings),
   });
 
   let fault: string | undefined;
   redis.on('error', (error: NodeJS.ErrnoException) => {
     const isNew = fault === undefined;
-    fault = `Redis at ${url.host}: ${error.message || error.code}`;
+    fault = `${place}: ${error.message || error.code}`;
     if (isNew) logger.warn(fault);
   });
   redis.on('ready', () => {
-    if (fault) logger.info(`Redis at ${url.host} is back`);
+    if (fault) logger.info(`${place} is back`);
     fault = undefined;
   });
-  failPlainly(redis, () => fault ?? `Redis at ${url.host}: no answer`);
+  failPlainly(redis, () => fault ?? `${place}: no answer`);
   return redis;
+}
+
+function reconnectDelayMs(attempt: number): number {
+  return Math.min(attempt * 100, MAX_RECONNECT_DELAY_MS);
+}
+
+function routeTo(url: URL, { redisSentinels, certificateAuthority: ca }: ClusterSettings): RedisOptions {
+  const isTls = url.protocol === 'rediss:';
+  if (!redisSentinels) {
+    // Hosted servers are found by the name in the handshake, which may not be an address.
+    const servername = isIP(url.hostname.replace(/^\[|\]$/g, '')) ? undefined : url.hostname;
+    return isTls ? { tls: { ca, servername } } : {};
+  }
+  return {
+    name: decodeURIComponent(url.hostname),
+    // ioredis reorders this list, and adds to it.
+    sentinels: redisSentinels.addresses.map((address) => ({ ...address })),
+    sentinelUsername: redisSentinels.username,
+    sentinelPassword: redisSentinels.password,
+    sentinelCommandTimeout: CONNECT_TIMEOUT_MS,
+    sentinelRetryStrategy: reconnectDelayMs,
+    // A master that has been replaced takes writes for some seconds more, and then drops them.
+    failoverDetector: true,
+    ...(isTls && { tls: { ca }, sentinelTLS: { ca }, enableTLSForSentinelMode: true }),
+  };
 }
 
 /** Parts are joined as they are, so only the last may be a user's text. */

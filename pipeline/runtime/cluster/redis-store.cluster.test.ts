@@ -15,10 +15,7 @@ describe.skipIf(!hasCluster)('the store on Redis', () => {
     cluster = new TestCluster();
     runtime = await cluster.open();
   });
-  afterEach(() => {
-    vi.useRealTimers();
-    return cluster.remove();
-  });
+  afterEach(() => cluster.remove());
 
   it('publishes, at the next claim and only then, the outputs of a commit that could not', async () => {
     const outputs = [
@@ -27,7 +24,10 @@ describe.skipIf(!hasCluster)('the store on Redis', () => {
       { topic: 'assignments', key: 'b', value: null },
     ];
     const { claim } = await claimState(runtime.store);
-    vi.spyOn(runtime.log, 'append').mockRejectedValueOnce(new Error('Kafka is down'));
+    const append = runtime.log.append.bind(runtime.log);
+    vi.spyOn(runtime.log, 'append').mockImplementation((records) =>
+      records[0].topic === 'changelog' ? append(records) : Promise.reject(new Error('Kafka is down')),
+    );
     await expect(claim.commit(stepOf([['key', 'value']], { outputs }), 4)).rejects.toThrow('Kafka is down');
     expect(await claim.commit(stepOf([]), 5)).toBe(false);
     expect(await published()).toEqual([]);
@@ -55,23 +55,6 @@ describe.skipIf(!hasCluster)('the store on Redis', () => {
     expect(await claim.commit(stepOf([['key', 'third']]), 3)).toBe(false);
     const next = await claimState(runtime.store);
     expect([next.claim.nextOffset, next.state.get('key')]).toEqual([1, 'first']);
-  });
-
-  it('voids a claim when Redis is emptied, and says for a day what that cost', async () => {
-    const lossOf = async (runtime) =>
-      (await runtime.check()).find(({ name }) => name === 'redis-data')?.problem;
-    const { claim } = await claimState(runtime.store);
-    await claim.commit(stepOf([['key', 'value']]), 1);
-    expect(await lossOf(runtime)).toBeUndefined();
-    await cluster.emptyRedis();
-    expect(await claim.commit(stepOf([]), 2)).toBe(false);
-    const next = await claimState(runtime.store);
-    expect([next.claim.nextOffset, next.state.size]).toEqual([undefined, 0]);
-
-    expect(await lossOf(runtime)).toMatch(/emptied.*Open visits/);
-    expect(await lossOf(await cluster.open())).toBe(await lossOf(runtime));
-    vi.setSystemTime(Date.now() + 25 * 3_600_000);
-    expect(await lossOf(runtime)).toBeUndefined();
   });
 
   it('keeps the state and forgets the offset when Kafka is emptied', async () => {

@@ -5,13 +5,12 @@ import type { Log, OutgoingRecord } from '../../ports/log.ts';
 import type { Claim, Row, RowChange, RowRange, Step, Store } from '../../ports/store.ts';
 import { type Entries, EntriesWriter } from '../../stream/entries.ts';
 import type { ReadMark } from '../../stream/read-mark.ts';
-import { vehicleKeys } from './redis-cells/scripts.ts';
-import { redisKey } from './redis-connection.ts';
-import { type Argument, defineScripts } from './redis-scripts.ts';
+import type { Changelog } from './changelog/changelog.ts';
+import type { Argument } from './redis-scripts.ts';
+import { partitionKeys } from './redis-store/keys.ts';
 import { packOutbox, unpackOutbox } from './redis-store/outbox.ts';
-import { type RunStoreScript, STORE_SCRIPTS } from './redis-store/scripts.ts';
 import { stateArguments } from './redis-store/state-changes.ts';
-import { Tables } from './redis-store/tables.ts';
+import { addRowChanges, Tables } from './redis-store/tables.ts';
 
 const KEYS_PER_READ = 2000;
 
@@ -22,43 +21,44 @@ export interface OutputLog extends Pick<Log, 'append'> {
   readonly id: string;
 }
 
-export function stateKey(settings: ClusterSettings, part: string, worker: string, partition: number): string {
-  return redisKey(settings, 'state', part, partition, worker);
-}
-
 /** Workers' state and small tables, in Redis. redis-store/scripts.ts says what each key holds. */
 export class RedisStore implements Store {
   readonly #redis: Redis;
   readonly #settings: ClusterSettings;
   readonly #log: OutputLog;
-  readonly #run: RunStoreScript;
+  readonly #changelog: Changelog;
   readonly #tables: Tables;
 
-  constructor(redis: Redis, settings: ClusterSettings, log: OutputLog) {
+  constructor(redis: Redis, settings: ClusterSettings, log: OutputLog, changelog: Changelog) {
     this.#redis = redis;
     this.#settings = settings;
     this.#log = log;
-    this.#run = defineScripts(redis, STORE_SCRIPTS);
-    this.#tables = new Tables(redis, this.#run, settings);
+    this.#changelog = changelog;
+    this.#tables = new Tables(changelog, settings);
   }
 
   async claim(worker: string, partition: number, restore: (entries: Entries) => void): Promise<Claim> {
-    const stateKeys = ['head', 'entries', 'vehicles'].map((part) =>
-      stateKey(this.#settings, part, worker, partition),
-    );
-    const [head, entries, vehicles] = stateKeys;
+    const changelog = this.#changelog;
+    const stateKeys = partitionKeys(this.#settings, worker, partition);
+    const [head, entries, vehicles, vehicleRows] = stateKeys;
     const id = randomUUID();
-    const [offset, logId, outbox, savedMark] = await this.#run<Head>('storeClaim', [head], [id]);
+    // The commit that left an outbox may have been waiting for the changelog.
+    const [offset, logId, outbox, savedMark] = await changelog.run<Head>(
+      'storeClaim',
+      [head],
+      [id],
+      (found) => (found[2]?.length ? changelog.flush() : undefined),
+    );
     if (outbox?.length) await this.#publish(unpackOutbox(outbox), head, id, 0);
     // These take many reads. If another worker changes the state meanwhile, it has voided this claim first.
     for await (const pairs of this.#redis.hscanBufferStream(entries, { count: KEYS_PER_READ }))
       restore(entriesOf(pairs));
-    const [rows] = vehicleKeys(this.#settings);
     for await (const ids of this.#redis.sscanBufferStream(vehicles, { count: KEYS_PER_READ })) {
-      const values = ids.length > 0 ? await this.#redis.hmgetBuffer(rows, ...ids) : [];
+      const values = ids.length > 0 ? await this.#redis.hmgetBuffer(vehicleRows, ...ids) : [];
       restore(entriesOf(values.flatMap((value, index) => (value ? [ids[index], value] : []))));
     }
 
+    const hasOffset = offset !== null && String(logId) === this.#log.id;
     let commits = 0;
     let isVoid = false;
     const commit = async (step: Step, nextOffset: number, mark?: ReadMark): Promise<boolean> => {
@@ -66,31 +66,33 @@ export class RedisStore implements Store {
       // It stays void until the outputs are out. A later commit would overwrite an outbox that was never published.
       isVoid = true;
       const { outputs, rows = [] } = step;
-      const keys = [...stateKeys, ...vehicleKeys(this.#settings)];
-      const packed = outputs.length > 0 ? packOutbox(outputs) : '';
+      // Any other commit can be made again from the input, starting at an offset that the changelog has.
+      const isUrgent = (!hasOffset && commits === 0) || (step.isUnrepeatable && outputs.length > 0);
+      const keys = [...stateKeys];
       const args: Argument[] = [
         id,
         commits,
         commits + 1,
         nextOffset,
         this.#log.id,
-        packed,
+        outputs.length > 0 ? packOutbox(outputs) : '',
         mark ? JSON.stringify(mark) : '',
+        isUrgent ? 'urgent' : '',
         ...stateArguments(step),
       ];
-      this.#tables.addChanges(rows, keys, args);
-      if ((await this.#run<number>('storeCommit', keys, args)) === 0) return false;
+      addRowChanges(this.#settings, rows, keys, args);
+      const isSaved = await changelog.run<number>('storeCommit', keys, args, (answer) =>
+        answer && isUrgent ? changelog.flush() : undefined,
+      );
+      if (!isSaved) return false;
       commits++;
       if (outputs.length > 0) await this.#publish(outputs, head, id, commits);
       isVoid = false;
       return true;
     };
-    if (!offset || String(logId) !== this.#log.id) return { nextOffset: undefined, commit };
-    return {
-      nextOffset: Number(offset),
-      mark: savedMark?.length ? JSON.parse(String(savedMark)) : undefined,
-      commit,
-    };
+    if (!hasOffset) return { nextOffset: undefined, commit };
+    const mark = savedMark?.length ? JSON.parse(String(savedMark)) : undefined;
+    return { nextOffset: Number(offset), mark, commit };
   }
 
   get(table: string, keys: readonly string[]): Promise<(string | undefined)[]> {
@@ -105,6 +107,10 @@ export class RedisStore implements Store {
     return this.#tables.write(changes);
   }
 
+  onRecovery(listener: () => void): () => void {
+    return this.#changelog.onRecovery(listener);
+  }
+
   async #publish(
     outbox: readonly OutgoingRecord[],
     head: string,
@@ -113,7 +119,7 @@ export class RedisStore implements Store {
   ): Promise<void> {
     await this.#log.append(outbox);
     // Nothing waits for this. If it is lost, the next claim publishes the same records again, with the same ids.
-    this.#run('storeDrain', [head], [claimId, commits]).catch(() => {});
+    this.#changelog.run('storeDrain', [head], [claimId, commits]).catch(() => {});
   }
 }
 

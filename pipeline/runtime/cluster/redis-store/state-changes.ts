@@ -12,7 +12,10 @@ import type { Argument } from '../redis-scripts.ts';
  * 3. The same vehicles again, as GEOADD takes them: the longitude, the latitude and the id.
  * 4. Other vehicles: the id, the row or '' to delete it, and the latitude, or 'listed' if it has none, or 'hidden'.
  */
-export function stateArguments({ entries, holdsVehicles }: Step): Argument[] {
+export function stateArguments({
+  entries,
+  holdsVehicles,
+}: Pick<Step, 'entries' | 'holdsVehicles'>): Argument[] {
   const lists: Argument[][] = [[], [], [], []];
   const [others, placedRows, places, unplaced] = lists;
   // A key can come twice, as when a vehicle is erased and reports again. The lists keep no order between them.

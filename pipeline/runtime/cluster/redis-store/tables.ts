@@ -1,29 +1,33 @@
-import type { Redis } from 'ioredis';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import type { Row, RowChange, RowRange } from '../../../ports/store.ts';
+import type { Changelog } from '../changelog/changelog.ts';
+import { finishWithin } from '../kafka/wakeup.ts';
 import { redisKey } from '../redis-connection.ts';
 import type { Argument } from '../redis-scripts.ts';
-import type { RunStoreScript } from './scripts.ts';
 
 /** No UTF-8 text holds this byte, so it sorts after every key that a prefix starts. */
 const PAST_ALL_TEXT = Buffer.from([0xff]);
+/** A write that Kafka does not take in this time stands all the same. Redis remembers that it has yet to be copied. */
+const MAX_LOG_WAIT_MS = 1000;
 
 /** A table is a hash of its rows, and a sorted set that keeps their keys in order. */
 export class Tables {
-  readonly #redis: Redis;
-  readonly #run: RunStoreScript;
+  readonly #changelog: Changelog;
   readonly #settings: ClusterSettings;
 
-  constructor(redis: Redis, run: RunStoreScript, settings: ClusterSettings) {
-    this.#redis = redis;
-    this.#run = run;
+  constructor(changelog: Changelog, settings: ClusterSettings) {
+    this.#changelog = changelog;
     this.#settings = settings;
   }
 
   async get(table: string, keys: readonly string[]): Promise<(string | undefined)[]> {
     if (keys.length === 0) return [];
-    const values = (await this.#redis.call('HMGET', [this.#keysOf(table)[0], ...keys])) as (string | null)[];
-    return values.map((value) => value ?? undefined);
+    const values = await this.#changelog.run<(Buffer | null)[]>(
+      'storeGet',
+      keysOf(this.#settings, table),
+      keys,
+    );
+    return values.map((value) => value?.toString());
   }
 
   async scan(table: string, { prefix, after, descending, limit }: RowRange): Promise<Row[]> {
@@ -38,7 +42,10 @@ export class Tables {
           cursor && cursor.compare(first) >= 0 ? bound('(', cursor) : bound('[', first),
           bound('(', past),
         ];
-    const rows = await this.#run<Buffer[][]>('storeScan', this.#keysOf(table), [...range, limit]);
+    const rows = await this.#changelog.run<Buffer[][]>('storeScan', keysOf(this.#settings, table), [
+      ...range,
+      limit,
+    ]);
     return rows.map(([key, value]) => ({ key: String(key), value: String(value) }));
   }
 
@@ -46,28 +53,36 @@ export class Tables {
     if (changes.length === 0) return true;
     const keys: string[] = [];
     const args: Argument[] = [];
-    this.addChanges(changes, keys, args);
-    return (await this.#run<number>('storeWrite', keys, args)) === 1;
+    addRowChanges(this.#settings, changes, keys, args);
+    const outcome = await this.#changelog.run<number>('storeWrite', keys, args, (answer) =>
+      answer === 2 ? finishWithin(MAX_LOG_WAIT_MS, this.#changelog.flush()) : undefined,
+    );
+    return outcome > 0;
   }
+}
 
-  /** Adds changes to a script's keys and arguments, in the form that scripts.ts reads. */
-  addChanges(changes: readonly RowChange[], keys: string[], args: Argument[]): void {
-    const places = new Map<string, number>();
-    for (const { table, key, value, expected } of changes) {
-      // Lua counts from 1.
-      if (!places.has(table)) places.set(table, keys.push(...this.#keysOf(table)) - 1);
-      args.push(
-        places.get(table) as number,
-        key,
-        marked(value),
-        expected === undefined ? '' : marked(expected),
-      );
-    }
+/** Adds changes to a script's keys and arguments, in the form that scripts.ts reads. */
+export function addRowChanges(
+  settings: ClusterSettings,
+  changes: readonly RowChange[],
+  keys: string[],
+  args: Argument[],
+): void {
+  const places = new Map<string, number>();
+  for (const { table, key, value, expected } of changes) {
+    // Lua counts from 1.
+    if (!places.has(table)) places.set(table, keys.push(...keysOf(settings, table)) - 1);
+    args.push(
+      places.get(table) as number,
+      key,
+      marked(value),
+      expected === undefined ? '' : marked(expected),
+    );
   }
+}
 
-  #keysOf(table: string): [rows: string, order: string] {
-    return [redisKey(this.#settings, 'rows', table), redisKey(this.#settings, 'row-order', table)];
-  }
+function keysOf(settings: ClusterSettings, table: string): [rows: string, order: string] {
+  return [redisKey(settings, 'rows', table), redisKey(settings, 'row-order', table)];
 }
 
 function marked(value: string | null): string {
