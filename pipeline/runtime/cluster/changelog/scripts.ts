@@ -17,6 +17,8 @@ export const LEASE_MS = 3000;
 
 /** Copying a busy partition's rows at every commit would cost more than judging them. So it waits, by its size. */
 const WAIT_MS = { least: 1000, perField: 5, most: 300_000 };
+/** Redis does nothing else while a unit is read, so none is left to grow past this. */
+const MAX_WAITING_FIELDS = 100_000;
 /** A round takes no further unit that can wait once it has this many fields. */
 const FIELDS_PER_ROUND = 5000;
 
@@ -31,13 +33,21 @@ local function nowMs()
   return time[1] * 1000 + math.floor(time[2] / 1000)
 end`;
 
-/** Starts a script that reads or changes data. It calls `noteFields` and `noteUnit` for what it changes. */
+/** Starts a script that reads or changes data. It calls `noteField` for what it changes, and then `noteUnit`. */
 export const IN_EPOCH = `${PRELUDE}
 if redis.call('HGET', logHead, 'epoch') ~= token then return redis.error_reply('${WRONG_EPOCH} Redis may have lost data') end
-local function noteFields(key, ...)
-  redis.call('SADD', log .. 'changed:' .. string.sub(key, #prefix + 1), ...)
+local noted = {}
+local function noteField(key, field)
+  local fields = noted[key] or {}
+  noted[key] = fields
+  fields[#fields + 1] = field
 end
 local function noteUnit(key, isUrgent)
+  for source, fields in pairs(noted) do
+    local changed = log .. 'changed:' .. string.sub(source, #prefix + 1)
+    for first = 1, #fields, 2000 do redis.call('SADD', changed, unpack(fields, first, math.min(first + 1999, #fields))) end
+  end
+  noted = {}
   redis.call('ZADD', log .. 'due', 'LT', isUrgent and 0 or nowMs(), string.sub(key, #prefix + 1))
 end`;
 
@@ -46,7 +56,7 @@ export const UNDER_LEASE = `${PRELUDE}
 if redis.call('HGET', logHead, 'holder') ~= token then
   return redis.error_reply('LEASELOST Redis lost data again, or another process took over its changelog')
 end
-local function noteFields() end
+local function noteField() end
 local function noteUnit() end`;
 
 const LEASE = `
@@ -79,11 +89,13 @@ if isLeased() then return {'busy', takes, acked} end
 if redis.call('EXISTS', log .. 'backlog') == 1 then
   -- A full Redis refuses only a script's first write, which must not be the one that removes these.
   redis.call('HSET', logHead, 'takes', takes)
+  local sources = {}
   for _, name in ipairs(redis.call('SPOP', log .. 'backlog', ${FIELDS_PER_ROUND})) do
     local source, field = string.match(name, '^([^/]*)/(.*)')
-    noteFields(prefix .. source, field)
-    noteUnit(prefix .. string.gsub(source, '^state:%a+', 'state:head'), true)
+    noteField(prefix .. source, field)
+    sources[source] = true
   end
+  for source in pairs(sources) do noteUnit(prefix .. string.gsub(source, '^state:%a+', 'state:head'), true) end
 end
 
 local due, room, now = redis.call('ZRANGE', log .. 'due', 0, -1, 'WITHSCORES'), ${FIELDS_PER_ROUND}, nowMs()
@@ -91,6 +103,7 @@ for i = 1, #due, 2 do
   local count, sinceMs = 0, tonumber(due[i + 1])
   for _, source in ipairs(sourcesOf(due[i])) do count = count + redis.call('SCARD', log .. 'changed:' .. source) end
   local waitMs = math.min(math.max(count * ${WAIT_MS.perField}, ${WAIT_MS.least}), ${WAIT_MS.most})
+  if count >= ${MAX_WAITING_FIELDS} then waitMs = 0 end
   if sinceMs == 0 or (room > 0 and (ARGV[2] == 'hurry' or math.abs(now - sinceMs) >= waitMs)) then
     room = room - count
     redis.call('SADD', log .. 'units', due[i])
@@ -107,7 +120,8 @@ for _, unit in ipairs(units) do
   redis.call('ZREM', log .. 'due', unit)
   for _, source in ipairs(sourcesOf(unit)) do
     local changed, taken = log .. 'changed:' .. source, log .. 'taken:' .. source
-    redis.call('SUNIONSTORE', taken, taken, changed)
+    if redis.call('EXISTS', taken) == 0 and redis.call('EXISTS', changed) == 1 then redis.call('RENAME', changed, taken)
+    else redis.call('SUNIONSTORE', taken, taken, changed) end
     redis.call('UNLINK', changed)
     local fields = redis.call('SMEMBERS', taken)
     local hash = prefix .. (string.match(source, '^state:vehicles:') and 'vehicle:rows' or source)

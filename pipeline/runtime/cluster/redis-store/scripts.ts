@@ -28,11 +28,11 @@ local function changeRows(first)
       redis.call('ZADD', KEYS[at + 1], 0, key)
     end
     if isChanged and not isTransient[KEYS[at]] then
-      noteFields(KEYS[at], key)
-      if not isNoted[at] then noteUnit(KEYS[at], true) end
+      noteField(KEYS[at], key)
       isNoted[at] = true
     end
   end
+  for at in pairs(isNoted) do noteUnit(KEYS[at], true) end
   return next(isNoted) ~= nil
 end`;
 
@@ -49,7 +49,7 @@ end
 local first, last = nextList()
 for i = first, last, 2 do
   if ARGV[i + 1] == '' then redis.call('HDEL', entries, ARGV[i]) else redis.call('HSET', entries, ARGV[i], ARGV[i + 1]) end
-  noteFields(entries, ARGV[i])
+  noteField(entries, ARGV[i])
 end
 
 first, last = nextList()
@@ -58,18 +58,17 @@ for i = first, last, 2000 do redis.call('HSET', rows, unpack(ARGV, i, math.min(i
 first, last = nextList()
 for i = first, last, 600 do
   local partLast = math.min(i + 599, last)
-  local moved = {}
-  for id = i + 2, partLast, 3 do moved[#moved + 1] = ARGV[id] end
-  noteFields(members, unpack(moved))
+  for id = i + 2, partLast, 3 do noteField(members, ARGV[id]) end
   if redis.call('GEOADD', cells, unpack(ARGV, i, partLast)) > 0 then
-    local scored = {}
-    for _, id in ipairs(moved) do
+    local added, scored = {}, {}
+    for id = i + 2, partLast, 3 do
+      added[#added + 1] = ARGV[id]
       scored[#scored + 1] = '0'
-      scored[#scored + 1] = id
+      scored[#scored + 1] = ARGV[id]
     end
-    redis.call('SADD', members, unpack(moved))
+    redis.call('SADD', members, unpack(added))
     redis.call('ZADD', ids, unpack(scored))
-    redis.call('ZREM', polar, unpack(moved))
+    redis.call('ZREM', polar, unpack(added))
   end
 end
 
@@ -78,7 +77,7 @@ for i = first, last, 3 do
   local id, row, where = ARGV[i], ARGV[i + 1], ARGV[i + 2]
   if row == '' then redis.call('HDEL', rows, id) else redis.call('HSET', rows, id, row) end
   redis.call(row == '' and 'SREM' or 'SADD', members, id)
-  noteFields(members, id)
+  noteField(members, id)
   hasErased = hasErased or row == ''
   redis.call('ZREM', cells, id)
   if tonumber(where) then redis.call('ZADD', polar, where, id) else redis.call('ZREM', polar, id) end
@@ -97,7 +96,7 @@ return redis.call('HMGET', KEYS[1], 'offset', 'log', 'outbox', 'mark')`,
     redis.call('HSET', KEYS[1], 'commit', ARGV[3], 'offset', ARGV[4], 'log', ARGV[5], 'outbox', ARGV[6], 'mark', ARGV[7])
     local at = 9
 ${CHANGE_STATE}
-    noteFields(KEYS[1], '${LOGGED_HEAD_FIELDS.join("', '")}')
+    for _, field in ipairs({'${LOGGED_HEAD_FIELDS.join("', '")}'}) do noteField(KEYS[1], field) end
     -- Rows are copied at once, and the state that they came from must go with them.
     noteUnit(KEYS[1], changeRows(at) or hasErased or ARGV[8] == 'urgent')
     return 1`,
@@ -106,7 +105,7 @@ ${CHANGE_STATE}
     local head = redis.call('HMGET', KEYS[1], 'claim', 'commit')
     if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return end
     redis.call('HDEL', KEYS[1], 'outbox')
-    noteFields(KEYS[1], 'outbox')
+    noteField(KEYS[1], 'outbox')
     noteUnit(KEYS[1], false)`,
 
   /** Answers 0 if it is refused, 1 if it is done, and 2 if the changelog has yet to copy it. */
@@ -121,7 +120,10 @@ ${CHANGE_STATE}
 
   storeGet: `${IN_EPOCH}
     local values = {}
-    for i, key in ipairs(ARGV) do values[i] = redis.call('HGET', KEYS[1], key) end
+    for first = 1, #ARGV, 2000 do
+      local some = redis.call('HMGET', KEYS[1], unpack(ARGV, first, math.min(first + 1999, #ARGV)))
+      for place, value in ipairs(some) do values[first + place - 1] = value end
+    end
     return values`,
 
   storeScan: `${IN_EPOCH}
