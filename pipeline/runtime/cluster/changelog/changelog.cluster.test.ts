@@ -11,7 +11,9 @@ describe.skipIf(!hasCluster)('the changelog', () => {
   let runtime;
   const put = (key, value, store = runtime.store) => store.write([{ table: 'rows', key, value }]);
   const rowsIn = async ({ store }) =>
-    Object.fromEntries((await store.scan('rows', { prefix: '', limit: 10_000 })).map((row) => [row.key, row.value]));
+    Object.fromEntries(
+      (await store.scan('rows', { prefix: '', limit: 10_000 })).map((row) => [row.key, row.value]),
+    );
   const untilLogged = (name, text) =>
     vi.waitFor(async () => {
       const record = (await readAll(runtime.log, 'changelog')).findLast(({ key }) => key === name);
@@ -35,9 +37,11 @@ describe.skipIf(!hasCluster)('the changelog', () => {
     const stores = [runtime.store, (await cluster.open()).store];
     const key = fc.constantFrom('a', 'a/b', '', '🚌', 'begin', '\u001f');
     const writes = fc.sample(fc.tuple(key, fc.option(fc.string(), { freq: 3 })), { seed: 16, numRuns: 200 });
-    await Promise.all(stores.map(async (store, half) => {
-      for (const [each, value] of writes.slice(100 * half, 100 * half + 40)) await put(each, value, store);
-    }));
+    await Promise.all(
+      stores.map(async (store, half) => {
+        for (const [each, value] of writes.slice(100 * half, 100 * half + 40)) await put(each, value, store);
+      }),
+    );
     await Promise.all([put('empty', ''), put('large', 'x'.repeat(3_000_000))]);
     const before = await rowsIn(runtime);
     await untilLogged('rows:rows/large', before.large);
@@ -49,7 +53,14 @@ describe.skipIf(!hasCluster)('the changelog', () => {
     runtime.store.onRecovery(recovered);
     const { claim } = await claimState(runtime.store);
     await claim.commit(stepOf([['gone', 'soon']]), 1);
-    await claim.commit(stepOf([['key', 'value'], ['gone', '']]), 2, { epoch: 3, timeMs: 4 });
+    await claim.commit(
+      stepOf([
+        ['key', 'value'],
+        ['gone', ''],
+      ]),
+      2,
+      { epoch: 3, timeMs: 4 },
+    );
     await untilLogged('state:head:0:worker/offset', '2');
     await untilLogged('state:entries:0:worker/key', 'value');
     await cluster.emptyRedis();
@@ -72,7 +83,9 @@ describe.skipIf(!hasCluster)('the changelog', () => {
       return fail();
     });
     const outputs = [{ topic: 'assignments', key: 'order', value: 'to Ann' }];
-    await expect(claim.commit(stepOf([['order', 'Ann']], { outputs, isUnrepeatable: true }), 2)).rejects.toThrow('dies');
+    await expect(
+      claim.commit(stepOf([['order', 'Ann']], { outputs, isUnrepeatable: true }), 2),
+    ).rejects.toThrow('dies');
     const next = await claimState((await rebuilt()).store);
     expect([next.claim.nextOffset, next.state.get('order')]).toEqual([2, 'Ann']);
     expect((await readAll(runtime.log, 'assignments')).map(textOf)).toEqual(['to Ann']);
@@ -99,7 +112,11 @@ describe.skipIf(!hasCluster)('the changelog', () => {
   });
 
   it('copies all that Redis holds into a topic that is new, as after an upgrade', async () => {
-    const rows = Array.from({ length: 6000 }, (_, index) => ({ table: 'rows', key: `k${index}`, value: 'v' }));
+    const rows = Array.from({ length: 6000 }, (_, index) => ({
+      table: 'rows',
+      key: `k${index}`,
+      value: 'v',
+    }));
     await (await claimState(runtime.store)).claim.commit(stepOf([['key', 'value']], { rows }), 7);
     await cluster.closeAll();
     await cluster.withAdmin(async (admin) => {
@@ -121,7 +138,9 @@ describe.skipIf(!hasCluster)('the changelog', () => {
     const topic = `${cluster.settings.prefix}.changelog`;
     const configs = { 'cleanup.policy': 'compact', 'segment.ms': '100', 'min.cleanable.dirty.ratio': '0' };
     const configEntries = Object.entries(configs).map(([name, value]) => ({ name, value }));
-    await cluster.withAdmin((admin) => admin.alterConfigs({ resources: [{ type: 2, name: topic, configEntries }] }));
+    await cluster.withAdmin((admin) =>
+      admin.alterConfigs({ resources: [{ type: 2, name: topic, configEntries }] }),
+    );
     await put('old', 'kept');
     await put('erased', 'secret');
     await put('erased', null);
