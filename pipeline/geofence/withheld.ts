@@ -11,16 +11,15 @@ const UPLOAD_PACE = 2;
 
 /** Sends the withheld alerts of the visits that turn out to have lasted until their fence was drawn. */
 export function releaseWithheld(geofencer: Geofencer, tick?: Tick): void {
-  const { alerts, vehicles, view } = geofencer;
+  const { alerts, vehicles } = geofencer;
   for (const vehicleId of alerts.withholdingFor) {
     const slot = vehicles.slotOf(vehicleId);
-    const vehicle = slot === undefined ? undefined : vehicles.load(slot);
+    const vehicle = slot === undefined ? undefined : geofencer.load(slot);
     const waiting = vehicle?.stays?.filter((stay) => stay.withheld?.length) ?? [];
     if (slot === undefined || !vehicle || waiting.length === 0) {
       alerts.withholdingFor.delete(vehicleId);
       continue;
     }
-    vehicle.profile = view.profileOf(vehicleId);
     for (const stay of waiting.filter((each) => isUnderWayNow(vehicle, each, tick))) {
       alerts.release(vehicle, stay);
       geofencer.save(slot, vehicle);

@@ -79,8 +79,22 @@ export function compare(retraced: Retraced, isLookBack: boolean): Omit<Changes, 
     if (changesStay || changes.alerts.length + changes.visits.length > countBefore)
       changes.fences.push({ owner, id, version });
   }
+  addSpeeding(changes, retraced, isLookBack);
   changes.alerts.sort((a, b) => a.timeMs - b.timeMs);
   return changes;
+}
+
+function addSpeeding(
+  { alerts, fences }: Pick<Changes, 'alerts' | 'fences'>,
+  { speeding }: Retraced,
+  isLookBack: boolean,
+): void {
+  for (const { fence, alert } of speeding) {
+    const skipsRecipients = isLookBack || alert.timeMs < fence.drawnAtMs;
+    alerts.push(Object.assign(alert, { late: true, skipsFeeds: isLookBack, skipsRecipients }));
+  }
+  for (const { owner, id, version } of new Set(speeding.map(({ fence }) => fence)))
+    fences.push({ owner, id, version });
 }
 
 function groupsOf(found: Episode[], stored: StoredEpisode[]): Group[] {

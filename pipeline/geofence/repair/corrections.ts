@@ -165,7 +165,7 @@ export class Corrections {
     const { vehicles, view } = this.#geofencer;
     const slot = vehicles.slotOf(vehicleId);
     const vehicle =
-      slot === undefined ? Object.assign(new Vehicle(), { id: vehicleId }) : vehicles.load(slot);
+      slot === undefined ? Object.assign(new Vehicle(), { id: vehicleId }) : this.#geofencer.load(slot);
     vehicle.profile = view.profileOf(vehicleId);
     return vehicle;
   }

@@ -33,11 +33,15 @@ export async function requestLookBack(
   given: TimeQuery,
 ): Promise<Required<TimeQuery>> {
   await context.syncCatalogue();
-  const { owner, id, kind, rule } = findFence(context, access, fenceId);
+  const { owner, id, kind, rule, definition } = findFence(context, access, fenceId);
   if (kind === 'around')
     throw new Refusal('invalid', 'A fence with around is only checked live, so it cannot look back.', 'id');
-  if (kind === 'everywhere' && rule === 'watch')
-    throw new Refusal('invalid', 'A watch fence with everywhere has no visits to look back for.', 'id');
+  if (kind === 'everywhere' && rule === 'watch' && definition.speedLimitKmh === undefined)
+    throw new Refusal(
+      'invalid',
+      'A watch fence with everywhere has no visits, so it can look back only for speedLimitKmh.',
+      'id',
+    );
   const { fromMs, toMs = Date.now() } = readTimeRange(given, context.settings.timeZone);
   if (fromMs === undefined)
     throw new Refusal('invalid', 'from is missing: say how far to look back.', 'from');

@@ -34,7 +34,7 @@ export async function repairStep(context: Context, task: Task, isWaiting: boolea
     }
     const retraced = await retrace(context, stretch, isWaiting);
     // A fence that was edited meanwhile has been judged partly as it was.
-    const isStale = [...retraced.found, ...retraced.stored].some(
+    const isStale = [...retraced.found, ...retraced.stored, ...retraced.speeding].some(
       ({ fence }) =>
         fence.version > version || catalogue.fence(fence.owner, fence.id)?.version !== fence.version,
     );

@@ -9,7 +9,7 @@ import type { CatalogueView } from '../../fences/catalogue-view.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
 import type { Vehicle } from '../../vehicles/vehicle.ts';
 import { Geofencer } from '../geofencer.ts';
-import { Stay } from '../stay.ts';
+import { hasNoVisits, Stay } from '../stay.ts';
 import { abandon } from '../visit-steps.ts';
 import { positionRowOf, timeOf } from './stored-rows.ts';
 import type { Episode } from './stored-visits.ts';
@@ -22,6 +22,8 @@ export class Rerun {
   /** In the order of their starts, for each fence. */
   readonly found: Episode[] = [];
   readonly open = new Map<LiveFence, Episode>();
+  /** The `speeding` alerts of fences that have no visits. */
+  readonly speeding: { fence: LiveFence; alert: AlertRow }[] = [];
   readonly #geofencer: Geofencer;
   readonly #slot: number;
   /** The fences that the vehicle was in when the run began, though no visit was stored. */
@@ -61,7 +63,10 @@ export class Rerun {
     const before = vehicle.stays ?? [];
     this.#alreadyIn = before.filter(({ isOpen }) => isOpen).map(({ fence }) => fence);
     const stays = new Map(
-      before.map((stay) => [stay.fence, Object.assign(new Stay(stay.fence), { states: stay.states })]),
+      before.map((stay) => [
+        stay.fence,
+        hasNoVisits(stay.fence) ? stay : Object.assign(new Stay(stay.fence), { states: stay.states }),
+      ]),
     );
     for (const { fence, visit, alerts } of underWay) {
       const { timeMs: startMs, latitude, longitude, initial, cause } = visit;
@@ -78,10 +83,11 @@ export class Rerun {
     this.#geofencer.save(this.#slot, vehicle);
   }
 
-  take(position: StoredPosition): void {
+  /** `completed` is the same position, with any attributes that it leaves unsaid. */
+  take(position: StoredPosition, completed: StoredPosition): void {
     if (this.#recent.push(position) > RECENT_POSITIONS) this.#recent.shift();
     if (position.stray) this.#wronglyMarked.add(position);
-    this.#play(position);
+    this.#play(completed);
     this.#gather();
   }
 
@@ -144,6 +150,7 @@ export class Rerun {
           this.#add({ fence, visit: new VisitRow(), alerts: [] });
           alert.initial ||= alert.type === 'enter' && this.#alreadyIn.includes(fence);
         }
+        if (alert.type === 'speeding' && hasNoVisits(fence)) this.speeding.push({ fence, alert });
         const episode = this.open.get(fence);
         if (!episode) continue;
         episode.alerts.push(alert);

@@ -1,16 +1,19 @@
 import type { StoredPosition } from '../../../schemas/position.ts';
+import { ALERTS } from '../../../schemas/records/alert.ts';
 import { clipGaps, type Gap, readGaps, writeGaps } from '../../../schemas/records/gaps.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
 import type { Profile } from '../../../schemas/records/profile.ts';
 import { closesVisit } from '../../../schemas/records/visit.ts';
 import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
-import type { SortKey } from '../../ports/history.ts';
+import { scanHistory } from '../../history/scan-history.ts';
+import type { History, SortKey } from '../../ports/history.ts';
 import type { Context } from '../../stream/context.ts';
 import { withGap } from '../rules/gap.ts';
 import { showsChange } from '../rules/presence.ts';
 import { MAX_WAIT_MS } from '../track.ts';
 import { type Correction, TRACK_COLUMNS } from './correction.ts';
+import { KnownAttributes } from './known-attributes.ts';
 import { NEIGHBOURS, readLeadIn } from './lead-in.ts';
 import { Rerun } from './rerun.ts';
 import { timeOf } from './stored-rows.ts';
@@ -39,6 +42,8 @@ export interface Stretch {
 export interface Retraced extends Pick<Correction, 'positions' | 'endsOnTrack' | 'track' | 'lastTimeMs'> {
   found: Episode[];
   stored: StoredEpisode[];
+  /** What is new of the rerun's. */
+  speeding: Rerun['speeding'];
   /** Only visits that touch one of these spans may change. */
   newSpans: [fromMs: number, toMs: number][];
   /** Set if the vehicle has no later position. Its stays are then what the geofence worker should have. */
@@ -63,6 +68,9 @@ export async function retrace(context: Context, stretch: Stretch, isWaiting: boo
   const rerun = new Rerun(context.catalogue, view, vehicleId);
   const stored = new StoredVisits(history, subject);
   const progress = new Progress(stretch, fromMs);
+  const known = new KnownAttributes(context.catalogue, subject);
+  await known.readBefore(context, subject, earlier.length > 0 ? timeOf(earlier[0]) : fromMs);
+  const complete = (position: StoredPosition): StoredPosition => known.complete(position, () => stored.all);
   const [last] = await context.runtime.cells.lastPositions([vehicleId]);
   const toMs = Math.min(throughMs + 1, Math.max(Date.now(), last?.timeMs || 0) + MAX_AHEAD_MS);
   const query = { vehicleId, fromMs, toMs };
@@ -80,12 +88,12 @@ export async function retrace(context: Context, stretch: Stretch, isWaiting: boo
       await stored.read(progress.count > 0 ? progress.lastTimeMs : firstMs, timeOf(page[page.length - 1]));
       if (progress.count === 0)
         rerun.begin(
-          earlier,
+          earlier.map(complete),
           stored.all.filter((each) => isUnderWayBefore(each, firstMs)),
         );
     }
     for (const position of page) {
-      rerun.take(position);
+      rerun.take(position, complete(position));
       progress.note(position);
     }
     if (foreign) ending = 'handover';
@@ -112,6 +120,7 @@ export async function retrace(context: Context, stretch: Stretch, isWaiting: boo
   return {
     found: rerun.found,
     stored: storedAll,
+    speeding: await newSpeeding(history, rerun, stretch),
     newSpans: spans,
     positions,
     track:
@@ -163,6 +172,28 @@ class Progress {
     this.sinceNew = isNew ? 0 : this.sinceNew + 1;
     if (this.sinceNew <= NEIGHBOURS) this.newSpans[this.newSpans.length - 1][1] = timeMs;
   }
+}
+
+/** An episode is added if a new position began it. */
+async function newSpeeding(
+  history: History,
+  rerun: Rerun,
+  { vehicleId, lookBack }: Stretch,
+): Promise<Rerun['speeding']> {
+  const found = rerun.speeding.filter(({ alert: { late, timeMs } }) =>
+    lookBack ? timeMs >= lookBack.fromMs && timeMs < lookBack.toMs : late,
+  );
+  if (found.length === 0) return [];
+  const timesMs = found.map(({ alert }) => alert.timeMs);
+  const span = { fromMs: Math.min(...timesMs), toMs: Math.max(...timesMs) + 1 };
+  const stored = await scanHistory(history, ALERTS, {
+    vehicleId,
+    ...span,
+    types: ['speeding'],
+    limit: Infinity,
+  });
+  const storedIds = new Set(stored.map(({ id }) => id));
+  return found.filter(({ alert }) => !storedIds.has(ALERTS.id(alert)));
 }
 
 /** Undefined if the step must read on. */

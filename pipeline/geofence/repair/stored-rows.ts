@@ -52,6 +52,9 @@ export function alertRowOf(alert: Alert, visit: VisitRow): AlertRow {
   return alertIn(visit, {
     ...{ type, vehicleId, latitude, longitude, late, reason, supersedes, fenceLabel },
     profile: profileOf(alert),
+    vehicleName: alert.vehicleName ?? '',
+    attributes: JSON.stringify(alert.attributes) ?? '',
+    properties: JSON.stringify(alert.properties) ?? '',
     timeMs: Date.parse(alert.timestamp),
     createdAtMs: Date.parse(alert.createdAt),
     speedKmh: alert.speed ?? Number.NaN,

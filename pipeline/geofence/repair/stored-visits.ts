@@ -1,4 +1,5 @@
 import { ALERTS, type AlertRow } from '../../../schemas/records/alert.ts';
+import { POSITIONS } from '../../../schemas/records/position.ts';
 import { closesVisit, opensVisit, VISITS, type VisitRow } from '../../../schemas/records/visit.ts';
 import { ALERT_TYPES } from '../../../schemas/rules.ts';
 import { NO_OWNER } from '../../../schemas/scalars.ts';
@@ -74,8 +75,18 @@ export class StoredVisits {
     }
     for (const { id } of visits) {
       const episode = this.#byId.get(id);
-      if (episode) episode.settledUntilMs = this.#settledUntilMs(episode);
+      if (!episode) continue;
+      episode.settledUntilMs = (await this.#wasEndedBySign(episode))
+        ? Infinity
+        : this.#settledUntilMs(episode);
     }
+  }
+
+  /** A sign of life is not stored, so a rerun cannot find what it did. */
+  async #wasEndedBySign({ visit: { vehicleId, reason, endMs } }: Episode): Promise<boolean> {
+    if (reason !== 'unmatched') return false;
+    const query = { vehicleId, fromMs: endMs, toMs: endMs + 1, limit: 1 };
+    return (await scanHistory(this.#history, POSITIONS, query)).length === 0;
   }
 
   /** An edit's alerts are dated at or after the last position before it, so their visits can reach into another era. */
@@ -96,7 +107,7 @@ export class StoredVisits {
     const { era, isOwn } = this.#subject;
     const isAsDrawnThen = era !== undefined && fence.drawnAtMs <= era.judgedAtMs;
     const isReshapedLater = isAsDrawnThen && visit.reason === 'reshaped' && this.#isEndedLater(alerts);
-    const wasEndedByEdit = visit.reason !== undefined && visit.reason !== 'disarmed' && !isReshapedLater;
+    const wasEndedByEdit = ![undefined, 'disarmed', 'unmatched'].includes(visit.reason) && !isReshapedLater;
     if (wasEndedByEdit || visit.cause === MAX_CAUSE || !isOwn(visit.profile.owner)) return Infinity;
     if (isAsDrawnThen) return undefined;
     // These were raised by a drawing of the fence that is not at hand.
