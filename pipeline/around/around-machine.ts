@@ -20,7 +20,7 @@ const EVENTS = { topic: 'events', partition: 0 } as const;
 /** The `around` stage. Its topic has one partition, so one worker sees both vehicles of every pair. */
 export class AroundMachine implements Machine<PackedMessage> {
   readonly #context: Context;
-  readonly #alerts = new Alerts();
+  readonly #alerts: Alerts;
   readonly #comparer: Comparer;
   readonly #saved: SavedComparer;
   readonly #crowds: Crowds;
@@ -30,6 +30,7 @@ export class AroundMachine implements Machine<PackedMessage> {
 
   constructor(context: Context) {
     this.#context = context;
+    this.#alerts = new Alerts(context.catalogue);
     this.#comparer = new Comparer(
       context.catalogue,
       this.#alerts,
@@ -52,6 +53,7 @@ export class AroundMachine implements Machine<PackedMessage> {
     const [comparer, alerts] = [this.#comparer, this.#alerts];
     const outputs: OutgoingRecord[] = [];
     alerts.nowMs = nowMs;
+    alerts.editedAtMs ||= nowMs;
     for (const message of messages) {
       const { partition, version } = readSender(message.key);
       if (message.kind === 'positions') comparer.add(partition, version, message.unpack());

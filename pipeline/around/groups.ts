@@ -3,15 +3,15 @@ import { AroundScopes } from './feed/around-scopes.ts';
 import type { MovingFence } from './moving-fence.ts';
 import type { Member } from './pair.ts';
 
-export interface Cell {
-  watched: Role[];
-  centers: Role[];
-}
+const UNFILED = -1;
 
 /** Fences that watch the same vehicles within about the same radius, and so can share an index of places. */
 export interface Group {
-  index: CellIndex<Cell>;
+  reachMeters: number;
   fenceCount: number;
+  /** The vehicles that carry a circle, and those that are only watched. */
+  centers: CellIndex<Role>;
+  others: CellIndex<Role>;
 }
 
 /** A vehicle's part in a group. */
@@ -21,8 +21,8 @@ export interface Role {
   isWatched: boolean;
   /** The group's fences that move with it. */
   carried: MovingFence[];
-  /** Where it is filed; -1 if nowhere. */
-  cellKey: number;
+  /** In its index. */
+  slot: number;
 }
 
 /** Files each vehicle by its cell, once for each group of fences that concerns it. */
@@ -36,10 +36,16 @@ export class Groups {
     for (const fence of fences) {
       const { vehicles, tags } = fence.definition;
       // A vehicle breaks a `keep-in` fence by being far away, so no distance rules a pair out.
-      const isKeepIn = fence.rule === 'keep-in';
-      const reachMeters = isKeepIn ? Infinity : 2 ** Math.ceil(Math.log2(fence.shape.radiusMeters));
-      const key = JSON.stringify([fence.owner, isKeepIn ? fence.id : reachMeters, vehicles, tags]);
-      const group = groups.get(key) ?? { index: new CellIndex(reachMeters), fenceCount: 0 };
+      const reachMeters = fence.rule === 'keep-in' ? Infinity : fence.shape.radiusMeters;
+      const size = reachMeters === Infinity ? fence.id : Math.ceil(Math.log2(reachMeters));
+      const key = JSON.stringify([fence.owner, size, vehicles, tags]);
+      const group = groups.get(key) ?? {
+        reachMeters,
+        fenceCount: 0,
+        centers: new CellIndex(reachMeters),
+        others: new CellIndex(reachMeters),
+      };
+      group.reachMeters = Math.max(group.reachMeters, reachMeters);
       group.fenceCount++;
       groups.set(key, group);
       this.#groupOf.set(fence, group);
@@ -57,7 +63,7 @@ export class Groups {
         group,
         isWatched: fence.appliesTo(id, profile),
         carried: [],
-        cellKey: -1,
+        slot: UNFILED,
       };
       if (fence.isAround(id, profile)) role.carried.push(fence);
       roles.set(group, role);
@@ -71,31 +77,16 @@ export class Groups {
 export function file(member: Member): void {
   if (!member.isPlaced) return;
   for (const role of member.roles) {
-    const { index } = role.group;
-    const key = index.keyOf(member);
-    if (key === role.cellKey) continue;
-    unfile(role);
-    role.cellKey = key;
-    const cell = index.cells.get(key) ?? { watched: [], centers: [] };
-    if (role.isWatched) cell.watched.push(role);
-    if (role.carried.length > 0) cell.centers.push(role);
-    index.cells.set(key, cell);
+    if (role.slot === UNFILED) role.slot = indexOf(role).add(role, member);
+    else indexOf(role).move(role.slot, member);
   }
 }
 
 export function unfile(role: Role): void {
-  const { cells } = role.group.index;
-  const cell = cells.get(role.cellKey);
-  if (!cell) return;
-  removeFrom(cell.watched, role);
-  removeFrom(cell.centers, role);
-  if (cell.watched.length + cell.centers.length === 0) cells.delete(role.cellKey);
+  if (role.slot !== UNFILED) indexOf(role).remove(role.slot);
+  role.slot = UNFILED;
 }
 
-/** The last item takes its place. */
-export function removeFrom<Item>(items: Item[], item: Item): void {
-  const place = items.indexOf(item);
-  if (place < 0) return;
-  items[place] = items[items.length - 1];
-  items.pop();
+function indexOf({ group, carried }: Role): CellIndex<Role> {
+  return carried.length > 0 ? group.centers : group.others;
 }

@@ -1,5 +1,7 @@
+import { boxAround } from '../geo/box.ts';
 import { isWithinMeters } from '../geo/distance.ts';
 import { forgetPassedSwitches } from '../geofence/former-switch.ts';
+import { movingHopsAfter } from '../geofence/rules/gap.ts';
 import { isEngaged } from '../geofence/rules/presence.ts';
 import { Move } from '../geofence/track.ts';
 import type { PositionRow } from '../stream/blocks/position-block.ts';
@@ -83,7 +85,8 @@ export class Matcher {
   }
 
   #moveTo(member: Member, position: PositionRow): void {
-    this.#move.measure(member, position).addTo(member, position);
+    member.movingHops = movingHopsAfter(member, this.#move.measure(member, position), position);
+    member.fixCount = Math.min(2, member.fixCount + 1);
     member.timeMs = position.timeMs;
     member.latitude = position.latitude;
     member.longitude = position.longitude;
@@ -109,32 +112,37 @@ export class Matcher {
     }
   }
 
-  #findPairs({ member, group, isWatched, carried }: Role): void {
-    const { index } = group;
-    const cellCount = index.findNear(member);
-    for (let number = 0; number < cellCount; number++) {
-      const { watched, centers } = index.found[number];
-      let hasRoom = isWatched;
-      for (let place = 0; hasRoom && place < centers.length; place++) {
-        const center = centers[place];
-        // In a crowd, there is no need to look at every vehicle.
-        for (const fence of center.carried)
-          hasRoom = this.#meet(fence, member, center.member, member) || group.fenceCount > 1;
-      }
+  #findPairs(own: Role): void {
+    const { member, group, isWatched, carried } = own;
+    const { centers, others } = group;
+    const box = boxAround({
+      latitude: member.latitude,
+      longitude: member.longitude,
+      radiusMeters: group.reachMeters,
+    });
+    let hasRoom = isWatched;
+    for (let place = centers.findIn(box) - 1; place >= 0; place--) {
+      const other = centers.found[place];
+      if (other === own) continue;
+      // In a crowd, there is no need to try every circle.
+      for (let at = 0; hasRoom && at < other.carried.length; at++)
+        hasRoom = this.#meet(other.carried[at], own, other, member) || group.fenceCount > 1;
+      if (!other.isWatched) continue;
       for (const fence of carried) {
-        for (let place = 0; place < watched.length; place++) {
-          const other = watched[place];
-          // Two that match both ways have been dealt with above.
-          if (!(isWatched && other.carried.includes(fence) && !fence.where))
-            this.#meet(fence, other.member, member, member);
-        }
+        const isDone = isWatched && !fence.where && other.carried.includes(fence);
+        if (!isDone) this.#meet(fence, other, own, member);
       }
+    }
+    if (carried.length === 0) return;
+    for (let place = others.findIn(box) - 1; place >= 0; place--) {
+      for (const fence of carried) this.#meet(fence, others.found[place], own, member);
     }
   }
 
   /** Starts a pair if the two make one. False means that the watched vehicle has no room for another. */
-  #meet(fence: MovingFence, watched: Member, center: Member, mover: Member): boolean {
-    if (watched === center) return true;
+  #meet(fence: MovingFence, watchedRole: Role, centerRole: Role, mover: Member): boolean {
+    const [watched, center] = [watchedRole.member, centerRole.member];
+    if (hasPair(fence, watched, center) || hasPair(fence, center, watched)) return true;
     const { radiusMeters } = fence.shape;
     const isInside = isWithinMeters(
       center.latitude,
@@ -144,13 +152,10 @@ export class Matcher {
       radiusMeters,
     );
     if (!isEngaged(fence, isInside) || !fence.matches(watched.attributes?.values)) return true;
-    if (hasPair(fence, watched, center) || hasPair(fence, center, watched)) return true;
     const other = mover === watched ? center : watched;
     if (!this.#isComparable(fence, mover, other)) return true;
     const isMutual =
-      fence.appliesTo(center.id, center.profile) &&
-      fence.isAround(watched.id, watched.profile) &&
-      fence.matches(center.attributes?.values);
+      centerRole.isWatched && watchedRole.carried.includes(fence) && fence.matches(center.attributes?.values);
     const full = isFull(fence, watched, isMutual)
       ? watched
       : isMutual && isFull(fence, center, true) && center;

@@ -21,6 +21,7 @@ export class MovingFence extends LiveFence {
   /** It is asked for at every comparison. */
   readonly ageLimitMs = this.maxAgeMs;
   #aroundVehicleId = '';
+  #aroundOwner = '';
 
   constructor(saved: SavedFence) {
     super(saved.definition, saved.version, undefined, saved);
@@ -35,13 +36,14 @@ export class MovingFence extends LiveFence {
   }
 
   override get label(): string {
-    return writeAroundLabel(super.label, this.#aroundVehicleId, this.shape);
+    return writeAroundLabel(super.label, this.#aroundVehicleId, this.shape, this.#aroundOwner);
   }
 
-  centerOn({ id, latitude, longitude }: Vehicle): void {
+  centerOn({ id, latitude, longitude, profile }: Vehicle): void {
     const center: { latitude: number; longitude: number } = this.shape;
     center.latitude = latitude;
     center.longitude = longitude;
     this.#aroundVehicleId = id;
+    this.#aroundOwner = profile.owner;
   }
 }

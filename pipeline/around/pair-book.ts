@@ -1,7 +1,7 @@
 import type { CloseReason } from '../../schemas/alert.ts';
 import type { Profile } from '../../schemas/records/profile.ts';
 import { changesHands } from '../vehicles/last-position.ts';
-import { Groups, removeFrom, unfile } from './groups.ts';
+import { Groups, unfile } from './groups.ts';
 import type { MovingFence } from './moving-fence.ts';
 import { Member, type Pair } from './pair.ts';
 import type { PairJudge } from './pair-judge.ts';
@@ -74,7 +74,9 @@ export class PairBook {
     if (isKept && (pair.withheld?.length || pair.fence.hasTimers)) this.timed.add(pair);
     else if (this.timed.size > 0) this.timed.delete(pair);
     if (isKept) return;
-    removeFrom(pair.watched.pairs, pair);
+    const { pairs } = pair.watched;
+    pairs[pairs.indexOf(pair)] = pairs[pairs.length - 1];
+    pairs.pop();
     pair.center.circles.delete(pair);
   }
 
@@ -117,5 +119,5 @@ export function keyOfFence({ owner, id }: Pick<MovingFence, 'owner' | 'id'>): st
 /** Each block brings its own copies. */
 function isSameProfile(a: Profile, b: Profile): boolean {
   if (a.owner !== b.owner || a.isRetired !== b.isRetired || a.tags.length !== b.tags.length) return false;
-  return a.tags.every((tag, place) => tag === b.tags[place]);
+  return a.tags.length === 0 || a.tags.every((tag, place) => tag === b.tags[place]);
 }

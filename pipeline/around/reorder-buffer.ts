@@ -39,7 +39,8 @@ export class ReorderBuffer implements Lookahead {
   isComplete = true;
   readonly #take: (position: PositionRow) => void;
   readonly #position = new PositionRow();
-  #queues = new Map<string, Queue>();
+  /** Undefined when positions have been added since it was made. */
+  #queues: Map<string, Queue> | undefined;
   #nextSerial = 0;
 
   /** `take` is given each position in its turn. It must not keep the row. */
@@ -48,11 +49,13 @@ export class ReorderBuffer implements Lookahead {
   }
 
   nextMsOf(vehicleId: string): number {
-    return this.#queues.get(vehicleId)?.nextMs ?? Infinity;
+    if (!this.#queues) this.#release(() => false);
+    return this.#queues?.get(vehicleId)?.nextMs ?? Infinity;
   }
 
   add(positions: PositionBlock, version: number, serial = this.#nextSerial): void {
     this.blocks.push({ serial, version, positions });
+    this.#queues = undefined;
     this.#nextSerial = serial + 1;
     this.rowCount += positions.rowCount;
   }
@@ -60,11 +63,14 @@ export class ReorderBuffer implements Lookahead {
   /** Lets go what was received by a time and judged by a version, but for an upload that is still coming. */
   releaseReceivedBy(timeMs: number, version: number): void {
     const uploadCutMs = this.#uploadCutMs(timeMs);
-    this.#release(({ positions: { columns }, version: judgedBy }, row) => {
+    const mayGo: Gate = ({ positions: { columns }, version: judgedBy }, row) => {
       const [madeAtMs, receivedAtMs] = [columns.timeMs[row], columns.receivedAtMs[row]];
       const isLive = receivedAtMs - madeAtMs <= LIVE_MS;
       return judgedBy <= version && receivedAtMs <= timeMs && (isLive || madeAtMs <= uploadCutMs);
-    });
+    };
+    // During an upload, many wait and none may go.
+    if (this.blocks.some((block) => block.positions.vehicleIds.some((_, row) => mayGo(block, row))))
+      this.#release(mayGo);
   }
 
   releaseJudgedBefore(version: number): void {
@@ -82,6 +88,7 @@ export class ReorderBuffer implements Lookahead {
   /** Drops positions unseen. */
   remove(isRemoved: (position: PositionRow) => boolean): void {
     this.#keep(({ positions }, row) => !isRemoved(this.#position.read(positions, row)));
+    this.#queues = undefined;
   }
 
   /** The time up to which uploaded positions may go: all once it is quiet, and until then those that are overdue. */
@@ -133,14 +140,15 @@ export class ReorderBuffer implements Lookahead {
     const queues: Queue[] = [];
     const [timesMs, isDue] = [new Float64Array(rowCount), new Uint8Array(rowCount)];
     const [blockNumbers, rows] = [new Uint32Array(rowCount), new Uint32Array(rowCount)];
-    this.#queues = new Map();
+    const byVehicle = new Map<string, Queue>();
+    this.#queues = byVehicle;
     for (const [blockNumber, block] of this.blocks.entries()) {
       const { vehicleIds, columns } = block.positions;
       for (let row = 0; row < vehicleIds.length; row++) {
-        let queue = this.#queues.get(vehicleIds[row]);
+        let queue = byVehicle.get(vehicleIds[row]);
         if (!queue) {
           queue = { nextMs: Infinity, latestMs: -Infinity, isHeld: false };
-          this.#queues.set(vehicleIds[row], queue);
+          byVehicle.set(vehicleIds[row], queue);
         }
         const place = queues.push(queue) - 1;
         // A clock that is corrected can go back, and the vehicle's order stands. Jumps come again once they prove real.

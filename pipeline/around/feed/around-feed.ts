@@ -70,10 +70,10 @@ export class AroundFeed implements Observer {
         ? [...named].flatMap((vehicleId) => vehicles.slotOf(vehicleId) ?? [])
         : vehicles.slotsWhere(() => true);
     for (const slot of slots) {
-      const vehicle = vehicles.load(slot);
-      vehicle.profile = view.profileOf(vehicle.id);
+      const id = vehicles.ids[slot];
       // One that no fence concerns any more may have pairs to close.
-      if (!edits || reassigned.has(vehicle.id) || this.#concerns(vehicle)) this.#add(vehicle, TOLD_AGAIN);
+      if (!edits || reassigned.has(id) || this.#concerns({ id, profile: view.profileOf(id) }))
+        this.#add(this.#geofencer.load(slot), TOLD_AGAIN);
     }
   }
 
@@ -89,7 +89,7 @@ export class AroundFeed implements Observer {
     return this.#records.splice(0);
   }
 
-  #concerns({ id, profile }: Vehicle): boolean {
+  #concerns({ id, profile }: Pick<Vehicle, 'id' | 'profile'>): boolean {
     return this.isActive && this.#scopes?.has(id, profile) === true;
   }
 

@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { aroundContract } from './around.contract.ts';
+
+aroundContract(embedded);
