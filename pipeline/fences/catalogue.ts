@@ -34,6 +34,10 @@ export class Catalogue implements CatalogueView {
   readonly scopes = new FenceScopes();
   /** That of the last edit to a fence or vehicle. */
   version = -1;
+  /** The latest version that this process has marked in every partition of positions. */
+  markedVersion = Number.NEGATIVE_INFINITY;
+  /** A worker may have to judge positions by this version, so what was replaced after it is never forgotten. */
+  oldestNeededVersion = Number.POSITIVE_INFINITY;
   readonly #fences = new Map<string, IdMap<LiveFence>>();
   readonly #aroundFences = new Set<LiveFence>();
   readonly #fleetWideFences = new Set<LiveFence>();
@@ -72,7 +76,8 @@ export class Catalogue implements CatalogueView {
 
   /** Call it often. It keeps the latest few thousand, and all of the last minutes. */
   forgetOldReplacements(nowMs: number): void {
-    const isOld = ({ timeMs }: Replacement): boolean => timeMs < nowMs - REPLACEMENTS_KEPT_MS;
+    const isOld = ({ timeMs, version }: Replacement): boolean =>
+      timeMs < nowMs - REPLACEMENTS_KEPT_MS && version <= this.oldestNeededVersion;
     const all = this.#replacements;
     if (all.length <= 2 * REMEMBERED_EDITS || !isOld(all[REMEMBERED_EDITS])) return;
     const count = Math.min(all.findLastIndex(isOld) + 1, all.length - REMEMBERED_EDITS);

@@ -67,5 +67,8 @@ export function writeDatedEntry(catalogue: Catalogue, entry: CatalogueEntry): Ca
  */
 export async function markEdits(context: Context): Promise<void> {
   await context.syncCatalogue();
-  await broadcast(context.runtime.log, packEdits({ catalogueVersion: context.catalogue.version }));
+  const { catalogue } = context;
+  const { version } = catalogue;
+  await broadcast(context.runtime.log, packEdits({ catalogueVersion: version }));
+  catalogue.markedVersion = Math.max(catalogue.markedVersion, version);
 }
