@@ -40,7 +40,7 @@ export async function eraseVehicle(context: Context, access: Access, vehicleId: 
   // These edits come after the erasure in the log, so they raise no alerts for the vehicle.
   if (!keepsVehicle) entries.push({ kind: 'vehicle', id: vehicleId });
   await withFenceLocks(context, tethers, () => editCatalogue(context, entries));
-  await awaitBarrier(context, BARRIERS.historyWritten, MAX_WAIT_MS);
+  await awaitBarrier(context, BARRIERS.erasuresDone, MAX_WAIT_MS);
 }
 
 /** A key must not learn of a vehicle that it has never had, so it may erase only one that it has records of. */
