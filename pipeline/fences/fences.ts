@@ -182,6 +182,7 @@ export function warningsFor(
     if (
       fence.everywhere &&
       fence.rule === 'watch' &&
+      !fence.alarms &&
       !RULES.some(({ setting }) => (fence[setting] ?? false) !== false)
     )
       warnings.add(
