@@ -20,11 +20,11 @@ export const COARSE_METERS = 100;
 /** How fast a vehicle is taken to have driven while its tracker was silent. */
 const UNSEEN_KMH = 30;
 /** How far a vehicle can get before its tracker has woken up and found itself. */
-const WAKING_METERS = 300;
+const WAKING_METERS = 500;
 /** A silence that no driving explains ends a trip once it is this long, whatever came before it. */
 const SLEEP_MS = 3_600_000;
 /** One fix elsewhere is believed if the vehicle comes back only after this long. */
-const MAX_AWAY_MS = 2 * SLEEP_MS;
+export const MAX_AWAY_MS = 2 * SLEEP_MS;
 /** The longest that a vehicle is taken to need from its place to the last fix near it. */
 const MAX_LEAVING_MS = 60_000;
 /** A fix from further back than this shows that the clock was wrong before. */
@@ -64,11 +64,21 @@ export class Detector {
     Object.assign(motion, new Motion(), { revision: motion.revision });
   }
 
-  /** Tells of the stop that begins if the vehicle is next heard from where it was last. The motion stays as it is. */
+  /** Tells what happens if the vehicle is next heard from where it last said it was. The motion stays as it is. */
   presumeStop(motion: Motion): void {
     const presumed = Object.assign(new Motion(), motion);
-    settle(presumed, motion.lastMs + this.#stopMs);
+    const away = awayFixOf(motion);
+    const awayMeters = Number.isNaN(away.timeMs) ? Number.NaN : metersFromLast(motion, away);
+    if (awayMeters >= 0 && !isJump(motion, away, awayMeters)) this.#restAt(presumed, away, awayMeters);
+    if (presumed.isStopped === 1) return;
+    settle(presumed, presumed.lastMs + this.#stopMs);
     this.#beginStop(presumed);
+  }
+
+  /** Tells again of the trip or stop that is under way. */
+  announce(motion: Motion): void {
+    if (motion.isStopped === 1) this.#listener.onStop(motion, Infinity);
+    else if (!Number.isNaN(motion.tripStartMs)) this.#listener.onTrip(motion, Infinity);
   }
 
   #follow(motion: Motion, fix: Fix, ignition: number): void {
@@ -89,8 +99,8 @@ export class Detector {
     if (fix.accuracyMeters > COARSE_METERS && metersFromPlace(motion, fix) <= 2 * fix.accuracyMeters)
       return false;
     if (Number.isNaN(motion.awayMs)) return true;
-    const { awayMs: timeMs, awayLatitude: latitude, awayLongitude: longitude } = motion;
-    const away = { timeMs, latitude, longitude, speedKmh: Number.NaN, accuracyMeters: Number.NaN };
+    const away = awayFixOf(motion);
+    const { timeMs, latitude, longitude } = away;
     const onwardMeters = distanceMeters(latitude, longitude, fix.latitude, fix.longitude);
     const awayMeters = metersFromLast(motion, away);
     const isBack =
@@ -99,7 +109,8 @@ export class Detector {
     const isStillAway = onwardMeters <= this.#stopMeters && !(fix.speedKmh >= MOVING_KMH);
     if (!isBack && isStillAway && fix.timeMs - timeMs < this.#stopMs) return false;
     motion.awayMs = motion.awayLatitude = motion.awayLongitude = Number.NaN;
-    if (!isBack || fix.timeMs - timeMs > MAX_AWAY_MS) this.#leave(motion, away, awayMeters);
+    if (!isBack && isStillAway) this.#restAt(motion, away, awayMeters);
+    else if (!isBack || fix.timeMs - timeMs > MAX_AWAY_MS) this.#leave(motion, away, awayMeters);
     return true;
   }
 
@@ -133,6 +144,14 @@ export class Detector {
     return motion.arrivedMs < motion.lastMs || next.timeMs - motion.lastMs >= this.#stopMs;
   }
 
+  /** A receiver's first fix is often far off. So if the vehicle stands at its second, it has made no trip. */
+  #restAt(motion: Motion, fix: Fix, hopMeters: number): void {
+    const hasOneFix =
+      Number.isNaN(motion.tripStartMs) && motion.tripMeters === 0 && !this.#hasRested(motion, fix);
+    if (hasOneFix && !(motion.lastSpeedKmh >= MOVING_KMH)) startPlace(motion, fix);
+    else this.#leave(motion, fix, hopMeters);
+  }
+
   #leave(motion: Motion, fix: Fix, hopMeters: number): void {
     const isSilence = fix.timeMs - motion.lastMs >= this.#stopMs;
     const hasRested = this.#hasRested(motion, fix);
@@ -156,13 +175,10 @@ export class Detector {
   /** Tells whether a silence, after which the vehicle is elsewhere, was a tracker's sleep and not a lost signal. */
   #endTripAtSleep(motion: Motion, wokeMs: number, hopMeters: number): boolean {
     const isOff = motion.lastIgnition === 0;
-    const isNear = hopMeters <= WAKING_METERS;
-    const wasMoving = motion.lastSpeedKmh >= MOVING_KMH;
-    const leastMs = isOff || (isNear && !wasMoving) ? this.#stopMs : Math.max(this.#stopMs, SLEEP_MS);
-    if (wokeMs - motion.lastMs < leastMs) return false;
+    if (wokeMs - motion.lastMs < Math.max(this.#stopMs, isOff ? 0 : SLEEP_MS)) return false;
     settle(motion, wokeMs);
     // Of one that vanished while it drove, nobody knows where it stood.
-    if (isOff || isNear || !wasMoving) this.#beginStop(motion);
+    if (isOff || hopMeters <= WAKING_METERS || !(motion.lastSpeedKmh >= MOVING_KMH)) this.#beginStop(motion);
     else this.#endTrip(motion);
     return true;
   }
@@ -246,6 +262,10 @@ export function believe(motion: Motion, fix: Fix): void {
   motion.lastLatitude = fix.latitude;
   motion.lastLongitude = fix.longitude;
   motion.lastSpeedKmh = fix.speedKmh;
+}
+
+function awayFixOf({ awayMs: timeMs, awayLatitude: latitude, awayLongitude: longitude }: Motion): Fix {
+  return { timeMs, latitude, longitude, speedKmh: Number.NaN, accuracyMeters: Number.NaN };
 }
 
 type Spot = Pick<Fix, 'latitude' | 'longitude'>;

@@ -49,11 +49,6 @@ export class LegWriter implements LegListener {
     this.#add(row);
   }
 
-  removeStop(motion: Motion): void {
-    const { arrivedMs, placeLatitude, placeLongitude } = motion;
-    this.#add(removalOf(this.#fill(new StopRow(), arrivedMs, Infinity, placeLatitude, placeLongitude)));
-  }
-
   #fill<Row extends LegRow>(
     row: Row,
     timeMs: number,

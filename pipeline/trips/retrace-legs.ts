@@ -38,7 +38,7 @@ export async function retraceLegs(
   let { motion, readFromMs } = await findResumption(context, subject, fromMs);
   let changesFromMs = motion.isStopped === 1 ? motion.arrivedMs : readFromMs;
   writer.vehicle = { id: vehicleId, profile: context.catalogue.profileOf(vehicleId) };
-  if (motion.isStopped === 1) writer.onStop(motion, Infinity);
+  detector.announce(motion);
 
   // What a late position says of the ignition holds until the tracker next speaks of it.
   let isIgnitionNew = false;

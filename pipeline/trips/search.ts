@@ -54,7 +54,10 @@ function withTotalsSoFar<Leg extends Trip | Stop>(
 }
 
 /** The totals of an open leg change with every position, so they are not stored. They come from the vehicle's row. */
-export async function addTotalsSoFar(cells: Cells, legs: readonly (Trip | Stop)[]): Promise<void> {
+export async function addTotalsSoFar(
+  cells: Pick<Cells, 'lastPositions'>,
+  legs: readonly (Trip | Stop)[],
+): Promise<void> {
   const open = legs.filter(({ end }) => end === null);
   if (open.length === 0) return;
   const positions = await cells.lastPositions(

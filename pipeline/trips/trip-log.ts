@@ -4,7 +4,7 @@ import type { StopRule } from '../../schemas/trip.ts';
 import type { CatalogueView } from '../fences/catalogue-view.ts';
 import type { Fix } from '../geofence/stay.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
-import { Detector } from './detector.ts';
+import { Detector, MAX_AWAY_MS } from './detector.ts';
 import { ignitionIn, MOVING_KMH } from './idling.ts';
 import { Legs, LegWriter, removalOf } from './legs.ts';
 import { Motion } from './motion.ts';
@@ -33,6 +33,7 @@ export class TripLog {
   readonly #meanwhile = new Map<string, Meanwhile>();
   #motion = new Motion();
   #notBeforeMs = 0;
+  #isWithdrawing = false;
 
   constructor(catalogue: { readonly view: CatalogueView }, rule: StopRule) {
     this.#stopMs = 1000 * rule.seconds;
@@ -69,7 +70,7 @@ export class TripLog {
     if (dueAtMs < this.nextLookMs) this.nextLookMs = Math.max(dueAtMs, this.#notBeforeMs);
   }
 
-  /** Tells whether it is time to give every vehicle that is not stopped to `presumeStop`. */
+  /** Tells whether it is time to give the vehicles to `presumeStop`. */
   beginLook(nowMs: number): boolean {
     if (nowMs < this.nextLookMs) return false;
     this.nextLookMs = Number.POSITIVE_INFINITY;
@@ -139,13 +140,17 @@ export class TripLog {
   #withdrawPresumedStop(): void {
     const motion = this.#motion;
     motion.isPresumed = Number.NaN;
-    this.#writer.removeStop(motion);
-    if (!Number.isNaN(motion.tripStartMs)) this.#writer.onTrip(motion, Infinity);
+    // The motion is as it was, so the same legs are presumed again.
+    this.#isWithdrawing = true;
+    this.#detector.presumeStop(motion);
+    this.#isWithdrawing = false;
+    this.#detector.announce(motion);
   }
 
   /** When, on our clock, it has been silent for long enough to presume a stop. NaN if there is none to presume. */
   #silentAtMs({ motion, receivedAtMs, intervalMs }: Parameters<TripLog['notice']>[0]): number {
-    if (motion.isStopped === 1 || motion.isPresumed === 1) return Number.NaN;
+    if (motion.isPresumed === 1) return Number.NaN;
+    if (motion.isStopped === 1) return Math.max(motion.awayMs + MAX_AWAY_MS, receivedAtMs + this.#stopMs);
     const isMoving = motion.lastSpeedKmh >= MOVING_KMH && motion.lastIgnition !== 0;
     const waitMs = isMoving ? MOVING_PATIENCE * this.#stopMs : this.#stopMs;
     const awaitedMs = Math.min(waitMs, AWAITED_INTERVALS * intervalMs || waitMs);
@@ -159,6 +164,7 @@ export class TripLog {
 
   #add(row: LegRow): void {
     this.#motion.revision = (this.#motion.revision || 0) + 1;
+    row.removed ||= this.#isWithdrawing;
     row.revision = this.#motion.revision;
     this.legs.add(row);
     this.#meanwhile.get(row.vehicleId)?.rows.push(row);

@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { tripsContract } from './trips.contract.ts';
+
+tripsContract(embedded);
