@@ -1,9 +1,13 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { Refusal } from '../../schemas/refusal.ts';
+import { GivenOptions, type OptionValues } from '../app/given-options.ts';
+import { STOP_OPTIONS } from '../app/options.ts';
+import { readStopRule } from '../app/read-settings.ts';
 import type { Placing } from '../fences/read-tether.ts';
 import { type FenceFile, readFenceFile } from '../files/fence-file.ts';
 import { formatsOf } from '../files/read-batches.ts';
 import { readRecordsFile } from '../files/records-file.ts';
+import type { Geofencer } from '../geofence/geofencer.ts';
 import { type ReplayCounts, replay } from '../geofence/replay.ts';
 import type { AlertBlock } from '../stream/blocks/alert-block.ts';
 import type { PositionBlock } from '../stream/blocks/position-block.ts';
@@ -20,10 +24,16 @@ import {
 import { readTextFile } from './open-file.ts';
 import { startProgress } from './progress.ts';
 import { counted, fenceReading, loadPositions, note, reportSetAside } from './read-files.ts';
-import { writeOutput } from './write-output.ts';
+import { ReplaySpans, SPAN_OUTPUTS } from './replay-spans.ts';
+import { addSettings } from './setting-options.ts';
+import { jsonLines, writeOutput } from './write-output.ts';
 
-interface ReplayOptions extends PositionOptions, FenceOptions {
-  fences: string;
+const OUTPUTS = ['alerts', ...SPAN_OUTPUTS] as const;
+const LINES_PER_WRITE = 1000;
+
+interface ReplayOptions extends PositionOptions, FenceOptions, OptionValues {
+  fences?: string;
+  output: (typeof OUTPUTS)[number];
   positions: string;
   fenceSwapAxes?: boolean;
   fenceProjection?: string;
@@ -32,10 +42,12 @@ interface ReplayOptions extends PositionOptions, FenceOptions {
 export function replayCommand(): Command {
   const command = new Command('replay')
     .description(
-      'run the rules over files, with no server: alerts as NDJSON, and a summary on standard error',
+      'run the rules over files, with no server: alerts, visits, trips or stops as NDJSON, and a summary on standard error',
     )
-    .requiredOption('--fences <file>', `${formatsOf('fences')}, gzipped or not`)
-    .requiredOption('--positions <file>', `${formatsOf('positions')}, gzipped or not; - is standard input`);
+    .option('--fences <file>', `${formatsOf('fences')}, gzipped or not; trips and stops need none`)
+    .requiredOption('--positions <file>', `${formatsOf('positions')}, gzipped or not; - is standard input`)
+    .addOption(new Option('--output <records>', 'what to print').choices(OUTPUTS).default('alerts'));
+  addSettings(command, STOP_OPTIONS);
   addPlaceOptions(addFenceOptions(addPositionOptions(addFileOptions(command))), 'the fences', 'fence-');
   return command.action(runReplay);
 }
@@ -44,10 +56,13 @@ async function runReplay(options: ReplayOptions): Promise<void> {
   if (options.fences === '-' && options.positions === '-') {
     throw new Refusal('invalid', 'Only one of --fences and --positions can be standard input');
   }
-  const needs = { needsTimes: true, keepsAttributes: Boolean(options.dryRun) };
+  const { output } = options;
+  if (options.fences === undefined && (output === 'alerts' || output === 'visits'))
+    throw new Refusal('invalid', `Give --fences: there are no ${output} without them`);
+  const stopRule = readStopRule(new GivenOptions(options));
+  const needs = { needsTimes: true, keepsAttributes: true };
   const { positions, rejected } = await loadPositions(options.positions, options, needs);
-  const { fences, skipped } = await loadFences(options, positions);
-  reportSetAside(options.fences, 'skipped', skipped);
+  const fences = options.fences === undefined ? [] : await loadFences(options.fences, options, positions);
   if (fences.some(({ tags }) => tags))
     note('Vehicles in a replay have no tags, so no fence applies to them by tag.');
   if (options.dryRun) {
@@ -56,14 +71,38 @@ async function runReplay(options: ReplayOptions): Promise<void> {
     return;
   }
   let counts: ReplayCounts | undefined;
-  const blocks = showingProgress(replay(fences, positions), (final) => {
+  let end: [geofencer: Geofencer, endMs: number] | undefined;
+  const run = replay(fences, positions, {
+    stopRule,
+    onEnd: (...given) => {
+      end = given;
+    },
+  });
+  const blocks = showingProgress(run, (final) => {
     counts = final;
   });
-  await writeOutput(alertLines(blocks));
-  if (counts) summarize(counts, fences.length, rejected.count);
+  let printedCount: number | undefined;
+  if (output === 'alerts') await writeOutput(alertLines(blocks));
+  else {
+    const spans = new ReplaySpans(output);
+    for (const block of blocks) spans.take(block);
+    const items = end ? await spans.finish(...end) : [];
+    printedCount = items.length;
+    await writeOutput(inParts(items));
+  }
+  if (counts) summarize(counts, output, printedCount ?? counts.alerts, fences.length, rejected.count);
 }
 
-async function loadFences(options: ReplayOptions, positions: PositionBlock): Promise<FenceFile> {
+function* inParts(items: unknown[]): Generator<string> {
+  for (let at = 0; at < items.length; at += LINES_PER_WRITE)
+    yield jsonLines(items.slice(at, at + LINES_PER_WRITE));
+}
+
+async function loadFences(
+  file: string,
+  options: ReplayOptions,
+  positions: PositionBlock,
+): Promise<FenceFile['fences']> {
   const reading = await fenceReading({
     ...options,
     swapAxes: options.fenceSwapAxes,
@@ -71,9 +110,11 @@ async function loadFences(options: ReplayOptions, positions: PositionBlock): Pro
   });
   const placing = { ...reading, numbersByPlace: true, lastPosition: firstPositions(positions) };
   try {
-    return await readTextFile(options.fences, options, async (chunks) =>
+    const { fences, skipped } = await readTextFile(file, options, async (chunks) =>
       readFenceFile(await readRecordsFile(chunks), placing),
     );
+    reportSetAside(file, 'skipped', skipped);
+    return fences;
   } catch (error) {
     // Here the plain options are those of the positions.
     if (error instanceof Refusal)
@@ -112,10 +153,18 @@ function* showingProgress(
   onEnd(step.value);
 }
 
-function summarize(counts: ReplayCounts, fenceCount: number, rejectedCount: number): void {
+function summarize(
+  counts: ReplayCounts,
+  output: string,
+  printedCount: number,
+  fenceCount: number,
+  rejectedCount: number,
+): void {
   const read = `${counted(counts.positions, 'position')} of ${counted(counts.vehicles, 'vehicle')}`;
   const rest = `${counted(counts.repeats, 'repeat')}, ${rejectedCount.toLocaleString('en-US')} rejected`;
-  note(`${counted(counts.alerts, 'alert')} from ${read} against ${counted(fenceCount, 'fence')} (${rest}).`);
-  if (counts.alerts === 0)
+  note(
+    `${counted(printedCount, output.slice(0, -1))} from ${read} against ${counted(fenceCount, 'fence')} (${rest}).`,
+  );
+  if (counts.alerts === 0 && fenceCount > 0)
     note('If you expected alerts, see with --dry-run whether latitude and longitude are swapped.');
 }
