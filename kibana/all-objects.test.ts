@@ -23,11 +23,12 @@ describe('the saved objects', () => {
     await expect(toNdjson(allObjects('fenceline'))).toMatchFileSnapshot('fenceline.ndjson');
   });
 
-  it('hold four dashboards, and no attribute that Kibana lacks', () => {
+  it('hold five dashboards, and no attribute that Kibana lacks', () => {
     expect(ofType('dashboard').map(({ id }) => id.replace('fenceline-', ''))).toEqual([
       'fleet',
       'alerts',
       'time-on-site',
+      'driving',
       'dispatch',
     ]);
     for (const { type, attributes } of objects) {

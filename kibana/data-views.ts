@@ -11,6 +11,8 @@ const DATA_VIEWS = {
   positions: { time: 'timestamp' },
   alerts: { time: 'timestamp' },
   visits: { time: 'start', seconds: ['duration_seconds'] },
+  trips: { time: 'start', seconds: ['duration_seconds'] },
+  stops: { time: 'start', seconds: ['duration_seconds', 'idle_seconds'] },
   rejected: { time: 'received_at' },
   vehicles: { time: 'timestamp' },
   fences: {},

@@ -24,7 +24,8 @@ async function simulateDay(server: TestServer) {
   );
   const report = async () => {
     const positions = fleet.report(Date.now(), REPORT_INTERVAL_MS, 100_000);
-    if (positions.length > 0) await server.post('/v1/positions', positions);
+    const running = positions.map((it) => ({ ...it, attributes: { ...it.attributes, ignition: true } }));
+    if (positions.length > 0) await server.post('/v1/positions', running);
     await server.settle();
   };
   await report();
