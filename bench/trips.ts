@@ -1,0 +1,63 @@
+import { noisyDay, type Tracker } from '../pipeline/simulator/noisy-day.ts';
+import { DAY_SETTINGS, playDay } from '../pipeline/simulator/play-day.ts';
+import { Random } from '../pipeline/simulator/random.ts';
+import { addScores, scoreTrips, type TripScore } from '../pipeline/simulator/score-trips.ts';
+import { DAY_MS } from '../pipeline/text/day.ts';
+import type { Page } from '../schemas/query.ts';
+import type { Driving, Stop, Trip } from '../schemas/trip.ts';
+import { Fenceline, positionLanes, type Variables } from './fenceline.ts';
+import { type BenchSetup, report, spread, timeMs, whole } from './setup.ts';
+import { withSimulatedServer } from './simulated-server.ts';
+import { type Fix, NEW_YORK, START_MS, Wanderers } from './tracks.ts';
+import { startsIn } from './workloads.ts';
+
+const END_MS = Date.parse('2026-06-02T00:00:00Z');
+/** None of these was looked at while the detector was written. */
+const SEEDS = [301, 302, 303, 304, 305];
+
+/** A fix every 15 s. Each van drives for 20 minutes, and then stands for 10. */
+const FLEET = { vans: 1000, intervalMs: 15_000, drivingRounds: 80, cycleRounds: 120, rounds: 5000 };
+const ROUNDS_PER_PART = 500;
+const QUERIES = 5;
+
+/** Plays noisy days through a fresh server each, and compares their trips and stops with the truth. */
+export async function reportTripAccuracy(): Promise<void> {
+  const scores: TripScore[] = [];
+  for (const seed of SEEDS) scores.push(await scoreDayOfTrips(noisyDay(seed, END_MS), END_MS - DAY_MS));
+  for (const [name, value] of Object.entries(addScores(scores))) report(name, whole(value));
+}
+
+export function scoreDayOfTrips(day: readonly Tracker[], startMs: number): Promise<TripScore> {
+  return withSimulatedServer(startMs, async (server) => {
+    await playDay(server, day, DAY_SETTINGS.defaults);
+    const all = async <Leg>(path: string): Promise<Leg[]> => (await server.all(path)) as Leg[];
+    return scoreTrips(day, await all<Trip>('/v1/trips'), await all<Stop>('/v1/stops'));
+  });
+}
+
+/** The driving report over five million positions times the scale. */
+export async function benchDrivingReport({ scale }: BenchSetup, cluster?: Variables): Promise<void> {
+  const random = new Random(7);
+  const wanderers = new Wanderers(startsIn(NEW_YORK, FLEET.vans, random), NEW_YORK, random);
+  const rounds = Math.ceil(FLEET.rounds * scale);
+  await Fenceline.use(async (server) => {
+    let places: Fix[] = [];
+    for (let first = 0; first < rounds; first += ROUNDS_PER_PART) {
+      const fixes: Fix[] = [];
+      for (let round = first; round < Math.min(rounds, first + ROUNDS_PER_PART); round++) {
+        if (round % FLEET.cycleRounds < FLEET.drivingRounds) places = wanderers.round();
+        for (const place of places) fixes.push({ ...place, timeMs: START_MS + round * FLEET.intervalMs });
+      }
+      await server.ingest(positionLanes(fixes));
+    }
+    const path = `/v1/reports/driving?to=${new Date(START_MS + rounds * FLEET.intervalMs).toISOString()}`;
+    const timesMs: number[] = [];
+    for (let query = 0; query < QUERIES; query++) timesMs.push(await timeMs(() => server.get(path)));
+    const { items } = await server.get<Page<Driving>>(path);
+    const trips = items.reduce((sum, row) => sum + row.trips, 0);
+    report(
+      `The driving report: ${whole(rounds * FLEET.vans)} positions, ${whole(trips)} trips`,
+      spread(timesMs),
+    );
+  }, cluster);
+}
