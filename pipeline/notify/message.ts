@@ -30,8 +30,12 @@ export function alertMessage(
   const lateness = alert.late ? 'Late report: ' : '';
   const subject = `${alert.superseded ? 'Withdrawn: ' : lateness}${vehicle} ${ALERT_WORDING[alert.type].verb} ${fenceOf(alert)}`;
   const when = showTime(Date.parse(alert.timestamp), timeZone);
-  const mapUrl = `https://www.openstreetmap.org/?mlat=${alert.latitude.toFixed(5)}&mlon=${alert.longitude.toFixed(5)}`;
-  const lines = [`${subject} on ${when}${measures(alert)}.`, mapUrl];
+  const { latitude, longitude } = alert;
+  const mapUrl =
+    latitude === undefined
+      ? undefined
+      : `https://www.openstreetmap.org/?mlat=${latitude.toFixed(5)}&mlon=${longitude?.toFixed(5)}`;
+  const lines = [`${subject} on ${when}${measures(alert)}.`, ...(mapUrl ? [mapUrl] : [])];
   if (heldBack) {
     const alerts = heldBack.count === 1 ? '1 more alert was' : `${heldBack.count} more alerts were`;
     lines.push(`${alerts} held back since ${showTime(Date.parse(heldBack.since), timeZone)}.`);

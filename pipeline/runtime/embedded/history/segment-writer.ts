@@ -5,7 +5,7 @@ import { LATITUDE, LONGITUDE, Rows, TIME } from './rows.ts';
 import { type Bounds, PARTS_PER_RUN, PARTS_PER_SEGMENT, Segment, type Summary } from './segment.ts';
 import type { HistoryStorage } from './storage.ts';
 import { BlockPacker } from './stored-block.ts';
-import type { TableLayout } from './table-layout.ts';
+import { ABSENT, type TableLayout } from './table-layout.ts';
 
 /** Makes a block larger than a page of the file. SQLite packs large values tightly, but gives a middling one a whole page. */
 export const BLOCK_ROWS = 1024;
@@ -25,7 +25,8 @@ export function writeSegment(
   const firstPart = id * PARTS_PER_SEGMENT;
   const bounds = boundsOf(rows, numbers, layout.end);
   const [keys, sorted] = sortAlong(layout.curve(bounds), rows, numbers);
-  const packer = new BlockPacker(layout.scales);
+  // The texts of alerts and visits are most of their size. Positions are too many to spend the time on.
+  const packer = new BlockPacker(layout.scales, layout.fenceText !== ABSENT);
   const indexed = layout.written.indexed.map((name) => layout.numbers.indexOf(name));
   const postings = indexed.map(() => new PostingsWriter(numbers.length));
   const directory = new Rows(DIRECTORY_SCALES.length, 0);
@@ -94,6 +95,8 @@ function boundsOf({ values, width }: Rows, numbers: Uint32Array, endColumn: numb
     fromMs = Math.min(fromMs, values[start + TIME]);
     toMs = Math.max(toMs, values[start + TIME]);
     endMs = Math.max(endMs, values[start + endColumn]);
+    // An alarm can have no place.
+    if (Number.isNaN(values[start + LATITUDE])) continue;
     west = Math.min(west, values[start + LONGITUDE]);
     south = Math.min(south, values[start + LATITUDE]);
     east = Math.max(east, values[start + LONGITUDE]);

@@ -1,3 +1,4 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { KEY_SEPARATOR } from '../../../../schemas/scalars.ts';
 import { Dictionary } from '../../../collections/dictionary.ts';
 import { rowNumbers } from '../../../collections/row-numbers.ts';
@@ -12,6 +13,9 @@ const DOUBLE_BYTES = 8;
 /** Marks a text that is stored as JSON, because it holds this mark, the separator or something that UTF-8 may lose. */
 const ESCAPE = '\u001e';
 const NEEDS_ESCAPE = new RegExp(`[${ESCAPE}${KEY_SEPARATOR}\\p{Surrogate}]`, 'u');
+/** Starts a list of texts that is deflated. An escaped text has a quote in second place. */
+const DEFLATED = `${ESCAPE}z`;
+const MIN_DEFLATED_LENGTH = 256;
 
 /** The names of the columns that some blocks were written with. The numbers come first, and then the texts. */
 export interface WrittenColumns {
@@ -88,7 +92,7 @@ export class StoredBlock implements RowSource {
     const block = new StoredBlock(bytes, written.texts.length);
     const scales = block.#columns.slice(0, block.#width).map(({ scale }) => scale);
     const rows = new Rows(block.#width, written.texts.length).copy(block, numbers);
-    return new Uint8Array(new BlockPacker(scales).pack(rows));
+    return new Uint8Array(new BlockPacker(scales, block.#isDeflated).pack(rows));
   }
 
   value(row: number, column: number): number {
@@ -104,12 +108,22 @@ export class StoredBlock implements RowSource {
   }
 
   text(row: number, column: number): string {
-    const { buffer, byteOffset, byteLength } = this.bytes;
-    this.#texts ??= Buffer.from(buffer, byteOffset, byteLength)
-      .toString('utf8', this.#textsStart)
+    this.#texts ??= (
+      this.#isDeflated ? inflateRawSync(this.#textBytes.subarray(DEFLATED.length)) : this.#textBytes
+    )
+      .toString()
       .split(KEY_SEPARATOR);
     const text = this.#texts[this.value(row, this.#width + column)] ?? '';
     return text.startsWith(ESCAPE) ? JSON.parse(text.slice(1)) : text;
+  }
+
+  get #textBytes(): Buffer {
+    const { buffer, byteOffset, byteLength } = this.bytes;
+    return Buffer.from(buffer, byteOffset, byteLength).subarray(this.#textsStart);
+  }
+
+  get #isDeflated(): boolean {
+    return this.#textBytes.toString('latin1', 0, DEFLATED.length) === DEFLATED;
   }
 
   #convert(column: number, convert: (value: number) => number): PackedColumn {
@@ -125,10 +139,12 @@ export class BlockPacker {
   /** The last block's values. */
   columns: Float64Array[] = [];
   readonly #scales: readonly number[];
+  readonly #deflatesTexts: boolean;
   #values = new Float64Array(0);
   #bytes = Buffer.alloc(0);
 
-  constructor(scales: readonly number[]) {
+  constructor(scales: readonly number[], deflatesTexts = false) {
+    this.#deflatesTexts = deflatesTexts;
     this.#scales = scales;
   }
 
@@ -145,7 +161,13 @@ export class BlockPacker {
     let at = HEADER_BYTES;
     for (const [index, column] of this.columns.entries())
       at = packColumn(view, at, column, this.#scales[index] ?? 1);
-    return this.#bytes.subarray(0, at + this.#bytes.write(text, at));
+    if (!this.#deflatesTexts || text.length < MIN_DEFLATED_LENGTH)
+      return this.#bytes.subarray(0, at + this.#bytes.write(text, at));
+    return Buffer.concat([
+      this.#bytes.subarray(0, at),
+      Buffer.from(DEFLATED),
+      deflateRawSync(text, { level: 3 }),
+    ]);
   }
 
   /** Turns the rows into columns, and returns their distinct texts. */
