@@ -1,6 +1,7 @@
 import { cpus, totalmem } from 'node:os';
 import { Argument, Command, Option } from 'commander';
 import { reportAccuracy } from './accuracy.ts';
+import { benchAround } from './around.ts';
 import { benchCluster, benchClusterLatency, benchClusterSearch, benchScaleOut } from './cluster.ts';
 import { benchDispatch } from './dispatch.ts';
 import { benchEdits } from './edits.ts';
@@ -15,6 +16,7 @@ import { benchRoutes } from './routes.ts';
 import type { BenchSetup } from './setup.ts';
 import { benchShapes } from './shapes.ts';
 import { benchSingleRequests, benchThroughput } from './throughput.ts';
+import { benchDrivingReport, reportTripAccuracy } from './trips.ts';
 
 const BENCHMARKS: Record<string, (setup: BenchSetup) => Promise<void>> = {
   throughput: benchThroughput,
@@ -25,6 +27,7 @@ const BENCHMARKS: Record<string, (setup: BenchSetup) => Promise<void>> = {
   memory: benchMemory,
   million: benchMillionTethers,
   nearest: benchNearest,
+  around: benchAround,
   history: benchHistory,
   dispatch: benchDispatch,
   shapes: benchShapes,
@@ -32,6 +35,8 @@ const BENCHMARKS: Record<string, (setup: BenchSetup) => Promise<void>> = {
   reports: benchReports,
   isolation: benchIsolation,
   accuracy: async () => console.log(await reportAccuracy()),
+  trips: reportTripAccuracy,
+  driving: benchDrivingReport,
   cluster: benchCluster,
   'cluster-latency': benchClusterLatency,
   'cluster-search': benchClusterSearch,
