@@ -11,12 +11,9 @@ const RETENTION_INTERVAL_MS = 10 * 60_000;
 /** Sends the signals that the geofence stage needs and that no request brings. */
 export function startUpkeep(context: Context): Stop {
   const { catalogue, runtime, settings, logger } = context;
-  let markedVersion = Number.NaN;
-  // A process can die between saving an edit and marking it. Marking one twice does no harm.
+  // A process can die between saving an edit and marking it. Marking another process's edit again does no harm.
   async function markNewEdits(): Promise<void> {
-    const { version } = catalogue;
-    if (version !== markedVersion) await markEdits(context);
-    markedVersion = version;
+    if (catalogue.markedVersion < catalogue.version) await markEdits(context);
   }
   async function expire(): Promise<void> {
     if (settings.retentionDays === undefined) return;
