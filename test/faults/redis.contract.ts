@@ -8,7 +8,7 @@ import { CENTER, circle, place } from '../scenario.ts';
 import { startSentinelRedis, tell } from '../servers/redis.ts';
 import { expectFlow, expectUndisturbed, type FaultRun, startRun } from './fault-run.ts';
 
-const SMALL = { radiusMeters: 50, confirmSeconds: 0 };
+const SMALL = { radiusMeters: 50, marginMeters: 0 };
 
 /** Faults in which Redis loses data. */
 export function redisFaults(cluster) {
@@ -84,7 +84,7 @@ export function redisFaults(cluster) {
     await rollBack(cluster.redis, async () => {
       await send(...crowd);
       for (const meters of [60, 30, 0]) await send(['car', meters]);
-      await server.post('/v1/fences', { vehicleId: 'car', distance: 20, confirmSeconds: 0, notify });
+      await server.post('/v1/fences', { vehicleId: 'car', distance: 20, marginMeters: 0, notify });
       await send(['car', 30]);
       await eventually(async () => (await server.all('/v1/deliveries?status=delivered')).length === 1);
       await server.put(
