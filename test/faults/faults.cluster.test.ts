@@ -5,6 +5,7 @@ import { IS_LONG_FORM } from './kills.ts';
 import { overloadContract } from './overload.contract.ts';
 import { canStartCluster, useOwnCluster } from './own-cluster.ts';
 import { pressureContract } from './pressure.contract.ts';
+import { redisFaults } from './redis.contract.ts';
 import { serverFaults } from './servers.contract.ts';
 import { workerFaults } from './workers.contract.ts';
 
@@ -14,6 +15,7 @@ describe.skipIf(!canStartCluster)('on a cluster', () => {
   erasureFaults(cluster);
   serverFaults(cluster);
   brokerFaults(cluster);
+  redisFaults(cluster);
   if (!IS_LONG_FORM) return;
   pressureContract(cluster.deploy);
   // Fewer than embedded, since Elasticsearch has to index them all.

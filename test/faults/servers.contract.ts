@@ -1,18 +1,8 @@
-import { readdirSync, statSync, truncateSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../harness.ts';
 import { startElasticProxy } from './elastic-proxy.ts';
-import {
-  expectFlow,
-  expectSame,
-  expectUndisturbed,
-  startRun,
-  storedOn,
-  undisturbedRun,
-} from './fault-run.ts';
+import { expectFlow, expectUndisturbed, startRun } from './fault-run.ts';
 import { seeded } from './seed.ts';
 import { SILENT_SECONDS } from './traffic.ts';
 
@@ -69,88 +59,4 @@ export function serverFaults(cluster) {
       { vehicleId: 'cursed', reason: expect.stringContaining(error.reason) },
     ]);
   });
-
-  test('Redis is rolled back a second', async () => {
-    const run = await startRun(cluster.deploy());
-    await rollBack(cluster.redis, () => Promise.all([sleep(1000), expectFlow(run)]));
-    await expectUndisturbed(run);
-  });
-
-  test('Redis is rolled back past notifications that were waiting, with nothing more to come', async () => {
-    const run = await startRun(cluster.deploy(), [
-      'api,ingest,geofence,locate,archive,repair,dispatch',
-      'notify',
-    ]);
-    const notifier = run.processes[1];
-    await notifier.stop();
-    run.receiver.answer = () => ({ status: 503 });
-    const breaches = () => run.alertStream.items().filter(({ fenceId }) => fenceId === 'range');
-    const countBefore = breaches().length;
-    await eventually(() => breaches().length > countBefore + 3);
-    await run.traffic.stop('trucks', 'orders', 'couriers');
-    await rollBack(cluster.redis, async () => {
-      await notifier.start();
-      await eventually(async () => (await run.api.get('/v1/status')).stages.notify === 0);
-    });
-    const triedCount = run.receiver.requests.length;
-    run.receiver.answer = () => ({ status: 204 });
-    await eventually(() => {
-      const delivered = run.receiver
-        .bodies('/hook')
-        .slice(triedCount)
-        .map(({ id }) => id);
-      expect(delivered).toEqual(
-        expect.arrayContaining(
-          breaches()
-            .slice(countBefore)
-            .map(({ id }) => id),
-        ),
-      );
-      return true;
-    });
-  });
-
-  test('Redis is emptied: fences, keys and tags come back, and status says what was lost', async () => {
-    const run = await startRun(cluster.deploy());
-    const { api, traffic } = run;
-    await api.put('/v1/vehicles/van', { tags: ['night'], owner: 'acme' });
-    const owner = await api.withKey({ role: 'owner', owner: 'acme' });
-    const fences = await api.all('/v1/fences');
-    await tell(cluster.redis, 'FLUSHALL');
-    await expectFlow(run);
-    await api.restart();
-    await expectFlow(run);
-    await traffic.stop('trucks', 'orders');
-
-    expect(await api.all('/v1/fences')).toEqual(fences);
-    expect(await owner.get('/v1/vehicles/van')).toMatchObject({ tags: ['night'] });
-    expect((await api.get('/v1/status')).problems).toEqual([
-      { name: 'redis-data', problem: expect.stringMatching(/Open visits.* lost/) },
-    ]);
-    const [stored, expected] = await Promise.all([storedOn(api), undisturbedRun(traffic.batches)]);
-    expectSame('positions', stored.positions, expected.positions);
-    expect(await api.all('/v1/alerts?type=silent')).toEqual([]);
-  });
-}
-
-/** Crashes Redis after `meanwhile`, and cuts from its append-only file all that was written during it. */
-async function rollBack(redis, meanwhile: () => Promise<unknown>) {
-  await tell(redis, 'CONFIG', 'SET', 'auto-aof-rewrite-percentage', '0');
-  const folder = join(redis.folder, 'appendonlydir');
-  const file = join(
-    folder,
-    readdirSync(folder).findLast((name) => name.endsWith('.incr.aof')),
-  );
-  const keptBytes = statSync(file).size;
-  await meanwhile();
-  await redis.kill();
-  expect(statSync(file).size).toBeGreaterThan(keptBytes);
-  truncateSync(file, keptBytes);
-  await redis.start();
-}
-
-async function tell({ url }, ...command: string[]) {
-  const connection = new Redis(url);
-  await connection.call(...command);
-  connection.disconnect();
 }

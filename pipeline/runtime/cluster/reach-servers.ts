@@ -11,7 +11,7 @@ import { type ClusterLayout, raiseFormat, settleLayout } from './kafka/layout.ts
 import { Producer } from './kafka/producer.ts';
 import { topicNames } from './kafka/topic-names.ts';
 import { connectRedis } from './redis-connection.ts';
-import { markRedis, unsafeSettings } from './redis-health.ts';
+import { unsafeSettings } from './redis-health.ts';
 
 const RETRY_DELAY_MS = 500;
 const REMIND_MS = 15_000;
@@ -46,8 +46,8 @@ export async function reachServers(
     redis.disconnect();
   };
   try {
-    const mark = await waitFor('Redis', () => markRedis(redis, settings), logger, patienceMs);
-    const settled = await waitFor('Kafka', () => settleLayout(brokers, producer, mark), logger, patienceMs);
+    await waitFor('Redis', () => redis.ping(), logger, patienceMs);
+    const settled = await waitFor('Kafka', () => settleLayout(brokers, producer), logger, patienceMs);
     return {
       redis,
       brokers,

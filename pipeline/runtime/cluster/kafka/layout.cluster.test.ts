@@ -49,7 +49,7 @@ describe.skipIf(!hasCluster)("a cluster's layout", () => {
   it('has format 1 if it names none, until that is raised', async () => {
     await writeFormat1();
     const before = await readLayout();
-    expect(before).toMatchObject({ format: 1, partitions: 3, redisMark: 'mark' });
+    expect(before).toMatchObject({ format: 1, partitions: 3 });
     await withServers(async ({ layout, raiseFormat }) => {
       await raiseFormat(2);
       await raiseFormat(1);

@@ -26,8 +26,6 @@ export interface ClusterLayout {
   partitions: number;
   /** Changes when our topics are made anew, after which an offset that was saved elsewhere means nothing. */
   logId: string;
-  /** The mark that Redis bore at the first set-up. */
-  redisMark: string;
   /** The storage format of the data in all three servers. */
   format: number;
 }
@@ -43,7 +41,6 @@ interface LayoutRecord extends Omit<ClusterLayout, 'format'> {
 export async function settleLayout(
   brokers: Brokers,
   producer: Producer,
-  redisMark: string,
 ): Promise<{ layout: ClusterLayout; created: TopicPlan[]; warnings: string[] }> {
   const names = topicNames(brokers.settings);
   await brokers.refresh();
@@ -79,7 +76,7 @@ export async function settleLayout(
     known !== undefined && READ_BY_OFFSET.some((topic) => created.some(({ name }) => name === names[topic]));
   if (known && !isRemake) return { layout: known, created, warnings };
 
-  const layout = { partitions, logId: randomUUID(), redisMark, format: known?.format ?? FORMAT_VERSION };
+  const layout = { partitions, logId: randomUUID(), format: known?.format ?? FORMAT_VERSION };
   await writeNote(brokers, producer, { ...layout, isRemake } satisfies LayoutRecord);
   return { layout: (await readLayout(brokers)) ?? layout, created, warnings };
 }
@@ -137,7 +134,7 @@ async function readLayout(brokers: Brokers): Promise<ClusterLayout | undefined> 
     (note): note is LayoutRecord => 'logId' in note,
   );
   if (records.length === 0) return undefined;
-  const { partitions, redisMark } = records[0];
+  const { partitions } = records[0];
   const { logId } = records.findLast(({ isRemake }) => isRemake) ?? records[0];
-  return { partitions, redisMark, logId, format: Math.max(...records.map(({ format = 1 }) => format)) };
+  return { partitions, logId, format: Math.max(...records.map(({ format = 1 }) => format)) };
 }
