@@ -13,15 +13,15 @@ export interface RefusedInput extends Pick<Rejection, 'reason' | 'origin' | 'inp
   serial: string | number;
 }
 
-/** A record for the `rejected` topic. */
+/** A record for the `rejected` topic. What comes from the input is cut short, so that Kafka takes the record. */
 export function rejectionRecord(context: Context, refused: RefusedInput): OutgoingRecord {
   const { reason, origin, input, vehicleId, owner, receivedAtMs, serial } = refused;
   const rejection: Rejection = {
     id: derivedId(receivedAtMs, origin, serial),
-    reason,
+    reason: reason.slice(0, LIMITS.rejectedInputBytes),
     origin,
     input: input.slice(0, LIMITS.rejectedInputBytes),
-    vehicleId,
+    vehicleId: vehicleId?.slice(0, LIMITS.rejectedInputBytes),
     owner: owner === NO_OWNER ? undefined : owner,
     receivedAt: new Date(receivedAtMs).toISOString(),
   };
