@@ -52,13 +52,20 @@ export class Traffic {
     await Promise.all(loops.map(({ ended }) => ended));
   }
 
+  /** The trucks and the shop rest for as long as `meanwhile` takes. */
+  async whilePaused(meanwhile: () => Promise<unknown>) {
+    await this.stop('trucks', 'orders');
+    await meanwhile();
+    for (const name of ['trucks', 'orders']) this.#loops.get(name).restart();
+  }
+
   async abandon() {
     this.#isAbandoned = true;
     await this.stop(...this.#loops.keys()).catch(() => {});
   }
 
   #repeat(name, pauseMs, turn) {
-    const loop = { isStopped: false };
+    const loop = { isStopped: false, restart: () => this.#repeat(name, pauseMs, turn) };
     loop.ended = (async () => {
       for (; !loop.isStopped && Date.now() < this.#deadlineMs; await sleep(pauseMs)) await turn();
     })();

@@ -33,8 +33,15 @@ export interface KafkaServer extends Server {
 }
 
 /** Several nodes, which its methods start and end together. */
-export interface KafkaNodes extends Omit<KafkaServer, 'folder'> {
+export interface KafkaNodes extends Omit<KafkaServer, 'folder' | 'freeze'> {
   readonly nodes: KafkaServer[];
+}
+
+interface NodeOptions {
+  secured?: boolean;
+  /** Beside the usual one for clients. */
+  listeners?: { name: string; protocol: string; address: string }[];
+  settings?: Settings;
 }
 
 /** A node's place in its cluster. */
@@ -46,20 +53,14 @@ interface Place {
 }
 
 /** One node that is both broker and controller. Secured, it takes only SASL over TLS. */
-export async function startKafka({
-  secured = false,
-  settings = {},
-}: {
-  secured?: boolean;
-  settings?: Settings;
-} = {}): Promise<KafkaServer> {
-  return startNode((await planPlaces(1))[0], secured, settings);
+export async function startKafka(options: NodeOptions = {}): Promise<KafkaServer> {
+  return startNode((await planPlaces(1))[0], options);
 }
 
 /** A cluster that goes on when any one node is lost. */
 export async function startThreeKafkas(): Promise<KafkaNodes> {
   await downloadArtifacts('copy', ARTIFACTS);
-  const nodes = await Promise.all((await planPlaces(3)).map((place) => startNode(place, false)));
+  const nodes = await Promise.all((await planPlaces(3)).map((place) => startNode(place, {})));
   const all = (step: 'start' | 'kill' | 'remove') => async (): Promise<void> => {
     await Promise.all(nodes.map((node) => node[step]()));
   };
@@ -76,6 +77,12 @@ export async function startThreeKafkas(): Promise<KafkaNodes> {
   };
 }
 
+/** Runs one of Kafka's own tools, such as `kafka.admin.ConfigCommand`. */
+export async function runKafkaTool(className: string, args: string[]): Promise<string> {
+  const classPath = join(await downloadArtifacts('copy', ARTIFACTS), '*');
+  return runProgram('java', [...LIGHT_JVM, '-cp', classPath, className, ...args]);
+}
+
 async function planPlaces(length: number): Promise<Place[]> {
   const clusterId = randomBytes(11).toString('hex');
   const controllers = await Promise.all(
@@ -84,15 +91,15 @@ async function planPlaces(length: number): Promise<Place[]> {
   return controllers.map((_, index) => ({ clusterId, controllers, index }));
 }
 
-async function startNode(place: Place, secured: boolean, changes: Settings = {}): Promise<KafkaServer> {
+async function startNode(place: Place, options: NodeOptions): Promise<KafkaServer> {
   const classPath = join(await downloadArtifacts('copy', ARTIFACTS), '*');
   const brokers = `${LOOPBACK}:${await freePort()}`;
-  const credentials = secured ? newCredentials('fenceline') : undefined;
+  const credentials = options.secured ? newCredentials('fenceline') : undefined;
   const clientConfig: KafkaConfig = { brokers: [brokers], logLevel: kafkajs.logLevel.NOTHING };
   let caFile: string | undefined;
 
   const server = await startServer('kafka', async (folder) => {
-    const settings = { ...(await nodeSettings(place, folder, brokers, secured)), ...changes };
+    const settings = { ...(await nodeSettings(place, folder, brokers, options)), ...options.settings };
     const file = join(folder, 'server.properties');
     const format = ['format', '--cluster-id', place.clusterId, '--config', file];
     if (credentials) {
@@ -111,7 +118,7 @@ async function startNode(place: Place, secured: boolean, changes: Settings = {})
       file,
       Object.entries(settings).map(([name, value]) => `${name}=${value}\n`),
     );
-    await runProgram('java', [...LIGHT_JVM, '-cp', classPath, 'kafka.tools.StorageTool', ...format]);
+    await runKafkaTool('kafka.tools.StorageTool', format);
     return {
       command: 'java',
       args: [
@@ -132,17 +139,20 @@ async function nodeSettings(
   { controllers, index }: Place,
   folder: string,
   brokers: string,
-  secured: boolean,
+  { secured, listeners = [] }: NodeOptions,
 ): Promise<Settings> {
-  const controller = controllers[index];
-  const internal = `${LOOPBACK}:${await freePort()}`;
-  const protocol = secured ? 'SASL_SSL' : 'PLAINTEXT';
+  const all = [
+    { name: 'CLIENT', protocol: secured ? 'SASL_SSL' : 'PLAINTEXT', address: brokers },
+    { name: 'INTERNAL', protocol: 'PLAINTEXT', address: `${LOOPBACK}:${await freePort()}` },
+    { name: 'CONTROLLER', protocol: 'PLAINTEXT', address: controllers[index] },
+    ...listeners,
+  ];
   return {
     'node.id': index + 1,
     'process.roles': 'broker,controller',
     'log.dirs': join(folder, 'data'),
-    listeners: `CLIENT://${brokers},INTERNAL://${internal},CONTROLLER://${controller}`,
-    'listener.security.protocol.map': `CLIENT:${protocol},INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT`,
+    listeners: all.map(({ name, address }) => `${name}://${address}`).join(),
+    'listener.security.protocol.map': all.map(({ name, protocol }) => `${name}:${protocol}`).join(),
     'inter.broker.listener.name': 'INTERNAL',
     'controller.listener.names': 'CONTROLLER',
     'controller.quorum.voters': controllers.map((address, at) => `${at + 1}@${address}`).join(),

@@ -20,6 +20,8 @@ export interface Server {
   stop(): Promise<void>;
   /** SIGKILL, as in a crash. The data stays. */
   kill(): Promise<void>;
+  /** SIGSTOP: as on a machine that has died, its connections stay open and silent. `kill` ends that. */
+  freeze(): void;
   /** Kills it and deletes its data. */
   remove(): Promise<void>;
 }
@@ -60,7 +62,8 @@ export async function startServer(
       await untilReady(name, launch, running);
     };
     await start();
-    return { folder, start, stop: () => end('SIGTERM'), kill: () => end('SIGKILL'), remove };
+    const freeze = (): void => running?.send('SIGSTOP');
+    return { folder, start, freeze, stop: () => end('SIGTERM'), kill: () => end('SIGKILL'), remove };
   } catch (error) {
     await remove();
     throw error;
@@ -70,6 +73,7 @@ export async function startServer(
 interface Running {
   hasEnded(): boolean;
   logTail(): string;
+  send(signal: NodeJS.Signals): void;
   end(signal: NodeJS.Signals): Promise<void>;
 }
 
@@ -98,6 +102,7 @@ async function run({ command, args, env, user }: Launch, folder: string): Promis
   };
   return {
     hasEnded: () => hasEnded,
+    send,
     logTail: () => readFileSync(log, 'utf8').slice(-LOG_TAIL_CHARACTERS),
     async end(signal: NodeJS.Signals): Promise<void> {
       send(signal);
