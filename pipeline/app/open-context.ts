@@ -7,6 +7,7 @@ import type { Batch, Stop } from '../ports/log.ts';
 import type { Runtime } from '../ports/runtime.ts';
 import type { Context, StageOutline } from '../stream/context.ts';
 import { StageHealth } from '../stream/stage-health.ts';
+import { readNeededVersion } from './needed-version.ts';
 
 /** Opens the runtime that the settings select, and resolves once the whole catalogue is in memory. */
 export async function openContext(
@@ -16,6 +17,8 @@ export async function openContext(
 ): Promise<{ context: Context; close: Stop }> {
   const runtime = await openRuntime(settings, logger);
   const catalogue = new Catalogue();
+  if (settings.roles.includes('geofence'))
+    catalogue.oldestNeededVersion = await readNeededVersion(runtime.store);
   const follower = await runtime.log.follow({
     topic: 'catalogue',
     from: 'start',

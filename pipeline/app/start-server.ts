@@ -14,6 +14,7 @@ import { runTopology } from '../stream/run-topology.ts';
 import { startTicker } from '../stream/ticker.ts';
 import type { Topology } from '../stream/topology.ts';
 import { createLogger } from './logger.ts';
+import { trackNeededVersion } from './needed-version.ts';
 import { openContext } from './open-context.ts';
 
 const MAX_DRAIN_MS = 8000;
@@ -45,6 +46,7 @@ export async function startServer(settings: Settings, topologies: readonly Topol
     const own = stages.filter(({ role }) => settings.roles.includes(role));
     const stopWorkers = await Promise.all(own.map((topology) => runTopology(topology, context)));
     releases.push(async () => void (await Promise.all(stopWorkers.map((stopWorker) => stopWorker()))));
+    if (settings.roles.includes('geofence')) releases.push(trackNeededVersion(context));
     // On a cluster, what is left stays in Kafka for the other workers.
     const toDrain = settings.cluster ? [] : own;
     releases.push(async () => void (await awaitBarrier(context, toDrain, MAX_DRAIN_MS)));
