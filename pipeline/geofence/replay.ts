@@ -18,6 +18,11 @@ export interface ReplayCounts {
 
 export interface ReplayOptions {
   stopRule?: StopRule;
+  /** Starts what applies the `around` fences, if there are any. */
+  startAround?(
+    catalogue: Catalogue,
+    geofencer: Geofencer,
+  ): { advance(timeMs: number, isLast: boolean): void };
   /** Is given the engine after the last alert, with the time of the last position. */
   onEnd?(geofencer: Geofencer, endMs: number): void;
 }
@@ -32,7 +37,7 @@ const TICK_INTERVAL_MS = 1000;
 export function* replay(
   fences: readonly Fence[],
   positions: PositionBlock,
-  { stopRule, onEnd }: ReplayOptions = {},
+  { stopRule, startAround, onEnd }: ReplayOptions = {},
 ): Generator<AlertBlock, ReplayCounts> {
   const catalogue = new Catalogue();
   for (const [version, fence] of fences.entries())
@@ -43,10 +48,12 @@ export function* replay(
   geofencer.keep = ({ revision }: PositionRow): void => {
     if (revision === 1) counts.positions++;
   };
+  const around = catalogue.aroundFences.size > 0 ? startAround?.(catalogue, geofencer) : undefined;
   const ordered = inTimeOrder(positions);
   const { timeMs } = ordered.columns;
   // Timers need ticks between the positions. Without them, long stretches can be judged a vehicle at a time.
-  const stretchMs = catalogue.hasTimers ? TICK_INTERVAL_MS : Number.POSITIVE_INFINITY;
+  const hasTimers = catalogue.hasTimers || [...catalogue.aroundFences].some((fence) => fence.hasTimers);
+  const stretchMs = hasTimers ? TICK_INTERVAL_MS : Number.POSITIVE_INFINITY;
   let writer = new AlertBlockWriter(MAX_BLOCK_ROWS);
   let yieldedAtRow = 0;
   const finishBlock = (): AlertBlock => {
@@ -63,7 +70,9 @@ export function* replay(
     if (end === ordered.rowCount) {
       geofencer.endWaits();
       geofencer.tick({ timeMs: timeMs[end - 1], upSinceMs: 0 });
-    } else if (end < yieldedAtRow + MAX_STRETCH_ROWS) continue;
+    }
+    around?.advance(timeMs[end - 1], end === ordered.rowCount);
+    if (end < Math.min(ordered.rowCount, yieldedAtRow + MAX_STRETCH_ROWS)) continue;
     // An alert that has waited is dated before some that were raised meanwhile, so they are sorted in long runs.
     for (const alert of inOrder(geofencer.alerts.take())) {
       writer.add(alert);
