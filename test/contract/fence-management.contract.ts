@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { type Deploy, eventually, startServer } from '../harness.ts';
-import { CENTER, circle, place } from '../scenario.ts';
+import { CENTER, circle, iso, place } from '../scenario.ts';
 
 const at = ({ latitude, longitude }) => `${latitude},${longitude}`;
 const circleAt = ({ latitude, longitude }, fields) =>
@@ -49,6 +49,31 @@ export function fenceManagementContract(deploy: Deploy) {
     expect((await ann.get('/v1/map')).bounds[0]).toBeCloseTo(CENTER.longitude, 1);
     expect((await ann.get('/v1/map/fences?bbox=0,0,1,1')).items).toHaveLength(3);
     expect((await server.settle()).problems).toEqual([]);
+  });
+
+  test('a look-back follows `where`, and refuses a fence that can have no stored visits', async () => {
+    const ann = await ownerKey('past');
+    await ann.put('/v1/vehicles/past%2Fvan', {});
+    const reports = [{ battery: 50 }, { battery: '15' }, { door: 'open' }, { battery: 80 }, {}];
+    await ann.post(
+      '/v1/positions',
+      reports.map((attributes, minute) => ({
+        vehicleId: 'past/van',
+        ...CENTER,
+        timestamp: iso(60 * minute),
+        attributes,
+      })),
+    );
+    await ann.post('/v1/fences', [
+      { id: 'low', everywhere: true, rule: 'keep-out', where: { battery: { lt: 20 } } },
+      { id: 'sos', everywhere: true, alarms: true },
+      { id: 'near', around: { tags: ['bus'] }, radiusMeters: 100 },
+    ]);
+    const lookBack = async (id) =>
+      (await ann.request('POST', `/v1/fences/${id}/look-back`, { from: iso(0), to: iso(600) })).status;
+    expect([await lookBack('low'), await lookBack('sos'), await lookBack('near')]).toEqual([202, 400, 400]);
+    await server.settle();
+    expect(await ann.all('/v1/visits')).toMatchObject([{ fenceId: 'low', start: iso(60), end: iso(180) }]);
   });
 
   test("q, tag and vehicleId find an owner's own fences and vehicles", async () => {
