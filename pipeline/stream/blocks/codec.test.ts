@@ -30,7 +30,9 @@ test('blocks of format 1 give the JSON and the ids that they gave then', () => {
   expect(rows.map(positionId)).toEqual(released.positionIds);
   expect(rows[0]).toMatchObject({ tie: 2, signOfLife: undefined });
   const alert = new AlertRow().read(unpackAlerts(Buffer.from(released.alertBlock, 'base64')), 0);
-  expect(JSON.stringify(showAlert(alert))).toBe(JSON.stringify(released.alert));
+  const { durationSeconds, ...shown } = showAlert(alert);
+  expect(JSON.stringify(shown)).toBe(JSON.stringify(released.alert));
+  expect(durationSeconds).toBe(released.visit.durationSeconds);
   expect(JSON.stringify(showVisit(alert))).toBe(JSON.stringify(released.visit));
   expect(alert.sequence).toBe(7);
 });

@@ -19,6 +19,9 @@ const file = () => join(folder, 'history.sqlite');
 async function expectKept(isKept = (_item) => true, query = {}, names = NAMES) {
   for (const name of names) {
     const expected = released.matches[name].filter(({ item }) => isKept(item));
+    // Format 1 did not show a closing alert's duration.
+    for (const { item } of expected)
+      if (item.type === 'exit' || item.type === 'clear') item.durationSeconds = expect.any(Number);
     expect((await history.search(name, { limit: 99, ...query })).matches).toEqual(expected);
   }
 }
