@@ -46,3 +46,9 @@ export function seekBack(progress: Progress, { records }: Batch): boolean {
 export function endOf({ records }: Batch): number {
   return records[records.length - 1].offset + 1;
 }
+
+/** A stage learns at its next batch that its saved offset has gone back, so an idle one is sent an empty record. */
+export function nudge(log: Pick<Log, 'append' | 'partitionCount'>, topic: Topic): Promise<void> {
+  const length = log.partitionCount(topic);
+  return log.append(Array.from({ length }, (_, partition) => ({ topic, partition, value: null })));
+}

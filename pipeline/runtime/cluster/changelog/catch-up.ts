@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import type { Log } from '../../../ports/log.ts';
 import { TRANSIENT_TABLES } from '../../../ports/store.ts';
+import { nudge } from '../../../stream/driver.ts';
 import { redisKey } from '../redis-connection.ts';
 import { LOGGED_HEAD_FIELDS } from '../redis-store/scripts.ts';
 import { applyChanges } from './apply-changes.ts';
@@ -16,7 +17,7 @@ const SETTLE_MS = 500;
 
 export interface Servers {
   redis: Redis;
-  log: Pick<Log, 'append' | 'follow'>;
+  log: Pick<Log, 'append' | 'follow' | 'partitionCount'>;
   /** Of the changelog topic. */
   endOffset(): Promise<number>;
   settings: ClusterSettings;
@@ -61,14 +62,15 @@ export class CatchUp {
     if (this.#isTopicBehind) await this.#copyAllAgain();
     else if (offset < 0) await sleep(SETTLE_MS);
     this.offset = this.#isTopicBehind ? 0 : Math.max(offset, 0);
-    if (this.offset < end) await this.#readToEnd();
+    if (this.offset < end) await this.#readToEnd(new RoundReader(offset < 0 ? undefined : this.offset));
+    // Otherwise `geofence` seems to have no lag, and dispatch takes a courier whose row has yet to return for erased.
+    if (this.#restoredCount > 0) await nudge(this.#servers.log, 'positions');
     const epoch = await this.#run<Buffer>('changelogOpen', [], [this.offset, this.#number]);
     if (this.#restoredCount > 0) logger.warn(`Restored ${this.#restoredCount} values in Redis from Kafka`);
     return String(epoch);
   }
 
-  async #readToEnd(): Promise<void> {
-    const reader = new RoundReader(this.offset);
+  async #readToEnd(reader: RoundReader): Promise<void> {
     let failure: unknown;
     const take = async (pieces: Iterable<Piece>): Promise<void> => {
       for (const piece of pieces) await this.#take(piece);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { every } from '../../../concurrency/every.ts';
+import { retryUntilDone } from '../../../concurrency/retry.ts';
 import type { Stop } from '../../../ports/log.ts';
 import { sharedCall } from '../kafka/shared-call.ts';
 import { finishWithin, TimeoutError, within } from '../kafka/wakeup.ts';
@@ -55,7 +56,16 @@ export class Changelog {
 
   /** Resolves once Redis holds all that the topic does, however long that takes. Then it copies changes until stopped. */
   async start(): Promise<Stop> {
-    await this.#check();
+    await retryUntilDone(() => this.#check(), {
+      signal: new AbortController().signal,
+      onFailure: (error, isWorthLogging): void => {
+        const { message } = error as Error;
+        // Waiting does not mend a missing right.
+        if (/NOPERM|can't run|can't access|authoriz/i.test(message)) throw error;
+        if (isWorthLogging)
+          this.#servers.logger.warn(`Waiting to compare Redis with its changelog. ${message}`);
+      },
+    });
     const shipAll = async (): Promise<void> => {
       do await this.#ship();
       while (this.#hasBacklog && !this.#isStopping);

@@ -46,19 +46,27 @@ export type Piece = { kind: 'compacted' | 'torn'; changes: Change[] } | ({ kind:
 
 /** Puts the topic's records back into rounds. */
 export class RoundReader {
-  readonly #fromOffset: number;
-  /** Reading starts at a marker, so a gap there is the work of compaction, which goes on up to the next marker. */
-  #isCompacted: boolean | undefined;
+  #nextOffset: number;
+  /** False while Redis is known to be too recent for compaction to have reached what it lacks. */
+  #mayBeCompacted: boolean;
+  #isFirst = true;
+  /** Since the last marker. Compaction can overtake a reader anywhere, and the parts of a large record leave gaps too. */
+  #hasGap = false;
   #begun: Marker | undefined;
   #changes: Change[] = [];
 
-  constructor(fromOffset: number) {
-    this.#fromOffset = fromOffset;
+  /** `fromOffset` is undefined for a Redis that holds nothing. */
+  constructor(fromOffset: number | undefined) {
+    this.#nextOffset = fromOffset ?? 0;
+    this.#mayBeCompacted = fromOffset === undefined;
   }
 
   *read(records: readonly LogRecord[]): Generator<Piece> {
     for (const { offset, key, value } of records) {
-      this.#isCompacted ??= offset > this.#fromOffset;
+      this.#hasGap ||= offset > this.#nextOffset;
+      this.#mayBeCompacted ||= this.#isFirst && this.#hasGap && key !== BEGIN;
+      this.#isFirst = false;
+      this.#nextOffset = offset + 1;
       if (key !== BEGIN && key !== END) {
         if (key?.includes('/')) this.#changes.push({ name: key, value });
         continue;
@@ -68,7 +76,7 @@ export class RoundReader {
         yield { kind: 'whole', ...marker, changes: this.#changes.splice(0) };
       else yield* this.finish();
       this.#begun = key === BEGIN ? marker : undefined;
-      this.#isCompacted = false;
+      this.#hasGap = false;
     }
     if (!this.#begun) yield* this.finish();
   }
@@ -76,6 +84,9 @@ export class RoundReader {
   /** Gives up on the round that has begun. */
   *finish(): Generator<Piece> {
     if (this.#changes.length > 0)
-      yield { kind: this.#isCompacted ? 'compacted' : 'torn', changes: this.#changes.splice(0) };
+      yield {
+        kind: this.#mayBeCompacted && this.#hasGap ? 'compacted' : 'torn',
+        changes: this.#changes.splice(0),
+      };
   }
 }

@@ -136,7 +136,6 @@ return {'round', takes + 1, acked, tonumber(head[3]), tonumber(head[4]), parts}`
   /** Takes the topic's end and the round's number. It answers whether there is a backlog. */
   changelogAck: `${UNDER_LEASE}${SOURCES}
 redis.call('HSET', logHead, 'offset', ARGV[1], 'number', ARGV[2], 'acked', redis.call('HGET', logHead, 'takes'))
-redis.call('HDEL', logHead, 'holder')
 for _, unit in ipairs(redis.call('SMEMBERS', log .. 'units')) do
   for _, source in ipairs(sourcesOf(unit)) do redis.call('UNLINK', log .. 'taken:' .. source) end
 end
