@@ -77,7 +77,7 @@ async function lastTimeBefore(history: History, first: StoredPosition, editedAtM
 
 /** The positions from this time on arrived with the alert or after it. An edit's alert is dated at an earlier one. */
 function followedFromMs(alert: Alert): number {
-  const { type, vehicleId, latitude, longitude } = alert;
+  const { type, vehicleId, latitude = Number.NaN, longitude = Number.NaN } = alert;
   const timeMs = Date.parse(alert.timestamp);
   const fenceLabel = writeFenceLabel({ owner: alert.fenceOwner, id: alert.fenceId, name: alert.fenceName });
   const isByPosition = opensVisit(type)
