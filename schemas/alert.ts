@@ -35,8 +35,9 @@ export const Alert = Type.Object({
   vehicleName: Type.Optional(Name),
   visitId: Type.Optional(Type.String()),
   timestamp: Timestamp,
-  latitude: Latitude,
-  longitude: Longitude,
+  // Only an `alarm` can lack them, if its tracker has never had a fix.
+  latitude: Type.Optional(Latitude),
+  longitude: Type.Optional(Longitude),
   speed: Type.Optional(Type.Number({ description: 'km/h' })),
   distanceMeters: Type.Optional(Type.Number()),
   thresholdMeters: Type.Optional(Type.Number()),

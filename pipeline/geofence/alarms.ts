@@ -52,7 +52,6 @@ export function raiseAlarms(
     0,
     timeOf(vehicle, message, arrival),
   );
-  if (Number.isNaN(at.latitude)) return;
   // Two alarms at one time and place would have one id.
   while (latest.some(([, , timeMs]) => timeMs === at.timeMs)) at.timeMs++;
   const late = arrival === 'late';

@@ -203,7 +203,11 @@ export const ALERTS: RecordType<AlertRow, Alert> = {
     vehicleName: { type: 'keyword', value: (row) => row.vehicleName || undefined },
     ...FENCE_FIELDS,
     timestamp: { type: 'date', value: (row) => row.timeMs },
-    place: { ...PLACE, indexedAs: 'actual_coords' },
+    place: {
+      ...PLACE,
+      value: (row) => (Number.isNaN(row.latitude) ? undefined : row),
+      indexedAs: 'actual_coords',
+    },
     createdAt: { type: 'date', value: (row) => row.createdAtMs },
     visitId: { type: 'keyword', value: visitIdOf },
     speed: { type: 'float', value: (row) => row.speedKmh },

@@ -33,6 +33,7 @@ export function drawOrders(frame: Frame, orders: readonly Order[], { vehicles }:
 
 /** Where it was raised, and for a circle the line from the centre. */
 export function drawAlert(frame: Frame, { longitude, latitude, center, type, timestamp }: Alert): void {
+  if (latitude === undefined || longitude === undefined) return;
   const spot = spotOf(longitude, latitude);
   const color = type === 'breach' ? frame.palette.breaching : frame.palette.text;
   if (center) {

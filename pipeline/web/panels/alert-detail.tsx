@@ -18,7 +18,7 @@ import { ALERT_LOOKS } from './alert-row.tsx';
 import { Deliveries } from './deliveries.tsx';
 
 export function AlertDetail({ alert }: { alert: Alert }): JSX.Element {
-  const { vehicleId, speed, distanceMeters, thresholdMeters } = alert;
+  const { vehicleId, latitude, longitude, speed, distanceMeters, thresholdMeters } = alert;
   const sent = useResource<Page<Delivery>>(`${pathOf('alerts', alert.id)}/deliveries`);
   const viewer = session.value?.owner;
   const seesFence = viewer === undefined || viewer === alert.fenceOwner;
@@ -31,7 +31,9 @@ export function AlertDetail({ alert }: { alert: Alert }): JSX.Element {
       <Facts
         of={{
           Time: moment(alert.timestamp) + (alert.late ? ', found in late positions' : ''),
-          Place: coordinates(alert.latitude, alert.longitude),
+          Place: latitude !== undefined && longitude !== undefined && coordinates(latitude, longitude),
+          Alarm: alert.type === 'alarm' && String(alert.attributes?.alarm),
+          Near: alert.aroundVehicleId !== undefined && vehicleLabel(alert.aroundVehicleId),
           Speed: speed !== undefined && `${figure(speed)} km/h`,
           Distance: distanceMeters !== undefined && distance(distanceMeters),
           Radius: thresholdMeters !== undefined && distance(thresholdMeters),

@@ -37,6 +37,7 @@ export const ALERT_LOOKS: Record<AlertType, { icon: LucideIcon; tone: Tone }> = 
 };
 
 export function AlertRow({ alert }: { alert: Alert }): JSX.Element {
+  const { latitude, longitude } = alert;
   return (
     <Row
       {...ALERT_LOOKS[alert.type]}
@@ -45,7 +46,7 @@ export function AlertRow({ alert }: { alert: Alert }): JSX.Element {
       aside={<time dateTime={alert.timestamp}>{moment(alert.timestamp)}</time>}
       onOpen={() => {
         open({ kind: 'alert', alert });
-        flyTo(alert);
+        if (latitude !== undefined && longitude !== undefined) flyTo({ latitude, longitude });
       }}
     />
   );

@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { alertDetailsContract } from './alert-details.contract.ts';
+
+alertDetailsContract(embedded);
