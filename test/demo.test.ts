@@ -32,8 +32,13 @@ describe('fenceline demo', () => {
     );
     await eventually(async () => (await client.get('/v1/orders?status=assigned')).items.length > 0);
     expect(await client.settle()).toMatchObject({ vehicles: 30, rejected: 0, late: 0 });
-    const types = new Set((await client.all('/v1/alerts')).map(({ type }) => type));
-    expect([...types].sort()).toEqual(['breach', 'clear', 'dwell', 'enter', 'exit', 'speeding']);
+    await eventually(() => /alarm +Van 1 raised an alarm in Van fleet: sos/.test(printed.stdout));
+    const alerts = await client.all('/v1/alerts');
+    const types = [...new Set(alerts.map(({ type }) => type))].sort();
+    expect(types.join(' ')).toBe('alarm breach clear dwell enter exit idle moving speeding');
+    expect(alerts.map(({ fenceId }) => fenceId)).toEqual(
+      expect.arrayContaining(['sim-battery', 'sim-bunching']),
+    );
     expect((await client.get('/v1/reports/time-on-site')).items.length).toBeGreaterThan(20);
 
     expect(readdirSync(folder)).toHaveLength(1);
@@ -64,7 +69,7 @@ describe('fenceline simulate', () => {
       environment,
     );
     expect(past).toMatchObject({ code: 0, stderr: expect.stringContaining('Sent 2,400 positions') });
-    expect(await server.settle()).toMatchObject({ positions: 2400, rejected: 0, late: 0, fences: 11 });
+    expect(await server.settle()).toMatchObject({ positions: 2400, rejected: 0, late: 0, fences: 15 });
 
     const live = await runCommand(
       ['simulate', '--vehicles', '20', '--duration', '2', '--interval', '1'],

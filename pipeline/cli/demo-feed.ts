@@ -21,6 +21,7 @@ export class AlertFeed {
   readonly #nameOf: (vehicleId: string) => string | undefined;
   #chosen: Alert | undefined;
   #count = 0;
+  readonly #shownKinds = new Set<string>();
 
   constructor(nameOf: (vehicleId: string) => string | undefined) {
     this.#nameOf = nameOf;
@@ -28,7 +29,7 @@ export class AlertFeed {
 
   add(alert: Alert): void {
     this.#count++;
-    if (!this.#chosen || interestOf(alert) > interestOf(this.#chosen)) this.#chosen = alert;
+    if (!this.#chosen || this.#interestOf(alert) > this.#interestOf(this.#chosen)) this.#chosen = alert;
   }
 
   takeLine(): string | undefined {
@@ -36,8 +37,9 @@ export class AlertFeed {
     this.#chosen = undefined;
     this.#count = 0;
     if (!alert) return undefined;
+    this.#shownKinds.add(kindOf(alert));
     const [color, { verb }] = [COLORS[alert.type] ?? 'cyan', ALERT_WORDING[alert.type]];
-    const story = `${this.#nameOf(alert.vehicleId) ?? alert.vehicleId} ${verb} ${alert.fenceName}${detailOf(alert)}`;
+    const story = `${alert.vehicleName ?? alert.vehicleId} ${verb} ${alert.fenceName}${this.#detailOf(alert)}`;
     return [
       styleText('dim', new Date(alert.timestamp).toTimeString().slice(0, 8)),
       styleText(color, alert.type.padEnd(8)),
@@ -46,20 +48,31 @@ export class AlertFeed {
       ...(otherCount > 0 ? [styleText('dim', `(+${otherCount.toLocaleString('en-US')} more)`)] : []),
     ].join('  ');
   }
+
+  /**
+   * Ranks alerts for display. Those of the user's own fences come first, then those of the tethered car, then alarms,
+   * then kinds that have not been shown yet. Among the rest, `enter` and `exit` come last.
+   */
+  #interestOf(alert: Alert): number {
+    const { fenceId, vehicleId, type } = alert;
+    if (!fenceId.startsWith(SIM_PREFIX)) return vehicleId === TETHER.vehicleId ? 4 : 5;
+    if (type === 'enter' || type === 'exit') return 0;
+    // An alarm is rare, and would not get a second chance for a long time.
+    if (type === 'alarm') return 3;
+    return this.#shownKinds.has(kindOf(alert)) ? 1 : 2;
+  }
+
+  #detailOf(alert: Alert): string {
+    const { type, speed = 0, distanceMeters, thresholdMeters, reason, attributes, aroundVehicleId } = alert;
+    if (reason && reason !== 'unmatched') return ` (the fence was ${reason})`;
+    if (type === 'speeding') return `: ${Math.round(speed)} km/h`;
+    if (type === 'alarm') return `: ${attributes?.alarm}`;
+    if (type !== 'breach' || distanceMeters === undefined) return '';
+    const from = aroundVehicleId ? `from ${this.#nameOf(aroundVehicleId) ?? aroundVehicleId}` : 'away';
+    return `: ${Math.round(distanceMeters)} m ${from}, limit ${thresholdMeters} m`;
+  }
 }
 
-/**
- * Ranks alerts for display. Those of the user's own fences come first, then those of the tethered car. Among the
- * rest, `enter` and `exit` come last.
- */
-function interestOf({ fenceId, vehicleId, type }: Alert): number {
-  if (!fenceId.startsWith(SIM_PREFIX)) return vehicleId === TETHER.vehicleId ? 2 : 3;
-  return type === 'enter' || type === 'exit' ? 0 : 1;
-}
-
-function detailOf({ type, speed = 0, distanceMeters, thresholdMeters, reason }: Alert): string {
-  if (reason) return ` (the fence was ${reason})`;
-  if (type === 'speeding') return `: ${Math.round(speed)} km/h`;
-  if (type !== 'breach' || distanceMeters === undefined) return '';
-  return `: ${Math.round(distanceMeters)} m away, limit ${thresholdMeters} m`;
+function kindOf({ fenceId, type }: Alert): string {
+  return `${fenceId} ${type}`;
 }

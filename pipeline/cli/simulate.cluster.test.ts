@@ -9,6 +9,6 @@ test.skipIf(!hasCluster)(
     onTestFinished(() => server.remove());
     const run = await runCommand(['simulate', '--vehicles', '20', '--past', '10m'], server.environment);
     expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining('report to the topic') });
-    expect(await server.settle()).toMatchObject({ positions: 2400, vehicles: 20, fences: 10, late: 0 });
+    expect(await server.settle()).toMatchObject({ positions: 2400, vehicles: 20, fences: 14, late: 0 });
   },
 );

@@ -19,6 +19,8 @@ interface FleetOptions {
 
 interface Member extends Registration {
   kind: VehicleKind;
+  /** Among those of its kind, from 1. */
+  number: number;
   driver: Driver;
   receiver: Receiver;
   job?: { orderId: string; junction: number };
@@ -34,6 +36,9 @@ const COURIER_PACE = 0.8;
 const MS_BETWEEN_ORDERS_PER_COURIER = 240_000;
 const HANDOVER_SECONDS = 30;
 const MAX_ORDERS_AT_ONCE = 200;
+/** The first van's driver presses SOS soon after the first breach, and its battery runs low a little later. */
+const SOS = { firstAfterMs: 10_000, everyMs: 15 * 60_000 };
+const BATTERY = { msPerPercent: 20_000, lowest: 15, firstVan: 21, apart: 37 };
 
 /** The town's vehicles, on a clock that the caller moves. The same options and calls give the same positions. */
 export class Fleet {
@@ -41,6 +46,8 @@ export class Fleet {
   readonly #couriers = new Map<string, Member>();
   readonly #random: Random;
   #clockMs: number;
+  readonly #firstBreachMs: number;
+  #nextSosMs: number;
   #turn = 0;
   #nextOrderMs: number | undefined;
   #orderCount = 0;
@@ -48,6 +55,8 @@ export class Fleet {
   constructor({ vehicles, seed, startMs, firstBreachMs = startMs }: FleetOptions) {
     this.#random = new Random(seed);
     this.#clockMs = startMs;
+    this.#firstBreachMs = firstBreachMs;
+    this.#nextSosMs = firstBreachMs + SOS.firstAfterMs;
     const setOffMs = startMs - WARM_UP_MS;
     const routes = BUS_LINES.map((_, line) => busRoute(line));
     const counts = { car: 0, bus: 0, van: 0, courier: 0 };
@@ -70,6 +79,7 @@ export class Fleet {
       const member: Member = {
         vehicleId,
         kind,
+        number,
         name: `${KIND_NAMES[kind]} ${number}`,
         tags: kind === 'bus' ? [tagOf(kind), tagOf(`line-${line + 1}`)] : [tagOf(kind)],
         driver: new Driver(itineraries[kind](), setOffMs),
@@ -89,14 +99,26 @@ export class Fleet {
     const positions: Position[] = [];
     while (Math.round(this.#clockMs) < untilMs && positions.length < limit) {
       const timeMs = Math.round(this.#clockMs);
-      const { kind, driver, receiver, job } = this.#members[this.#turn++ % this.#members.length];
+      const { kind, number, driver, receiver, job } = this.#members[this.#turn++ % this.#members.length];
       driver.advanceTo(timeMs);
       const position = receiver.fix(driver, timeMs);
       if (kind === 'courier') position.attributes = { available: !job };
+      else if (kind === 'van') position.attributes = this.#vanAttributes(number, timeMs);
       positions.push(position);
       this.#clockMs += intervalMs / this.#members.length;
     }
     return positions;
+  }
+
+  /** Vans leave their engines on, and swap their batteries when those are nearly flat. */
+  #vanAttributes(number: number, timeMs: number): Position['attributes'] {
+    const { msPerPercent, lowest, firstVan, apart } = BATTERY;
+    const level = firstVan + apart * (number - 1) - Math.ceil((timeMs - this.#firstBreachMs) / msPerPercent);
+    const range = 101 - lowest;
+    const attributes = { ignition: true, battery: lowest + ((((level - lowest) % range) + range) % range) };
+    if (number > 1 || timeMs < this.#nextSosMs) return attributes;
+    this.#nextSosMs = timeMs + SOS.everyMs;
+    return { ...attributes, alarm: 'sos' };
   }
 
   /** The orders placed since the last call. They ask for a tag that only simulated couriers have. */

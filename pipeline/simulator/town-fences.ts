@@ -41,6 +41,8 @@ export function busRoute(line: number): number[] {
 /** One or more of each kind of rule. None of them notifies anyone. */
 export function townFences(): Fence[] {
   const [vans, everyone] = [[tagOf('van')], ['car', 'bus', 'van', 'courier'].map(tagOf)];
+  // A large fleet has hundreds of buses on each line, which would all be near each other.
+  const buses = Array.from({ length: 12 }, (_, index) => `${SIM_PREFIX}bus-${index + 1}`);
   const fences: Omit<Fence, 'marginMeters'>[] = [
     ...SITES.map(({ spot, ...site }) => ({
       ...site,
@@ -71,6 +73,39 @@ export function townFences(): Fence[] {
       geometry: lineOf(busRoute(0).map((junction) => townStreets().spots[junction])),
       radiusMeters: 50,
       tags: [tagOf('line-1')],
+    },
+    {
+      id: 'cars',
+      name: 'Parked cars',
+      rule: 'watch',
+      everywhere: true,
+      tags: [tagOf('car')],
+      movement: true,
+    },
+    {
+      id: 'vans',
+      name: 'Van fleet',
+      rule: 'watch',
+      everywhere: true,
+      tags: vans,
+      idleSeconds: 60,
+      alarms: true,
+    },
+    {
+      id: 'battery',
+      name: 'Low battery',
+      rule: 'keep-out',
+      everywhere: true,
+      tags: vans,
+      where: { battery: { lt: 20 } },
+    },
+    {
+      id: 'bunching',
+      name: 'Bus spacing',
+      rule: 'keep-out',
+      around: { vehicles: buses },
+      radiusMeters: 100,
+      vehicles: buses,
     },
   ];
   const tether: Omit<Fence, 'marginMeters'> = {
