@@ -1,5 +1,5 @@
 import { get } from 'node:http';
-import { ApiError } from '../pipeline/cli/api-client.ts';
+import { FencelineError } from '../pipeline/client/connection.ts';
 import { Random } from '../pipeline/simulator/random.ts';
 import { type Fenceline, KEY, positionLanes } from './fenceline.ts';
 import { inParts } from './sockets.ts';
@@ -26,7 +26,7 @@ export const HEAVY_OWNERS: Record<string, (scene: Scene) => Promise<() => Promis
     const fences = circles(3000).map((fence) => ({ ...fence, rule: 'keep-in' }));
     return async () => {
       await addFences(server, fences, 100).catch((error) => {
-        if (!(error instanceof ApiError && error.problem.status === 413)) throw error;
+        if (!(error instanceof FencelineError && error.status === 413)) throw error;
       });
       await moveFleet(server, AWAY);
     };

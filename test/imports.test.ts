@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 /** A folder may import code only from itself and from the folders before it. Types may come from any folder. */
 const LAYERS = [
   'schemas',
+  'pipeline/client',
   'pipeline/geo',
   'pipeline/concurrency',
   'pipeline/collections',

@@ -77,6 +77,18 @@ describe.skipIf(process.platform === 'win32').for(Object.keys(WAYS))('installed 
     expect((await fetch(new URL(script, url))).status).toBe(200);
   });
 
+  test('the client imports, with its types', async () => {
+    const source = `import { type Alert, Fenceline } from 'fenceline';
+      const client = new Fenceline({ url: 'http://127.0.0.1:4700', key: 'key' });
+      export const read = (): Promise<Alert[]> => client.alerts({ type: 'breach', 'attr.route': 7 }).all();
+      // @ts-expect-error
+      export const wrong = (): unknown => client.alerts({ type: 'lost' });
+      console.log(client.url);`;
+    writeFileSync(join(home, 'client.mts'), source);
+    await run(join(ROOT, 'node_modules/.bin/tsc'), ['--strict', '--module', 'nodenext', 'client.mts'], home);
+    expect(await run(process.execPath, ['client.mjs'], home)).toBe('http://127.0.0.1:4700\n');
+  });
+
   test('fenceline/geo imports, with its types', async () => {
     const source = `import { coverRanges, zKey } from 'fenceline/geo';
       const key: number = zKey(30.27, -97.74);

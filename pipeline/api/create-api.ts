@@ -4,6 +4,7 @@ import { LIMITS } from '../../schemas/limits.ts';
 import type { Context } from '../stream/context.ts';
 import type { Api } from './api.ts';
 import { readBodies } from './bodies.ts';
+import { allowOrigins } from './cors.ts';
 import { offerCsv } from './csv-lists.ts';
 import { endEventStreams } from './event-stream.ts';
 import { guardRoutes } from './guard.ts';
@@ -28,6 +29,8 @@ export async function createApi(context: Context): Promise<Api> {
       void sendProblem(reply, 400, 'The path is not a valid URL.'),
   }).withTypeProvider<TypeBoxTypeProvider>();
   answerWithProblems(api, context);
+  // It comes before the guard, so that a browser may also read a refusal.
+  await allowOrigins(api, context.settings.corsOrigins);
   guardRoutes(api, context);
   readBodies(api);
   offerCsv(api, context);

@@ -40,6 +40,11 @@ export const SERVER_OPTIONS: readonly SettingOption[] = [
   },
   { name: 'roles', value: 'list', help: `what this process runs, on a cluster: any of ${ROLES.join(', ')}` },
   { name: 'admin-key', value: 'key', help: 'without it, one is made and shown once' },
+  {
+    name: 'cors-origins',
+    value: 'list',
+    help: 'sites whose pages may call the API, such as https://app.example.com, or *',
+  },
   { name: 'time-zone', value: 'zone', help: 'for times that name none, and for messages', fallback: 'UTC' },
   { name: 'mapping', value: 'file', help: 'how to read positions of another shape: a JSON file, or traccar' },
   { name: 'order-mapping', value: 'file', help: 'the same for the orders topic' },

@@ -34,6 +34,7 @@ export function readSettings(values: OptionValues): Settings {
     stopRule: readStopRule(given),
     courierMaxAgeSeconds: given.number('courier-max-age-seconds', 1, 1e9),
     mapStyleUrl: given.url('map-style-url', HTTP),
+    corsOrigins: given.list('cors-origins').map(readOrigin),
     delivery: readDelivery(given),
     cluster: isCluster ? readClusterSettings(values) : undefined,
   };
@@ -60,6 +61,16 @@ export function readClusterSettings(values: OptionValues): ClusterSettings {
     kibanaUrl: given.url('kibana-url', HTTP),
     certificateAuthority: given.fileText('ca-file'),
   };
+}
+
+function readOrigin(text: string): string {
+  if (text === '*') return text;
+  const url = /^https?:\/\/[^*]+$/i.test(text) ? URL.parse(text) : null;
+  if (url && url.href === `${url.origin}/`) return url.origin;
+  throw refuse(
+    'cors-origins',
+    `must list origins with no path, such as https://app.example.com, but has "${text}"`,
+  );
 }
 
 function readRoles(given: GivenOptions, isCluster: boolean): readonly Role[] {

@@ -1,6 +1,5 @@
 import { Command, Option } from 'commander';
 import { KEY_ROLES, type Key } from '../../schemas/key.ts';
-import type { Page } from '../../schemas/query.ts';
 import { ApiClient, addClientOptions, type ClientOptions } from './api-client.ts';
 
 interface CreateOptions extends ClientOptions {
@@ -32,23 +31,20 @@ export function keysCommand(): Command {
 
 async function createKey({ role, owner, vehicle, name, ...client }: CreateOptions): Promise<void> {
   const request = { role, owner, vehicleId: vehicle, name };
-  const { id, key } = await new ApiClient(client).request<Key & { key: string }>('POST', '/v1/keys', request);
+  const { id, key } = await new ApiClient(client).createKey(request);
   console.error(`Made the ${role} key ${id}. It cannot be shown again:`);
   console.log(key);
 }
 
 async function listKeys(options: ClientOptions): Promise<void> {
-  const client = new ApiClient(options);
-  for (let query: string | undefined = ''; query !== undefined; ) {
-    const page: Page<Key> = await client.request('GET', `/v1/keys?limit=1000${query}`);
-    for (const { id, role, owner = '-', vehicleId = '-', createdAt, name } of page.items) {
-      console.log([id, role, owner, vehicleId, createdAt, name ? JSON.stringify(name) : ''].join('\t'));
-    }
-    query = page.next ? `&cursor=${page.next}` : undefined;
+  for await (const { id, role, owner = '-', vehicleId = '-', createdAt, name } of new ApiClient(
+    options,
+  ).keys()) {
+    console.log([id, role, owner, vehicleId, createdAt, name ? JSON.stringify(name) : ''].join('\t'));
   }
 }
 
 async function revokeKey(id: string, options: ClientOptions): Promise<void> {
-  await new ApiClient(options).request('DELETE', `/v1/keys/${encodeURIComponent(id)}`);
+  await new ApiClient(options).revokeKey(id);
   console.log(`Revoked ${id}.`);
 }

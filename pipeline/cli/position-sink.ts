@@ -3,8 +3,9 @@ import type { Receipt } from '../../schemas/position.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { OptionValues } from '../app/given-options.ts';
 import { KAFKA_OPTIONS } from '../app/options.ts';
+import type { SentPosition } from '../client/fenceline.ts';
 import type { PlainMessage } from '../positions/plain-message.ts';
-import { ApiClient, ApiError, addClientOptions, type ClientOptions } from './api-client.ts';
+import { ApiClient, addClientOptions, type ClientOptions } from './api-client.ts';
 import { addSettings } from './setting-options.ts';
 
 export interface SinkOptions extends ClientOptions {
@@ -36,12 +37,7 @@ export async function openPositionSink(options: SinkOptions): Promise<PositionSi
 function openHttpSink(client: ApiClient): PositionSink {
   return {
     description: client.url,
-    send: (positions) =>
-      client.request<Receipt>('POST', '/v1/positions', positions).catch((error: unknown) => {
-        if (error instanceof ApiError && 'rejected' in error.problem)
-          return error.problem as unknown as Receipt;
-        throw error;
-      }),
+    send: (positions) => client.sendPositions(positions as SentPosition[]),
     close(): void {},
   };
 }

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Order } from '../../schemas/order.ts';
+import { FencelineError } from '../client/connection.ts';
 import type { Fleet } from '../simulator/fleet.ts';
 import { townFences } from '../simulator/town-fences.ts';
-import { type ApiClient, ApiError } from './api-client.ts';
+import type { ApiClient } from './api-client.ts';
 import type { PositionSink } from './position-sink.ts';
 
 const POSITIONS_PER_BATCH = 5000;
@@ -67,8 +68,8 @@ export class Simulation {
   /** The server says who holds what, so orders that an earlier run left behind are finished too. */
   async #dispatch(client: ApiClient): Promise<void> {
     const orders = this.#fleet.newOrders(Date.now());
-    if (orders.length > 0) await client.request('POST', '/v1/orders', orders);
-    const reached = this.#fleet.follow(await assignedOrders(client));
+    if (orders.length > 0) await client.placeOrders(orders);
+    const reached = this.#fleet.follow(await client.orders({ status: 'assigned', limit: 1000 }).all());
     while (reached.length > 0 && !this.#signal.aborted) {
       await Promise.all(reached.splice(0, COMPLETIONS_AT_ONCE).map((order) => this.#complete(client, order)));
     }
@@ -82,19 +83,8 @@ export class Simulation {
       });
       this.completedCount++;
     } catch (error) {
-      const wasCancelled = error instanceof ApiError && error.problem.status === 409;
+      const wasCancelled = error instanceof FencelineError && error.status === 409;
       if (!wasCancelled) throw error;
     }
-  }
-}
-
-async function assignedOrders(client: ApiClient): Promise<Order[]> {
-  const orders: Order[] = [];
-  const query = new URLSearchParams({ status: 'assigned', limit: '1000' });
-  for (;;) {
-    const page = await client.request<{ items: Order[]; next: string | null }>('GET', `/v1/orders?${query}`);
-    orders.push(...page.items);
-    if (page.next === null) return orders;
-    query.set('cursor', page.next);
   }
 }

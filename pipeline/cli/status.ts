@@ -11,7 +11,7 @@ export function statusCommand(): Command {
   return addClientOptions(command)
     .option('--json', 'as GET /v1/status gives it')
     .action(async (options: ClientOptions & { json?: boolean }): Promise<void> => {
-      const status = await new ApiClient(options).request<Status>('GET', '/v1/status');
+      const status = await new ApiClient(options).status();
       console.log(options.json ? JSON.stringify(status) : describe(status));
       if (status.problems.length > 0) process.exitCode = 1;
     });

@@ -1,6 +1,6 @@
 import { unescape as decodePercent } from 'node:querystring';
-import { Webhook } from 'standardwebhooks';
 import type { Destination } from '../../schemas/fence.ts';
+import { signWebhook } from '../client/webhooks.ts';
 import type { AddressRule } from './address-rule.ts';
 import { ForbiddenAddress, guardedAgent } from './guarded-agent.ts';
 import { basicAuthorization, httpPost } from './http-post.ts';
@@ -23,7 +23,7 @@ export function webhookSender(mayDial: AddressRule): Sender {
         'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
       };
       if (destination.secret) {
-        headers['webhook-signature'] = signerFor(destination.secret).sign(message.id, now, body);
+        headers['webhook-signature'] = signWebhook(destination.secret, message.id, now, body);
       }
       if (url.username || url.password) {
         headers.authorization = basicAuthorization(decodePercent(url.username), decodePercent(url.password));
@@ -43,13 +43,4 @@ export function webhookSender(mayDial: AddressRule): Sender {
     },
     close: () => dispatcher.destroy(),
   };
-}
-
-/** The specification's secrets are base64. One that is not is a passphrase, and its own bytes are the key. */
-function signerFor(secret: string): Webhook {
-  try {
-    return new Webhook(secret);
-  } catch {
-    return new Webhook(Buffer.from(secret), { format: 'raw' });
-  }
 }

@@ -1,47 +1,22 @@
-import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { ApiError, type Query, request } from './api.ts';
+import { pause } from '../../client/connection.ts';
+import { followEvents, type StreamOptions } from '../../client/events.ts';
+import { connection, explain, type Query } from './api.ts';
 
-/** The server sends a heartbeat every 5 seconds. */
-const MAX_SILENCE_MS = 15_000;
 const RETRY_MS = 2000;
 
-export interface StreamListener {
-  /** Called on each connection, once nothing further can be missed. */
-  onOpen(): Promise<void>;
-  onEvent(event: EventSourceMessage): void;
-}
-
-/** Follows server-sent events across lost connections. EventSource could send the key only in the URL. */
-export async function followEvents(
+/** Follows a stream for as long as the page wants it, whatever goes wrong. */
+export async function followStream<Item>(
   path: string,
   query: Query,
-  listener: StreamListener,
-  stopping: AbortSignal,
+  onItem: (item: Item) => void,
+  options: StreamOptions & { signal: AbortSignal },
 ): Promise<void> {
-  let headers: Record<string, string> = {};
-  const onEvent = (event: EventSourceMessage): void => {
-    if (event.id) headers = { 'last-event-id': event.id };
-    listener.onEvent(event);
+  const read = async (): Promise<void> => {
+    for await (const item of followEvents<Item>(connection, `/v1/${path}`, query, options)) onItem(item);
   };
-  while (!stopping.aborted) {
-    const attempt = new AbortController();
-    let heardAtMs = Date.now();
-    const watchdog = setInterval(() => Date.now() - heardAtMs > MAX_SILENCE_MS && attempt.abort(), RETRY_MS);
-    try {
-      const signal = AbortSignal.any([stopping, attempt.signal]);
-      const { body } = await request(path, { query, headers, signal });
-      void listener.onOpen();
-      const parser = createParser({ onEvent });
-      const write = (text: string): void => {
-        heardAtMs = Date.now();
-        parser.feed(text);
-      };
-      await body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }));
-    } catch (error) {
-      // A server with other data does not know the place.
-      if (error instanceof ApiError && error.status === 400) headers = {};
-    }
-    clearInterval(watchdog);
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  while (!options.signal.aborted) {
+    await read()
+      .catch(explain)
+      .catch(() => pause(RETRY_MS, options.signal));
   }
 }

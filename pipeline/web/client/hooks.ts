@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { ApiError, api, type Query } from './api.ts';
+import { FencelineError } from '../../client/connection.ts';
+import { api, type Query } from './api.ts';
 import { type Poll, poll } from './poll.ts';
 
 const REFRESH_MS = 2500;
@@ -26,7 +27,7 @@ export function useResource<Value>(path: string, query: Query = {}, refreshMs = 
       try {
         value = await api<Value>(path, { query });
       } catch (thrown) {
-        isMissing = thrown instanceof ApiError && thrown.status === 404;
+        isMissing = thrown instanceof FencelineError && thrown.status === 404;
         if (isMissing) value = undefined;
         if (value === undefined) error = (thrown as Error).message;
       }

@@ -1,5 +1,6 @@
 import type { Fence } from '../../../schemas/fence.ts';
-import { ApiError, api, pathOf, request } from './api.ts';
+import { FencelineError } from '../../client/connection.ts';
+import { api, pathOf, request } from './api.ts';
 import { mergeEdit } from './merge-edit.ts';
 
 export type SavedFence = Fence & { warnings?: string[] };
@@ -41,7 +42,7 @@ export async function saveEdit(
 }
 
 export function hasStatus(error: unknown, status: number): boolean {
-  return error instanceof ApiError && error.status === status;
+  return error instanceof FencelineError && error.status === status;
 }
 
 export async function readStored({ id, owner }: Fence): Promise<Conflict['stored']> {

@@ -2,7 +2,7 @@ import { computed, effect, signal } from '@preact/signals';
 import type { Alert } from '../../../schemas/alert.ts';
 import type { Page } from '../../../schemas/query.ts';
 import { api } from '../client/api.ts';
-import { followEvents } from '../client/event-stream.ts';
+import { followStream } from '../client/event-stream.ts';
 
 const MAX_ALERTS = 100;
 const GATHER_MS = 300;
@@ -51,21 +51,14 @@ async function follow(query: { type?: string }, stopping: AbortSignal): Promise<
     add(gathered.reverse());
     gathered = [];
   };
-  await followEvents(
-    'alerts/stream',
-    query,
-    {
-      onOpen: async () => {
-        await readHistory();
-        // An alert raised just before the stream opened may not have been searchable yet.
-        setTimeout(readHistory, 3000);
-      },
-      onEvent: ({ event, data }) => {
-        if (event === 'gap') return void readHistory();
-        if (gathered.length === 0) setTimeout(flush, GATHER_MS);
-        if (gathered.push(JSON.parse(data)) > 10 * MAX_ALERTS) gathered = gathered.slice(-MAX_ALERTS);
-      },
-    },
-    stopping,
-  );
+  const gather = (alert: Alert): void => {
+    if (gathered.length === 0) setTimeout(flush, GATHER_MS);
+    if (gathered.push(alert) > 10 * MAX_ALERTS) gathered = gathered.slice(-MAX_ALERTS);
+  };
+  await followStream('alerts/stream', query, gather, {
+    signal: stopping,
+    // An alert raised just before the stream opened may not be searchable yet, so the history is read twice.
+    onOpen: () => void readHistory().then(() => setTimeout(readHistory, 3000)),
+    onGap: readHistory,
+  });
 }

@@ -1,6 +1,7 @@
 import { computed, signal } from '@preact/signals';
 import type { MapStart } from '../../../schemas/map.ts';
-import { ApiError, api, setLogin } from '../client/api.ts';
+import { FencelineError } from '../../client/connection.ts';
+import { api, setLogin } from '../client/api.ts';
 
 const KEY_ITEM = 'fenceline.key';
 const REASON_ITEM = 'fenceline.signed-out';
@@ -32,7 +33,7 @@ export async function signIn(key: string): Promise<void> {
     session.value = await api<MapStart>('map');
     setLogin(key, () => signOut('This key no longer works. Sign in with another.'));
   } catch (error) {
-    const isDevice = error instanceof ApiError && error.status === 403;
+    const isDevice = error instanceof FencelineError && error.status === 403;
     signInState.value = {
       error: isDevice ? "A device's key cannot open the map." : (error as Error).message,
     };
