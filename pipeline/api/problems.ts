@@ -49,7 +49,7 @@ export function answerWithProblems(api: Api, { logger, runtime }: Context): void
         'This needs kafka, which is not working. A write may or may not have been stored: send it again.',
       );
     }
-    const down = (await runtime.check()).find(({ name, problem }) => problem && !name.endsWith('-data'));
+    const down = (await runtime.check()).find(({ name, problem }) => problem && name !== 'kafka-data');
     if (down)
       return sendProblem(reply, 503, `This needs ${down.name}, which is not working. Try again shortly.`);
     logger.error({ err: error, route: `${request.method} ${request.routeOptions.url}` }, 'A request failed');

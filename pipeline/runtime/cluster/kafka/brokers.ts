@@ -196,6 +196,9 @@ export class Brokers {
   #adviceOn(error: unknown): string {
     if (rootCause(error).name === 'KafkaJSGroupCoordinatorNotFound') return GROUP_ADVICE;
     const hasHungUp = /closed|reset|disconnected/i.test(rootCause(error).message);
-    return hasHungUp && this.#leaders.size === 0 ? '. Check the TLS and SASL settings' : '';
+    if (!hasHungUp || this.#leaders.size > 0) return '';
+    return this.settings.kafka.oauth
+      ? ". Check the TLS settings, and that the brokers accept the OAuth token's issuer, audience and scope"
+      : '. Check the TLS and SASL settings';
   }
 }

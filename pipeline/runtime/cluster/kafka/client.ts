@@ -9,6 +9,8 @@ import { currentToken, TokenRefused } from './oauth-tokens.ts';
 import { TimeoutError, within } from './wakeup.ts';
 
 const CONNECT_TIMEOUT_MS = 4000;
+/** Before a session ends. A token with less left than this would make kafkajs log in for each request, which brokers refuse. */
+const LOG_IN_AGAIN_MS = 4000;
 const KEEP_ALIVE_MS = 30_000;
 /** How long an answer may take once a quota lets its request go. */
 const AFTER_THROTTLE_MS = 8000;
@@ -36,6 +38,7 @@ export class Client {
       ),
       sasl: saslOf(settings),
       socketFactory: (address) => this.#openSocket(address),
+      reauthenticationThreshold: LOG_IN_AGAIN_MS,
       connectionTimeout: CONNECT_TIMEOUT_MS,
       // Callers set their own time limits. kafkajs would keep a timer running for each connection.
       enforceRequestTimeout: false,

@@ -40,7 +40,7 @@ export class KafkaLog implements Log {
     brokers: Brokers,
     producer: Producer,
     layout: ClusterLayout,
-    firstStarts: ReadonlyMap<string, FirstStart> = new Map(),
+    firstStarts: ReadonlyMap<string, FirstStart>,
   ) {
     this.losses = new Losses(brokers, producer);
     this.#firstStarts = firstStarts;

@@ -43,10 +43,9 @@ export async function followRestoring(
   const isWhole = (): boolean => unrestored.size === 0 && nextOffset >= floor;
 
   function note({ key, value, offset }: LogRecord): void {
-    const known = unrestored.get(key ?? '');
-    if (key === FILLER.key) return;
-    if (offset < floor)
-      unrestored.set(key ?? '', { values: [...(known?.values ?? []), value], stands: false });
+    if (key === null || key === FILLER.key) return;
+    const known = unrestored.get(key);
+    if (offset < floor) unrestored.set(key, { values: [...(known?.values ?? []), value], stands: false });
     else if (known) {
       if (!known.values.some((each) => isDeepStrictEqual(each, value))) known.values.push(value);
       known.stands = isDeepStrictEqual(known.values.at(-1), value);

@@ -99,7 +99,6 @@ export class TopicReader {
   }
 
   async #fetch(leader: number, readers: readonly PartitionReader[], waitMs: number): Promise<void> {
-    const askedAtMs = Date.now();
     const asked = readers.map((reader) => ({ reader, offset: reader.fetchOffset, isSure: reader.isSure }));
     const offsets = asked.map(
       ({ reader, offset, isSure }) => [reader.partition, isSure ? offset : offset - 1] as const,
@@ -115,7 +114,7 @@ export class TopicReader {
         if (!this.#isAt(reader, offset)) continue;
         // A reader that is in doubt may be waited for, and so reports even an empty answer.
         if (fetched.messages.length > 0 || !reader.isSure) bytes += this.#deliver(reader, fetched);
-        reader.checkedAtMs = askedAtMs;
+        reader.checkedAtMs = Date.now();
       }
       this.fault = undefined;
       if (bytes > 0 && bytes < BACKLOG_BYTES) {
