@@ -71,7 +71,7 @@ export const HEAVY_OWNERS: Record<string, (scene: Scene) => Promise<() => Promis
   '`inFence` with a region of 100,000 vertices, among 10,000 fences': async ({ server }) => {
     await addFences(server, circles(10_000));
     await addFences(server, [{ id: 'region', geometry: blob(CENTER, 0.15, 99_999, new Random(2)) }]);
-    return () => server.get(`/v1/fences?${HEAVY}&inFence=region&limit=10000`);
+    return () => server.get(`/v1/fences?${HEAVY}&inFence=region&limit=1000`);
   },
 
   'An `attr.` search through a million positions': async ({ server, scale }) => {
