@@ -6,7 +6,7 @@ import { afterRecovery } from './after-recovery.ts';
 import type { Context } from './context.ts';
 import { driveBookmarked } from './drive-bookmarked.ts';
 import { driveStateful } from './drive-stateful.ts';
-import { type Driver, endOf } from './driver.ts';
+import { type Driver, endOf, nudge } from './driver.ts';
 import { stageMetrics } from './stage-metrics.ts';
 import { decodeAll, type StatelessTopology, type Topology } from './topology.ts';
 
@@ -56,10 +56,10 @@ export async function runTopology(topology: Topology, context: Context): Promise
   });
   const stopAlongside = await topology.alongside?.(context);
   const stopNudging = mayGoBack
-    ? every(NUDGE_INTERVAL_MS, () => nudge(topology.source, context), logger)
+    ? every(NUDGE_INTERVAL_MS, () => nudge(context.runtime.log, topology.source), logger)
     : undefined;
   const stopWatching = mayGoBack
-    ? afterRecovery(context, 0, () => nudge(topology.source, context))
+    ? afterRecovery(context, 0, () => nudge(context.runtime.log, topology.source))
     : undefined;
   return async (): Promise<void> => {
     // Not awaited: it may be waiting for a log that is down.
@@ -68,12 +68,6 @@ export async function runTopology(topology: Topology, context: Context): Promise
     await stopAlongside?.();
     await stopConsuming();
   };
-}
-
-/** A stage learns at its next batch that its saved offset has gone back, so an idle one is sent an empty record. */
-function nudge(topic: Topic, { runtime: { log } }: Context): Promise<void> {
-  const length = log.partitionCount(topic);
-  return log.append(Array.from({ length }, (_, partition) => ({ topic, partition, value: null })));
 }
 
 function driveStateless(topology: StatelessTopology, context: Context): Driver {
