@@ -41,9 +41,14 @@ export interface Machine<Message = LogRecord> {
   /** Reads whatever `decide` will need from outside. */
   prefetch?(messages: readonly Message[], nowMs: number): Promise<void>;
   /** Synchronous, with no effect but on its own memory. The catalogue is up to date when it is called. */
-  decide(messages: readonly Message[], nowMs: number): Step;
+  decide(messages: readonly Message[], nowMs: number): Decision;
   /** Called once that step is saved and published. */
   committed?(): void;
+}
+
+export interface Decision extends Step {
+  /** Set if the batch was too much work for one step. The machine is given its records again from this offset. */
+  resumeAt?: number;
 }
 
 /** It may see a batch again after a failure or a restart, so all that it does must be safe to repeat. */
