@@ -42,7 +42,7 @@ export interface Step {
   entries: Entries;
   /** Set when vehicles' rows are among the entries. A cluster files those where `Cells` finds them, in the same commit. */
   holdsVehicles?: boolean;
-  /** Set when the same input could be decided otherwise a second time. A cluster then logs the state before it publishes. */
+  /** Set when reading the input again would not give the same step. A cluster then logs the state before it publishes. */
   isUnrepeatable?: boolean;
   rows?: readonly Omit<RowChange, 'expected'>[];
   outputs: readonly OutgoingRecord[];

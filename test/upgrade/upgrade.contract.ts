@@ -12,9 +12,14 @@ const LISTS = ['vehicles', 'positions', 'alerts', 'visits', 'fences', 'rejected'
 
 /**
  * The release stores some of everything, is killed with work left in its log, and today's code takes over.
- * `untilUpgrading` resolves when a starting process has begun to change the stored data.
+ * `untilUpgrading` resolves when a starting process has begun to change the stored data. `disturb` is called once the
+ * upgrade is done, and must lose nothing either.
  */
-export function upgradeContract(deploy: Deploy, untilUpgrading: (server) => Promise<void>) {
+export function upgradeContract(
+  deploy: Deploy,
+  untilUpgrading: (server) => Promise<void>,
+  disturb?: (server) => Promise<void>,
+) {
   test('what the release stored opens whole and goes on, though the upgrade is killed', {
     timeout: 400_000,
   }, async () => {
@@ -100,6 +105,7 @@ export function upgradeContract(deploy: Deploy, untilUpgrading: (server) => Prom
     server.program = FENCELINE;
     await server.start();
     await server.settle();
+    await disturb?.(server);
 
     const isNew = ({ vehicleId }) => ['tram', 'boat', 'last'].includes(vehicleId);
     for (const list of LISTS) {

@@ -143,7 +143,10 @@ async function upgradeOrders({ redis, store }: Servers, lists: string[]): Promis
 }
 
 async function commit(claim: Claim, entries: Entries, holdsVehicles: boolean): Promise<void> {
-  if (await claim.commit({ entries, holdsVehicles, outputs: [] }, claim.nextOffset ?? 0)) return;
+  if (
+    await claim.commit({ entries, holdsVehicles, outputs: [], isUnrepeatable: true }, claim.nextOffset ?? 0)
+  )
+    return;
   throw new Error(
     'The upgrade of the data in Redis was interrupted by another process, and nothing was lost. ' +
       'Stop every process of the earlier version, then start this one again.',

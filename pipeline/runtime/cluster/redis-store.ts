@@ -67,7 +67,9 @@ export class RedisStore implements Store {
       isVoid = true;
       const { outputs, rows = [] } = step;
       // Any other commit can be made again from the input, starting at an offset that the changelog has.
-      const isUrgent = (!hasOffset && commits === 0) || (step.isUnrepeatable && outputs.length > 0);
+      const isUrgent =
+        (!hasOffset && commits === 0) ||
+        (step.isUnrepeatable && outputs.length + step.entries.keys.length > 0);
       const keys = [...stateKeys];
       const args: Argument[] = [
         id,
