@@ -32,15 +32,15 @@ export function driveStateful(topology: StatefulTopology, context: Context): Dri
     await context.syncCatalogue();
     const messages = decodeAll(topology, records, context);
     await held.machine.prefetch?.(messages, Date.now());
-    held.mark = markAfter(records, held.mark);
-    const isCommitted = await held.claim.commit(
-      held.machine.decide(messages, Date.now()),
-      endOf(batch),
+    const { resumeAt = endOf(batch), ...step } = held.machine.decide(messages, Date.now());
+    held.mark = markAfter(
+      records.filter(({ offset }) => offset < resumeAt),
       held.mark,
     );
+    const isCommitted = await held.claim.commit(step, resumeAt, held.mark);
     if (!isCommitted) throw new Error('Another worker took this partition, or the store lost a commit');
     held.machine.committed?.();
-    held.nextOffset = endOf(batch);
+    held.nextOffset = resumeAt;
     held.hasSought = false;
     return held.nextOffset;
   }
