@@ -34,6 +34,11 @@ function legsOf({ fixes }) {
 
 test.each([
   [
+    'rolling to a halt between rare fixes',
+    track().at(0, 0).drive(900).at(120, 960).at(180, 960),
+    'trip 0-90 960 m, stop 90-',
+  ],
+  [
     'a trip between stops',
     track().park(600).drive(3000).park(300),
     'stop 0-600, trip 600-900 3000 m, stop 900-',

@@ -116,16 +116,17 @@ export class Detector {
 
   /** Takes a fix that leaves the vehicle at its place. False, with nothing changed, if it does not. */
   #stays(motion: Motion, fix: Fix, hopMeters: number): boolean {
-    const leastMeters = Math.min(WANDER_METERS, metersAt(MOVING_KMH, fix.timeMs - motion.lastMs));
+    const isBrisk = hopMeters >= metersAt(MOVING_KMH, fix.timeMs - motion.lastMs);
     const { placeLatitude, placeLongitude } = motion;
-    if (!this.#hasRested(motion, fix) && hopMeters >= leastMeters) {
+    if (!this.#hasRested(motion, fix) && (isBrisk || hopMeters >= WANDER_METERS)) {
       // It is driving, perhaps the last stretch to where it will park.
       const isAtPlace = placeLatitude === motion.lastLatitude && placeLongitude === motion.lastLongitude;
       const meters = isAtPlace ? hopMeters : metersFromPlace(motion, fix);
       if (meters > this.#stopMeters) return false;
       if (isAtPlace || meters > metersFromPlace(motion, lastFixOf(motion))) {
         drive(motion, fix, hopMeters);
-        arrive(motion, fix);
+        if (isBrisk) arrive(motion, fix);
+        else parkDuringHop(motion, fix);
         return true;
       }
     }
@@ -254,6 +255,13 @@ function arrive(motion: Motion, fix: Fix): void {
   motion.arrivalLongitude = fix.longitude;
   motion.idleMs = idleAfter(motion, fix.timeMs) || Number.NaN;
   motion.idleFromMs = Math.max(motion.idleFromMs, fix.timeMs);
+  believe(motion, fix);
+}
+
+/** It stood for most of so slow a hop. So it is where the hop ends, since the hop began. */
+function parkDuringHop(motion: Motion, fix: Fix): void {
+  motion.placeLatitude = motion.arrivalLatitude = fix.latitude;
+  motion.placeLongitude = motion.arrivalLongitude = fix.longitude;
   believe(motion, fix);
 }
 

@@ -89,14 +89,14 @@ export function tripsContract(deploy: Deploy) {
   test('the trip of a tracker that falls silent ends, even across a restart, and goes on if it was only out of reach', async () => {
     const server = await start({ FENCELINE_STOP_SECONDS: '2' });
     const startMs = Date.now() - 60_000;
-    const track = new Track(startMs).at(0, 0).drive(300, {}, 1);
+    const track = new Track(startMs).at(0, 0).drive(300, { speed: 36 }, 1);
     await server.post('/v1/positions', track.fixes.splice(0));
     await server.settle();
     await server.restart();
     await eventually(async () => (await server.all('/v1/stops')).length === 1);
     await server.settle();
     expect(briefLegs(await legsOf(server), startMs)).toEqual(['trip 0-30 300 m', 'stop 30-']);
-    await server.post('/v1/positions', track.at(20, 500).at(1, 510).fixes);
+    await server.post('/v1/positions', track.at(20, 500, { speed: 36 }).fixes);
     await eventually(
       async () => briefLegs(await legsOf(server), startMs).join() === 'trip 0-50 500 m,stop 50-',
     );
