@@ -1,3 +1,7 @@
+import { ReplaySpans } from '../pipeline/cli/replay-spans.ts';
+import { Catalogue } from '../pipeline/fences/catalogue.ts';
+import { Geofencer } from '../pipeline/geofence/geofencer.ts';
+import { positionRowOf } from '../pipeline/geofence/repair/stored-rows.ts';
 import { noisyDay, type Tracker } from '../pipeline/simulator/noisy-day.ts';
 import { DAY_SETTINGS, playDay } from '../pipeline/simulator/play-day.ts';
 import { Random } from '../pipeline/simulator/random.ts';
@@ -13,18 +17,36 @@ import { startsIn } from './workloads.ts';
 
 const END_MS = Date.parse('2026-06-02T00:00:00Z');
 /** None of these was looked at while the detector was written. */
-const SEEDS = [301, 302, 303, 304, 305];
+const SEEDS = Array.from({ length: 10 }, (_, number) => 301 + number);
 
 /** A fix every 15 s. Each van drives for 20 minutes, and then stands for 10. */
 const FLEET = { vans: 1000, intervalMs: 15_000, drivingRounds: 80, cycleRounds: 120, rounds: 5000 };
 const ROUNDS_PER_PART = 500;
 const QUERIES = 5;
 
-/** Plays noisy days through a fresh server each, and compares their trips and stops with the truth. */
+/** Compares the trips and stops of noisy days with the truth. docs/trips.md explains the counts. */
 export async function reportTripAccuracy(): Promise<void> {
   const scores: TripScore[] = [];
-  for (const seed of SEEDS) scores.push(await scoreDayOfTrips(noisyDay(seed, END_MS), END_MS - DAY_MS));
-  for (const [name, value] of Object.entries(addScores(scores))) report(name, whole(value));
+  for (const seed of SEEDS) scores.push(await scoreInOrder(noisyDay(seed, END_MS)));
+  const inOrder = addScores(scores);
+  const row = (name: string, score: TripScore): void => report(name, ...Object.values(score).map(whole));
+  report('Days', ...Object.keys(inOrder));
+  row(`${SEEDS.length}, in order`, inOrder);
+  row('The first, in order', scores[0]);
+  row('The first, as sent to a server', await scoreDayOfTrips(noisyDay(SEEDS[0], END_MS), END_MS - DAY_MS));
+}
+
+/** Gives the engine the positions that were sent, in order and rightly dated, as repair leaves them. */
+async function scoreInOrder(day: readonly Tracker[]): Promise<TripScore> {
+  async function legs<Leg>(output: 'trips' | 'stops'): Promise<Leg[]> {
+    const geofencer = new Geofencer(new Catalogue());
+    for (const { position, madeAtMs } of day.flatMap(({ sent }) =>
+      sent.toSorted((a, b) => a.madeAtMs - b.madeAtMs),
+    ))
+      geofencer.take(Object.assign(positionRowOf(position), { timeMs: madeAtMs, receivedAtMs: madeAtMs }));
+    return (await new ReplaySpans(output).finish(geofencer, END_MS)) as Leg[];
+  }
+  return scoreTrips(day, await legs<Trip>('trips'), await legs<Stop>('stops'));
 }
 
 export function scoreDayOfTrips(day: readonly Tracker[], startMs: number): Promise<TripScore> {
