@@ -3,6 +3,8 @@ import { Refusal } from '../../schemas/refusal.ts';
 import { GivenOptions, type OptionValues } from '../app/given-options.ts';
 import { STOP_OPTIONS } from '../app/options.ts';
 import { readStopRule } from '../app/read-settings.ts';
+import { AroundReplay } from '../around/around-replay.ts';
+import { MAX_PAIRS } from '../around/matcher.ts';
 import type { Placing } from '../fences/read-tether.ts';
 import { type FenceFile, readFenceFile } from '../files/fence-file.ts';
 import { formatsOf } from '../files/read-batches.ts';
@@ -63,7 +65,7 @@ async function runReplay(options: ReplayOptions): Promise<void> {
   const needs = { needsTimes: true, keepsAttributes: true };
   const { positions, rejected } = await loadPositions(options.positions, options, needs);
   const fences = options.fences === undefined ? [] : await loadFences(options.fences, options, positions);
-  if (fences.some(({ tags }) => tags))
+  if (fences.some(({ tags, around }) => tags ?? around?.tags))
     note('Vehicles in a replay have no tags, so no fence applies to them by tag.');
   if (options.dryRun) {
     await previewRecords(fences, 'fence');
@@ -72,8 +74,13 @@ async function runReplay(options: ReplayOptions): Promise<void> {
   }
   let counts: ReplayCounts | undefined;
   let end: [geofencer: Geofencer, endMs: number] | undefined;
+  let around: AroundReplay | undefined;
   const run = replay(fences, positions, {
     stopRule,
+    startAround(catalogue, geofencer) {
+      around = new AroundReplay(catalogue, geofencer);
+      return around;
+    },
     onEnd: (...given) => {
       end = given;
     },
@@ -90,6 +97,8 @@ async function runReplay(options: ReplayOptions): Promise<void> {
     printedCount = items.length;
     await writeOutput(inParts(items));
   }
+  for (const id of around?.crowdedFenceIds ?? [])
+    note(`Fence ${id} passed some pairs over, because a vehicle was in ${MAX_PAIRS} of them at once.`);
   if (counts) summarize(counts, output, printedCount ?? counts.alerts, fences.length, rejected.count);
 }
 
