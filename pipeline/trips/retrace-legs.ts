@@ -7,6 +7,7 @@ import { everyMatch, scanHistory } from '../history/scan-history.ts';
 import type { Context } from '../stream/context.ts';
 import { Detector } from './detector.ts';
 import { ignitionIn } from './idling.ts';
+import { type LateDrive, LateDrives } from './late-drives.ts';
 import { Legs, LegWriter, removalOf } from './legs.ts';
 import { MOTION_COLUMNS, Motion } from './motion.ts';
 import { findResumption, fixOf, type Subject } from './resumption.ts';
@@ -16,6 +17,7 @@ export interface RetracedLegs {
   rows: LegRow[];
   /** The values of `MOTION_COLUMNS`, if the run went on to the vehicle's present. */
   motion?: number[];
+  drives: LateDrive[];
   /** The ranges that it did not come to. */
   left: Range[];
 }
@@ -40,6 +42,7 @@ export async function retraceLegs(
   writer.vehicle = { id: vehicleId, profile: context.catalogue.profileOf(vehicleId) };
   detector.announce(motion);
 
+  const drives = new LateDrives(context);
   // What a late position says of the ignition holds until the tracker next speaks of it.
   let isIgnitionNew = false;
   let same: { arrivedMs: number; stop?: Stop } | undefined;
@@ -58,15 +61,22 @@ export async function retraceLegs(
     if (ignition >= 0) isIgnitionNew = fix.timeMs <= toMs;
     writer.vehicle.profile = { owner: position.owner ?? NO_OWNER, tags: position.tags ?? [] };
     detector.take(motion, fix, ignition);
+    drives.note(position, motion);
     if (motion.isStopped !== 1 || motion.lastMs <= toMs || isIgnitionNew) continue;
     const { arrivedMs } = motion;
     if (same?.arrivedMs !== arrivedMs)
       same = { arrivedMs, stop: await storedStop(context, vehicleId, motion) };
     if (!same.stop || !agrees(same.stop, motion, toMs)) continue;
-    return { rows: await changesIn(context, subject, legs, [changesFromMs, arrivedMs], fromMs), left };
+    const rows = await changesIn(context, subject, legs, [changesFromMs, arrivedMs], fromMs);
+    return { rows, drives: await drives.untold(rows), left };
   }
   const rows = await changesIn(context, subject, legs, [changesFromMs, Infinity], fromMs);
-  return { rows, motion: MOTION_COLUMNS.map((name) => motion[name]), left: [] };
+  return {
+    rows,
+    drives: await drives.untold(rows),
+    motion: MOTION_COLUMNS.map((name) => motion[name]),
+    left: [],
+  };
 }
 
 async function storedStop(

@@ -14,7 +14,7 @@ export const movement: Rule<State> = {
 
   atPosition(check: Check, state: State | undefined, at: Fix, isInside: boolean): State | undefined {
     const { motion } = check.vehicle;
-    if (state && state.raisedAtMs >= motion.tripStartMs) return state;
+    if (isRaisedSince(state, motion.tripStartMs)) return state;
     // A tether's vehicle can be far outside it by the time that it is seen to drive.
     const isWatched = isInside || check.stay.fence.rule === 'keep-in';
     if (!isWatched || !motion.isDriving || motion.lastMs !== at.timeMs) return undefined;
@@ -22,3 +22,7 @@ export const movement: Rule<State> = {
     return { raisedAtMs: at.timeMs };
   },
 };
+
+export function isRaisedSince(state: unknown, tripStartMs: number): boolean {
+  return state !== undefined && (state as State).raisedAtMs >= tripStartMs;
+}
