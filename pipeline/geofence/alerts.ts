@@ -21,6 +21,7 @@ export class Alerts {
   nowMs = 0;
   /** When the edits that are being applied were made. */
   editedAtMs = 0;
+  raisedCount = 0;
   /** The open visits that have changed without an alert since the last `take`. */
   readonly revisedVisits: VisitRow[] = [];
   /** The vehicles that may have withheld alerts to release. */
@@ -182,6 +183,7 @@ export class Alerts {
   #add(row: AlertRow): void {
     this.#writer ??= new AlertBlockWriter(this.#expectedRows);
     this.#writer.add(row);
+    this.raisedCount++;
     this.#countText(row.attributes);
     this.#countText(row.properties);
     if (this.#writer.rowCount === MAX_BLOCK_ROWS || this.#textLength > MAX_BLOCK_TEXT_LENGTH)

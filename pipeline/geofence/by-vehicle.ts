@@ -17,17 +17,27 @@ export class ByVehicle {
     this.#vehicles = vehicles;
   }
 
-  forEach(blocks: readonly PositionBlock[], take: (position: PositionRow, slot: number) => void): void {
-    const rowCount = blocks.reduce((sum, block) => sum + block.rowCount, 0);
-    const [slots, blockNumbers, rows, nextPlaces] = Array.from({ length: 4 }, () => new Int32Array(rowCount));
+  /**
+   * `take` returns false to stop. `taken` has a flag for each row of each block: flagged rows are passed over, and
+   * the others are flagged as they are taken. Tells whether all have been.
+   */
+  forEach(
+    blocks: readonly PositionBlock[],
+    take: (position: PositionRow, slot: number) => boolean,
+    taken: readonly Uint8Array[],
+  ): boolean {
+    const mostRows = blocks.reduce((sum, block) => sum + block.rowCount, 0);
+    const [slots, blockNumbers, rows, nextPlaces] = Array.from({ length: 4 }, () => new Int32Array(mostRows));
     let place = 0;
     for (const [blockNumber, { vehicleIds }] of blocks.entries()) {
-      for (let row = 0; row < vehicleIds.length; row++, place++) {
+      for (let row = 0; row < vehicleIds.length; row++) {
+        if (taken[blockNumber][row]) continue;
         slots[place] = this.#vehicles.slotFor(vehicleIds[row]);
         blockNumbers[place] = blockNumber;
-        rows[place] = row;
+        rows[place++] = row;
       }
     }
+    const rowCount = place;
     if (this.#firstPlaces.length < this.#vehicles.capacity)
       this.#firstPlaces = new Int32Array(this.#vehicles.capacity).fill(NONE);
     const firstPlaces = this.#firstPlaces;
@@ -35,15 +45,19 @@ export class ByVehicle {
       nextPlaces[place] = firstPlaces[slots[place]];
       firstPlaces[slots[place]] = place;
     }
+    let [goesOn, takenCount] = [true, 0];
     for (let first = 0; first < rowCount; first++) {
       const slot = slots[first];
       if (firstPlaces[slot] !== first) continue;
       firstPlaces[slot] = NONE;
       // One string for all of its rows, which later comparisons then settle at a glance.
       const vehicleId = this.#vehicles.ids[slot];
-      for (place = first; place !== NONE; place = nextPlaces[place]) {
-        take(this.#position.read(blocks[blockNumbers[place]], rows[place], vehicleId), slot);
+      for (place = first; place !== NONE && goesOn; place = nextPlaces[place]) {
+        goesOn = take(this.#position.read(blocks[blockNumbers[place]], rows[place], vehicleId), slot);
+        taken[blockNumbers[place]][rows[place]] = 1;
+        takenCount++;
       }
     }
+    return takenCount === rowCount;
   }
 }

@@ -1,16 +1,15 @@
 import { AroundFeed } from '../around/feed/around-feed.ts';
 import { reportUnjudged } from '../fences/unjudged-pairs.ts';
 import type { OutgoingRecord } from '../ports/log.ts';
-import type { Step } from '../ports/store.ts';
 import { AlertMetrics } from '../stream/alert-metrics.ts';
 import { PositionRecords } from '../stream/blocks/partitioning.ts';
-import type { PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
+import type { PositionRow } from '../stream/blocks/position-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Entries } from '../stream/entries.ts';
 import type { PackedMessage } from '../stream/messages.ts';
 import { type Edits, packEdits } from '../stream/signals.ts';
 import { askForTick } from '../stream/ticker.ts';
-import type { Machine } from '../stream/topology.ts';
+import type { Decision, Machine } from '../stream/topology.ts';
 import { packLegs } from '../trips/legs.ts';
 import { takeAlertRecords } from './alert-records.ts';
 import { Corrections } from './repair/corrections.ts';
@@ -19,6 +18,10 @@ import { releaseWithheld } from './withheld.ts';
 
 /** No position packs smaller, so this overestimates a batch's rows. */
 const MIN_ROW_BYTES = 28;
+/** Fences can make a thousand alerts of one position. A step ends after 150,000, or as much work of another kind. */
+const MAX_WORK_PER_STEP = 3_000_000;
+
+type PositionsMessage = PackedMessage & { kind: 'positions' };
 
 /** The worker writes this to its own partition, so a sweep's steps take their turns among the positions. */
 interface SweepStep extends Edits {
@@ -54,7 +57,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     this.#askForTick();
   }
 
-  decide(messages: readonly PackedMessage[], nowMs: number): Step {
+  decide(messages: readonly PackedMessage[], nowMs: number): Decision {
     const [saved, partition] = [this.#saved, this.#partition];
     const { geofencer } = saved;
     const bytes = messages.reduce((sum, { value }) => sum + value.length, 0);
@@ -66,46 +69,22 @@ export class GeofenceMachine implements Machine<PackedMessage> {
       outputs.push(...takeAlertRecords(geofencer.alerts, partition, this.#metrics));
       outputs.push(...tracks.take());
     };
-    // Blocks that follow one another are judged together, which is quicker.
-    const blocks: PositionBlock[] = [];
-    const judge = (): void => geofencer.takeAll(blocks.splice(0));
     geofencer.keep = (position: PositionRow): void => tracks.add(position);
 
     this.#context.catalogue.forgetOldReplacements(nowMs);
     saved.begin(nowMs);
-    for (const message of messages) {
-      if (message.kind === 'positions') {
-        const block = message.unpack();
-        this.#metrics.notePositions(block);
-        blocks.push(block);
+    const workLimit = geofencer.work + MAX_WORK_PER_STEP;
+    let next = 0;
+    while (next < messages.length && geofencer.work < workLimit) {
+      if (messages[next].kind !== 'positions') {
+        this.#takeSignal(messages[next++], outputs, flush);
         continue;
       }
-      judge();
-      if (message.kind === 'correction') flush();
-      outputs.push(...this.#corrections.take(message));
-      if (message.kind === 'tick') {
-        geofencer.tick(message.content);
-        releaseWithheld(geofencer, message.content);
-      } else if (message.kind === 'edits' && 'isSweepStep' in message.content) {
-        geofencer.rechecker.step();
-        this.#awaitsStep = false;
-      } else if (message.kind === 'edits') {
-        geofencer.alerts.editedAtMs = message.timeMs;
-        saved.applyEdits(message.content.catalogueVersion);
-      } else if (message.kind === 'expiry') saved.expire(message.content.beforeMs);
-      else if (message.kind === 'erasure') {
-        const { vehicleId, keepsVehicle } = message.content;
-        const slot = geofencer.vehicles.slotOf(vehicleId);
-        // What a waiting edit raises must come before the erasure.
-        if (slot !== undefined) geofencer.rechecker.catchUp(slot);
-        if (!keepsVehicle) saved.remove(vehicleId);
-        const { value } = message;
-        flush();
-        outputs.push({ topic: 'events', partition, value }, { topic: 'tracks', partition, value });
-      }
-      this.#around.forward(message);
+      // Blocks that follow one another are judged together, which is quicker.
+      let end = next;
+      while (messages[end]?.kind === 'positions') end++;
+      if (this.#judge(messages.slice(next, end) as PositionsMessage[], workLimit)) next = end;
     }
-    judge();
     releaseWithheld(geofencer);
     flush();
     outputs.push(...reportUnjudged(this.#context, geofencer.vehicles.budget, nowMs), ...this.#around.take());
@@ -117,11 +96,54 @@ export class GeofenceMachine implements Machine<PackedMessage> {
       holdsVehicles: true,
       rows: this.#corrections.takeReceipts(),
       outputs,
+      resumeAt: messages[next]?.offset,
     };
   }
 
   committed(): void {
     this.#metrics.commit();
+  }
+
+  /** Tells whether it got through all of their positions. */
+  #judge(messages: PositionsMessage[], workLimit: number): boolean {
+    const { geofencer, partlyJudged } = this.#saved;
+    const blocks = messages.map((message) => message.unpack());
+    for (const block of blocks) this.#metrics.notePositions(block);
+    const taken = messages.map(
+      (message, at) => partlyJudged.take(message) ?? new Uint8Array(blocks[at].rowCount),
+    );
+    if (geofencer.takeAll(blocks, workLimit, taken)) return true;
+    for (const [at, message] of messages.entries()) partlyJudged.keep(message, taken[at]);
+    return false;
+  }
+
+  /** `flush` adds all that the engine has raised so far to the outputs. */
+  #takeSignal(message: PackedMessage, outputs: OutgoingRecord[], flush: () => void): void {
+    const [saved, partition] = [this.#saved, this.#partition];
+    const { geofencer } = saved;
+    if (message.kind === 'correction') flush();
+    outputs.push(...this.#corrections.take(message));
+    if (message.kind === 'tick') {
+      geofencer.tick(message.content);
+      releaseWithheld(geofencer, message.content);
+    } else if (message.kind === 'edits' && 'isSweepStep' in message.content) {
+      geofencer.rechecker.step();
+      this.#awaitsStep = false;
+    } else if (message.kind === 'edits') {
+      geofencer.alerts.editedAtMs = message.timeMs;
+      saved.applyEdits(message.content.catalogueVersion);
+    } else if (message.kind === 'expiry') saved.expire(message.content.beforeMs);
+    else if (message.kind === 'erasure') {
+      const { vehicleId, keepsVehicle } = message.content;
+      const slot = geofencer.vehicles.slotOf(vehicleId);
+      // What a waiting edit raises must come before the erasure.
+      if (slot !== undefined) geofencer.rechecker.catchUp(slot);
+      if (!keepsVehicle) saved.remove(vehicleId);
+      const { value } = message;
+      flush();
+      outputs.push({ topic: 'events', partition, value }, { topic: 'tracks', partition, value });
+    }
+    this.#around.forward(message);
   }
 
   #askForStep(): OutgoingRecord[] {

@@ -21,6 +21,9 @@ import { Uptime } from './uptime.ts';
 import { isWorthKeeping } from './visit-steps.ts';
 import { judgeAttributes } from './where.ts';
 
+/** Raising and packing an alert costs about as much as judging this many stays. */
+const WORK_PER_ALERT = 20;
+
 /** Follows the vehicles for a later stage. It must not keep a row. */
 export interface Observer {
   /** The vehicle has a new position, which may be a jump. */
@@ -54,6 +57,7 @@ export class Geofencer {
   readonly #strays: Strays;
   /** The vehicles that have jumped. Most have stopped waiting by the time that a tick looks. */
   readonly #jumpedSlots = new Set<number>();
+  #staysJudged = 0;
   readonly #byVehicle = new ByVehicle(this.vehicles);
 
   constructor(catalogue: Catalogue, stopRule = DEFAULT_STOP_RULE) {
@@ -100,9 +104,23 @@ export class Geofencer {
     return vehicle;
   }
 
-  /** Takes the blocks' positions a vehicle at a time. */
-  takeAll(blocks: readonly PositionBlock[]): void {
-    this.#byVehicle.forEach(blocks, (position, slot) => this.take(position, slot));
+  /** Takes the blocks' positions a vehicle at a time, until `work` reaches a limit. See `ByVehicle.forEach`. */
+  takeAll(
+    blocks: readonly PositionBlock[],
+    workLimit = Number.POSITIVE_INFINITY,
+    taken: readonly Uint8Array[] = blocks.map(({ rowCount }) => new Uint8Array(rowCount)),
+  ): boolean {
+    const take = (position: PositionRow, slot: number): boolean => {
+      this.take(position, slot);
+      this.#staysJudged += this.vehicles.staysAt(slot)?.length ?? 0;
+      return this.work < workLimit;
+    };
+    return this.#byVehicle.forEach(blocks, take, taken);
+  }
+
+  /** A running measure of time and memory. Positions are left out, since the log bounds how many are in a batch. */
+  get work(): number {
+    return this.#staysJudged + WORK_PER_ALERT * this.alerts.raisedCount;
   }
 
   /** Takes as real the jumps whose waits are over by this time on our clock; by default, all of them. */

@@ -5,6 +5,7 @@ import { type Entries, EntriesReader, EntriesWriter, startAt, valueAt } from '..
 import { Vehicle } from '../vehicles/vehicle.ts';
 import { isVehicleKey, readVehicle, writeVehicle } from '../vehicles/vehicle-row.ts';
 import { Geofencer } from './geofencer.ts';
+import { PartlyJudged, type PartlyJudgedRecord } from './partly-judged.ts';
 import { currentVersionOf } from './recheck.ts';
 import { readStays, writeStays } from './saved-stays.ts';
 import type { FenceMark, Stay } from './stay.ts';
@@ -22,11 +23,13 @@ export interface Progress {
   /** Set where the log does not say when the later edits were made. They are then all applied at once. */
   appliesAllEdits?: boolean;
   sweep?: SweepRecord;
+  partlyJudged?: PartlyJudgedRecord;
 }
 
 /** A geofencer, and the entries that bring it back after a restart: a row for each vehicle, and a few more. */
 export class SavedGeofencer {
   readonly geofencer: Geofencer;
+  readonly partlyJudged = new PartlyJudged();
   readonly #catalogue: Catalogue;
   /** The fence versions that saved stays name. They let a visit close though its fence went while we were down. */
   readonly #marks = new Map<number, FenceMark>();
@@ -117,6 +120,7 @@ export class SavedGeofencer {
       catalogueVersion: version,
       uptime: uptime.record,
       sweep: rechecker.sweep?.record,
+      partlyJudged: this.partlyJudged.record,
     } satisfies Progress);
     if (progress !== this.#savedProgress) {
       this.#savedProgress = progress;
@@ -157,7 +161,8 @@ export class SavedGeofencer {
     if (!this.#restored) return false;
     geofencer.version = this.#restored.catalogueVersion;
     Object.assign(geofencer.uptime.record, this.#restored.uptime);
-    const { sweep, appliesAllEdits } = this.#restored;
+    const { sweep, appliesAllEdits, partlyJudged } = this.#restored;
+    this.partlyJudged.restore(partlyJudged);
     if (sweep) {
       geofencer.rechecker.sweep = new Sweep(geofencer.vehicles, sweep);
       this.#doubtedMarks.push([...this.#marks.keys()]);

@@ -133,6 +133,35 @@ export function alertDetailsContract(deploy: Deploy) {
     );
   });
 
+  test('a request that raises very many alerts is judged in steps, and through a crash raises each once', {
+    timeout: 300_000,
+  }, async () => {
+    const shuttles = await server.withKey({ role: 'owner', owner: 'shuttles' });
+    await server.post(
+      '/v1/vehicles',
+      ['s0', 's1'].map((vehicleId) => ({ vehicleId, owner: 'shuttles' })),
+    );
+    await shuttles.post(
+      '/v1/fences',
+      Array.from({ length: 400 }, (_, number) => circle({ id: `w${number}` })),
+    );
+    const startMs = Date.now() - 86_400_000;
+    // Each position enters or leaves every fence. The last is outside.
+    const positions = Array.from({ length: 400 }, (_, step) => ({
+      vehicleId: 's0',
+      timestamp: startMs + 100_000 * step,
+      ...place(step % 2 ? 1500 : 0),
+    }));
+    await server.post('/v1/positions', [...positions, { ...positions[0], vehicleId: 's1' }]);
+    await server.restart('SIGKILL');
+    await server.settle(280_000);
+    expect(await server.get('/v1/status?owner=shuttles')).toMatchObject({
+      alerts: 160_400,
+      positions: 401,
+      late: 0,
+    });
+  });
+
   test('a large edit is checked in steps, and through a crash raises each alert once', {
     timeout: 180_000,
   }, async () => {
