@@ -46,7 +46,11 @@ export function moveTo(vehicle: Vehicle, position: PositionRow): void {
     vehicle.setNote('tiedSinceMs', isTied ? (vehicle.notes?.tiedSinceMs ?? vehicle.receivedAtMs) : undefined);
     if (!isTied) vehicle.setNote('untiedIntervalMs', undefined);
     vehicle.setNote('lastSign', undefined);
-    vehicle.setNote('older', undefined);
+    // A request is sorted, so what followed a clock's step back within it has come before this position.
+    const older = vehicle.notes?.older;
+    const isOfRequest =
+      older?.sinceMs === position.receivedAtMs && older.positions[0].receivedAtMs === older.sinceMs;
+    if (!isOfRequest) vehicle.setNote('older', undefined);
     forgetPassedSwitches(vehicle);
   }
   vehicle.timeMs = position.timeMs;

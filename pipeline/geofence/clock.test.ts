@@ -202,6 +202,19 @@ test.each([0, 0.5])('a clock steps back while its tracker is offline (%d s betwe
   }
 });
 
+test.each([1, 5, 19])('a step back falls within a part of a backlog, %i positions from its end', (count) => {
+  const stepAt = 1000 - 10 * count;
+  const given = (seconds) => seconds - (seconds > stepAt ? 600 : 0);
+  const parts = range(10, 1810, 200).flatMap((from, part) =>
+    range(from, from + 190)
+      .sort((a, b) => given(a) - given(b))
+      .map((seconds) => at(given(seconds), 5 * seconds, { received: 2000 + part / 10 })),
+  );
+  expect(storedOf(play(parts, true))).toEqual(
+    range(10, 2000).map((seconds) => [seconds, place(5 * seconds).longitude]),
+  );
+});
+
 test.each([0, 0.5])('a clock sticks while its tracker is offline (%d s between uploads)', (pause) => {
   const steps = [
     keepIn({ confirmSeconds: 30, dwellSeconds: 100 }),

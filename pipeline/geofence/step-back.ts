@@ -20,6 +20,8 @@ export interface OlderPositions {
 }
 
 const REMEMBERED_POSITIONS = 8;
+/** Of a driving vehicle's first late upload, since the newer positions in it may yet show that they follow on. */
+const REMEMBERED_OF_UPLOAD = 32;
 const MAX_FOLLOWING_POSITIONS = 400;
 const PACED_UPLOADS = 4;
 /** Over less time than this, the uploads of a backlog could keep pace by chance. */
@@ -81,12 +83,16 @@ function extend(vehicle: Vehicle, position: PositionRow): OlderPositions {
       sinceMs: receivedAtMs,
     };
   if (timeMs === last.timeMs && latitude === last.latitude && longitude === last.longitude) return older;
+  const [first] = older.positions;
+  const hasMovedSince = last.receivedAtMs === vehicle.receivedAtMs && last.receivedAtMs < receivedAtMs;
   // They cannot follow on if that would date them in the future.
   const followsOn =
-    older.followsOn &&
+    (hasMovedSince ? drivesOn(vehicle, first) : older.followsOn) &&
     older.positions.length < MAX_FOLLOWING_POSITIONS &&
-    vehicle.timeMs + (timeMs - older.positions[0].timeMs) <= receivedAtMs;
-  const positions = [...older.positions.slice(followsOn ? 0 : 1 - REMEMBERED_POSITIONS), { ...position }];
+    vehicle.timeMs + (timeMs - first.timeMs) <= receivedAtMs;
+  const isFirstUpload = first.receivedAtMs === receivedAtMs && vehicle.paceMps >= DRIVING_MPS;
+  const room = isFirstUpload ? REMEMBERED_OF_UPLOAD : REMEMBERED_POSITIONS;
+  const positions = [...older.positions.slice(followsOn ? 0 : 1 - room), { ...position }];
   if (receivedAtMs === last.receivedAtMs) return { ...older, positions, followsOn };
   const elapsedMs = timeMs - older.upload.timeMs;
   return elapsedMs === 0 || keepsPace(elapsedMs, receivedAtMs - older.upload.receivedAtMs)
@@ -95,7 +101,7 @@ function extend(vehicle: Vehicle, position: PositionRow): OlderPositions {
 }
 
 /** Whether it lies where the vehicle's next position could. */
-function drivesOn(vehicle: Vehicle, position: PositionRow): boolean {
+function drivesOn(vehicle: Vehicle, position: PositionData): boolean {
   const { paceMps, intervalMs, notes } = vehicle;
   return (
     paceMps >= DRIVING_MPS &&
