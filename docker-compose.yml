@@ -158,7 +158,7 @@ services:
   # No published port, so that it can be scaled. Each serves /metrics on port 4700 of the Compose network.
   workers:
     <<: *server
-    command: [serve, --roles, "ingest,geofence,archive,repair,notify,dispatch"]
+    command: [serve, --roles, "ingest,geofence,locate,archive,repair,notify,dispatch"]
 
   simulator:
     build: .

@@ -1,8 +1,7 @@
 import { Random } from '../pipeline/simulator/random.ts';
 import { Fenceline, positionLanes } from './fenceline.ts';
 import { type BenchSetup, perSecond, report, timeMs, versus, whole } from './setup.ts';
-import { toLanes } from './sockets.ts';
-import { pipelined, setCommand, Tile38 } from './tile38.ts';
+import { setLanes, Tile38 } from './tile38.ts';
 import { type Fix, NEW_YORK, pointIn, Wanderers } from './tracks.ts';
 
 const VEHICLE_COUNT = 10_000;
@@ -55,12 +54,7 @@ function runFenceline(fixes: readonly Fix[], lanes: number): Promise<Run> {
 }
 
 function runTile38(binary: string, fixes: readonly Fix[], lanes: number): Promise<Run> {
-  const commands = toLanes(
-    fixes,
-    { lanes, batchSize: 1000 },
-    (fix) => fix.vehicle,
-    (part) => pipelined(part.map((fix) => setCommand(fix))),
-  );
+  const commands = setLanes(fixes, lanes);
   return Tile38.use(binary, async (server) => {
     // Without `NODWELL`, it would tell of a pair again at every position.
     await server.run([

@@ -4,7 +4,7 @@ import { type Comparison, drawChart } from './chart.ts';
 import { Fenceline, httpRequest, positionLanes } from './fenceline.ts';
 import { type BenchSetup, perSecond, report, timeMs, versus, whole } from './setup.ts';
 import { httpReplyLength, sendLanes, toLanes } from './sockets.ts';
-import { pipelined, setCommand, Tile38, type Tile38Event } from './tile38.ts';
+import { setCommand, setLanes, Tile38, type Tile38Event } from './tile38.ts';
 import { plainPosition, richPosition } from './tracks.ts';
 import { circleWorkload, polygonWorkload, tetherWorkload, type Workload } from './workloads.ts';
 
@@ -109,12 +109,7 @@ function runFenceline({ fences, fixes }: Workload, lanes: number, shape = plainP
 }
 
 function runTile38(binary: string, { fences, fixes }: Workload, lanes: number): Promise<Outcome> {
-  const commands = toLanes(
-    fixes,
-    { lanes, batchSize: 1000 },
-    (fix) => fix.vehicle,
-    (part) => pipelined(part.map((fix) => setCommand(fix))),
-  );
+  const commands = setLanes(fixes, lanes);
   return Tile38.use(binary, async (server) => {
     await server.addFences(fences);
     const subscription = await server.subscribe();

@@ -104,6 +104,16 @@ export function setCommand({ vehicle, latitude, longitude }: Fix, ...fields: Com
   return ['SET', 'fleet', `v${vehicle}`, ...fields, 'POINT', latitude, longitude];
 }
 
+/** Each vehicle's positions stay on one connection. */
+export function setLanes(fixes: readonly Fix[], lanes: number): RequestBatch[][] {
+  return toLanes(
+    fixes,
+    { lanes, batchSize: 1000 },
+    (fix) => fix.vehicle,
+    (part) => pipelined(part.map((fix) => setCommand(fix))),
+  );
+}
+
 export function pipelined(commands: readonly Command[]): RequestBatch {
   const texts = commands.map(
     (parts) =>

@@ -276,6 +276,11 @@ test('a depot of 1,000 raises a bounded number of alerts, says so, and starves n
   expect(rig.alerts.length).toBeLessThanOrEqual((MAX_PAIRS * ids.length) / 2 + 1);
   expect(rig.alerts.filter(({ fenceId }) => fenceId === 'last')).toHaveLength(1);
   expect(rig.rows.filter(({ table }) => table === 'crowded-fences')).toMatchObject([{ key: '["","f"]' }]);
+  expect(deleteFence(rig).drain().rows).toContainEqual({
+    table: 'crowded-fences',
+    key: '["","f"]',
+    value: null,
+  });
 });
 
 test('one vehicle may have any number in its circle', () => {

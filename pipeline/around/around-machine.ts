@@ -23,7 +23,7 @@ export class AroundMachine implements Machine<PackedMessage> {
   readonly #alerts: Alerts;
   readonly #comparer: Comparer;
   readonly #saved: SavedComparer;
-  readonly #crowds: Crowds;
+  #crowds!: Crowds;
   readonly #metrics: AlertMetrics;
   #waitingBefore = 0;
   #shownWaiting = Number.NaN;
@@ -37,7 +37,6 @@ export class AroundMachine implements Machine<PackedMessage> {
       context.runtime.log.partitionCount('positions'),
     );
     this.#saved = new SavedComparer(this.#comparer);
-    this.#crowds = new Crowds(context.logger);
     this.#metrics = new AlertMetrics(context.metrics);
   }
 
@@ -47,6 +46,7 @@ export class AroundMachine implements Machine<PackedMessage> {
 
   start(): void {
     this.#saved.resume();
+    this.#crowds = new Crowds(this.#comparer, this.#context.logger);
   }
 
   decide(messages: readonly PackedMessage[], nowMs: number): Step {
@@ -63,6 +63,7 @@ export class AroundMachine implements Machine<PackedMessage> {
         alerts.editedAtMs = message.timeMs;
         comparer.edit(partition, message.content.catalogueVersion);
       } else if (message.kind === 'erasure' && comparer.version >= 0) {
+        // The stage hears of edits only once there is an `around` fence. Until then, there can be no pair to erase.
         comparer.erase(message.content);
         outputs.push(...this.#takeAlerts(), {
           ...EVENTS,
@@ -72,7 +73,7 @@ export class AroundMachine implements Machine<PackedMessage> {
     }
     comparer.advance();
     outputs.push(...this.#takeAlerts());
-    const rows = [...this.#crowds.takeRows(comparer.matchers, nowMs), ...this.#takeWaitingRow()];
+    const rows = [...this.#crowds.takeRows(nowMs), ...this.#takeWaitingRow()];
     // Which positions are compared together depends on where the batches end.
     return { entries: this.#saved.takeEntries(), rows, outputs, isUnrepeatable: true };
   }

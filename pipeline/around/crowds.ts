@@ -5,7 +5,8 @@ import { type Access, maySee } from '../access/access.ts';
 import type { RowChange } from '../ports/store.ts';
 import type { Context } from '../stream/context.ts';
 import { DAY_MS } from '../text/day.ts';
-import { MAX_PAIRS, type Matcher } from './matcher.ts';
+import type { Comparer } from './comparer.ts';
+import { MAX_PAIRS } from './matcher.ts';
 import type { MovingFence } from './moving-fence.ts';
 import { keyOfFence } from './pair-book.ts';
 
@@ -17,12 +18,24 @@ export class Crowds {
   readonly #logger: Logger;
   readonly #notedAtMs = new WeakMap<MovingFence, number>();
 
-  constructor(logger: Logger) {
+  readonly #comparer: Comparer;
+  #fences: readonly MovingFence[];
+
+  constructor(comparer: Comparer, logger: Logger) {
+    this.#comparer = comparer;
+    this.#fences = comparer.fences;
     this.#logger = logger;
   }
 
-  takeRows(matchers: readonly Matcher[], nowMs: number): RowChange[] {
+  takeRows(nowMs: number): RowChange[] {
+    const { matchers, fences } = this.#comparer;
     const rows: RowChange[] = [];
+    if (fences !== this.#fences) {
+      const kept = new Set(fences);
+      for (const fence of this.#fences)
+        if (!kept.has(fence)) rows.push({ table: TABLE, key: keyOfFence(fence), value: null });
+      this.#fences = fences;
+    }
     for (const { crowded } of matchers) {
       for (const fence of crowded) {
         if (nowMs - (this.#notedAtMs.get(fence) ?? 0) < NOTE_INTERVAL_MS) continue;
@@ -39,16 +52,16 @@ export class Crowds {
   }
 }
 
-/** The fences that have passed pairs over in the last day, since they were last drawn. Undefined if there are none. */
+/** The fences that have passed pairs over in the last day, since they were last edited. Undefined if there are none. */
 export async function crowdedFences(
   { catalogue, runtime }: Context,
   access: Access,
 ): Promise<Status['crowdedFences']> {
   const fences = [...catalogue.aroundFences].filter(({ owner }) => maySee(access, owner));
   const times = fences.length > 0 ? await runtime.store.get(TABLE, fences.map(keyOfFence)) : [];
-  const crowded = fences.flatMap(({ id, owner, drawnAtMs }, place) => {
+  const crowded = fences.flatMap(({ id, owner }, place) => {
     const timeMs = Number(times[place]);
-    if (!(timeMs >= Math.max(drawnAtMs, Date.now() - DAY_MS))) return [];
+    if (!(timeMs >= Date.now() - DAY_MS)) return [];
     return {
       fenceId: id,
       owner: owner === NO_OWNER ? undefined : owner,

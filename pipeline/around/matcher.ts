@@ -6,6 +6,7 @@ import { isEngaged } from '../geofence/rules/presence.ts';
 import { Move } from '../geofence/track.ts';
 import type { PositionRow } from '../stream/blocks/position-block.ts';
 import { AttributeMerger } from '../vehicles/attributes.ts';
+import { copyFix } from './feed/copy-fix.ts';
 import { file, type Role } from './groups.ts';
 import type { MovingFence } from './moving-fence.ts';
 import { type Member, Pair } from './pair.ts';
@@ -87,12 +88,7 @@ export class Matcher {
   #moveTo(member: Member, position: PositionRow): void {
     member.movingHops = movingHopsAfter(member, this.#move.measure(member, position), position);
     member.fixCount = Math.min(2, member.fixCount + 1);
-    member.timeMs = position.timeMs;
-    member.latitude = position.latitude;
-    member.longitude = position.longitude;
-    member.speedKmh = position.speedKmh;
-    member.accuracyMeters = position.accuracyMeters;
-    member.receivedAtMs = position.receivedAtMs;
+    copyFix(member, position);
     member.isExpired = false;
     member.watermarkMs = position.timeMs;
     if (member.notes) forgetPassedSwitches(member);

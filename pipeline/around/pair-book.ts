@@ -54,7 +54,7 @@ export class PairBook {
       else if (!fence.appliesTo(watched.id, watched.profile) || !fence.isAround(center.id, center.profile))
         this.#end(pair, 'reassigned');
       else if (fence.rule !== pair.fence.rule) this.#end(pair, 'reshaped');
-      else edited.push(Object.assign(pair, { fence }));
+      else edited.push(Object.assign(pair, { fence, dueAtMs: 0 }));
     }
     this.fences = fences;
     this.#groups = new Groups(fences);

@@ -10,6 +10,7 @@ import type { Uptime } from '../geofence/uptime.ts';
 import { abandon, isWorthKeeping } from '../geofence/visit-steps.ts';
 import { PositionRow } from '../stream/blocks/position-block.ts';
 import { Vehicle } from '../vehicles/vehicle.ts';
+import { copyFix } from './feed/copy-fix.ts';
 import type { Pair } from './pair.ts';
 
 /**
@@ -33,12 +34,9 @@ export class PairJudge {
     const vehicle = this.#load(pair);
     const position = this.#position;
     this.#advance(pair);
+    copyFix(position, vehicle);
     position.timeMs = pair.timeMs;
     position.receivedAtMs = pair.receivedAtMs;
-    position.latitude = vehicle.latitude;
-    position.longitude = vehicle.longitude;
-    position.speedKmh = vehicle.speedKmh;
-    position.accuracyMeters = vehicle.accuracyMeters;
     // An alert shows the circle as it is now, so its place must be the present one too.
     if (pair.pending)
       Object.assign(pair.pending, { latitude: vehicle.latitude, longitude: vehicle.longitude });
@@ -102,9 +100,7 @@ export class PairJudge {
     vehicle.profile = watched.profile;
     vehicle.attributes = watched.attributes;
     vehicle.alertCount = watched.alertCount;
-    vehicle.latitude = watched.latitude;
-    vehicle.longitude = watched.longitude;
-    vehicle.speedKmh = watched.speedKmh;
+    copyFix(vehicle, watched);
     // The distance between two fixes is no surer than the worse of them.
     vehicle.accuracyMeters = Math.max(watched.accuracyMeters || 0, center.accuracyMeters || 0);
     vehicle.timeMs = pair.timeMs;

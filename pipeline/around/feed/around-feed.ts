@@ -7,6 +7,7 @@ import type { PackedMessage } from '../../stream/messages.ts';
 import { packEdits } from '../../stream/signals.ts';
 import type { Vehicle } from '../../vehicles/vehicle.ts';
 import { AroundScopes, aroundFencesAt, namedIn, namesAll } from './around-scopes.ts';
+import { copyFix } from './copy-fix.ts';
 
 const [FIRST_TOLD, TOLD_AGAIN] = [1, 2];
 
@@ -99,12 +100,7 @@ export class AroundFeed implements Observer {
     row.vehicleId = vehicle.id;
     row.profile = vehicle.profile;
     row.attributes = vehicle.attributes?.values ? vehicle.attributes.text : '';
-    row.timeMs = vehicle.timeMs;
-    row.latitude = vehicle.latitude;
-    row.longitude = vehicle.longitude;
-    row.speedKmh = vehicle.speedKmh;
-    row.accuracyMeters = vehicle.accuracyMeters;
-    row.receivedAtMs = vehicle.receivedAtMs;
+    copyFix(row, vehicle);
     row.stray = vehicle.jumpedFrom !== undefined;
     row.revision = revision;
     this.#rows.add(row);
