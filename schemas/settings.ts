@@ -33,12 +33,36 @@ export interface Settings {
   corsOrigins: string[];
   /** Set by `fenceline demo`, whose map shows the simulator's town. */
   isDemo?: boolean;
+  mqtt?: MqttSettings;
+  gtfsRealtime?: GtfsRealtimeSettings;
   delivery: DeliverySettings;
   /** Present when the cluster runtime is selected. */
   cluster?: ClusterSettings;
 }
 
+export interface MqttSettings {
+  /** Credentials go in the URL. */
+  url: string;
+  version: '5' | '3.1.1';
+  /** In PEM. */
+  tls: { ca?: string; cert?: string; key?: string };
+  /** The filters of the topics that carry positions. With none, the broker only gets alerts. */
+  topics: string[];
+  clientId?: string;
+  /** More than one share their subscriptions. */
+  sessionCount: number;
+  /** Alerts are published only below this. */
+  alertTopic: string;
+}
+
+export interface GtfsRealtimeSettings {
+  url: string;
+  headers: Record<string, string>;
+  intervalMs: number;
+}
+
 export interface DeliverySettings {
+  mqtt?: MqttSettings;
   /** The login is an API key and its secret, or else the account's SID and its auth token. */
   twilio?: { accountSid: string; username: string; password: string; from: string; url: string };
   mail?: { smtpUrl: string; from: string };

@@ -29,6 +29,25 @@ export const STOP_OPTIONS: readonly SettingOption[] = [
   },
 ];
 
+const SOURCE_OPTIONS: readonly SettingOption[] = [
+  {
+    name: 'mqtt-url',
+    value: 'url',
+    help: 'a broker: mqtt://user:password@host, or mqtts://, ws:// or wss://',
+  },
+  { name: 'mqtt-topic', value: 'list', help: 'the topics that carry positions, such as owntracks/#' },
+  { name: 'mqtt-version', value: 'version', help: '5 or 3.1.1', fallback: '5' },
+  { name: 'mqtt-client-id', value: 'id', help: 'without it, one is made and kept with the data' },
+  { name: 'mqtt-sessions', value: 'count', help: 'that share the topics, on a cluster', fallback: '1' },
+  { name: 'mqtt-alert-topic', value: 'topic', help: 'alerts go below it', fallback: 'fenceline/alerts' },
+  { name: 'mqtt-ca-file', value: 'file', help: 'PEM certificates to trust for the broker' },
+  { name: 'mqtt-cert-file', value: 'file', help: 'a PEM client certificate' },
+  { name: 'mqtt-key-file', value: 'file', help: "the certificate's PEM key" },
+  { name: 'gtfs-realtime-url', value: 'url', help: 'a feed of vehicle positions, to poll' },
+  { name: 'gtfs-realtime-header', value: 'header', help: 'for its key, such as "x-api-key: KEY"' },
+  { name: 'gtfs-realtime-seconds', value: 'seconds', help: 'between polls', fallback: '15' },
+];
+
 export const SERVER_OPTIONS: readonly SettingOption[] = [
   { name: 'port', value: 'number', help: '0 picks a free one', fallback: String(DEFAULT_PORT) },
   { name: 'host', value: 'address', help: 'to listen on', fallback: '127.0.0.1' },
@@ -48,6 +67,7 @@ export const SERVER_OPTIONS: readonly SettingOption[] = [
   { name: 'time-zone', value: 'zone', help: 'for times that name none, and for messages', fallback: 'UTC' },
   { name: 'mapping', value: 'file', help: 'how to read positions of another shape: a JSON file, or traccar' },
   { name: 'order-mapping', value: 'file', help: 'the same for the orders topic' },
+  ...SOURCE_OPTIONS,
   { name: 'retention-days', value: 'days', help: 'delete older history; without it nothing is deleted' },
   ...STOP_OPTIONS,
   { name: 'courier-max-age-seconds', value: 'seconds', help: 'how fresh a courier must be', fallback: '120' },

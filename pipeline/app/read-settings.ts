@@ -11,6 +11,7 @@ import { checkTimeZone } from '../text/time.ts';
 import { GivenOptions, type OptionValues, refuse } from './given-options.ts';
 import { loadMapping } from './load-mapping.ts';
 import { readKafkaSettings } from './read-kafka-settings.ts';
+import { readGtfsRealtimeSettings, readMqttSettings } from './read-source-settings.ts';
 
 const HTTP = ['http', 'https'];
 
@@ -19,6 +20,7 @@ export function readSettings(values: OptionValues): Settings {
   const isCluster = given.hasAll(['kafka-brokers', 'redis-url', 'elasticsearch-url'], 'The cluster runtime');
   checkTimeZone(given.text('time-zone'), '--time-zone');
   const [mapping, orderMapping] = [given.optional('mapping'), given.optional('order-mapping')];
+  const mqtt = readMqttSettings(given);
   return {
     host: given.text('host'),
     port: given.whole('port', 0, 65_535),
@@ -35,7 +37,9 @@ export function readSettings(values: OptionValues): Settings {
     courierMaxAgeSeconds: given.number('courier-max-age-seconds', 1, 1e9),
     mapStyleUrl: given.url('map-style-url', HTTP),
     corsOrigins: given.list('cors-origins').map(readOrigin),
-    delivery: readDelivery(given),
+    mqtt,
+    gtfsRealtime: readGtfsRealtimeSettings(given),
+    delivery: { ...readDelivery(given), mqtt },
     cluster: isCluster ? readClusterSettings(values) : undefined,
   };
 }
