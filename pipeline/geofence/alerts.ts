@@ -83,12 +83,12 @@ export class Alerts {
     this.#add(row);
   }
 
-  /** An alarm belongs to its message, and to no visit. */
+  /** An alarm belongs to its message, and to no visit. Nor does a `moving` that repair has found, which gives its `type`. */
   raiseAlarm(
     vehicle: Vehicle,
     fence: LiveFence,
     at: Fix,
-    details: Pick<AlertRow, 'attributes' | 'late' | 'skipsFeeds'>,
+    details: Pick<AlertRow, 'attributes' | 'late' | 'skipsFeeds'> & { type?: AlertType },
   ): void {
     const row = this.#fill('alarm', vehicle, new Stay(fence), at, at.timeMs);
     row.skipsRecipients = precedesFence(fence, at.timeMs);
