@@ -33,6 +33,7 @@ function legsOf({ fixes }) {
 }
 
 test.each([
+  ['no stop is shorter than the rule', track().park(270).at(30, 90).drive(900), 'stop 0-300, trip 300-'],
   [
     'rolling to a halt between rare fixes',
     track().at(0, 0).drive(900).at(120, 960).at(180, 960),

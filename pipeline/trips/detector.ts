@@ -1,7 +1,7 @@
 import type { StopRule } from '../../schemas/trip.ts';
-import { distanceMeters } from '../geo/distance.ts';
 import { wrapLongitude } from '../geo/ellipsoid.ts';
 import type { Fix } from '../geofence/stay.ts';
+import { metersBetween } from './hop-meters.ts';
 import { idleAfter, idleUntil, MOVING_KMH, noteIgnition } from './idling.ts';
 import { Motion } from './motion.ts';
 
@@ -101,7 +101,7 @@ export class Detector {
     if (Number.isNaN(motion.awayMs)) return true;
     const away = awayFixOf(motion);
     const { timeMs, latitude, longitude } = away;
-    const onwardMeters = distanceMeters(latitude, longitude, fix.latitude, fix.longitude);
+    const onwardMeters = metersBetween(latitude, longitude, fix.latitude, fix.longitude);
     const awayMeters = metersFromLast(motion, away);
     const isBack =
       metersFromPlace(motion, fix) <= this.#stopMeters ||
@@ -164,7 +164,8 @@ export class Detector {
       drive(motion, fix, hopMeters);
     } else if (hasRested) {
       const isUnseen = hasSlept || (isSilence && motion.isStopped === 1);
-      const leftMs = isUnseen ? wokeMs : Math.max(motion.arrivedMs, leftAtMs(motion, fix, hopMeters));
+      const earliestMs = motion.arrivedMs + (motion.isStopped === 1 ? this.#stopMs : 0);
+      const leftMs = isUnseen ? wokeMs : Math.max(earliestMs, leftAtMs(motion, fix, hopMeters));
       if (motion.isStopped === 1) this.#endStop(motion, leftMs);
       motion.tripMeters = isJump(motion, fix, hopMeters) ? 0 : metersFromPlace(motion, fix) - hopMeters;
       motion.maxSpeedKmh = Number.NaN;
@@ -283,11 +284,11 @@ function lastFixOf({ lastLatitude: latitude, lastLongitude: longitude }: Motion)
 }
 
 function metersFromPlace(motion: Motion, { latitude, longitude }: Spot): number {
-  return distanceMeters(motion.placeLatitude, motion.placeLongitude, latitude, longitude);
+  return metersBetween(motion.placeLatitude, motion.placeLongitude, latitude, longitude);
 }
 
 function metersFromLast(motion: Motion, { latitude, longitude }: Spot): number {
-  return distanceMeters(motion.lastLatitude, motion.lastLongitude, latitude, longitude);
+  return metersBetween(motion.lastLatitude, motion.lastLongitude, latitude, longitude);
 }
 
 /** A short wait counts as one straight line, so that its drift adds nothing. */

@@ -3,12 +3,12 @@ import { STOPS, TRIPS } from '../../schemas/records/leg.ts';
 import { POSITIONS } from '../../schemas/records/position.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Stop } from '../../schemas/trip.ts';
-import { distanceMeters } from '../geo/distance.ts';
 import type { Fix } from '../geofence/stay.ts';
 import { everyMatch, scanHistory } from '../history/scan-history.ts';
 import type { Context } from '../stream/context.ts';
 import { DAY_MS } from '../text/day.ts';
 import { believe, COARSE_METERS } from './detector.ts';
+import { metersBetween } from './hop-meters.ts';
 import { idleUntil, ignitionIn, noteIgnition } from './idling.ts';
 import { Motion } from './motion.ts';
 import { addTotalsSoFar } from './search.ts';
@@ -52,7 +52,7 @@ export async function findResumption(
       ({ stray, accuracy = 0, latitude, longitude }) =>
         !stray &&
         accuracy <= COARSE_METERS &&
-        distanceMeters(stop.latitude, stop.longitude, latitude, longitude) <= settings.stopRule.meters,
+        metersBetween(stop.latitude, stop.longitude, latitude, longitude) <= settings.stopRule.meters,
     );
     if (!last) continue;
     const motion = await motionIn(context, stop, fixOf(last));
