@@ -33,21 +33,14 @@ local function nowMs()
   return time[1] * 1000 + math.floor(time[2] / 1000)
 end`;
 
-/** Starts a script that reads or changes data. It calls `noteField` for what it changes, and then `noteUnit`. */
+/** Starts a script that reads or changes data. It calls `noteFields` for what it changes, and then `noteUnit`. */
 export const IN_EPOCH = `${PRELUDE}
 if redis.call('HGET', logHead, 'epoch') ~= token then return redis.error_reply('${WRONG_EPOCH} Redis may have lost data') end
-local noted = {}
-local function noteField(key, field)
-  local fields = noted[key] or {}
-  noted[key] = fields
-  fields[#fields + 1] = field
+local function noteFields(key, fields)
+  local changed, count = log .. 'changed:' .. string.sub(key, #prefix + 1), #fields
+  for first = 1, count, 2000 do redis.call('SADD', changed, unpack(fields, first, math.min(first + 1999, count))) end
 end
 local function noteUnit(key, isUrgent)
-  for source, fields in pairs(noted) do
-    local changed = log .. 'changed:' .. string.sub(source, #prefix + 1)
-    for first = 1, #fields, 2000 do redis.call('SADD', changed, unpack(fields, first, math.min(first + 1999, #fields))) end
-  end
-  noted = {}
   redis.call('ZADD', log .. 'due', 'LT', isUrgent and 0 or nowMs(), string.sub(key, #prefix + 1))
 end`;
 
@@ -56,7 +49,7 @@ export const UNDER_LEASE = `${PRELUDE}
 if redis.call('HGET', logHead, 'holder') ~= token then
   return redis.error_reply('LEASELOST Redis lost data again, or another process took over its changelog')
 end
-local function noteField() end
+local function noteFields() end
 local function noteUnit() end`;
 
 const LEASE = `
@@ -92,10 +85,13 @@ if redis.call('EXISTS', log .. 'backlog') == 1 then
   local sources = {}
   for _, name in ipairs(redis.call('SPOP', log .. 'backlog', ${FIELDS_PER_ROUND})) do
     local source, field = string.match(name, '^([^/]*)/(.*)')
-    noteField(prefix .. source, field)
-    sources[source] = true
+    sources[source] = sources[source] or {}
+    table.insert(sources[source], field)
   end
-  for source in pairs(sources) do noteUnit(prefix .. string.gsub(source, '^state:%a+', 'state:head'), true) end
+  for source, fields in pairs(sources) do
+    noteFields(prefix .. source, fields)
+    noteUnit(prefix .. string.gsub(source, '^state:%a+', 'state:head'), true)
+  end
 end
 
 local due, room, now = redis.call('ZRANGE', log .. 'due', 0, -1, 'WITHSCORES'), ${FIELDS_PER_ROUND}, nowMs()

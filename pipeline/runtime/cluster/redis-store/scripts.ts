@@ -17,7 +17,7 @@ export const LOGGED_HEAD_FIELDS = ['offset', 'log', 'mark', 'outbox'];
 const CHANGE_ROWS = `
 local isTransient = {${TRANSIENT_TABLES.map((table) => `[prefix .. 'rows:${table}'] = true`)}}
 local function changeRows(first)
-  local isNoted = {}
+  local changed = {}
   for i = first, #ARGV, 4 do
     local at, key, value = tonumber(ARGV[i]), ARGV[i + 1], ARGV[i + 2]
     local isChanged = true
@@ -28,12 +28,15 @@ local function changeRows(first)
       redis.call('ZADD', KEYS[at + 1], 0, key)
     end
     if isChanged and not isTransient[KEYS[at]] then
-      noteField(KEYS[at], key)
-      isNoted[at] = true
+      changed[at] = changed[at] or {}
+      table.insert(changed[at], key)
     end
   end
-  for at in pairs(isNoted) do noteUnit(KEYS[at], true) end
-  return next(isNoted) ~= nil
+  for at, keys in pairs(changed) do
+    noteFields(KEYS[at], keys)
+    noteUnit(KEYS[at], true)
+  end
+  return next(changed) ~= nil
 end`;
 
 /** Reads the lists of `stateArguments`, from `at`. Lua passes at most 8,000 values to a call, so long lists go in parts. */
@@ -45,20 +48,28 @@ local function nextList()
   at = first + tonumber(ARGV[at])
   return first, at - 1
 end
+local function noteList(key, first, last, step)
+  local fields, count, args = {}, 0, ARGV
+  for i = first, last, step do
+    count = count + 1
+    fields[count] = args[i]
+  end
+  noteFields(key, fields)
+end
 
 local first, last = nextList()
+noteList(entries, first, last, 2)
 for i = first, last, 2 do
   if ARGV[i + 1] == '' then redis.call('HDEL', entries, ARGV[i]) else redis.call('HSET', entries, ARGV[i], ARGV[i + 1]) end
-  noteField(entries, ARGV[i])
 end
 
 first, last = nextList()
+noteList(members, first, last, 2)
 for i = first, last, 2000 do redis.call('HSET', rows, unpack(ARGV, i, math.min(i + 1999, last))) end
 
 first, last = nextList()
 for i = first, last, 600 do
   local partLast = math.min(i + 599, last)
-  for id = i + 2, partLast, 3 do noteField(members, ARGV[id]) end
   if redis.call('GEOADD', cells, unpack(ARGV, i, partLast)) > 0 then
     local added, scored = {}, {}
     for id = i + 2, partLast, 3 do
@@ -73,11 +84,11 @@ for i = first, last, 600 do
 end
 
 first, last = nextList()
+noteList(members, first, last, 3)
 for i = first, last, 3 do
   local id, row, where = ARGV[i], ARGV[i + 1], ARGV[i + 2]
   if row == '' then redis.call('HDEL', rows, id) else redis.call('HSET', rows, id, row) end
   redis.call(row == '' and 'SREM' or 'SADD', members, id)
-  noteField(members, id)
   hasErased = hasErased or row == ''
   redis.call('ZREM', cells, id)
   if tonumber(where) then redis.call('ZADD', polar, where, id) else redis.call('ZREM', polar, id) end
@@ -96,7 +107,7 @@ return redis.call('HMGET', KEYS[1], 'offset', 'log', 'outbox', 'mark')`,
     redis.call('HSET', KEYS[1], 'commit', ARGV[3], 'offset', ARGV[4], 'log', ARGV[5], 'outbox', ARGV[6], 'mark', ARGV[7])
     local at = 9
 ${CHANGE_STATE}
-    for _, field in ipairs({'${LOGGED_HEAD_FIELDS.join("', '")}'}) do noteField(KEYS[1], field) end
+    noteFields(KEYS[1], {'${LOGGED_HEAD_FIELDS.join("', '")}'})
     -- Rows are copied at once, and the state that they came from must go with them.
     noteUnit(KEYS[1], changeRows(at) or hasErased or ARGV[8] == 'urgent')
     return 1`,
@@ -105,7 +116,7 @@ ${CHANGE_STATE}
     local head = redis.call('HMGET', KEYS[1], 'claim', 'commit')
     if head[1] ~= ARGV[1] or head[2] ~= ARGV[2] then return end
     redis.call('HDEL', KEYS[1], 'outbox')
-    noteField(KEYS[1], 'outbox')
+    noteFields(KEYS[1], {'outbox'})
     noteUnit(KEYS[1], false)`,
 
   /** Answers 0 if it is refused, 1 if it is done, and 2 if the changelog has yet to copy it. */
