@@ -76,6 +76,9 @@ export interface DeliverySettings {
 export interface ClusterSettings {
   prefix: string;
   kafka: KafkaSettings;
+  schemaRegistry?: SchemaRegistrySettings;
+  /** For records that are neither JSON nor in the registry's framing. */
+  schemaFiles?: { telemetry?: SchemaFile; orders?: SchemaFile };
   /** Credentials go in the URLs. */
   redisUrl: string;
   /** With these, the host in `redisUrl` is the name under which they know the master. */
@@ -102,6 +105,20 @@ export interface KafkaSettings {
   sessionTimeoutMs: number;
   /** In place of `PREFIX.TOPIC`. */
   topicNames: Partial<Record<PublicTopic, string>>;
+}
+
+export interface SchemaRegistrySettings {
+  /** With no login in it, and no slash at its end. */
+  url: string;
+  /** `user:password` */
+  login?: string;
+}
+
+export interface SchemaFile {
+  format: 'AVRO' | 'PROTOBUF';
+  path: string;
+  /** Which of a .proto file's messages. */
+  message?: string;
 }
 
 /** For SASL OAUTHBEARER, with OAuth's client credentials grant. */

@@ -11,6 +11,7 @@ import { checkTimeZone } from '../text/time.ts';
 import { GivenOptions, type OptionValues, refuse } from './given-options.ts';
 import { loadMapping } from './load-mapping.ts';
 import { readKafkaSettings } from './read-kafka-settings.ts';
+import { readSchemaFile, readSchemaRegistry } from './read-schema-settings.ts';
 import { readGtfsRealtimeSettings, readMqttSettings } from './read-source-settings.ts';
 
 const HTTP = ['http', 'https'];
@@ -57,6 +58,8 @@ export function readClusterSettings(values: OptionValues): ClusterSettings {
   return {
     prefix,
     kafka: readKafkaSettings(given),
+    schemaRegistry: readSchemaRegistry(given),
+    schemaFiles: { telemetry: readSchemaFile(given, ''), orders: readSchemaFile(given, 'order-') },
     redisUrl: given.url('redis-url', ['redis', 'rediss']) ?? '',
     redisSentinels: readSentinels(given),
     elasticsearchUrl: given.url('elasticsearch-url', HTTP) ?? '',
