@@ -59,6 +59,8 @@ export const FenceFileQuery = Type.Object({
     Type.Array(Type.String(), { description: 'Columns or properties that are not settings' }),
   ),
   idPrefix: Type.Optional(Id),
+  layer: Type.Optional(Type.String({ description: 'The sheet, layer or zipped file, if there are several' })),
+  mapping: Type.Optional(Type.String({ description: "Where each of a fence's fields is found, as JSON" })),
   encoding: Type.Optional(Type.Enum(['utf-8', 'windows-1252', 'utf-16le'])),
   noIds: flag('Pass over the ids in the file'),
   skipInvalid: flag('Leave out what would refuse the file'),

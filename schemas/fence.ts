@@ -14,6 +14,7 @@ export type FenceRule = (typeof FENCE_RULES)[number];
 export type FenceGeometry =
   | { type: 'Point'; coordinates: number[] }
   | { type: 'LineString'; coordinates: number[][] }
+  | { type: 'MultiLineString'; coordinates: number[][][] }
   | { type: 'Polygon'; coordinates: number[][][] }
   | { type: 'MultiPolygon'; coordinates: number[][][][] };
 
@@ -45,12 +46,15 @@ export const Destination = Type.Object(
     sms: Type.Optional(Type.String({ examples: ['+15125550100'] })),
     webhook: Type.Optional(Type.String({ maxLength: 2000 })),
     email: Type.Optional(Type.String({ maxLength: 254 })),
+    mqtt: Type.Optional(
+      Type.String({ maxLength: 200, description: "A topic, below that of the fence's owner" }),
+    ),
     types: Type.Optional(Type.Array(Type.Enum(ALERT_TYPES))),
     cooldownSeconds: Type.Optional(Type.Number({ minimum: 0 })),
     timeZone: Type.Optional(Type.String()),
     secret: Type.Optional(Type.String({ maxLength: 256, description: 'Signs webhooks; never read back' })),
   },
-  { ...closed, description: 'Names exactly one of sms, webhook and email' },
+  { ...closed, description: 'Names exactly one of sms, webhook, email and mqtt' },
 );
 export type Destination = Static<typeof Destination>;
 
@@ -86,7 +90,8 @@ export const Fence = Type.Object(
       Type.Unsafe<FenceGeometry>({
         type: 'object',
         additionalProperties: true,
-        description: 'GeoJSON Polygon or MultiPolygon; or Point or LineString, with radiusMeters',
+        description:
+          'GeoJSON Polygon or MultiPolygon; or Point, LineString or MultiLineString, with radiusMeters',
       }),
     ),
     everywhere: Type.Optional(Type.Boolean({ description: 'In place of a geometry' })),

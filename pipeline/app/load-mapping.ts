@@ -4,11 +4,11 @@ import { Refusal } from '../../schemas/refusal.ts';
 import { readMapping } from '../positions/read-mapping.ts';
 
 /** A user's mapping, from a JSON file. */
-export function loadMapping(file: string): Mapping {
+export function loadMapping(file: string, fields?: string[]): Mapping {
   // Traccar's messages are a known layout, which is recognised with no mapping.
   if (file === 'traccar') return {};
   try {
-    return readMapping(JSON.parse(new TextDecoder().decode(readFileSync(file))));
+    return readMapping(JSON.parse(new TextDecoder().decode(readFileSync(file))), fields);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     const cause = code === 'ENOENT' ? 'no such file; the ready mappings are: traccar' : message;

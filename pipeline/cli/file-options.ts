@@ -13,6 +13,7 @@ export interface FileOptions {
 export interface PlaceOptions {
   swapAxes?: boolean;
   projection?: string;
+  layer?: string;
 }
 
 export interface PositionOptions extends FileOptions, PlaceOptions {
@@ -23,6 +24,7 @@ export interface PositionOptions extends FileOptions, PlaceOptions {
 }
 
 export interface FenceOptions extends FileOptions, PlaceOptions {
+  mapping?: string;
   radius?: number;
   margin?: number;
   idField?: string;
@@ -45,12 +47,16 @@ export function addFileOptions(command: Command): Command {
 }
 
 /** `subject` says which file they apply to. A `prefix` tells them apart where a command reads two. */
-export function addPlaceOptions(command: Command, subject: string, prefix = ''): Command {
+function addPlaceOptions(command: Command, subject: string, prefix = ''): Command {
   return command
     .option(`--${prefix}swap-axes`, `${subject} have latitude and longitude the wrong way round`)
     .option(
       `--${prefix}projection <system>`,
       `${subject} are not in degrees: an EPSG code, PROJ string or .prj file`,
+    )
+    .option(
+      `--${prefix}layer <name>`,
+      `the sheet, layer or zipped file that holds ${subject}, if there are several`,
     );
 }
 
@@ -64,11 +70,15 @@ export function addPositionOptions(command: Command): Command {
     .addOption(mappingOption())
     .addOption(dateOrder.choices(DATE_ORDERS))
     .addOption(speedUnit.choices(Object.keys(KMH_PER)))
-    .option('--vehicle <id>', "the vehicle of positions that name none (default for GPX: the file's name)");
+    .option(
+      '--vehicle <id>',
+      "the vehicle of positions that name none (default for a track: the file's name)",
+    );
 }
 
-export function addFenceOptions(command: Command): Command {
-  return command
+export function addFenceOptions(command: Command, prefix = ''): Command {
+  return addPlaceOptions(command, 'the fences', prefix)
+    .option(`--${prefix}mapping <file>`, "where each of a fence's fields is found: a JSON file")
     .option('--radius <metres>', 'for points, lines and tethers that have none', metres)
     .option('--margin <metres>', "sets every fence's marginMeters", metres)
     .option('--id-field <name>', "the property or column that holds each fence's id")

@@ -7,15 +7,14 @@ import {
 } from '../../schemas/fence-import.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { readFenceFile } from '../files/fence-file.ts';
-import { readRecordsFile } from '../files/records-file.ts';
+import { formatsOf } from '../files/read-batches.ts';
 import { holdsVehicles, readVehicleFile } from '../files/vehicle-file.ts';
 import { show } from '../text/values.ts';
 import { ApiClient, addClientOptions, type ClientOptions } from './api-client.ts';
 import { previewRecords } from './dry-run.ts';
-import { addFenceOptions, addFileOptions, addPlaceOptions, type FenceOptions } from './file-options.ts';
-import { readTextFile } from './open-file.ts';
+import { addFenceOptions, addFileOptions, type FenceOptions } from './file-options.ts';
 import { startProgress } from './progress.ts';
-import { counted, fenceReading, nameOfFile, note, reportSetAside } from './read-files.ts';
+import { counted, fenceReading, nameOfFile, note, reportSetAside, withRecordsFile } from './read-files.ts';
 
 interface ImportOptions extends FenceOptions, ClientOptions {
   as?: 'fences' | 'vehicles';
@@ -33,14 +32,14 @@ const BATCH_LIMITS = { items: 5000, length: 4 * 1024 * 1024 };
 export function importCommand(): Command {
   const command = new Command('import')
     .description('load a file of fences, tethers or vehicles into a server')
-    .argument('<file>', 'GeoJSON, JSON, NDJSON, KML or CSV, gzipped or not; - is standard input')
+    .argument('<file>', `${formatsOf('fences')}, gzipped or not; - is standard input`)
     .addOption(new Option('--as <kind>', 'default: by its columns').choices(['fences', 'vehicles']))
     .option('--owner <owner>', "whose they are, when the key is an admin's")
     .option('--id-prefix <text>', "put before each fence's id")
     .option('--replace', 'replace fences that share only their number with one in the file')
     .option('--overwrite', "drop a stored fence's settings that the file does not state")
     .option('--preview', 'ask the server what would be added, changed and replaced, and save nothing');
-  addPlaceOptions(addFenceOptions(addFileOptions(command)), 'the fences');
+  addFenceOptions(addFileOptions(command));
   return addClientOptions(command).action(runImport);
 }
 
@@ -86,8 +85,7 @@ async function readImport(path: string, options: ImportOptions): Promise<Import>
     idPrefix: options.idPrefix,
     fileName: nameOfFile(path),
   };
-  return readTextFile(path, options, async (chunks) => {
-    const file = await readRecordsFile(chunks);
+  return withRecordsFile(path, options, async (file) => {
     if (options.as ? options.as === 'vehicles' : options.radius === undefined && holdsVehicles(file)) {
       const { vehicles, skipped, unread } = readVehicleFile(file, options.skipInvalid);
       reportSetAside(path, 'skipped', skipped);

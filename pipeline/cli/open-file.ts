@@ -1,7 +1,9 @@
 import { createReadStream, statSync } from 'node:fs';
+import { readdir, readFile } from 'node:fs/promises';
+import { join, parse } from 'node:path';
 import { Refusal } from '../../schemas/refusal.ts';
-import { CHUNK_BYTES, fileText } from '../files/file-text.ts';
-import type { Chunks } from '../files/text-chunks.ts';
+import { CHUNK_BYTES, type InputFile } from '../files/input-file.ts';
+import type { FileOptions, PlaceOptions } from './file-options.ts';
 import { type Progress, startProgress } from './progress.ts';
 
 const SYSTEM_FAULTS: Record<string, string> = {
@@ -10,15 +12,18 @@ const SYSTEM_FAULTS: Record<string, string> = {
   EACCES: 'it may not be read by this user',
 };
 
-/** Gives `read` the text of a file, gzipped or not, or of standard input for `-`. A refusal names the file. */
-export async function readTextFile<Result>(
+/** Gives `read` a file, or standard input for `-`. A refusal names the file. */
+export async function withFile<Result>(
   path: string,
-  { encoding }: { encoding: string },
-  read: (chunks: Chunks) => Promise<Result>,
+  { encoding, layer, projection }: FileOptions & PlaceOptions,
+  read: (file: InputFile) => Promise<Result>,
 ): Promise<Result> {
   const progress = startProgress();
   try {
-    return await read(fileText(bytesOf(path, progress), encoding));
+    // A pipe has a path too, but can be read only once.
+    const onDisk = path !== '-' && statSync(path).isFile() ? { path, beside: besideOf(path) } : {};
+    const isProjectionGiven = projection !== undefined;
+    return await read({ bytes: bytesOf(path, progress), ...onDisk, encoding, layer, isProjectionGiven });
   } catch (error) {
     const cause =
       error instanceof Refusal ? error.message : SYSTEM_FAULTS[(error as NodeJS.ErrnoException).code ?? ''];
@@ -27,6 +32,17 @@ export async function readTextFile<Result>(
   } finally {
     progress.finish();
   }
+}
+
+function besideOf(path: string): InputFile['beside'] {
+  const { dir, name } = parse(path);
+  return async (extension) => {
+    const names = await readdir(dir || '.');
+    const found = names.find(
+      (other) => parse(other).name === name && other.toLowerCase().endsWith(`.${extension}`),
+    );
+    return found === undefined ? undefined : readFile(join(dir, found));
+  };
 }
 
 async function* bytesOf(path: string, progress: Progress): AsyncGenerator<Buffer> {

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { Refusal } from '../../schemas/refusal.ts';
+import { projectionOf } from '../files/projection.ts';
 import type { ConvertPlace } from '../text/coordinates.ts';
 import { toNumber } from '../text/values.ts';
 
@@ -9,14 +10,13 @@ export async function placeConverter(
   projection?: string,
 ): Promise<ConvertPlace | undefined> {
   if (projection === undefined) return swapsAxes ? (x, y) => [y, x] : undefined;
-  const { default: proj4 } = await import('proj4');
-  const definition = existsSync(projection) ? readFileSync(projection, 'utf8').trim() : projection;
+  const definition = existsSync(projection) ? readFileSync(projection, 'utf8') : projection;
   try {
-    const converter = proj4(definition.replace(/^epsg:/, 'EPSG:'), 'WGS84');
+    const convert = await projectionOf(definition);
     return (x, y) => {
       const place = (swapsAxes ? [y, x] : [x, y]).map(toNumber);
       // A device with no fix reports 0,0 in any system.
-      return place.every(Number.isFinite) && place.some(Boolean) ? converter.forward(place) : [x, y];
+      return place.every(Number.isFinite) && place.some(Boolean) ? convert(place) : [x, y];
     };
   } catch {
     const forms = "EPSG:3857, a UTM zone such as EPSG:32614, a PROJ string, or the layer's .prj file";

@@ -1,11 +1,13 @@
 import { parse } from 'node:path';
 import { loadMapping } from '../app/load-mapping.ts';
 import type { FenceFileOptions } from '../files/fence-file.ts';
+import { FENCE_MAPPING_FIELDS } from '../files/fence-mapping.ts';
 import { type PositionFile, type PositionFileOptions, readPositionFile } from '../files/position-file.ts';
+import { type RecordsFile, readRecordsFile } from '../files/records-file.ts';
 import type { SetAside } from '../files/set-aside.ts';
 import type { PositionReaderOptions } from '../positions/position-reader.ts';
 import type { FenceOptions, PositionOptions } from './file-options.ts';
-import { readTextFile } from './open-file.ts';
+import { withFile } from './open-file.ts';
 import { placeConverter } from './projection.ts';
 
 /** Reads a file of positions, and tells the user what was not read as a position. */
@@ -15,7 +17,7 @@ export async function loadPositions(
   needs: Pick<PositionFileOptions, 'needsTimes' | 'keepsAttributes'>,
 ): Promise<PositionFile> {
   const reading = { ...(await positionReading(options)), ...needs, fileName: nameOfFile(path) };
-  const file = await readTextFile(path, options, (chunks) => readPositionFile(chunks, reading));
+  const file = await withFile(path, options, (input) => readPositionFile(input, reading));
   for (const sentence of file.notes) note(`${path}: ${sentence}`);
   if (file.signsOfLife > 0) {
     note(
@@ -38,6 +40,21 @@ async function positionReading(options: PositionOptions): Promise<PositionReader
   };
 }
 
+/** Gives `read` the records of a file of fences or vehicles. A refusal names the file. */
+export function withRecordsFile<Result>(
+  path: string,
+  options: FenceOptions,
+  read: (file: RecordsFile) => Promise<Result>,
+): Promise<Result> {
+  const mapping =
+    options.mapping === undefined ? undefined : loadMapping(options.mapping, FENCE_MAPPING_FIELDS);
+  return withFile(path, options, async (input) => read(await readRecordsFile(input, { mapping, warn })));
+}
+
+function warn(warning: string): void {
+  note(`Warning: ${warning}`);
+}
+
 export async function fenceReading(options: FenceOptions): Promise<FenceFileOptions> {
   return {
     timeZone: options.timeZone,
@@ -46,7 +63,7 @@ export async function fenceReading(options: FenceOptions): Promise<FenceFileOpti
     idField: options.idField,
     nameField: options.nameField,
     plainFields: options.plainFields?.split(','),
-    warn: (warning) => note(`Warning: ${warning}`),
+    warn,
     ignoresIds: !options.ids,
     skipsInvalid: options.skipInvalid,
     convertPlace: await placeConverter(options.swapAxes, options.projection),

@@ -8,7 +8,6 @@ import { MAX_PAIRS } from '../around/matcher.ts';
 import type { Placing } from '../fences/read-tether.ts';
 import { type FenceFile, readFenceFile } from '../files/fence-file.ts';
 import { formatsOf } from '../files/read-batches.ts';
-import { readRecordsFile } from '../files/records-file.ts';
 import type { Geofencer } from '../geofence/geofencer.ts';
 import { type ReplayCounts, replay } from '../geofence/replay.ts';
 import type { AlertBlock } from '../stream/blocks/alert-block.ts';
@@ -18,14 +17,12 @@ import { previewPositions, previewRecords } from './dry-run.ts';
 import {
   addFenceOptions,
   addFileOptions,
-  addPlaceOptions,
   addPositionOptions,
   type FenceOptions,
   type PositionOptions,
 } from './file-options.ts';
-import { readTextFile } from './open-file.ts';
 import { startProgress } from './progress.ts';
-import { counted, fenceReading, loadPositions, note, reportSetAside } from './read-files.ts';
+import { counted, fenceReading, loadPositions, note, reportSetAside, withRecordsFile } from './read-files.ts';
 import { ReplaySpans, SPAN_OUTPUTS } from './replay-spans.ts';
 import { addSettings } from './setting-options.ts';
 import { jsonLines, writeOutput } from './write-output.ts';
@@ -39,6 +36,8 @@ interface ReplayOptions extends PositionOptions, FenceOptions, OptionValues {
   positions: string;
   fenceSwapAxes?: boolean;
   fenceProjection?: string;
+  fenceLayer?: string;
+  fenceMapping?: string;
 }
 
 export function replayCommand(): Command {
@@ -50,7 +49,7 @@ export function replayCommand(): Command {
     .requiredOption('--positions <file>', `${formatsOf('positions')}, gzipped or not; - is standard input`)
     .addOption(new Option('--output <records>', 'what to print').choices(OUTPUTS).default('alerts'));
   addSettings(command, STOP_OPTIONS);
-  addPlaceOptions(addFenceOptions(addPositionOptions(addFileOptions(command))), 'the fences', 'fence-');
+  addFenceOptions(addPositionOptions(addFileOptions(command)), 'fence-');
   return command.action(runReplay);
 }
 
@@ -112,22 +111,25 @@ async function loadFences(
   options: ReplayOptions,
   positions: PositionBlock,
 ): Promise<FenceFile['fences']> {
-  const reading = await fenceReading({
+  const ofFences = {
     ...options,
     swapAxes: options.fenceSwapAxes,
     projection: options.fenceProjection,
-  });
+    layer: options.fenceLayer,
+    mapping: options.fenceMapping,
+  };
+  const reading = await fenceReading(ofFences);
   const placing = { ...reading, numbersByPlace: true, lastPosition: firstPositions(positions) };
   try {
-    const { fences, skipped } = await readTextFile(file, options, async (chunks) =>
-      readFenceFile(await readRecordsFile(chunks), placing),
+    const { fences, skipped } = await withRecordsFile(file, ofFences, (records) =>
+      readFenceFile(records, placing),
     );
     reportSetAside(file, 'skipped', skipped);
     return fences;
   } catch (error) {
     // Here the plain options are those of the positions.
     if (error instanceof Refusal)
-      error.message = error.message.replace(/--(swap-axes|projection)/, '--fence-$1');
+      error.message = error.message.replace(/--(swap-axes|projection|layer|mapping)/, '--fence-$1');
     throw error;
   }
 }

@@ -32,7 +32,7 @@ export function checkPlace(fence: Fence): void {
 }
 
 function checkRadius({ geometry, around, radiusMeters }: Fence): void {
-  const needsRadius = around !== undefined || geometry?.type === 'Point' || geometry?.type === 'LineString';
+  const needsRadius = around !== undefined || (geometry !== undefined && !geometry.type.endsWith('Polygon'));
   if (radiusMeters === undefined) {
     if (!needsRadius) return;
     const subject = geometry ? `a ${geometry.type}` : 'around';

@@ -73,7 +73,7 @@ function linesOf(fence: LiveFence): Line[] {
   const geometry = fence.definition.geometry as FenceGeometry;
   if (geometry.type === 'Point') return [[geometry.coordinates]];
   if (geometry.type === 'LineString') return [geometry.coordinates];
-  return geometry.type === 'Polygon' ? geometry.coordinates : geometry.coordinates.flat();
+  return geometry.type === 'MultiPolygon' ? geometry.coordinates.flat() : geometry.coordinates;
 }
 
 /** Each run starts where the one before it ends. */

@@ -7,22 +7,30 @@ import { isObject, show, toNumber } from '../text/values.ts';
 /** Programs that reproject a map leave its rim at 180.00000000000006. */
 const RIM_DEGREES = 1e-6;
 
+/** A web map that is panned round the world goes on counting its longitudes. */
+const MAX_WRAPPED_DEGREES = 900;
+const MAX_WRAPPED_STEP = 90;
+const TYPES = 'Polygon, MultiPolygon, Point, LineString or MultiLineString';
+
 type Path = number[][];
 
 /** A checked copy in two dimensions, with its rings closed and without those that enclose nothing. */
 export function readGeometry(geometry: unknown, convertPlace?: ConvertPlace): FenceGeometry {
   if (!isObject(geometry)) {
-    throw invalid(`must be a GeoJSON Polygon, MultiPolygon, Point or LineString, but is ${show(geometry)}`);
+    throw invalid(`must be a GeoJSON ${TYPES}, but is ${show(geometry)}`);
   }
   const reader = new PathReader(convertPlace);
   const { type, coordinates } = geometry;
   switch (type) {
     case 'Point':
       return { type, coordinates: readPoint(coordinates, convertPlace) };
-    case 'LineString': {
-      const line = reader.path(coordinates);
-      if (line.length < 2) throw invalid('is a line of fewer than 2 points');
-      return { type, coordinates: line };
+    case 'LineString':
+      return { type, coordinates: reader.lines([coordinates])[0] };
+    case 'MultiLineString': {
+      const lines = reader.lines(coordinates);
+      return lines.length === 1
+        ? { type: 'LineString', coordinates: lines[0] }
+        : { type, coordinates: lines };
     }
     case 'Polygon':
       return { type, coordinates: reader.polygons([coordinates])[0] };
@@ -31,7 +39,7 @@ export function readGeometry(geometry: unknown, convertPlace?: ConvertPlace): Fe
     case 'GeometryCollection':
       return { type: 'MultiPolygon', coordinates: reader.polygons(polygonsAmong(geometry.geometries)) };
     default:
-      throw invalid(`must be of type Polygon, MultiPolygon, Point or LineString, but is ${show(type)}`);
+      throw invalid(`must be of type ${TYPES}, but is ${show(type)}`);
   }
 }
 
@@ -58,12 +66,43 @@ class PathReader {
     return polygons;
   }
 
+  lines(value: unknown): Path[] {
+    const lines = listOf(value)
+      .map((line) => this.path(line))
+      .filter((line) => line.length > 0);
+    if (lines.length === 0 || lines.some((line) => line.length < 2))
+      throw invalid('is a line of fewer than 2 points');
+    return lines;
+  }
+
   path(value: unknown): Path {
     const points = listOf(value);
     this.#vertexCount += points.length;
     checkVertexCount(this.#vertexCount);
-    return points.map((point) => readPoint(point, this.#convertPlace));
+    return (this.#convertPlace ? points : unwrapped(points)).map((point) =>
+      readPoint(point, this.#convertPlace),
+    );
   }
+}
+
+/**
+ * Brings a path that was drawn on another copy of the world back to this one. It leaves alone, to be refused, one that
+ * would change its shape: one with a step of a quarter of the world, as a mistyped number makes, or one wider than the world.
+ */
+function unwrapped(points: unknown[]): unknown[] {
+  const longitudeOf = (point: unknown): number => (Array.isArray(point) ? toNumber(point[0]) : Number.NaN);
+  const isOff = (longitude: number): boolean => Math.abs(longitude) >= 180 + RIM_DEGREES;
+  if (!points.some((point) => isOff(longitudeOf(point)))) return points;
+  const longitudes = points.map(longitudeOf);
+  const width = longitudes.reduce((a, b) => Math.max(a, b)) - longitudes.reduce((a, b) => Math.min(a, b));
+  const isSound = (longitude: number, index: number): boolean =>
+    Math.abs(longitude) <= MAX_WRAPPED_DEGREES &&
+    Math.abs(longitude - (longitudes.at(index - 1) as number)) < MAX_WRAPPED_STEP;
+  if (width >= 360 || !longitudes.every(isSound)) return points;
+  return longitudes.map((longitude, index) => [
+    isOff(longitude) ? longitude - 360 * Math.round(longitude / 360) : longitude,
+    (points[index] as unknown[])[1],
+  ]);
 }
 
 function readPoint(value: unknown, convertPlace?: ConvertPlace): number[] {

@@ -2,13 +2,27 @@ import type { Mapping, Source } from '../../schemas/mapping.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { mapSources } from '../positions/mapping.ts';
 import { plainName } from '../text/field-names.ts';
-import { show } from '../text/values.ts';
+import { show, typedCell } from '../text/values.ts';
 
 const MAX_NAMES_SHOWN = 15;
 
 /** A vehicle's id from a cell. Programs that take ids for numbers write 12 as 12.0. */
 export function idCell(cell: string): string {
   return cell.endsWith('.0') && /^\d+\.0$/.test(cell) ? cell.slice(0, -2) : cell;
+}
+
+/** A typed value as a table's cell. */
+export function cellText(value: unknown): string {
+  if (typeof value === 'string') return value;
+  if (value === null || value === undefined || Number.isNaN(value)) return '';
+  if (value instanceof Date) return value.toJSON() ?? '';
+  if (typeof value === 'object')
+    return JSON.stringify(value, (_, inner) =>
+      typeof inner === 'bigint' ? typedCell(String(inner)) : inner,
+    );
+  const text = String(value);
+  // In a cell, 1.609 could be over a thousand.
+  return text.at(-4) === '.' && text.length <= 7 ? `${text}0` : text;
 }
 
 /** The same mapping, with each name replaced by its column's number. */

@@ -6,13 +6,13 @@ import {
   type SettingOptions,
   type Subject,
 } from '../fences/read-fence-settings.ts';
-import { tetherField } from '../fences/read-tether.ts';
+import { isTether, tetherField } from '../fences/read-tether.ts';
 import { meaningOf, unitsOf } from '../fences/setting-names.ts';
 import { readHemisphere } from '../positions/field-values.ts';
 import { type Axis, toDegrees } from '../text/coordinates.ts';
 import { FIELD, plainName, spellingOf } from '../text/field-names.ts';
-import { type JsonObject, show, toNumber, typedCell } from '../text/values.ts';
-import { describeColumns, idCell } from './cells.ts';
+import { isObject, type JsonObject, show, toNumber, typedCell } from '../text/values.ts';
+import { cellText, describeColumns, idCell } from './cells.ts';
 import { GEOMETRY_TEXT, readGeometryText } from './geometry-text.ts';
 
 const GEOMETRY_NAME = /^(wkt|(the)?geom|geometry|geojson|shape|polygon|multipolygon|boundary)(wkt)?$/;
@@ -52,10 +52,10 @@ export class FenceColumns {
     this.#geometry =
       byContent >= 0 || hasAxes ? byContent : plain.findIndex((name) => GEOMETRY_NAME.test(name));
     this.#vehicle = this.#geometry < 0 ? header.findIndex((name) => tetherField(name) === 'vehicleId') : -1;
-    const isTether = this.#vehicle >= 0;
-    this.#phone = isTether ? header.findIndex((name) => tetherField(name) === 'phoneNumber') : -1;
+    const hasVehicles = this.#vehicle >= 0;
+    this.#phone = hasVehicles ? header.findIndex((name) => tetherField(name) === 'phoneNumber') : -1;
     const hasDistance = plain.some((name) => /^(radius|distance)/.test(name));
-    if (isTether && !hasDistance && header.some((name) => spellingOf(name).field === FIELD.timestamp)) {
+    if (hasVehicles && !hasDistance && header.some((name) => spellingOf(name).field === FIELD.timestamp)) {
       throw new Refusal(
         'invalid',
         'it has vehicles and times but no distance, so it holds positions, not fences',
@@ -64,13 +64,13 @@ export class FenceColumns {
     // In `stop_id,stop_lat,stop_lon` the id goes with the place, whereas a `route_id` there would not.
     const prefix = AXIS_NAMES.latitude.exec(plain[this.#latitude] ?? '')?.[1] ?? '';
     const idNames = ['id', 'fenceid', `${prefix}id`];
-    this.#id = isTether ? -1 : plain.findIndex((name) => idNames.includes(name));
+    this.#id = hasVehicles ? -1 : plain.findIndex((name) => idNames.includes(name));
     const taken = [this.#geometry, this.#latitude, this.#longitude, this.#id, this.#vehicle, this.#phone];
     if (this.#geometry < 0) taken.push(...Object.values(this.#hemispheres));
     this.#others = withUnitsNamed(header, sample)
       .map((name, column) => ({ name, column }))
       .filter(({ column }) => !taken.includes(column));
-    if (this.#geometry >= 0 || hasAxes || (isTether && this.#latitude < 0 && this.#longitude < 0)) return;
+    if (this.#geometry >= 0 || hasAxes || (hasVehicles && this.#latitude < 0 && this.#longitude < 0)) return;
     const wanted = 'no column holds WKT, nor do two hold a latitude and a longitude';
     throw new Refusal('invalid', `${wanted}; ${describeColumns(header)}`);
   }
@@ -104,6 +104,35 @@ export class FenceColumns {
     const fence = fenceOfRow({}, others, { shape: shapeOf(geometry) }, options);
     return { ...fence, type: 'Feature', id: cells[this.#id], geometry };
   }
+}
+
+/** Reads JSON such as `{"lat": 47.1, "lng": 9.2, "radius": 100}` as a row of a table. Any other record is passed on. */
+export function flatRecordReader(options: SettingOptions): (record: unknown) => unknown {
+  let last: { names: string; columns: FenceColumns } | undefined;
+  return (record) => {
+    if (
+      !isObject(record) ||
+      isObject(record.geometry) ||
+      record.type === 'Feature' ||
+      record.coordinates ||
+      isTether(record)
+    )
+      return record;
+    // A centre may be an object of its own.
+    const fields = Object.entries(record).flatMap(([name, value]): Field[] => {
+      const isCentre =
+        isObject(value) &&
+        /^(cent(er|re)|location|position|point|coords?|latlng)$/i.test(name) &&
+        !value.type;
+      return isCentre || (name === 'properties' && isObject(value)) ? Object.entries(value) : [[name, value]];
+    });
+    const [header, cells] = [fields.map(([name]) => name), fields.map(([, value]) => cellText(value))];
+    const hasAxes = axisColumn(header, 'latitude') >= 0 && axisColumn(header, 'longitude') >= 0;
+    if (!hasAxes && !cells.some((cell) => GEOMETRY_TEXT.test(cell))) return record;
+    const names = header.join('\n');
+    if (last?.names !== names) last = { names, columns: new FenceColumns(header, cells) };
+    return last.columns.read(cells, options);
+  };
 }
 
 /** The settings among a row's fields, added to those given, with its other fields as `properties`. */

@@ -1,14 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Refusal } from '../../schemas/refusal.ts';
 import { readFenceFile } from './fence-file.ts';
+import { fileOf } from './input-file.ts';
 import { readRecordsFile } from './records-file.ts';
 import { holdsVehicles, readVehicleFile } from './vehicle-file.ts';
 
 const example = (name) => readFileSync(new URL(`../../examples/files/${name}`, import.meta.url), 'utf8');
-const records = (text) => readRecordsFile(Readable.from([text]));
+const records = (text) => readRecordsFile(fileOf(text));
 const read = async (text, options = {}) =>
   readFenceFile(await records(text), { timeZone: 'UTC', ...options });
 const square = (west) => ({

@@ -15,7 +15,7 @@ import { meaningOf } from '../fences/setting-names.ts';
 import { plainName } from '../text/field-names.ts';
 import { Unreadable } from '../text/json-text.ts';
 import { isBlank, isObject, type JsonObject, show } from '../text/values.ts';
-import { FenceColumns } from './fence-columns.ts';
+import { FenceColumns, flatRecordReader } from './fence-columns.ts';
 import { readKnownLayout } from './fence-layouts.ts';
 import { mapRecords, type RecordsFile, reasonOf } from './records-file.ts';
 import { SetAside } from './set-aside.ts';
@@ -107,7 +107,8 @@ export async function readFenceFile(source: RecordsFile, given: FenceFileOptions
 /** The file's records as fences, tethers or Features. */
 function candidatesOf(file: RecordsFile, options: FenceFileOptions): RecordsFile {
   const known = readKnownLayout(file, options);
-  if (known || !file.header) return known ?? file;
+  if (known) return known;
+  if (!file.header) return mapRecords(file, flatRecordReader(options));
   const columns = new FenceColumns(file.header, file.records.find(Array.isArray) ?? []);
   return mapRecords(file, (row) => {
     if (row === file.records.at(-1) && columns.isTotalOf(row, file.records))
@@ -191,7 +192,7 @@ function lacksRadius(value: JsonObject, options: FenceFileOptions): boolean {
 }
 
 function takesRadius(value: JsonObject): boolean {
-  return /^(Point|LineString)$/.test(geometryType(value));
+  return /^(Point|(Multi)?LineString)$/.test(geometryType(value));
 }
 
 /** Where no property is called `name`, the one that ends in it and best tells the fences apart. */

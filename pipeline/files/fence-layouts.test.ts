@@ -1,11 +1,11 @@
-import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { readFenceFile } from './fence-file.ts';
+import { fileOf } from './input-file.ts';
 import { readRecordsFile } from './records-file.ts';
 
 const read = async (text, options = {}) =>
-  (await readFenceFile(await readRecordsFile(Readable.from([text])), { timeZone: 'UTC', ...options })).fences;
+  (await readFenceFile(await readRecordsFile(fileOf(text)), { timeZone: 'UTC', ...options })).fences;
 const swapAxes = { convertPlace: (x, y) => [y, x] };
 
 describe("Traccar's geofences", () => {

@@ -19,6 +19,7 @@ const FIRST_NUMBER = /\(\s*(-?[\d.]+)/;
 
 /** The file's records as Features, if it is in a layout that has its own way of giving shapes. */
 export function readKnownLayout(file: RecordsFile, options: FenceFileOptions): RecordsFile | undefined {
+  if (file.records.some(isGbfsZone)) return readGbfsZones(file, options);
   const names = (file.header ?? Object.keys(file.records.find(isObject) ?? {})).map(plainName);
   for (const layout of FILE_LAYOUTS) {
     const { rowsOfLine, latitudeFirstText: text } = layout;
@@ -122,6 +123,29 @@ function readLines(file: RecordsFile, header: string[], names: RowsOfLine): Reco
     return { type: 'Feature', id: lineId, geometry: { type: 'LineString', coordinates } };
   });
   return { records, where: (index) => file.where(firstRows[index]) };
+}
+
+function isGbfsZone(record: unknown): boolean {
+  const rules = isObject(record) && isObject(record.properties) ? record.properties.rules : undefined;
+  return Array.isArray(rules) && isObject(rules[0]) && 'ride_through_allowed' in rules[0];
+}
+
+/**
+ * A zone's rules hold only for some types of vehicle, and only where no earlier zone lies. A feed often ends in a
+ * zone that forbids the whole world, so as settings they would raise false alerts.
+ */
+function readGbfsZones(file: RecordsFile, { warn }: FenceFileOptions): RecordsFile {
+  warn?.(
+    "Each GBFS zone is only watched, and its rules are kept as the property gbfsRules. Set a fence's rule or speed limit yourself.",
+  );
+  return mapRecords(file, (zone) => {
+    if (!isObject(zone) || !isObject(zone.properties)) return zone;
+    const { name, start, end, rules, ...others } = zone.properties;
+    // From version 3, a name comes in several languages.
+    const text = Array.isArray(name) ? name[0]?.text : name;
+    const fields = Object.entries({ ...others, name: text, startsAt: start, endsAt: end, gbfsRules: rules });
+    return { ...zone, properties: Object.fromEntries(fields.filter(([, value]) => value !== undefined)) };
+  });
 }
 
 function fieldsOf(record: unknown, { header }: RecordsFile): Field[] {

@@ -1,8 +1,8 @@
-import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Fence } from '../../schemas/fence.ts';
 import { readFenceFile } from './fence-file.ts';
+import { fileOf } from './input-file.ts';
 import { readRecordsFile } from './records-file.ts';
 
 const geometry = { type: 'Point', coordinates: [9.2, 47.1] };
@@ -26,7 +26,7 @@ const FORMATS = {
 
 async function read(text, options = {}) {
   const warnings = [];
-  const file = await readRecordsFile(Readable.from([text]));
+  const file = await readRecordsFile(fileOf(text));
   const { fences } = await readFenceFile(file, {
     timeZone: 'UTC',
     warn: (warning) => warnings.push(warning),

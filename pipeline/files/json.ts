@@ -1,12 +1,14 @@
 import { JSONParser, TokenType } from '@streamparser/json';
 import { Refusal } from '../../schemas/refusal.ts';
+import { listOf } from '../positions/mapping.ts';
 import { parseJson, Unreadable } from '../text/json-text.ts';
 import { isObject } from '../text/values.ts';
-import { type Batch, FILE_LIMITS, numbered } from './batch.ts';
+import { type Batch, FILE_LIMITS, numbered, type ReadOptions } from './batch.ts';
+import { findList, LISTS, positionsInUsualTerms, recordsOf, refuseList } from './json-lists.ts';
 import { type Chunks, checkRecordLength, peek, wholeLines } from './text-chunks.ts';
 
-/** The members under which a document may hold its records: GeoJSON's, our own lists', and the usual others. */
-const LISTS = ['features', 'items', 'positions', 'fences', 'data'];
+/** OwnTracks' recorder puts a time and a kind before the JSON on each line. */
+export const RECORDER_PREFIX = /^[\d-]{10}T[\d:]{8}Z[ \t]+[^\s{]*[ \t]+(?=\{)/;
 
 /** No JSON document has one value end and the next begin with only a line end between them. */
 const VALUE_AFTER_VALUE = /[}\]][ \t]*[\r\n]\s{0,100}[{[]/;
@@ -14,23 +16,43 @@ const VALUE_AFTER_VALUE = /[}\]][ \t]*[\r\n]\s{0,100}[{[]/;
 /** Up to this length a document is parsed whole, which is many times quicker than in pieces. */
 const WHOLE_LENGTH = FILE_LIMITS.recordLength;
 
-/** The records of NDJSON, of a JSON array, of a FeatureCollection, or the one record of any other object. */
-export async function* readJson(source: Chunks): AsyncIterable<Batch> {
+const UNFOUND_LIST =
+  'the text before its first record (if that lies in a deeper list, name the list with --mapping)';
+
+/** The records of NDJSON, of a JSON array, of a list in an object, or the one record of any other object. */
+export async function* readJson(source: Chunks, options: ReadOptions): AsyncIterable<Batch> {
   const { head, isWhole, chunks } = await peek(source, WHOLE_LENGTH);
-  if (VALUE_AFTER_VALUE.test(head) && !/^\s*(\[\s*[{\r\n]|\{[ \t]*[\r\n])/.test(head))
-    yield* readLines(chunks);
-  else if (isWhole) yield numbered(recordsOf(parseWhole(head)), 'item', 0);
-  else yield* readInPieces(chunks, head.trimStart()[0] === '[');
+  const list = options.mapping && listOf(options.mapping);
+  const hasLines = VALUE_AFTER_VALUE.test(head) && !/^\s*(\[\s*[{\r\n]|\{[ \t]*[\r\n])/.test(head);
+  let batches: AsyncIterable<Batch>;
+  if (hasLines || RECORDER_PREFIX.test(head.trimStart())) batches = readLines(chunks, list);
+  else if (isWhole) batches = readWhole(head, list, options);
+  else batches = readInPieces(chunks, head.trimStart()[0] === '[', list);
+  // Overland and Google both call a phone's list so.
+  const isOfOnePhone = /^\s*\{\s*"locations"\s*:\s*\[/.test(head);
+  yield* options.content === 'positions' ? positionsInUsualTerms(batches, isOfOnePhone) : batches;
 }
 
-async function* readLines(source: Chunks): AsyncIterable<Batch> {
+async function* readWhole(
+  text: string,
+  list: string | undefined,
+  options: ReadOptions,
+): AsyncIterable<Batch> {
+  const document = parseWhole(text);
+  if (isObject(document) && document.type === 'Topology') {
+    yield numbered((await import('./topojson.ts')).featuresOfTopology(document, options.layer), 'item', 0);
+  } else yield numbered(recordsOf(document, list ?? findList(document)), 'item', 0);
+}
+
+async function* readLines(source: Chunks, list: string | undefined): AsyncIterable<Batch> {
   let lineNumber = 0;
   for await (const chunk of wholeLines(source)) {
     const batch: Batch = { records: [], numbers: [], unit: 'line' };
     for (const line of chunk.slice(0, -1).split('\n')) {
       lineNumber++;
-      const text = line.trim();
-      for (const record of text === '' ? [] : recordsOf(parseJson(text))) {
+      const trimmed = line.trim();
+      const text = trimmed[0] === '{' ? trimmed : trimmed.replace(RECORDER_PREFIX, '');
+      for (const record of text === '' ? [] : recordsOf(parseJson(text), list)) {
         batch.records.push(record);
         batch.numbers.push(lineNumber);
       }
@@ -51,18 +73,9 @@ function parseWhole(text: string): unknown {
   throw new Refusal('invalid', reason);
 }
 
-function recordsOf(document: unknown): unknown[] {
-  if (Array.isArray(document))
-    return typeof document[0] === 'object' || document.length === 0 ? document : [document];
-  const list = isObject(document) ? LISTS.find((name) => Array.isArray(document[name])) : undefined;
-  return list ? (document as Record<string, unknown[]>)[list] : [document];
-}
-
-async function* readInPieces(chunks: Chunks, isArray: boolean): AsyncIterable<Batch> {
-  const parser = new JSONParser({
-    paths: isArray ? ['$.*'] : LISTS.map((name) => `$.${name}.*`),
-    keepStack: false,
-  });
+async function* readInPieces(chunks: Chunks, isArray: boolean, list?: string): AsyncIterable<Batch> {
+  const usual = isArray ? ['$.*'] : LISTS.map((name) => `$.${name}.*`);
+  const parser = new JSONParser({ paths: list ? [`$.${list}.*`] : usual, keepStack: false });
   const records: unknown[] = [];
   let count = 0;
   let depth = 0;
@@ -82,10 +95,11 @@ async function* readInPieces(chunks: Chunks, isArray: boolean): AsyncIterable<Ba
       throw new Refusal('invalid', `the file's JSON cannot be read at ${place}: ${(error as Error).message}`);
     }
     lengthSinceRecord = records.length > 0 ? 0 : lengthSinceRecord + chunk.length;
-    checkRecordLength(lengthSinceRecord, `item ${count + 1}`);
+    checkRecordLength(lengthSinceRecord, count > 0 || list ? `item ${count + 1}` : UNFOUND_LIST);
     const batch = numbered(records.splice(0), 'item', count);
     count += batch.records.length;
     yield batch;
   }
   if (depth > 0) throw new Refusal('invalid', `the file ends in the middle of its JSON, after item ${count}`);
+  if (list && count === 0) refuseList(list);
 }

@@ -1,41 +1,52 @@
 import { kml } from '@tmcw/togeojson';
 import { DOMParser } from '@xmldom/xmldom';
+import type { Geometry } from 'geojson';
 import { Refusal } from '../../schemas/refusal.ts';
 import { Unreadable } from '../text/json-text.ts';
 import { isObject, type JsonObject, show, toNumber } from '../text/values.ts';
-import { type Batch, FILE_LIMITS, numbered } from './batch.ts';
+import { type Batch, FILE_LIMITS, numbered, type ReadOptions } from './batch.ts';
+import { checkLinks } from './kml-tracks.ts';
 import { type Chunks, peek } from './text-chunks.ts';
 import { xmlParser } from './xml.ts';
 
 /** How a placemark was drawn, which is no data of the user's. */
-const STYLE = /^(style(Url|Hash|MapHash)|(stroke|fill|icon|label)(-.+)?|visibility|open)$/;
+const STYLE =
+  /^(style(Url|Hash|MapHash)|(stroke|fill|icon|label)(-.+)?|visibility|open|coordinateProperties)$/;
 
 /** A KML file's placemarks as GeoJSON Features. */
-export async function readKml(chunks: Chunks): Promise<Batch> {
+export async function* readKml(chunks: Chunks, options: ReadOptions): AsyncIterable<Batch> {
   const { head, isWhole } = await peek(chunks, FILE_LIMITS.kmlLength);
   if (!isWhole) {
     const limit = `${FILE_LIMITS.kmlLength / 2 ** 20} MiB`;
     throw new Refusal('too-large', `the KML file is over ${limit}: split it, or convert it to GeoJSON`);
   }
-  const text = head.trim();
-  const faults = checkPlacemarks(text);
+  const text = head.slice(0, head.lastIndexOf('>') + 1).trim();
+  const { faults, links } = checkPlacemarks(head.trim());
   const { features } = kml(parseDocument(text));
   // Overlays are pictures, though they come with an outline.
   const placemarks = features.filter(({ properties }) => !properties?.['@geometry-type']);
   const records = placemarks.map(({ geometry, properties }, index) =>
     faults.has(index)
       ? new Unreadable('', faults.get(index) as string)
-      : { type: 'Feature', geometry, properties: ownProperties(properties ?? {}) },
+      : { type: 'Feature', geometry: withLinesJoined(geometry), properties: ownProperties(properties ?? {}) },
   );
-  return numbered(records, 'placemark', 0);
+  checkLinks(links, records.length, options);
+  yield numbered(records, 'placemark', 0);
 }
 
 /** The converter passes over a corner that it cannot read, which would change a fence's shape in silence. */
-function checkPlacemarks(text: string): Map<number, string> {
+function checkPlacemarks(text: string): { faults: Map<number, string>; links: string[] } {
   const faults = new Map<number, string>();
+  const links: string[] = [];
+  let isInLink = false;
   let index = 0;
+  const open = (name: string): void => {
+    isInLink ||= name === 'NetworkLink';
+  };
   const close = (name: string, content: string): void => {
     if (name === 'Placemark') index++;
+    if (name === 'NetworkLink') isInLink = false;
+    if (name === 'href' && isInLink) links.push(content);
     if (name !== 'coordinates' || content === '') return;
     const isSound = (corner: string): boolean =>
       corner.includes(',') &&
@@ -46,13 +57,19 @@ function checkPlacemarks(text: string): Map<number, string> {
       .find((corner) => !isSound(corner));
     if (bad) faults.set(index, `coordinates must be longitude,latitude, but one is ${show(bad)}`);
   };
-  xmlParser({ close }).write(text).close();
-  return faults;
+  xmlParser({ open, close }).write(text).close();
+  return { faults, links };
 }
 
 function parseDocument(text: string): Parameters<typeof kml>[0] {
   try {
-    const document = new DOMParser({ onError: () => undefined }).parseFromString(text, 'text/xml');
+    // The converter knows KML's elements only with no prefix, and Google Earth lets any prefix go undeclared.
+    const own = /<(\w+:)Placemark[\s>]/.exec(text)?.[1];
+    const plain = own ? text.replace(new RegExp(`(</?)${own}`, 'g'), '$1') : text;
+    const xmlns: Record<string, string> = {};
+    for (const [, prefix] of plain.matchAll(/[<\s]([a-z][\w-]{0,30}):[a-z]/gi))
+      if (!/^xml/.test(prefix)) xmlns[prefix] = `urn:${prefix}`;
+    const document = new DOMParser({ onError: () => undefined, xmlns }).parseFromString(plain, 'text/xml');
     for (const element of Array.from(document.getElementsByTagName('coordinates'))) {
       element.textContent = tidied(element.textContent ?? '');
     }
@@ -60,6 +77,14 @@ function parseDocument(text: string): Parameters<typeof kml>[0] {
   } catch (error) {
     throw new Refusal('invalid', `the file's XML cannot be read: ${(error as Error).message}`);
   }
+}
+
+/** A MultiGeometry of lines is one corridor. A point among them is its label. */
+function withLinesJoined(geometry: Geometry | null): Geometry | null {
+  if (geometry?.type !== 'GeometryCollection') return geometry;
+  const parts = geometry.geometries.filter(({ type }) => type !== 'Point');
+  if (parts.length === 0 || !parts.every((part) => part.type === 'LineString')) return geometry;
+  return { type: 'MultiLineString', coordinates: parts.map(({ coordinates }) => coordinates) };
 }
 
 /** Google Earth forgives spaces beside the commas of a corner, so files have them. */

@@ -5,10 +5,9 @@ import { readHemisphere, unitFactor } from '../positions/field-values.ts';
 import { planForHeader } from '../positions/find-plan.ts';
 import { joinDateAndTime } from '../positions/position-time.ts';
 import { FIELD, MEASURES, spellingOf } from '../text/field-names.ts';
-import { AMBIGUOUS_DATE } from '../text/spelled-time.ts';
-import { timeOrFault } from '../text/time.ts';
 import { show, toNumber } from '../text/values.ts';
 import { describeColumns, mappingByNumber } from './cells.ts';
+import { holdsTime, withLikelyNames } from './likely-names.ts';
 
 export interface ColumnOptions {
   mapping?: Mapping;
@@ -24,13 +23,27 @@ const SPREADSHEET_DAYS = { from: 30_000, to: 60_000 };
 export class PositionColumns {
   readonly plan: FieldPlan;
   readonly hasTimes: boolean;
+  /** Tells of the columns that were taken for ours by their likeness. */
+  readonly notes: string[];
   readonly #found = new FoundFields();
 
   /** `samples` are the first rows of data. */
   constructor(header: string[], samples: string[][], options: ColumnOptions) {
     const mapping = options.mapping && mappingByNumber(options.mapping, header);
     checkNoTwins(header, mapping);
-    this.plan = planForHeader(withCompanions(header, samples), mapping);
+    const asNamed = planForHeader(header, mapping);
+    // A vehicle that the user names is for the whole file, unless a column is plainly the vehicle.
+    const isGiven = (field: number): boolean =>
+      field === FIELD.vehicleId && options.defaultVehicleId !== undefined;
+    const named = withLikelyNames(header, samples, (field) => !asNamed.has(field) && !isGiven(field));
+    const readings = named.flatMap((name, column) =>
+      name === header[column] ? [] : `${show(header[column])} as ${name}`,
+    );
+    this.notes =
+      readings.length > 0
+        ? [`read ${readings.join(', ')}. To read other columns, name them with --mapping.`]
+        : [];
+    this.plan = planForHeader(withCompanions(named, samples), mapping);
     this.hasTimes = this.plan.has(FIELD.timestamp) || this.plan.has(FIELD.date);
     checkColumns(this.plan, header, options);
     const [sample = []] = samples;
@@ -106,13 +119,7 @@ function checkColumns(plan: FieldPlan, header: string[], { defaultVehicleId }: C
 
 /** Times under a name that we do not know must not be passed over for the present time. */
 function checkNoTimes(header: string[], sample: string[], needsTimes: boolean): void {
-  const isTime = (cell: string): boolean => {
-    const time = timeOrFault(cell, 'UTC');
-    return typeof time === 'number'
-      ? time > Date.UTC(2000, 0) && time < Date.UTC(2040, 0)
-      : time.includes(AMBIGUOUS_DATE);
-  };
-  if (!needsTimes && !sample.some(isTime)) return;
+  if (!needsTimes && !sample.some(holdsTime)) return;
   throw new Refusal(
     'invalid',
     `no column is the timestamp: name it with --mapping; ${describeColumns(header)}`,

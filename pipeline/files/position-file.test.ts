@@ -4,19 +4,21 @@ import { Refusal } from '../../schemas/refusal.ts';
 import { PositionRow } from '../stream/blocks/position-block.ts';
 import { showPosition } from '../stream/blocks/position-view.ts';
 import { FILE_LIMITS } from './batch.ts';
+import { fileOf } from './input-file.ts';
 import { readPositionFile } from './position-file.ts';
 
 async function read(text, options = {}, chunkLength = 65_536) {
-  async function* chunks() {
-    for (let at = 0; at < text.length; at += chunkLength) yield text.slice(at, at + chunkLength);
-  }
   const defaults = {
     receivedAtMs: Date.UTC(2027, 0),
     timeZone: 'UTC',
     needsTimes: true,
     keepsAttributes: true,
   };
-  const file = await readPositionFile(chunks(), { ...defaults, fileName: 'ride', ...options });
+  const file = await readPositionFile(fileOf(text, chunkLength), {
+    ...defaults,
+    fileName: 'ride',
+    ...options,
+  });
   const positions = file.positions.vehicleIds.map((_, row) =>
     showPosition(new PositionRow().read(file.positions, row)),
   );
@@ -166,7 +168,7 @@ describe('a file of positions', () => {
     expect((await read('id,lat,lon\n1,1,1', options)).positions[0].timestamp).toBe(
       '2027-01-01T00:00:00.000Z',
     );
-    await expect(read('id,zeit,lat,lon\n1,2026-03-14 09:00,1,1', options)).rejects.toThrow(
+    await expect(read('id,seen,lat,lon\n1,2026-03-14 09:00,1,1', options)).rejects.toThrow(
       /no column is the timestamp/,
     );
   });

@@ -1,6 +1,5 @@
 import { LIMITS } from '../../schemas/limits.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { placesOf } from '../positions/mapping.ts';
 import { PositionReader, type PositionReaderOptions } from '../positions/position-reader.ts';
 import type { PositionBlock } from '../stream/blocks/position-block.ts';
 import { LOOKS_SWAPPED } from '../text/coordinates.ts';
@@ -9,14 +8,14 @@ import { POSITION_LAYOUTS } from '../text/layouts/positions.ts';
 import { AMBIGUOUS_DATE, type DateOrder, dateOrderOf } from '../text/spelled-time.ts';
 import { type Batch, FILE_LIMITS } from './batch.ts';
 import { idCell } from './cells.ts';
+import type { InputFile } from './input-file.ts';
+import { isLikelyName } from './likely-names.ts';
 import { type ColumnOptions, PositionColumns, withUnits } from './position-columns.ts';
 import { PositionPile } from './position-pile.ts';
 import { readBatches } from './read-batches.ts';
 import { ReadingNotes } from './reading-notes.ts';
 import { SetAside } from './set-aside.ts';
 import { speedsNote } from './speed-check.ts';
-import type { TableOptions } from './table.ts';
-import type { Chunks } from './text-chunks.ts';
 
 export interface PositionFileOptions extends PositionReaderOptions, ColumnOptions {
   keepsAttributes: boolean;
@@ -35,12 +34,19 @@ export interface PositionFile {
 
 /** More than this share of rows with swapped axes is no accident, and the rest are then misplaced too. */
 const SWAPPED_SHARE = 0.25;
+const LAYOUT_MARKS = new Set(POSITION_LAYOUTS.flatMap(({ marks }) => marks.map(plainName)));
 
 /** Reads a whole file, so that an ambiguity anywhere in it is met before any of it is used. */
-export async function readPositionFile(chunks: Chunks, options: PositionFileOptions): Promise<PositionFile> {
+export async function readPositionFile(
+  input: InputFile,
+  options: PositionFileOptions,
+): Promise<PositionFile> {
   const file = new PositionFileReader(options);
-  for await (const batch of readBatches(chunks, 'positions', tableOptions(options))) file.read(batch);
-  return file.finish();
+  const warnings: string[] = [];
+  const warn = (sentence: string): void => void warnings.push(sentence);
+  const batches = readBatches(input, { content: 'positions', isKnownName, mapping: options.mapping, warn });
+  for await (const batch of batches) file.read(batch);
+  return file.finish(warnings);
 }
 
 class PositionFileReader {
@@ -101,7 +107,7 @@ class PositionFileReader {
       this.#reject(`${batch.unit} ${batch.numbers[index]}`, reason);
   }
 
-  finish(): PositionFile {
+  finish(warnings: string[]): PositionFile {
     this.#release();
     const { rowCount } = this.#pile;
     if (this.#swapped.count > 1 && this.#swapped.count > rowCount * SWAPPED_SHARE) {
@@ -113,7 +119,12 @@ class PositionFileReader {
         : new Refusal('invalid', 'the file holds no positions');
     }
     const positions = this.#pile.inTimeOrder();
-    const notes = [...this.#notes.sentences(this.#options.speedUnit), ...speedsNote(positions)];
+    const notes = [
+      ...warnings,
+      ...(this.#columns?.notes ?? []),
+      ...this.#notes.sentences(this.#options.speedUnit),
+      ...speedsNote(positions),
+    ];
     return { positions, signsOfLife: this.#signsOfLife, rejected: this.#rejected, notes };
   }
 
@@ -161,12 +172,6 @@ function provenDateOrder(records: unknown[], columns: PositionColumns): DateOrde
   return isUnproven ? 'unproven' : undefined;
 }
 
-function tableOptions({ mapping = {} }: PositionFileOptions): TableOptions {
-  const places = placesOf(mapping);
-  const names = places.filter((place) => typeof place === 'string').map(plainName);
-  const known = new Set([...names, ...POSITION_LAYOUTS.flatMap(({ marks }) => marks.map(plainName))]);
-  return {
-    isKnownName: (name) => spellingOf(name).field !== FIELD.other || known.has(plainName(name)),
-    mayLackHeader: places.length > 0 && names.length === 0,
-  };
+function isKnownName(name: string): boolean {
+  return spellingOf(name).field !== FIELD.other || LAYOUT_MARKS.has(plainName(name)) || isLikelyName(name);
 }

@@ -1,7 +1,7 @@
-import { Readable } from 'node:stream';
 import { describe, expect, it } from 'vitest';
 import { plainMessage } from '../positions/plain-message.ts';
 import { PositionRow } from '../stream/blocks/position-block.ts';
+import { fileOf } from './input-file.ts';
 import { readPositionFile } from './position-file.ts';
 
 const TIME = '2026-05-04T10:00:00.000Z';
@@ -10,7 +10,7 @@ const fix = { vehicleId: 'van', latitude: 47.1, longitude: 9.2, timestamp: TIME 
 
 async function read(lines, options = {}) {
   const text = [lines].flat().map((line) => (typeof line === 'string' ? line : JSON.stringify(line)));
-  const { positions, rejected, notes } = await readPositionFile(Readable.from([text.join('\n')]), {
+  const { positions, rejected, notes } = await readPositionFile(fileOf(text.join('\n')), {
     receivedAtMs: Date.UTC(2027, 0),
     timeZone: 'UTC',
     needsTimes: true,

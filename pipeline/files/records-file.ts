@@ -2,9 +2,11 @@ import { Refusal } from '../../schemas/refusal.ts';
 import { FieldRefusal } from '../fences/read-fence-settings.ts';
 import { Unreadable } from '../text/json-text.ts';
 import { show } from '../text/values.ts';
+import type { ReadOptions } from './batch.ts';
 import { isFenceColumn } from './fence-columns.ts';
+import { mappedFences } from './fence-mapping.ts';
+import type { InputFile } from './input-file.ts';
 import { readBatches } from './read-batches.ts';
-import type { Chunks } from './text-chunks.ts';
 
 /** All the records of a file of fences or vehicles. */
 export interface RecordsFile {
@@ -14,18 +16,31 @@ export interface RecordsFile {
   where(index: number): string;
 }
 
-export async function readRecordsFile(chunks: Chunks): Promise<RecordsFile> {
+export async function readRecordsFile(
+  input: InputFile,
+  { mapping, warn }: Partial<Pick<ReadOptions, 'mapping' | 'warn'>> = {},
+): Promise<RecordsFile> {
   const records: unknown[] = [];
   const numbers: number[] = [];
   let header: string[] | undefined;
-  let unit = '';
-  for await (const batch of readBatches(chunks, 'fences', { isKnownName: isFenceColumn })) {
-    ({ header, unit } = batch);
-    for (const record of batch.records) records.push(record);
-    for (const number of batch.numbers) numbers.push(number);
+  const units: string[] = [];
+  const asSentence = (text: string): void => warn?.(text[0].toUpperCase() + text.slice(1));
+  for await (const batch of readBatches(input, {
+    content: 'fences',
+    isKnownName: isFenceColumn,
+    mapping,
+    warn: asSentence,
+  })) {
+    header = batch.header;
+    for (const [index, record] of batch.records.entries()) {
+      records.push(record);
+      numbers.push(batch.numbers[index]);
+      units.push(batch.unit);
+    }
   }
   if (records.length === 0) throw new Refusal('invalid', 'the file holds no records');
-  return { records, header, where: (index) => `${unit} ${numbers[index]}` };
+  const file: RecordsFile = { records, header, where: (index) => `${units[index]} ${numbers[index]}` };
+  return mapping ? mappedFences(file, mapping) : file;
 }
 
 /** The file with each record converted. One that is refused stays in its place, as the reason why. */

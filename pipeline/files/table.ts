@@ -1,38 +1,60 @@
 import Papa from 'papaparse';
 import { Refusal } from '../../schemas/refusal.ts';
+import { placesOf } from '../positions/mapping.ts';
+import { plainName } from '../text/field-names.ts';
 import { Unreadable } from '../text/json-text.ts';
-import { type Batch, FILE_LIMITS } from './batch.ts';
-import { type Chunks, checkRecordLength, peek, wholeLines } from './text-chunks.ts';
-
-export interface TableOptions {
-  /** Whether a column's name is one that the caller looks for. The row with most of them is the header. */
-  isKnownName(name: string): boolean;
-  /** Whether the file may have no header, because its columns go by number. */
-  mayLackHeader?: boolean;
-}
+import { type Batch, FILE_LIMITS, type ReadOptions } from './batch.ts';
+import { type Chunks, checkRecordLength, peek, peekParts, wholeLines } from './text-chunks.ts';
 
 interface Layout {
-  delimiter: string;
+  /** A sheet has none, and its rows end at their last value. */
+  delimiter?: string;
   header: string[];
   /** From 1; 0 if there is none. */
   headerRow: number;
 }
 
 const DELIMITERS = [',', '\t', ';', '|'];
+const COMMENT = /^(#|\/\/)/;
 const HEAD_LENGTH = 64 * 1024;
 
 /** The rows of a CSV or TSV file below its header, without the empty ones. */
-export async function* readTable(source: Chunks, options: TableOptions): AsyncIterable<Batch> {
+export async function* readTable(source: Chunks, options: ReadOptions): AsyncIterable<Batch> {
   const { head, chunks } = await peek(withoutPadding(wholeLines(source)), HEAD_LENGTH);
-  const layout = findLayout(head.slice(0, HEAD_LENGTH), options);
+  const readings = DELIMITERS.map((delimiter) => ({
+    delimiter,
+    rows: parser(delimiter, FILE_LIMITS.rowsAboveHeader + 1).parse(head.slice(0, HEAD_LENGTH), 0, true).data,
+  }));
+  const layout = findLayout(readings, options);
+  if (layout.header.length === 0) {
+    throw new Refusal(
+      'invalid',
+      `no header was found in the first ${HEAD_LENGTH / 1024} KiB: look for a quote that is not closed`,
+    );
+  }
+  yield* belowHeader(parseRows(chunks, layout.delimiter as string), layout);
+}
+
+/** The same for rows that are already split into cells, as a sheet's are. */
+export async function* readRows(
+  source: AsyncIterable<string[][]>,
+  options: ReadOptions,
+): AsyncIterable<Batch> {
+  const { taken, parts } = await peekParts(source, FILE_LIMITS.rowsAboveHeader + 1);
+  const rows = taken.flat().slice(0, FILE_LIMITS.rowsAboveHeader + 1);
+  yield* belowHeader(parts, findLayout([{ rows }], options));
+}
+
+async function* belowHeader(source: AsyncIterable<string[][]>, layout: Layout): AsyncIterable<Batch> {
   const { header, headerRow } = layout;
   let rowNumber = 0;
-  for await (const rows of parseRows(chunks, layout.delimiter)) {
+  for await (const rows of source) {
     const batch: Batch = { records: [], numbers: [], unit: 'row', header };
     for (const cells of rows) {
       if (++rowNumber <= headerRow || cells.every(isEmpty)) continue;
       // Files that were joined end to end repeat their header.
       if (cells[0] === header[0] && header.every((name, column) => cells[column]?.trim() === name)) continue;
+      if (isComment(cells, header)) continue;
       batch.records.push(cells.length === header.length ? cells : unevenRow(cells, layout));
       batch.numbers.push(rowNumber);
     }
@@ -75,11 +97,14 @@ function parser(delimiter: string, preview?: number): Papa.Parser {
   return new Papa.Parser({ delimiter, newline: '\n', fastMode: false, preview });
 }
 
-function findLayout(head: string, { isKnownName, mayLackHeader }: TableOptions): Layout {
-  let best: Layout = { delimiter: ',', header: [], headerRow: 0 };
+function findLayout(readings: { delimiter?: string; rows: string[][] }[], options: ReadOptions): Layout {
+  const places = placesOf(options.mapping ?? {});
+  const mapped = new Set(places.filter((place) => typeof place === 'string').map(plainName));
+  const isKnownName = (name: string): boolean =>
+    options.isKnownName(name) || (mapped.size > 0 && mapped.has(plainName(name)));
+  let best: Layout = { header: [], headerRow: 0 };
   let bestKnown = 0;
-  for (const delimiter of DELIMITERS) {
-    const rows: string[][] = parser(delimiter, FILE_LIMITS.rowsAboveHeader + 1).parse(head, 0, true).data;
+  for (const { delimiter, rows } of readings) {
     for (const [index, cells] of rows.entries()) {
       const header = cells.map((cell) => cell.trim());
       const known = header.filter(isKnownName).length;
@@ -91,20 +116,24 @@ function findLayout(head: string, { isKnownName, mayLackHeader }: TableOptions):
       }
     }
   }
-  if (best.header.length === 0) {
-    throw new Refusal(
-      'invalid',
-      `no header was found in the first ${HEAD_LENGTH / 1024} KiB: look for a quote that is not closed`,
-    );
-  }
-  const isHeaderless = mayLackHeader && bestKnown < 2;
+  // A file may have no header if its columns go by number.
+  const isHeaderless = places.length > 0 && mapped.size === 0 && bestKnown < 2;
   return isHeaderless ? { ...best, header: best.header.map(() => ''), headerRow: 0 } : best;
+}
+
+/** A full row is data even so, since a van or a yard may be called #1. */
+function isComment(cells: string[], header: string[]): boolean {
+  const [first] = cells;
+  if ((first[0] !== '#' && first[0] !== '/') || !COMMENT.test(first) || header.length < 2) return false;
+  const isProse =
+    /^(#+|\/\/)(\s|$)/.test(first) && (cells.length !== header.length || !/\d/.test(cells.slice(1).join('')));
+  return isProse || cells.slice(1).every(isEmpty);
 }
 
 /** A cell too many or too few shifts the rest under the wrong names, unless the difference is only padding. */
 function unevenRow(cells: string[], { header, headerRow, delimiter }: Layout): string[] | Unreadable {
   const surplus = cells.length > header.length ? cells.slice(header.length) : header.slice(cells.length);
-  if (surplus.every(isEmpty) && (headerRow > 0 || cells.length > header.length)) {
+  if (!delimiter || (surplus.every(isEmpty) && (headerRow > 0 || cells.length > header.length))) {
     return header.map((_, column) => cells[column] ?? '');
   }
   const mend = cells.length > header.length ? `: put quotes around a value that holds "${delimiter}"` : '';

@@ -13,15 +13,24 @@ export interface Peeked {
 
 /** Looks at the first `length` characters or more, without using them up. */
 export async function peek(source: Chunks, length: number): Promise<Peeked> {
+  const { taken, isWhole, parts } = await peekParts(source, length);
+  return { head: taken.join(''), isWhole, chunks: parts };
+}
+
+/** The same for bytes or text. `taken` is emptied once `parts` is read. */
+export async function peekParts<Part extends { length: number }>(
+  source: AsyncIterable<Part>,
+  length: number,
+): Promise<{ taken: Part[]; isWhole: boolean; parts: AsyncIterable<Part> }> {
   const iterator = source[Symbol.asyncIterator]();
-  const taken: string[] = [];
+  const taken: Part[] = [];
   let isWhole = false;
   for (let total = 0; total < length && !isWhole; ) {
     const next = await iterator.next();
     if (next.done) isWhole = true;
     else total += taken[taken.push(next.value) - 1].length;
   }
-  async function* again(): Chunks {
+  async function* again(): AsyncIterable<Part> {
     try {
       yield* taken.splice(0);
       yield* { [Symbol.asyncIterator]: () => iterator };
@@ -29,7 +38,7 @@ export async function peek(source: Chunks, length: number): Promise<Peeked> {
       await iterator.return?.();
     }
   }
-  return { head: taken.join(''), isWhole, chunks: again() };
+  return { taken, isWhole, parts: again() };
 }
 
 /** The same text with every kind of line end as `\n`, in chunks that each end a line. */

@@ -10,6 +10,7 @@ import * as keys from './z-key.ts';
 const NESTING = new Map([
   ['Point', 0],
   ['LineString', 1],
+  ['MultiLineString', 2],
   ['Polygon', 2],
   ['MultiPolygon', 3],
 ]);
@@ -41,11 +42,11 @@ export function areaContains(area: boxes.Area, latitude: number, longitude: numb
   return boxes.areaContains(area, latitude, longitude);
 }
 
-/** A GeoJSON Polygon or MultiPolygon; or, with a radius, a Point (a circle) or LineString (a corridor). */
+/** A GeoJSON Polygon or MultiPolygon; or, with a radius, a Point (a circle) or a line (a corridor). */
 export function createShape(geometry: shapes.Geometry, radiusMeters?: number): shapes.Shape {
   const nesting = NESTING.get(geometry?.type);
   if (nesting !== undefined) checkCoordinates('coordinates', geometry.coordinates, nesting);
-  if (nesting !== undefined && nesting > 1 && radiusMeters !== undefined) {
+  if (nesting !== undefined && geometry.type.endsWith('Polygon') && radiusMeters !== undefined) {
     throw refusal('radiusMeters', `left out for a ${geometry.type}`, radiusMeters);
   }
   return shapes.createShape(geometry, radiusMeters);

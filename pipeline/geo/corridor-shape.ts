@@ -14,16 +14,16 @@ import type { Shape, Side } from './shape.ts';
 /** Added to a limit, so that a test for "nearer than" also accepts a point exactly at the limit. */
 const ROUNDING_METERS = 1e-7;
 
-/** Everything within a radius of a line. */
+/** Everything within a radius of a line, which may be in several parts. */
 export class CorridorShape implements Shape {
   readonly box: Box;
   private readonly tree: EdgeTree;
   private readonly radiusMeters: number;
   private knownMaxDepthMeters: number | undefined;
 
-  constructor(line: Path, radiusMeters: number) {
+  constructor(lines: readonly Path[], radiusMeters: number) {
     const edges: number[] = [];
-    appendPath(edges, line);
+    for (const line of lines) appendPath(edges, line);
     if (edges.length === 0) throw new RangeError('A line needs positions in it');
     this.tree = new EdgeTree(new Float64Array(edges));
     this.radiusMeters = radiusMeters;

@@ -9,6 +9,7 @@ import { PolygonShape } from './polygon-shape.ts';
 export type Geometry =
   | { type: 'Point'; coordinates: readonly number[] }
   | { type: 'LineString'; coordinates: Path }
+  | { type: 'MultiLineString'; coordinates: readonly Path[] }
   | { type: 'Polygon'; coordinates: readonly Path[] }
   | { type: 'MultiPolygon'; coordinates: readonly (readonly Path[])[] };
 
@@ -40,12 +41,14 @@ export function isShape(region: Area | Shape): region is Shape {
   return typeof (region as Shape | undefined)?.touchesBox === 'function';
 }
 
-/** A Point with a radius is a circle, and a LineString with one is a corridor. Coordinates are trusted. */
+/** A Point with a radius is a circle, and a line with one is a corridor. Coordinates are trusted. */
 export function createShape(geometry: Geometry, radiusMeters?: number): Shape {
   switch (geometry?.type) {
     case 'Point':
       return new CircleShape(geometry.coordinates[1], geometry.coordinates[0], checkedRadius(radiusMeters));
     case 'LineString':
+      return new CorridorShape([geometry.coordinates], checkedRadius(radiusMeters));
+    case 'MultiLineString':
       return new CorridorShape(geometry.coordinates, checkedRadius(radiusMeters));
     case 'Polygon':
       return new PolygonShape([geometry.coordinates]);
@@ -54,7 +57,7 @@ export function createShape(geometry: Geometry, radiusMeters?: number): Shape {
     default:
       throw refusal(
         'geometry.type',
-        'Point, LineString, Polygon or MultiPolygon',
+        'Point, LineString, MultiLineString, Polygon or MultiPolygon',
         (geometry as Geometry)?.type,
       );
   }

@@ -116,7 +116,7 @@ function itemsOf(value: unknown, reader: PositionReader): unknown[] {
 }
 
 /** Events and the like are published below the device's own topic, `owntracks/USER/DEVICE`. */
-function vehicleOfTopic(topic: string): string {
+export function vehicleOfTopic(topic: string): string {
   return topic
     .replace(/^owntracks\//, '')
     .replace(/\/(beacon|cmd|dump|event|info|request|status|steps?|waypoints?)$/, '');

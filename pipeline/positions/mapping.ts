@@ -20,7 +20,8 @@ export function applyMapping(mapping: Mapping, value: unknown, key?: string | nu
 export function gettersOf(mapping: Mapping): [string, Getter][] {
   let getters = compiled.get(mapping);
   if (!getters) {
-    getters = Object.entries(mapping).map(([field, source]) => [
+    const fields = Object.entries(mapping).filter(([field]) => field !== 'list');
+    getters = fields.map(([field, source]) => [
       field,
       field === 'attributes' && isObject(source)
         ? objectGetter(source as Record<string, Source>)
@@ -29,6 +30,21 @@ export function gettersOf(mapping: Mapping): [string, Getter][] {
     compiled.set(mapping, getters);
   }
   return getters;
+}
+
+/** The path to the list that holds the records, if the mapping names one. */
+export function listOf(mapping: Mapping): string | undefined {
+  return mapping.list as string | undefined;
+}
+
+/** The items of the list at a path, in which `*` stands for every item or member. Undefined if there is no list there. */
+export function itemsAt(document: unknown, path: string): unknown[] | undefined {
+  let found = [document];
+  for (const step of path.split('.')) {
+    found = found.flatMap((parent) => (step === '*' ? Object.values(parent ?? {}) : [child(parent, step)]));
+  }
+  const lists = found.filter(Array.isArray);
+  return lists.length > 0 ? lists.flat() : undefined;
 }
 
 /** Every name and number that a mapping reads from. */
@@ -44,12 +60,11 @@ export function placesOf(mapping: Mapping): (string | number)[] {
 
 /** The same mapping with each source changed. */
 export function mapSources(sources: object, change: (source: Source) => Source, isNested = false): Mapping {
-  const changed = Object.entries(sources).map(([field, source]) => [
-    field,
-    field === 'attributes' && !isNested && isObject(source)
-      ? mapSources(source, change, true)
-      : change(source),
-  ]);
+  const changed = Object.entries(sources).map(([field, source]) => {
+    if (field === 'list' && !isNested) return [field, source];
+    const isGroup = field === 'attributes' && !isNested && isObject(source);
+    return [field, isGroup ? mapSources(source, change, true) : change(source)];
+  });
   return Object.fromEntries(changed);
 }
 
@@ -64,7 +79,9 @@ function objectGetter(sources: Record<string, Source>): Getter {
 
 function getter(source: Source): Getter {
   if (typeof source === 'number') return (record) => child(record, String(source - 1));
-  if (source === '$key') return (_record, key) => key ?? undefined;
+  if (source === '$key' || source === '$topic') return (_record, key) => key ?? undefined;
+  const level = typeof source === 'string' && /^\$topic\.([1-9]\d*)$/.exec(source)?.[1];
+  if (level) return (_record, key) => key?.split('/')[Number(level) - 1];
   if (typeof source === 'string') return pathGetter(source);
   if ('value' in source) return () => source.value;
   const get = getter(source.from);

@@ -7,6 +7,7 @@ import type { PositionLayout } from '../text/layouts/positions.ts';
 import { idFault, isBlank, isObject, type JsonObject, show } from '../text/values.ts';
 import type { FieldPlan } from './field-plan.ts';
 import { planForRecord } from './find-plan.ts';
+import { itemsAt, listOf } from './mapping.ts';
 import { type CheckOptions, PositionCheck } from './position-check.ts';
 
 export interface PositionReaderOptions extends CheckOptions {
@@ -155,13 +156,16 @@ export class PositionReader {
   }
 
   #inputsOfLines(values: unknown[]): unknown[] {
-    return values.every((value) => isObject(value) && value.features === undefined)
+    return !this.#options.mapping?.list &&
+      values.every((value) => isObject(value) && value.features === undefined)
       ? values
       : values.flatMap((value) => this.#inputsOf(value));
   }
 
   #inputsOf(value: unknown): unknown[] {
-    const list = isObject(value) && value.type === 'FeatureCollection' ? value.features : value;
+    const path = this.#options.mapping && listOf(this.#options.mapping);
+    const usual = isObject(value) && value.type === 'FeatureCollection' ? value.features : value;
+    const list = (path && itemsAt(value, path)) || usual;
     if (!Array.isArray(list)) return [value];
     if (list.length === 0) return [new Unreadable('[]', 'the list holds no position')];
     const isOneRow = this.#options.mapping && typeof list[0] !== 'object';

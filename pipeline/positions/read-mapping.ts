@@ -13,13 +13,17 @@ const FIELDS = [
   ...ORDER_FIELDS,
 ];
 
-/** Checks a mapping that a user wrote. */
-export function readMapping(value: unknown): Mapping {
+/** Checks a mapping that a user wrote. `fields` are those that it may name, by default a position's or an order's. */
+export function readMapping(value: unknown, fields = FIELDS): Mapping {
   if (!isObject(value)) {
     throw new Refusal('invalid', `a mapping must be a JSON object, but this is ${show(value)}`);
   }
   for (const [field, source] of Object.entries(value)) {
-    if (!FIELDS.includes(field)) throw unknownField(field, 'a mapping', FIELDS);
+    if (field === 'list') {
+      if (typeof source === 'string' && source !== '') continue;
+      throw new Refusal('invalid', `list must be a dotted path, but is ${show(source)}`, field);
+    }
+    if (!fields.includes(field)) throw unknownField(field, 'a mapping', [...fields, 'list']);
     if (field !== 'attributes' || !isObject(source)) checkSource(field, source);
     else for (const name in source) checkSource(`attributes.${name}`, source[name]);
   }
@@ -33,6 +37,6 @@ export function readMapping(value: unknown): Mapping {
 function checkSource(field: string, source: unknown): void {
   if (fitsSchema(Source, source)) return;
   const forms =
-    'a field name, a dotted path, "$key", a column number from 1, {"from", "equals"} or {"value"}';
+    'a field name, a dotted path, "$key", "$topic.2", a column number from 1, {"from", "equals"} or {"value"}';
   throw new Refusal('invalid', `${field} must be ${forms}, but is ${show(source)}`, field);
 }

@@ -115,7 +115,7 @@ describe('POST /v1/fence-files', () => {
 
   it.each([
     ['nothing', '', 'the file is empty'],
-    ['a KMZ file', 'PK\x03\x04', 'unzip a KMZ file first'],
+    ['a KMZ file that is cut short', 'PK\x03\x04', 'damaged or cut short'],
     ['gzip that is cut short', gzipSync(csv('A', 48)).subarray(0, 20), 'cut short'],
     ['a gzip bomb', gzipSync(Buffer.alloc(40 * 2 ** 20)), 'unpacks to over 200 times its size'],
     [

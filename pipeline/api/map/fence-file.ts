@@ -1,16 +1,19 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { FenceFileQuery, FenceFileReceipt } from '../../../schemas/fence-import.ts';
 import { LIMITS } from '../../../schemas/limits.ts';
+import type { Mapping } from '../../../schemas/mapping.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
 import type { Access } from '../../access/access.ts';
 import { Pacer } from '../../concurrency/pacer.ts';
 import { storedFence } from '../../fences/fences.ts';
 import { readFenceFile } from '../../files/fence-file.ts';
-import { CHUNK_BYTES, fileText } from '../../files/file-text.ts';
+import { FENCE_MAPPING_FIELDS } from '../../files/fence-mapping.ts';
 import { importFences } from '../../files/import-fences.ts';
+import { fileOf } from '../../files/input-file.ts';
 import { readRecordsFile } from '../../files/records-file.ts';
 import { createShape } from '../../geo/shape.ts';
+import { readMapping } from '../../positions/read-mapping.ts';
 import type { Context } from '../../stream/context.ts';
+import { parseJson, Unreadable } from '../../text/json-text.ts';
 import { Extent } from './extent.ts';
 
 let isReading = false;
@@ -25,17 +28,18 @@ export async function saveFenceFile(
   if (isReading) throw new Refusal('busy', 'Another file is being read. Send this one again shortly.');
   isReading = true;
   try {
-    const file = await readRecordsFile(
-      fileText(partsOf(bytes), options.encoding ?? 'utf-8', LIMITS.bodyBytes),
-    );
     const warnings: string[] = [];
+    const warn = (warning: string): void => void warnings.push(warning);
+    const { encoding, layer } = options;
+    const input = { ...fileOf(bytes), encoding, layer, maxBytes: LIMITS.bodyBytes };
+    const file = await readRecordsFile(input, { mapping: mappingOf(options), warn });
     const { items, skipped } = await readFenceFile(file, {
       timeZone: context.settings.timeZone,
       radiusMeters: options.radiusMeters,
       idField: options.idField,
       nameField: options.nameField,
       plainFields: options.plainFields,
-      warn: (warning) => warnings.push(warning),
+      warn,
       idPrefix: options.idPrefix,
       ignoresIds: options.noIds,
       skipsInvalid: options.skipInvalid,
@@ -63,10 +67,10 @@ export async function saveFenceFile(
   }
 }
 
-/** In parts, with a turn for other requests after each. */
-async function* partsOf(bytes: Buffer): AsyncGenerator<Buffer> {
-  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-    yield bytes.subarray(start, start + CHUNK_BYTES);
-    await yieldToOthers();
-  }
+function mappingOf({ mapping }: FenceFileQuery): Mapping | undefined {
+  if (!mapping) return undefined;
+  const value = parseJson(mapping.trim());
+  if (value instanceof Unreadable)
+    throw new Refusal('invalid', value.reason.replace('input', 'mapping'), 'mapping');
+  return readMapping(value, FENCE_MAPPING_FIELDS);
 }

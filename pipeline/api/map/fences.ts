@@ -73,6 +73,7 @@ function mapLines(geometry: FenceGeometry, change: (line: number[][]) => number[
       return geometry;
     case 'LineString':
       return { type: geometry.type, coordinates: change(geometry.coordinates) };
+    case 'MultiLineString':
     case 'Polygon':
       return { type: geometry.type, coordinates: geometry.coordinates.map(change) };
     case 'MultiPolygon':

@@ -37,7 +37,7 @@ export async function fenceFileRoutes(parent: Api, context: Context): Promise<vo
         config: { allow: 'writers', body: 'unchecked' },
         schema: {
           tags: ['Fences'],
-          summary: 'Save the fences of a GeoJSON, JSON, KML or CSV file, gzipped or not',
+          summary: 'Save the fences of a file: GeoJSON, KML, KMZ, a zipped Shapefile, CSV, XLSX and others',
           description:
             'All are saved or none. A stored fence of the same id keeps what the file does not state. ' +
             'Messages name each option as `fenceline import` spells it.',

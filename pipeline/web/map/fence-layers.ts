@@ -113,8 +113,8 @@ export function fenceLayers(source: 'fences' | 'draft', palette: Palette): Layer
 function featureOf({ radiusMeters = 0 }: Shape, geometry: Outline, properties: object): Feature {
   // A corridor is a line as wide as the corridor is. This is its width at zoom 0.
   let corridorPixels = 0;
-  if (geometry.type === 'LineString') {
-    const parallelMeters = EQUATOR_METERS * Math.cos((geometry.coordinates[0][1] * Math.PI) / 180);
+  if (geometry.type.endsWith('LineString')) {
+    const parallelMeters = EQUATOR_METERS * Math.cos((pointsOf(geometry)[0][1] * Math.PI) / 180);
     corridorPixels = (2 * radiusMeters * WORLD_PIXELS) / parallelMeters;
   }
   return { type: 'Feature', geometry, properties: { ...properties, corridorPixels } };

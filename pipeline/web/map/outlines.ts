@@ -17,6 +17,8 @@ export function outlineOf({ geometry, radiusMeters = 0 }: Shape, circleCorners =
     }
     case 'LineString':
       return { type: 'LineString', coordinates: unbroken(geometry.coordinates) };
+    case 'MultiLineString':
+      return { type: 'MultiLineString', coordinates: geometry.coordinates.map(unbroken) };
     case 'Polygon':
       return { type: 'Polygon', coordinates: unbrokenRings(geometry.coordinates) };
     case 'MultiPolygon':
@@ -42,7 +44,11 @@ export function metersBetween(from: number[], to: number[]): number {
 }
 
 export function pointsOf({ type, coordinates }: Outline): number[][] {
-  return type === 'LineString' ? coordinates : type === 'Polygon' ? coordinates.flat() : coordinates.flat(2);
+  return type === 'LineString'
+    ? coordinates
+    : type === 'MultiPolygon'
+      ? coordinates.flat(2)
+      : coordinates.flat();
 }
 
 export function boundsOf(points: readonly number[][]): Bounds {

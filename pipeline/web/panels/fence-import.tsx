@@ -6,6 +6,7 @@ import { LIMITS } from '../../../schemas/limits.ts';
 import { api } from '../client/api.ts';
 import { useAction } from '../client/hooks.ts';
 import { hasStatus } from '../client/save-fence.ts';
+import { type Upload, uploadsOf } from '../client/uploads.ts';
 import { showBounds } from '../map/camera.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Form } from '../parts/form.tsx';
@@ -24,17 +25,17 @@ interface Finished {
 
 /** Files are taken one after another, so each preview allows for the files before it. */
 export function FenceImport({ dropped = [] }: { dropped?: File[] }): JSX.Element {
-  const [files, setFiles] = useState(dropped);
+  const [files, setFiles] = useState(() => uploadsOf(dropped));
   const [finished, setFinished] = useState<Finished[]>([]);
   const file = files[finished.length];
   const choose = ({ currentTarget: input }: { currentTarget: HTMLInputElement }): void => {
-    setFiles([...(input.files ?? [])]);
+    setFiles(uploadsOf([...(input.files ?? [])]));
     setFinished([]);
     // So that the same file can be chosen again once it is mended.
     input.value = '';
   };
   return (
-    <Sheet title="Import fences" subtitle="GeoJSON, KML or CSV, gzipped or not">
+    <Sheet title="Import fences" subtitle="GeoJSON, KML, KMZ, Shapefile, CSV, XLSX and more">
       <div class="stack">
         {finished.map(({ name, receipt }, place) => (
           <p key={place} role="status" class={`message ${receipt ? 'good' : 'plain'}`}>
@@ -63,7 +64,7 @@ export function FenceImport({ dropped = [] }: { dropped?: File[] }): JSX.Element
 }
 
 interface FileProps {
-  file: File;
+  file: Upload;
   place?: string;
   onFinish(receipt?: FenceFileReceipt): void;
 }
@@ -77,8 +78,8 @@ function FileImport({ file, place, onFinish }: FileProps): JSX.Element {
   }>();
   const plan = previewed?.options === options ? previewed.plan : undefined;
   const action = useAction();
-  const send = (query: Options): Promise<FenceFileReceipt> =>
-    api('fence-files', { method: 'POST', query: { ...options, ...query }, body: file });
+  const send = async (query: Options): Promise<FenceFileReceipt> =>
+    api('fence-files', { method: 'POST', query: { ...options, ...query }, body: await file.body() });
 
   const preview = async (wasStale = false): Promise<void> => {
     if (file.size > LIMITS.bodyBytes)

@@ -23,6 +23,7 @@ export const RULE_TONES: Record<FenceRule, Tone> = {
 const ICONS: Record<FenceGeometry['type'], LucideIcon> = {
   Point: Circle,
   LineString: Route,
+  MultiLineString: Route,
   Polygon: Pentagon,
   MultiPolygon: Pentagon,
 };
@@ -95,7 +96,7 @@ function NoFences(): JSX.Element {
     <Empty icon={Pentagon} title="No fences yet">
       <p>
         {mayEdit.value
-          ? 'Draw a circle or a polygon, or drop a GeoJSON, KML or CSV file anywhere on this page.'
+          ? 'Draw a circle or a polygon, or drop a file of fences anywhere on this page.'
           : 'They appear here once an owner has drawn some.'}
       </p>
     </Empty>

@@ -13,6 +13,8 @@ const LABELS = {
   'name-field': 'Name field',
   'plain-fields': 'Plain fields',
   'id-prefix': 'Id prefix',
+  layer: 'Sheet or layer',
+  mapping: 'Mapping (JSON)',
   encoding: 'Encoding',
   'no-ids': "Ignore the file's ids",
   'skip-invalid': 'Skip bad fences',
@@ -31,7 +33,7 @@ export function OptionFields({
 }): JSX.Element {
   const text = (
     label: string,
-    name: 'idField' | 'nameField' | 'plainFields' | 'idPrefix' | 'owner',
+    name: 'idField' | 'nameField' | 'plainFields' | 'idPrefix' | 'layer' | 'mapping' | 'owner',
   ): JSX.Element => (
     <Field label={label} value={options[name]} onValue={(value) => onChange({ [name]: value })} />
   );
@@ -59,6 +61,8 @@ export function OptionFields({
         {text(LABELS['id-field'], 'idField')}
         {text(LABELS['id-prefix'], 'idPrefix')}
         {text(LABELS['plain-fields'], 'plainFields')}
+        {text(LABELS.layer, 'layer')}
+        {text(LABELS.mapping, 'mapping')}
         {session.value?.owner === undefined && text('Owner', 'owner')}
       </div>
       {check(LABELS['skip-invalid'], 'skipInvalid')}

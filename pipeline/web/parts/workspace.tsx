@@ -45,7 +45,7 @@ export function Workspace({ start }: { start: MapStart }): JSX.Element {
       {isDropping && (
         <div class="drop-zone">
           <Upload size={28} />
-          Drop files of fences: GeoJSON, KML or CSV
+          Drop files of fences: GeoJSON, KML, Shapefiles, tables and more
         </div>
       )}
     </div>

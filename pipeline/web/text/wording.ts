@@ -40,6 +40,6 @@ export function deedOf({ type, initial, reason, fenceId, fenceName, vehicleId }:
 export function shapeName({ geometry, radiusMeters = 0, everywhere }: Place): string {
   if (!geometry) return everywhere ? 'Everywhere' : `${distance(radiusMeters)} around vehicles`;
   if (geometry.type === 'Point') return `Circle, ${distance(radiusMeters)} radius`;
-  if (geometry.type === 'LineString') return `Corridor, ${distance(radiusMeters)} each side`;
+  if (geometry.type.endsWith('LineString')) return `Corridor, ${distance(radiusMeters)} each side`;
   return geometry.type === 'Polygon' ? 'Polygon' : `${geometry.coordinates.length} polygons`;
 }

@@ -20,11 +20,14 @@ export function fenceOutline({
   switch (geometry.type) {
     case 'Point':
       return multiPolygon([[arc(geometry.coordinates, radiusMeters, 0, 360, CIRCLE_STEPS).slice(1)]]);
-    case 'LineString': {
-      const line = geometry.coordinates;
-      if (line.length > MAX_CORRIDOR_VERTICES) return geometry;
+    case 'LineString':
+    case 'MultiLineString': {
+      const lines = geometry.type === 'LineString' ? [geometry.coordinates] : geometry.coordinates;
+      if (lines.flat().length > MAX_CORRIDOR_VERTICES) return geometry;
       // One part for each segment, as a single ring would cross itself at sharp bends.
-      return multiPolygon(line.slice(1).map((end, place) => [capsule(line[place], end, radiusMeters)]));
+      return multiPolygon(
+        lines.flatMap((line) => line.slice(1).map((end, place) => [capsule(line[place], end, radiusMeters)])),
+      );
     }
     case 'Polygon':
       return multiPolygon([geometry.coordinates]);
