@@ -3,6 +3,7 @@ import type { AlertRow } from '../../../schemas/records/alert.ts';
 import type { Gap } from '../../../schemas/records/gaps.ts';
 import type { LegRow } from '../../../schemas/records/leg.ts';
 import type { VisitRow } from '../../../schemas/records/visit.ts';
+import type { RetracedLegs } from '../../trips/retrace-legs.ts';
 import type { Transition } from '../stay.ts';
 
 // What `repair` says to `geofence`, through the partition's log. docs/visits.md describes the exchange.
@@ -55,7 +56,7 @@ export interface Correction {
   /** Those whose `stray` has changed. */
   positions: StoredPosition[];
   /** Set if it corrects trips and stops, and nothing else. See `RetracedLegs`. */
-  trips?: { motion?: number[] };
+  trips?: Pick<RetracedLegs, 'motion' | 'drives'>;
 }
 
 /** What the vehicle's row must hold for one fence. */

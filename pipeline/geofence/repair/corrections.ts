@@ -22,6 +22,7 @@ import {
   type StayChange,
   TRACK_COLUMNS,
 } from './correction.ts';
+import { raiseLateMovement } from './late-movement.ts';
 
 import { positionRowOf } from './stored-rows.ts';
 
@@ -91,7 +92,7 @@ export class Corrections {
 
     const vehicle = this.#rowOf(mark.id);
     if (correction.trips) {
-      this.#correctTrips(vehicle, number, blocks, correction.trips.motion);
+      this.#correctTrips(vehicle, number, blocks, correction.trips);
       return [];
     }
     const fences = correction.fences.map(({ owner, id }) => view.fence(owner, id) as LiveFence);
@@ -132,12 +133,18 @@ export class Corrections {
     return outputs;
   }
 
-  #correctTrips(vehicle: Vehicle, number: number, blocks: PackedMessage[], motion?: number[]): void {
+  #correctTrips(
+    vehicle: Vehicle,
+    number: number,
+    blocks: PackedMessage[],
+    { motion, drives }: NonNullable<Correction['trips']>,
+  ): void {
     this.#receipts.done.push(number);
     this.#hasNewReceipts = true;
     const slot = this.#geofencer.vehicles.slotOf(vehicle.id);
     if (slot === undefined) return;
     this.#geofencer.trips.correct(vehicle, unpackLegs(blocks.map(({ value }) => value)), motion);
+    for (const drive of drives) raiseLateMovement(this.#geofencer, vehicle, drive);
     this.#geofencer.save(slot, vehicle);
   }
 

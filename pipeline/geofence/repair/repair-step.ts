@@ -60,10 +60,10 @@ export async function legsStep(
   if (presentMs === null || !legs) return { ranges: [] };
   const { owner } = context.catalogue.profileOf(vehicleId);
   const subject = { vehicleId, isOwn: (then: string): boolean => !changesHands(then, owner) };
-  const { rows, motion, left } = await retraceLegs(context, subject, legs, presentMs);
+  const { rows, left, ...trips } = await retraceLegs(context, subject, legs, presentMs);
   const none = { fences: [], stays: [], positions: [], alerts: [], visits: [], endsOnTrack: false };
   return {
-    changes: { ...none, registrationVersion: -1, lastTimeMs: presentMs, legs: rows, trips: { motion } },
+    changes: { ...none, registrationVersion: -1, lastTimeMs: presentMs, legs: rows, trips },
     ranges: [],
     legs: left.length > 0 ? left : undefined,
   };
