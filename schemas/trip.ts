@@ -17,7 +17,6 @@ const Place = Type.Object({
   longitude: Longitude,
   fences: Type.Array(Id, { description: "The ids of the vehicle's fences that contain the place" }),
 });
-export type Place = Static<typeof Place>;
 
 const { vehicleId, owner, tags, start, end } = Visit.properties;
 const durationSeconds = Type.Union([Type.Number(), Type.Null()], { description: 'Null while it is open' });

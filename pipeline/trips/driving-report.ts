@@ -85,7 +85,9 @@ export async function drivingReport(
     }
   }
 
-  await Promise.all([addUp(allMatches(trips)), addUp(allMatches(stops))]);
+  // The report has no filter that a store does not apply exactly.
+  const accepts = (): boolean => true;
+  await Promise.all([addUp(allMatches({ ...trips, accepts })), addUp(allMatches({ ...stops, accepts }))]);
   const keys = [...rows.keys()]
     .filter((key) => after === undefined || compareIds(key, after) > 0)
     .sort(compareIds);

@@ -1,4 +1,4 @@
-import type { Place, Stop, Trip } from '../trip.ts';
+import type { Stop, Trip } from '../trip.ts';
 import {
   type Block,
   type BlockDraft,
@@ -165,5 +165,5 @@ export const TRIPS: RecordType<TripRow, Trip> = {
 };
 
 function placeText(latitude: number, longitude: number, fences: string): string {
-  return JSON.stringify({ latitude, longitude, fences: JSON.parse(fences) } satisfies Place);
+  return `{"latitude":${latitude},"longitude":${longitude},"fences":${fences}}`;
 }
