@@ -64,6 +64,21 @@ export function moveTo(vehicle: Vehicle, position: PositionRow): void {
   vehicle.isExpired = false;
 }
 
+/**
+ * Whether a heartbeat was made before the vehicle's newest message, so that its attributes are out of date. A clock that
+ * is known to be wrong cannot show that. Nor can a fault's time, which is often that of the last fix.
+ */
+export function isOldHeartbeat(
+  { watermarkMs, notes }: Vehicle,
+  { signOfLife, timeMs }: PositionRow,
+): boolean {
+  if (signOfLife !== 'heartbeat' || notes?.clock) return false;
+  const last = notes?.lastSign;
+  return (
+    timeMs < watermarkMs || (last?.isReckoned === false && timeMs < Math.min(last.timeMs, last.receivedAtMs))
+  );
+}
+
 /** Notes a message that has no new fix. Unless it reports a fault, it shows that the tracker still works. */
 export function noteSignOfLife(vehicle: Vehicle, { timeMs, receivedAtMs, signOfLife }: PositionRow): void {
   vehicle.reportedAtMs = receivedAtMs;

@@ -8,7 +8,7 @@ import { COLUMN, type Vehicle } from '../vehicles/vehicle.ts';
 import { VehicleTable } from '../vehicles/vehicle-table.ts';
 import { mayHoldAlarm, raiseAlarms } from './alarms.ts';
 import { Alerts } from './alerts.ts';
-import { type Arrival, arrivalOf, noteSignOfLife, repeatsLastFix } from './arrival.ts';
+import { type Arrival, arrivalOf, isOldHeartbeat, noteSignOfLife, repeatsLastFix } from './arrival.ts';
 import { ByVehicle } from './by-vehicle.ts';
 import { mendTime } from './clock.ts';
 import { Judge } from './judge.ts';
@@ -236,7 +236,7 @@ export class Geofencer {
   }
 
   #hear(vehicle: Vehicle, message: PositionRow): void {
-    this.#judge.takeAttributes(vehicle, message);
+    if (!isOldHeartbeat(vehicle, message)) this.#judge.takeAttributes(vehicle, message);
     noteSignOfLife(vehicle, message);
     this.trips.hear(vehicle, message);
     if (vehicle.attributes) judgeAttributes(this, this.vehicles.budget, vehicle, message);

@@ -20,6 +20,18 @@ const lowBattery = (fields = {}) =>
 
 scenarios([
   [
+    'a heartbeat that is sent again does not bring back its old attributes',
+    [
+      lowBattery(),
+      at(0, 0, battery(50)),
+      heartbeat(10, battery(9)),
+      at(20, 0, battery(90)),
+      heartbeat(10, battery(9)),
+      at(30, 0),
+    ],
+    ['breach@10', 'clear@20 unmatched'],
+  ],
+  [
     'a fence that is everywhere raises only its rules',
     [everywhere({ speedLimitKmh: 100 }), at(0, 0, { speed: 120 }), at(60, 2000, { speed: 50 }), remove()],
     ['speeding@0'],
