@@ -8,7 +8,7 @@ import type { TimeRange } from '../search/filters.ts';
 import { Days } from './time-on-site-days.ts';
 import type { VisitColumns, VisitedFence } from './visit-columns.ts';
 
-const MAX_REPORT_ROWS = 500_000;
+export const MAX_REPORT_ROWS = 500_000;
 /** More vehicles than a report can meet. */
 const VEHICLE_NUMBERS = 2 ** 26;
 
@@ -115,7 +115,7 @@ function addTime(sum: Sum, fromMs: number, toMs: number, gaps: Gap[] | undefined
   sum.unknownMs += unknownMs;
 }
 
-function tooManyRows(): Refusal {
+export function tooManyRows(): Refusal {
   const message = `This report has over ${MAX_REPORT_ROWS.toLocaleString('en')} rows: narrow from and to, or group by less.`;
   return new Refusal('invalid', message, 'groupBy');
 }
