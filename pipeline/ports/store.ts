@@ -3,7 +3,7 @@ import type { ReadMark } from '../stream/read-mark.ts';
 import type { OutgoingRecord } from './log.ts';
 
 /** Their rows matter for seconds only, so a cluster does not copy them to Kafka. */
-export const TRANSIENT_TABLES: readonly string[] = ['fence-locks', 'stage-faults'];
+export const TRANSIENT_TABLES: readonly string[] = ['fence-locks', 'stage-faults', 'source-leases'];
 
 /** Workers' state, and small tables that any process can read: SQLite when embedded, Redis on a cluster. */
 export interface Store {
