@@ -2,6 +2,7 @@ import type { Status } from '../../schemas/status.ts';
 import type { Access } from '../access/access.ts';
 import { crowdedFences } from '../around/crowds.ts';
 import type { Health } from '../ports/runtime.ts';
+import { connectionProblems } from '../positions/connections.ts';
 import type { Context } from '../stream/context.ts';
 import { stageProblems } from '../stream/stage-problems.ts';
 import type { Stage } from '../stream/stages.ts';
@@ -46,7 +47,7 @@ export async function getStatus(context: Context, access: Access): Promise<Statu
   };
 }
 
-/** The problems of the servers, and then of the stages. A stage that waits for a server which is listed is left out. */
+/** The problems of the servers, of the sources, and then of the stages. A stage that waits for a server which is listed is left out. */
 export async function findProblems(
   context: Context,
   healths: readonly Health[],
@@ -54,6 +55,7 @@ export async function findProblems(
 ): Promise<Required<Health>[]> {
   const problems = healths.flatMap(({ name, problem }) => (problem ? { name, problem } : []));
   if (problems.some(isVital)) return problems;
+  problems.push(...connectionProblems(context));
   const isHistoryDown = problems.some(({ name }) => name === 'elasticsearch');
   const stages = context.stages.filter((stage) => !(isHistoryDown && needsHistory(stage)));
   return [...problems, ...(await stageProblems(context, stages, lags))];
