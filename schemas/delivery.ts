@@ -5,7 +5,7 @@ import { SubjectQuery } from './query.ts';
 import { ALERT_TYPES } from './rules.ts';
 import { Id, Timestamp } from './scalars.ts';
 
-export const CHANNELS = ['sms', 'webhook', 'email'] as const;
+export const CHANNELS = ['sms', 'webhook', 'email', 'mqtt'] as const;
 const DELIVERY_STATUSES = ['pending', 'delivered', 'failed', 'held', 'unconfigured', 'cancelled'] as const;
 
 export type Channel = (typeof CHANNELS)[number];
@@ -13,7 +13,9 @@ export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
 
 const outcome = {
   channel: Type.Enum(CHANNELS),
-  to: Type.String({ description: "The number, address or URL. A URL's credentials and tokens are left out" }),
+  to: Type.String({
+    description: "The number, address, topic or URL. A URL's credentials and tokens are left out",
+  }),
   status: Type.Enum(DELIVERY_STATUSES),
   reason: Type.Optional(Type.String({ description: 'Why it has not been delivered' })),
   message: Type.String(),
@@ -24,7 +26,7 @@ export const Attempt = Type.Object({
   outcome: Type.Enum(['delivered', 'failed', 'refused', 'unconfigured'], {
     description: '`failed` may pass, and is retried; `refused` is final',
   }),
-  statusCode: Type.Optional(Type.Integer({ description: 'HTTP or SMTP' })),
+  statusCode: Type.Optional(Type.Integer({ description: 'HTTP, SMTP or MQTT' })),
   reason: Type.Optional(Type.String()),
   to: Type.Optional(Type.String({ description: 'Where it went, if the recipient has been replaced since' })),
   providerId: Type.Optional(Type.String({ description: "Twilio's id for a text" })),

@@ -30,7 +30,7 @@ interface Lane {
 export function bulkheadKeysOf(record: DeliveryRecord): BulkheadKeys {
   const { destination, alert } = record;
   const channel = channelOf(destination);
-  // Every text goes to one provider, and every e-mail to one server.
+  // Every text goes to one provider, every e-mail to one server, and every MQTT message to one broker.
   const endpoint = channel === 'webhook' ? addressOf(destination) : channel;
   const host = channel === 'webhook' ? new URL(endpoint).origin : channel;
   const owner = ownerOf(record);

@@ -5,13 +5,13 @@ import type { Destination } from '../../schemas/fence.ts';
 import type { DeliverySettings } from '../../schemas/settings.ts';
 import { type AddressRule, addressRule } from './address-rule.ts';
 import type { Message } from './message.ts';
-import { addressOf, channelOf } from './routing.ts';
+import { addressOf, channelOf, isProgram } from './routing.ts';
 import type { Outcome, Sender } from './sender.ts';
 
 export const ATTEMPT_TIMEOUT_MS = 15_000;
 const METRIC = 'fenceline_deliveries_total';
 
-/** The three ways to send. A channel's libraries load at its first message. */
+/** The ways to send. A channel's libraries load at its first message. */
 export class Channels {
   readonly #settings: DeliverySettings;
   readonly #logger: Logger;
@@ -74,28 +74,34 @@ export class Channels {
   }
 
   async #load(channel: Channel): Promise<Sender> {
-    const { twilio, mail } = this.#settings;
+    const { twilio, mail, mqtt } = this.#settings;
     if (channel === 'sms' && twilio) return (await import('./sms-sender.ts')).smsSender(twilio);
     if (channel === 'email' && mail) return (await import('./mail-sender.ts')).mailSender(mail);
+    if (channel === 'mqtt' && mqtt) return (await import('./mqtt-sender.ts')).mqttSender(mqtt);
     return (await import('./webhook-sender.ts')).webhookSender(this.#mayDial);
   }
 }
 
 /** Says what to set, if the channel cannot send. */
-export function missingProvider({ twilio, mail }: DeliverySettings, channel: Channel): string | undefined {
+export function missingProvider(
+  { twilio, mail, mqtt }: DeliverySettings,
+  channel: Channel,
+): string | undefined {
   if (channel === 'sms' && !twilio) {
     return 'No SMS provider is set, so texts are only logged. Set FENCELINE_TWILIO_ACCOUNT_SID, FENCELINE_TWILIO_AUTH_TOKEN and FENCELINE_TWILIO_FROM.';
   }
   if (channel === 'email' && !mail) {
     return 'No mail server is set, so e-mails are only logged. Set FENCELINE_SMTP_URL and FENCELINE_MAIL_FROM.';
   }
+  if (channel === 'mqtt' && !mqtt) {
+    return 'No MQTT broker is set, so its messages are only logged. Set FENCELINE_MQTT_URL.';
+  }
   return undefined;
 }
 
 /** Only texts and e-mails that are really sent have caps, since those cost money or fill an inbox. */
 export function isCapped(settings: DeliverySettings, destination: Destination): boolean {
-  const channel = channelOf(destination);
-  return channel !== 'webhook' && missingProvider(settings, channel) === undefined;
+  return !isProgram(destination) && missingProvider(settings, channelOf(destination)) === undefined;
 }
 
 export function countDelivery(

@@ -130,7 +130,9 @@ export async function sendTrial(context: Context, access: Access, body: unknown)
   const id = `test-${randomBytes(12).toString('hex')}`;
   const message = trialMessage(id, Date.now(), destination.timeZone ?? settings.timeZone);
   const channels = new Channels(settings.delivery, logger, metrics);
-  const { outcome, reason } = await channels.send(destination, message).finally(() => channels.close());
+  const { outcome, reason } = await channels
+    .send(destination, { ...message, owner: access.owner })
+    .finally(() => channels.close());
   const status = outcome === 'refused' ? 'failed' : outcome;
   return {
     channel: channelOf(destination),

@@ -29,8 +29,8 @@ export function showDelivery(record: DeliveryRecord, defaultTimeZone: string): D
 }
 
 /** A URL loses its user, password and query, and any part of its path that is long enough to be a token. */
-export function showAddress({ sms, email, webhook }: Destination): string {
-  if (webhook === undefined) return sms ?? email ?? '';
+export function showAddress({ sms, email, webhook, mqtt }: Destination): string {
+  if (webhook === undefined) return sms ?? email ?? mqtt ?? '';
   const { origin, pathname } = new URL(webhook);
   return origin + pathname.replace(TOKEN_IN_PATH, '***');
 }

@@ -10,6 +10,8 @@ const NAME_LENGTH = 80;
 export interface Message {
   /** The same at every attempt, so that a receiver can tell a repeat. */
   id: string;
+  /** Whose fence or trial it comes from. That decides its MQTT topic. */
+  owner?: string;
   subject: string;
   /** Plain text. Our own words are ASCII, which keeps an SMS in its cheapest encoding. */
   text: string;
@@ -17,7 +19,7 @@ export interface Message {
   mapUrl?: string;
   /** Only an e-mail has one. */
   attachment?: { filename: string; content: string };
-  /** What a webhook gets beside the text. */
+  /** What a program gets beside the text. */
   data: { type: string; [field: string]: unknown };
 }
 
@@ -46,7 +48,8 @@ export function alertMessage(
   }
   // Under its own type, a receiver would take a withdrawn breach for a second one.
   const withdrawal = alert.superseded && { type: 'withdrawn', withdrawnType: alert.type };
-  return { id, subject, text: lines.join('\n'), mapUrl, data: { ...alert, ...withdrawal, heldBack } };
+  const data = { ...alert, ...withdrawal, heldBack };
+  return { id, owner: alert.fenceOwner, subject, text: lines.join('\n'), mapUrl, data };
 }
 
 export function trialMessage(id: string, nowMs: number, timeZone: string): Message {

@@ -6,21 +6,27 @@ import { show } from '../text/values.ts';
 
 const E164 = /^\+\d{7,15}$/;
 const EMAIL = /^[^\s\p{Cc}@<>(),;:"\\[\]]+@[\p{L}\p{N}-]+(\.[\p{L}\p{N}-]+)*$/u;
+/** A broker drops the connection, which all owners share, at a wildcard or a control character. */
+const TOPIC = /^[\p{L}\p{N}_-]+(\/[\p{L}\p{N}_-]+){0,3}$/u;
 
 // Whether a number is possible depends on its first digits and its length, and parsing one is slow.
 const possibleForms = new Set<string>();
 
 /** Checks what a destination's schema cannot, and puts its phone number in E.164. */
 export function readDestination(destination: Destination, field: string): Destination {
-  const { sms, webhook, email, timeZone, secret } = destination;
-  if ([sms, webhook, email].filter((address) => address !== undefined).length !== 1) {
-    throw invalid(field, 'must name exactly one of sms, webhook and email');
+  const { sms, webhook, email, mqtt, timeZone, secret } = destination;
+  if ([sms, webhook, email, mqtt].filter((address) => address !== undefined).length !== 1) {
+    throw invalid(field, 'must name exactly one of sms, webhook, email and mqtt');
   }
   if (timeZone !== undefined) checkTimeZone(timeZone, `${field}.timeZone`);
   if (secret !== undefined && webhook === undefined)
     throw invalid(`${field}.secret`, 'is only for a webhook');
   if (email !== undefined && !EMAIL.test(email)) {
     throw invalid(`${field}.email`, `must be one address, such as ops@example.com, but is ${show(email)}`);
+  }
+  if (mqtt !== undefined && !TOPIC.test(mqtt)) {
+    const wanted = 'must be up to four levels of letters, digits, "-" and "_", such as depot/gate';
+    throw invalid(`${field}.mqtt`, `${wanted}, but is ${show(mqtt)}`);
   }
   // The URL is not repeated, because it may hold a token.
   if (webhook !== undefined && !(/^https?:\/\//i.test(webhook) && URL.canParse(webhook))) {

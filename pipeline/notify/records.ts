@@ -5,7 +5,7 @@ import type { Destination } from '../../schemas/fence.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import type { RowChange, Store } from '../ports/store.ts';
 import { hasAllTags } from '../search/tag-match.ts';
-import { addressOf } from './routing.ts';
+import { addressOf, isProgram } from './routing.ts';
 import { hashedKey, ROWS_PER_SCAN, scanAll } from './rows.ts';
 
 const RECORDS = 'deliveries';
@@ -30,10 +30,10 @@ export interface Selection {
 
 /**
  * It starts with the alert's id, so records sort by time, and those of one alert lie together. Repair can withdraw an
- * alert and raise it again, and a webhook is told each time.
+ * alert and raise it again, and a program is told each time.
  */
 export function deliveryId({ id, late, createdAt, superseded }: Alert, destination: Destination): string {
-  const raising = late && destination.webhook ? createdAt : '';
+  const raising = late && isProgram(destination) ? createdAt : '';
   const occasion = superseded ? `${raising} withdrawn` : raising;
   return `${id}-${hash('sha256', id + addressOf(destination) + occasion, 'hex').slice(0, 12)}`;
 }

@@ -34,9 +34,12 @@ export function destinationsFor(type: AlertType, destinations: readonly Destinat
 
 /** A person has been told of the alert that this one replaces or withdraws, and would take it for a second event. */
 export function isRepeatFor(alert: Alert, destination: Destination): boolean {
-  return (
-    (alert.supersedes !== undefined || alert.superseded === true) && channelOf(destination) !== 'webhook'
-  );
+  return (alert.supersedes !== undefined || alert.superseded === true) && !isProgram(destination);
+}
+
+/** A program is told of every correction, and has no cap. */
+export function isProgram({ webhook, mqtt }: Destination): boolean {
+  return webhook !== undefined || mqtt !== undefined;
 }
 
 export function channelOf(destination: Destination): Channel {
@@ -44,6 +47,7 @@ export function channelOf(destination: Destination): Channel {
 }
 
 export function addressOf(destination: Destination): string {
+  if (destination.mqtt !== undefined) return `mqtt:${destination.mqtt}`;
   return destination.sms ?? destination.webhook ?? destination.email?.toLowerCase() ?? '';
 }
 

@@ -1,4 +1,4 @@
-import { type LucideIcon, Mail, MessageSquare, RotateCw, Webhook, X } from 'lucide-preact';
+import { type LucideIcon, Mail, MessageSquare, RadioTower, RotateCw, Webhook, X } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Channel, Delivery, DeliveryStatus } from '../../../schemas/delivery.ts';
 import { api, pathOf } from '../client/api.ts';
@@ -13,6 +13,7 @@ export const CHANNEL_ICONS: Record<Channel, LucideIcon> = {
   sms: MessageSquare,
   email: Mail,
   webhook: Webhook,
+  mqtt: RadioTower,
 };
 
 export const OUTCOMES: Record<DeliveryStatus, { name: string; tone: Tone }> = {

@@ -13,8 +13,11 @@ const CHANNELS: Record<Channel, { name: string; label: string; example: string }
   sms: { name: 'Text', label: 'Phone number', example: '+15125550100' },
   email: { name: 'E-mail', label: 'E-mail address', example: 'ops@example.com' },
   webhook: { name: 'Webhook', label: 'Webhook URL', example: 'https://example.com/hook' },
+  mqtt: { name: 'MQTT', label: 'MQTT topic', example: 'depot/gate' },
 };
 const ALL_CHANNELS = Object.keys(CHANNELS) as Channel[];
+/** Most servers have no broker, so an MQTT topic is added through the API. The form shows and keeps it. */
+const OFFERED_CHANNELS = ALL_CHANNELS.filter((channel) => channel !== 'mqtt');
 
 interface Props<Value> {
   owner?: string;
@@ -40,7 +43,7 @@ export function Destinations({ owner, fenceId, value, onValue }: Props<Destinati
         />
       ))}
       <div class="actions">
-        {ALL_CHANNELS.map((channel) => (
+        {OFFERED_CHANNELS.map((channel) => (
           <Button
             key={channel}
             icon={CHANNEL_ICONS[channel]}
