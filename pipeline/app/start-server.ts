@@ -10,6 +10,7 @@ import type { Stop } from '../ports/log.ts';
 import { SOURCES } from '../positions/sources/all.ts';
 import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
+import { checkSchemaFiles } from '../stream/encodings/record-text.ts';
 import { runTopology } from '../stream/run-topology.ts';
 import { startTicker } from '../stream/ticker.ts';
 import type { Topology } from '../stream/topology.ts';
@@ -35,6 +36,7 @@ export async function startServer(settings: Settings, topologies: readonly Topol
   // After a burst, V8 would go on making each request's objects in the old generation, where they keep the rest of the
   // request alive. That made the pauses for garbage collection five times as long.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  await checkSchemaFiles(settings.cluster);
   const stages = topologies.filter((topology) => settings.cluster || !topology.clusterOnly);
   const { context, close } = await openContext(settings, stages, createLogger(settings.logLevel));
   // They run last first, on a stop and on a start that fails.
