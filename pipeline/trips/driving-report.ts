@@ -1,5 +1,4 @@
 import type { Page } from '../../schemas/query.ts';
-import { Refusal } from '../../schemas/refusal.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import {
   DRIVING_GROUPINGS,
@@ -13,12 +12,11 @@ import { compareIds } from '../collections/sorted-ids.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import { allMatches } from '../history/history.ts';
 import { Days } from '../history/time-on-site-days.ts';
+import { MAX_REPORT_ROWS, tooManyRows } from '../history/visit-sums.ts';
 import { readCursor, toPage } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { checkTimeZone } from '../text/time.ts';
 import { stopSearch, tripSearch } from './search.ts';
-
-const MAX_REPORT_ROWS = 500_000;
 
 /** A leg that is cut by midnight or by the range shares its distance and its idling in proportion to time. */
 export async function drivingReport(
@@ -101,9 +99,4 @@ function rounded(row: Driving): Driving {
   for (const name of ['distanceMeters', 'drivingSeconds', 'stoppedSeconds', 'idleSeconds'] as const)
     row[name] = Math.round(row[name]);
   return row;
-}
-
-function tooManyRows(): Refusal {
-  const message = `This report has over ${MAX_REPORT_ROWS.toLocaleString('en')} rows: narrow from and to, or group by less.`;
-  return new Refusal('invalid', message, 'groupBy');
 }
