@@ -24,7 +24,8 @@ export class Uptime {
   readonly record: UptimeRecord = { lastTickMs: 0, lastApiTickMs: 0, outages: [] };
 
   /** Tells whether the tick counts. Where there is an API, workers that are up without it prove nothing. */
-  observe({ timeMs, upSinceMs, isFromApi }: Tick): boolean {
+  observe({ timeMs, upSinceMs, isFromApi, isCutOff }: Tick): boolean {
+    if (isCutOff) return false;
     const { record } = this;
     if (isFromApi) record.lastApiTickMs = Math.max(record.lastApiTickMs, timeMs);
     else if (record.lastApiTickMs > 0 && timeMs - record.lastApiTickMs < API_GONE_AFTER_MS) return false;

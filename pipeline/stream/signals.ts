@@ -9,6 +9,8 @@ export interface Tick {
   upSinceMs: number;
   /** Whether its sender takes positions over HTTP. */
   isFromApi?: boolean;
+  /** Set while a source is cut off. Such a tick lets positions that wait go on, but fires no timer. */
+  isCutOff?: boolean;
 }
 
 /** Asks each stage to forget a vehicle. It follows the vehicle's data down the chain, so it misses none. */
