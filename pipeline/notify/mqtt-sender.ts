@@ -12,6 +12,7 @@ interface Link {
   connected: Promise<unknown>;
   /** What rejects each attempt under way. */
   waiting: Set<(error: Error) => void>;
+  unacknowledged: Set<Promise<unknown>>;
 }
 
 /** Publishes at QoS 1. It keeps nothing for a broker that is away, since the delivery's own retries do that. */
@@ -27,7 +28,12 @@ export function mqttSender(settings: MqttSettings): Sender {
   function connect(): Link {
     const clientId = `${settings.clientId ?? 'fenceline'}-${randomBytes(6).toString('hex')}`;
     const client = connectToBroker(settings, { clientId, reconnectPeriod: 0 });
-    const made: Link = { client, connected: once(client as never, 'connect'), waiting: new Set() };
+    const made: Link = {
+      client,
+      connected: once(client as never, 'connect'),
+      waiting: new Set(),
+      unacknowledged: new Set(),
+    };
     client.on('error', (error) => drop(made, error));
     client.on('close', () => drop(made, Object.assign(new Error('Closed'), { code: 'ECONNRESET' })));
     return made;
@@ -47,7 +53,7 @@ export function mqttSender(settings: MqttSettings): Sender {
         await new Promise((resolve, fail) => {
           reject = fail;
           used.waiting.add(fail);
-          used.connected.then(() => used.client.publishAsync(topic, body, { qos: 1 })).then(resolve, fail);
+          publish(used, topic, body).then(resolve, fail);
         });
         return { outcome: 'delivered' };
       } catch (error) {
@@ -64,6 +70,23 @@ export function mqttSender(settings: MqttSettings): Sender {
     },
     close: async () => drop(link, new Error('Closed')),
   };
+}
+
+/** The client does not keep to the broker's limit of messages in flight, and a broker may disconnect it for that. */
+async function publish(
+  { client, connected, unacknowledged }: Link,
+  topic: string,
+  body: string,
+): Promise<void> {
+  await connected;
+  while (unacknowledged.size >= (client.serverProperties?.receiveMaximum ?? Infinity)) {
+    await Promise.race(unacknowledged).catch(() => {});
+  }
+  const sent: Promise<unknown> = client
+    .publishAsync(topic, body, { qos: 1 })
+    .finally(() => unacknowledged.delete(sent));
+  unacknowledged.add(sent);
+  await sent;
 }
 
 /** Each owner has a branch of its own. Its name is escaped, so that it is one level whatever it holds. */
