@@ -16,6 +16,8 @@ const rowsOf = (name: string) => read(name).trim().split(/\r?\n/).slice(1);
 
 export interface Feed {
   send(positions: { vehicleId: string }[]): Promise<unknown>;
+  /** Waits for what was sent to a broker, whose backlog is no part of `lag`. */
+  drain?(): Promise<void>;
   /** The alerts as the store behind the API has them, in the answer file's form. */
   storedAlerts?(): Promise<string[]>;
 }
@@ -54,6 +56,7 @@ export function busDayContract(deploy: Deploy, openFeed: (server: TestServer) =>
           if (start === killAt) await server.restart('SIGKILL');
           await sent;
         }
+        await feed.drain?.();
         const status = await server.settle();
         const alerts = await server.all('/v1/alerts');
         const rows = alerts.map(({ vehicleId, timestamp, type, fenceId }) =>

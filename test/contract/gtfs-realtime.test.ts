@@ -1,0 +1,4 @@
+import { embedded } from '../harness.ts';
+import { gtfsRealtimeContract } from './gtfs-realtime.contract.ts';
+
+gtfsRealtimeContract(embedded);
