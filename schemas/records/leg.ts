@@ -165,5 +165,5 @@ export const TRIPS: RecordType<TripRow, Trip> = {
 };
 
 function placeText(latitude: number, longitude: number, fences: string): string {
-  return `{"latitude":${latitude},"longitude":${longitude},"fences":${fences}}`;
+  return JSON.stringify({ latitude, longitude, fences: JSON.parse(fences) });
 }
