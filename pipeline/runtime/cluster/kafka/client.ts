@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import type { Cluster, ISocketFactoryArgs, Kafka, PartitionAssigner, SASLOptions } from 'kafkajs';
@@ -24,6 +25,7 @@ export class Client {
   readonly #settings: ClusterSettings;
   readonly #sockets = new Set<Socket>();
   #cluster: Cluster | undefined;
+  #hasBeenAnswered = false;
   #isClosed = false;
 
   constructor(settings: ClusterSettings) {
@@ -115,7 +117,18 @@ export class Client {
     this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
     // kafkajs adds a listener each time that it disconnects a dead socket, and Node would warn of a leak.
     socket.setMaxListeners(0);
+    if (!this.#hasBeenAnswered) void this.#expectAnswer(socket);
     return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
+  }
+
+  /** A broker that hangs still takes connections. A client's first request is a quick one, so it can move on to the next. */
+  async #expectAnswer(socket: Socket): Promise<void> {
+    try {
+      await within(CONNECT_TIMEOUT_MS, once(socket, 'data'));
+      this.#hasBeenAnswered = true;
+    } catch (error) {
+      if (error instanceof TimeoutError) socket.destroy(error);
+    }
   }
 }
 

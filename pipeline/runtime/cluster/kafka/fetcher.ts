@@ -5,6 +5,7 @@ import type { FetchedMessage } from './kafkajs-patches.ts';
 import { TimeoutError, within } from './wakeup.ts';
 
 const FETCH_TIMEOUT_MS = 30_000;
+const REFRESH_TIMEOUT_MS = 8000;
 // A broker sends the first batch of an answer whole, however far past these it goes.
 const MAX_PARTITION_BYTES = 2 ** 20;
 const MAX_ANSWER_BYTES = 16 * 2 ** 20;
@@ -82,13 +83,12 @@ export class Fetcher {
 
   /** A broker may have a new address. The client is kept if it can still learn that, since other fetches use it. */
   async #recover(client: Client, error: unknown): Promise<void> {
-    const refreshed = client.connectCluster().then((cluster) => cluster.refreshMetadata());
+    const refresh = (): Promise<void> => client.connectCluster().then((cluster) => cluster.refreshMetadata());
     const [own] = await Promise.allSettled([
-      within(FETCH_TIMEOUT_MS, refreshed),
+      error instanceof TimeoutError ? Promise.reject(error) : within(REFRESH_TIMEOUT_MS, refresh()),
       this.#brokers.refreshQuietly(),
     ]);
-    const isBroken = own.status === 'rejected' || error instanceof TimeoutError;
-    if (!isBroken || client !== this.#client || this.#isClosed) return;
+    if (own.status === 'fulfilled' || client !== this.#client || this.#isClosed) return;
     client.close();
     this.#client = new Client(this.#brokers.settings);
   }

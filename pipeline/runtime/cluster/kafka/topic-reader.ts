@@ -15,6 +15,7 @@ const IDLE_WAIT_MS = 500;
 /** Used while a partition is left out, so that it does not wait long for its turn behind idle ones. */
 const BRIEF_WAIT_MS = 20;
 const RETRY_DELAY_MS = 200;
+const LEADER_CHECK_MS = 1000;
 /** An answer this large shows a backlog, which is read with no rate limit. */
 const BACKLOG_BYTES = 512 * 1024;
 
@@ -42,6 +43,8 @@ export class TopicReader {
   readonly #joiners = new WeakMap<PartitionReader, PartJoiner>();
   readonly #resting = new Set<PartitionReader>();
   readonly #busyLeaders = new Set<number>();
+  /** A fetch to a dead leader may hang, and its partitions must go on at their new one. */
+  readonly #timer = setInterval(() => this.#fill(), LEADER_CHECK_MS).unref();
   #isClosed = false;
 
   constructor(brokers: Brokers, topic: string, reading: Reading) {
@@ -81,6 +84,7 @@ export class TopicReader {
   /** Aborts the batches in hand, and resolves once their handlers have ended. */
   async close(): Promise<void> {
     this.#isClosed = true;
+    clearInterval(this.#timer);
     this.#fetcher.close();
     await Promise.all([...this.partitions.values()].map((reader) => reader.stop()));
   }
