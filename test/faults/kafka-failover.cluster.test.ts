@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it, onTestFailed, onTestFinished, vi } from 'vitest';
 import { TestCluster } from '../cluster/test-cluster.ts';
 import { joinGroup, PATIENCE, readAll, textOf } from '../contract/log-fixture.ts';
 import { hasCluster } from '../servers/cluster-environment.ts';
@@ -9,12 +9,13 @@ import { missingPrograms } from '../servers/missing-programs.ts';
 const PARTITIONS = [0, 1, 2, 3, 4, 5];
 
 describe.skipIf(!hasCluster || missingPrograms().length > 0)('the log on three brokers', () => {
-  it('keeps each acknowledged record, once and in order, while brokers are killed and stopped', async () => {
+  it('takes each record, once and in order, while brokers are killed, frozen and stopped', async () => {
     const { nodes, remove } = await startThreeKafkas();
     onTestFinished(remove);
     const brokers = nodes.map((node) => node.brokers);
     const cluster = new TestCluster({ kafka: { brokers }, partitions: PARTITIONS.length });
     onTestFinished(() => cluster.closeAll().then(() => cluster.emptyRedis()));
+    onTestFailed(() => console.error(cluster.lines.join('')));
     const { log } = await cluster.open();
     // Kafka hashes these names to three different coordinators.
     const groups = ['a', 'b', 'c'];
@@ -27,6 +28,7 @@ describe.skipIf(!hasCluster || missingPrograms().length > 0)('the log on three b
     });
 
     const calls = [];
+    const failures = new Set();
     const acknowledged = new Set();
     const timer = setInterval(() => {
       const values = PARTITIONS.map((partition) => `${calls.length} ${partition}`);
@@ -34,7 +36,7 @@ describe.skipIf(!hasCluster || missingPrograms().length > 0)('the log on three b
       calls.push(
         written.then(
           () => values.map((value) => acknowledged.add(value)),
-          () => {},
+          (error) => failures.add(error.message),
         ),
       );
     }, 20);
@@ -63,15 +65,19 @@ describe.skipIf(!hasCluster || missingPrograms().length > 0)('the log on three b
     await expectFlow();
     for (const [node, ending] of [
       [nodes[0], 'kill'],
+      [nodes[2], 'freeze'],
       [nodes[1], 'stop'],
     ]) {
+      cluster.logger.info(`${ending} ${node.brokers}`);
       await node[ending]();
       await expectFlow();
+      await node.kill();
       await node.start();
       while (!(await isWhole())) await sleep(200);
     }
     clearInterval(timer);
     await Promise.all(calls);
+    expect([...failures]).toEqual([]);
 
     const stored = await readAll(log, 'events');
     for (const partition of PARTITIONS) {
