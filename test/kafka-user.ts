@@ -12,11 +12,14 @@ export async function connectKafkaUser(environment: Record<string, string>) {
   await producer.connect();
   const clients = [producer];
   return {
-    /** Takes pairs of key and value. A value that is no string or null goes as JSON. */
+    /** Takes pairs of key and value. A value that is no string, buffer or null goes as JSON. */
     async produce(topic: string, records: [string | null, unknown][]) {
       const messages = records.map(([key, value]) => ({
         key,
-        value: value === null || typeof value === 'string' ? value : JSON.stringify(value),
+        value:
+          value === null || typeof value === 'string' || Buffer.isBuffer(value)
+            ? value
+            : JSON.stringify(value),
       }));
       await producer.send({ topic: nameOf(topic), messages });
     },

@@ -2,6 +2,7 @@ import { takeInFences } from '../pipeline/fences/fence-intake.ts';
 import { receive } from '../pipeline/positions/source.ts';
 import { KAFKA } from '../pipeline/positions/sources/kafka.ts';
 import { awaitBarrier, BARRIERS } from '../pipeline/stream/barriers.ts';
+import { textReader } from '../pipeline/stream/encodings/record-text.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
 import type { Topology } from '../pipeline/stream/topology.ts';
 import { worker } from './worker.ts';
@@ -22,11 +23,12 @@ export const ingest: Topology = worker(STAGES.ingest, {
   // A fence that was produced before a position must be in force for it.
   barriers: [BARRIERS.fencesTakenIn],
   async handle({ partition, records }, context): Promise<void> {
+    const textOf = await textReader(context.settings.cluster, 'telemetry', records);
     const after = awaitBarrier(context, BARRIERS.fencesTakenIn, MAX_FENCE_WAIT_MS);
     await receive(
       context,
       KAFKA,
-      records.map((record) => ({ partition, record })),
+      records.map((record) => ({ partition, record, textOf })),
       { after },
     );
   },

@@ -1,5 +1,6 @@
 import type { LogRecord } from '../../ports/log.ts';
 import { BARRIERS } from '../../stream/barriers.ts';
+import type { TextOf } from '../../stream/encodings/record-text.ts';
 import { kafkaSource } from '../../stream/rejections.ts';
 import type { PositionReader } from '../position-reader.ts';
 import type { Source } from '../source.ts';
@@ -7,9 +8,8 @@ import type { Source } from '../source.ts';
 export interface TelemetryRecord {
   partition: number;
   record: LogRecord;
+  textOf: TextOf;
 }
-
-const decoder = new TextDecoder();
 
 /** The users' telemetry topic. */
 export const KAFKA: Source<TelemetryRecord> = {
@@ -17,9 +17,10 @@ export const KAFKA: Source<TelemetryRecord> = {
   // The brokers listen on our behalf. They also hold our log, and the ticker itself notices when that is down.
   listeningSinceMs: () => 0,
 
-  read({ record }: TelemetryRecord, reader: PositionReader): void {
-    if (record.value) reader.addText(decoder.decode(record.value), record);
-    else reader.reject('the record has no value', '');
+  read({ record, textOf }: TelemetryRecord, reader: PositionReader): void {
+    const text = record.value && textOf(record.value);
+    if (typeof text === 'string') reader.addText(text, record);
+    else reader.reject(text?.reason ?? 'the record has no value', text ?? '');
   },
 
   trace: ({ partition, record }, context) => kafkaSource(context, 'telemetry', partition, record),
