@@ -15,12 +15,15 @@ import { benchClusterReports, benchReports } from './reports.ts';
 import { benchRoutes } from './routes.ts';
 import type { BenchSetup } from './setup.ts';
 import { benchShapes } from './shapes.ts';
+import { benchGtfsRealtime, benchMqtt } from './sources.ts';
 import { benchSingleRequests, benchThroughput } from './throughput.ts';
 import { benchDrivingReport, reportTripAccuracy } from './trips.ts';
 
 const BENCHMARKS: Record<string, (setup: BenchSetup) => Promise<void>> = {
   throughput: benchThroughput,
   single: benchSingleRequests,
+  mqtt: benchMqtt,
+  'gtfs-realtime': benchGtfsRealtime,
   latency: benchLatency,
   edits: benchEdits,
   replay: benchReplay,

@@ -7,7 +7,8 @@ import type { Api } from '../api/api.ts';
 import { createApi } from '../api/create-api.ts';
 import { createKey } from '../api/keys.ts';
 import type { Stop } from '../ports/log.ts';
-import { SOURCES } from '../positions/sources/all.ts';
+import { keepConnections } from '../positions/connections.ts';
+import { connectionsOf, SOURCES } from '../positions/sources/all.ts';
 import { awaitBarrier, BARRIERS } from '../stream/barriers.ts';
 import type { Context } from '../stream/context.ts';
 import { checkSchemaFiles } from '../stream/encodings/record-text.ts';
@@ -55,6 +56,7 @@ export async function startServer(settings: Settings, topologies: readonly Topol
     // After a crash the views are refilled from the log, and would answer with less than was acknowledged.
     if (!settings.cluster) await awaitBarrier(context, BARRIERS.historyWritten, MAX_REFILL_MS);
 
+    releases.push(await keepConnections(context, connectionsOf(settings)));
     const api = await createApi(context);
     if (settings.roles.includes('api') || settings.roles.includes('geofence'))
       releases.push(startTicker(context, SOURCES));
