@@ -34,7 +34,7 @@ export function askForTick(context: Context, atMs: number): void {
 
 /**
  * Sends the ticks that fire timers. Each waits until all that the sources received before it is in
- * the log, so a backlog delays timers and never sets them off. None is sent while a source is cut off.
+ * the log, so a backlog delays timers and never sets them off. Nor does a source that is cut off.
  */
 export function startTicker(context: Context, sources: readonly Listener[]): Stop {
   const { catalogue, logger } = context;
@@ -62,13 +62,13 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
     if (!catalogue.hasTimers && hasTicked && !isRequested && !hasFailed) return;
     noticeSleep();
     const sinceMs = sources.map((source) => source.listeningSinceMs(context));
+    const latestMs = Math.max(upSinceMs, ...sinceMs.map((timeMs) => timeMs ?? 0));
     const tick = {
       timeMs: Date.now(),
-      upSinceMs: Math.max(upSinceMs, ...sinceMs.map((timeMs) => timeMs ?? 0)),
+      ...(Number.isFinite(latestMs) ? { upSinceMs: latestMs } : { upSinceMs, isCutOff: true }),
       // Only a process that serves the API can speak for every source.
       isFromApi: !sinceMs.includes(undefined),
     };
-    if (tick.upSinceMs === Number.POSITIVE_INFINITY) return;
     try {
       const isBehind = !(await askLog(() => awaitBarrier(context, backlog, 0)));
       if (isBehind && !(await awaitBarrier(context, backlog, MAX_INGEST_WAIT_MS))) return;
