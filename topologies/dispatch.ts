@@ -10,7 +10,7 @@ import { worker } from './worker.ts';
 export const orderIntake: Topology = worker(STAGES.orderIntake, {
   outputs: ['commands', 'rejected'],
   barriers: [],
-  handle: (batch, context) => context.runtime.log.append(readOrderRecords(batch, context)),
+  handle: async (batch, context) => context.runtime.log.append(await readOrderRecords(batch, context)),
 });
 
 /** Matches orders to couriers. Its topic has one partition, so one worker alone decides who holds whom. */
