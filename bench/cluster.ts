@@ -14,9 +14,11 @@ import { type Fix, plainPosition } from './tracks.ts';
 import { polygonWorkload, type Workload } from './workloads.ts';
 
 /** Every worker role but the archive, which is measured separately. */
-const ALERTING_ROLES = 'ingest,geofence,locate,repair,notify,dispatch';
-const ALERTING_STAGES = ['ingest', 'geofence', 'announce', 'notify'];
+export const ALERTING_ROLES = 'ingest,geofence,locate,repair,notify,dispatch';
+export const ALERTING_STAGES = ['ingest', 'geofence', 'announce', 'notify'];
 const BULK_DOCUMENTS = 5000;
+
+type Encode = (position: object) => string | Buffer;
 
 /** From a filled telemetry topic to the alerts topic, and then on into Elasticsearch. */
 export async function benchCluster(setup: BenchSetup): Promise<void> {
@@ -103,15 +105,20 @@ export async function benchClusterSearch(setup: BenchSetup): Promise<void> {
   }
 }
 
-async function fill(
+export async function fill(
   deployment: ClusterDeployment,
   api: Fenceline,
   { fences, fixes }: Workload,
+  encode?: Encode,
 ): Promise<void> {
   await addFences(api, fences);
-  await withProducer(deployment, async (send) => {
-    for (const part of inParts(fixes, 10_000)) await send(part);
-  });
+  await withProducer(
+    deployment,
+    async (send) => {
+      for (const part of inParts(fixes, 10_000)) await send(part);
+    },
+    encode,
+  );
 }
 
 /** Sends all fences in one request, because each edit waits for the workers and there may be none running yet. */
@@ -122,6 +129,7 @@ async function addFences(server: Fenceline, fences: readonly object[]): Promise<
 async function withProducer(
   { kafka, prefix }: ClusterDeployment,
   work: (send: (fixes: Fix[]) => Promise<unknown>) => Promise<void>,
+  encode: Encode = JSON.stringify,
 ): Promise<void> {
   const producer: Producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
   await producer.connect();
@@ -134,7 +142,7 @@ async function withProducer(
       const messages = waiting
         .splice(0)
         .flat()
-        .map((fix) => ({ key: `v${fix.vehicle}`, value: JSON.stringify(plainPosition(fix)) }));
+        .map((fix) => ({ key: `v${fix.vehicle}`, value: encode(plainPosition(fix)) }));
       return messages.length > 0 ? producer.send({ topic: `${prefix}.telemetry`, messages }) : undefined;
     });
     return sending;
@@ -143,7 +151,7 @@ async function withProducer(
 }
 
 /** Starts workers on the filled topics. Times them from when the first is ready until the stages have no lag. */
-async function drain(
+export async function drain(
   api: Fenceline,
   workers: Variables[],
   stages: string[],
@@ -173,7 +181,7 @@ async function awaitStages(api: Fenceline, names: string[]): Promise<void> {
   }
 }
 
-async function readAlerts(deployment: ClusterDeployment): Promise<string[]> {
+export async function readAlerts(deployment: ClusterDeployment): Promise<string[]> {
   const count = (await deployment.recordCounts('alerts')).reduce((sum, records) => sum + records);
   const alerts: string[] = [];
   const stop = await deployment.consumeAlerts((alert) => alerts.push(comparable(alert)));
