@@ -72,7 +72,7 @@ export class FenceColumns {
       .filter(({ column }) => !taken.includes(column));
     if (this.#geometry >= 0 || hasAxes || (hasVehicles && this.#latitude < 0 && this.#longitude < 0)) return;
     const wanted = 'no column holds WKT, nor do two hold a latitude and a longitude';
-    throw new Refusal('invalid', `${wanted}; ${describeColumns(header)}`);
+    throw new Refusal('invalid', `${wanted}; ${describeColumns(header)}. Say which is which with --mapping`);
   }
 
   read(row: string[], options: SettingOptions): JsonObject {

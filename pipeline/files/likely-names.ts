@@ -29,7 +29,7 @@ const LIKENESSES: Likeness[] = [
   {
     name: 'vehicleId',
     words:
-      /(^| )((vehicle|veh|device|tracker|truck|taxi|car|bus|bike|vessel|ship|trailer) ?(id|no|number|name|label|ref|code)|imei|mmsi|vin|icao ?24|plate( (no|number))?|registration( (no|number))?|individual local identifier)$/,
+      /(^| )((vehicle|veh|device|tracker|truck|taxi|car|bus|bike|vessel|ship|trailer|user) ?(id|no|number|name|label|ref|code)|imei|mmsi|vin|icao ?24|plate( (no|number))?|registration( (no|number))?|individual local identifier)$/,
     fits: () => true,
   },
   { name: 'timestamp', words: /time|date|epoch|^(t|dt|utc|when|zeit|fecha)$|(^| )(ts|at)$/, fits: isTime },
@@ -48,6 +48,7 @@ export function withLikelyNames(
   header: string[],
   samples: string[][],
   lacks: (field: number) => boolean,
+  isVehicleMapped: boolean,
 ): string[] {
   // Some programs start each name with a letter for its type, as in `dLatitude`.
   const isTyped = header.some((name) => /^[a-z]Lat(itude)?$/.test(name)) && lacks(FIELD.latitude);
@@ -55,12 +56,15 @@ export function withLikelyNames(
     isTyped && isOurs(name.slice(1)) && /^[a-z][A-Z]/.test(name) ? name.slice(1) : name,
   );
   const rows = samples.slice(0, MAX_SAMPLES);
+  const isIdACount = !isVehicleMapped && countsRows(header, rows);
   for (const { name, words, fits } of LIKENESSES) {
     const fields: number[] = name === 'timestamp' ? [FIELD.timestamp, FIELD.date] : [FIELD[name]];
-    if (!fields.every(lacks) || named.some((other) => fields.includes(spellingOf(other).field))) continue;
+    const isMissing = fields.every(lacks) && !named.some((other) => fields.includes(spellingOf(other).field));
+    if (!isMissing && !(name === 'vehicleId' && isIdACount)) continue;
     const columns = [...named.keys()].filter((column) => {
       if (isOurs(named[column]) || !words.test(wordsOf(named[column]))) return false;
       const cells = rows.map((row) => row[column]).filter(Boolean);
+      if (!isMissing) return new Set(cells).size < cells.length;
       return cells.filter(fits).length * 2 > cells.length;
     });
     if (columns.length !== 1) continue;
@@ -76,6 +80,14 @@ export function holdsTime(cell: string): boolean {
   return typeof time === 'number'
     ? time > Date.UTC(2000, 0) && time < Date.UTC(2040, 0)
     : time.includes(AMBIGUOUS_DATE);
+}
+
+/** Whether the only name for a vehicle is `id`, and that only counts the rows. A column that repeats is then likelier. */
+function countsRows(header: string[], rows: string[][]): boolean {
+  const [id, ...others] = header.filter((name) => spellingOf(name).field === FIELD.vehicleId);
+  if (others.length > 0 || plainName(id ?? '') !== 'id' || rows.length < 3) return false;
+  const numbers = rows.map((row) => toNumber(row[header.indexOf(id)]));
+  return numbers.every((number, index) => number === numbers[0] + index);
 }
 
 /** A date alone is not the time of a position. */

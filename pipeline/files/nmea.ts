@@ -4,7 +4,8 @@ import { DAY_MS } from '../text/day.ts';
 import { Unreadable } from '../text/json-text.ts';
 import type { JsonObject } from '../text/values.ts';
 import { type Batch, FILE_LIMITS } from './batch.ts';
-import { type Chunks, wholeLines } from './text-chunks.ts';
+import { type InputFile, textOf } from './input-file.ts';
+import { wholeLines } from './text-chunks.ts';
 
 const SENTENCE = /(\$[A-Z]{2}(?:RMC|GGA|GLL|GNS|ZDA),[^*$]*)(\*[\dA-F]{2})?/i;
 const RMC_WITH_DATE = /^([^,]*,){9}\d{6}/;
@@ -16,11 +17,13 @@ interface Fix {
   /** Since midnight, UTC. */
   clockMs: number;
   dayMs?: number;
+  /** Whether the receiver has had a fix by now. */
+  hasHadFix?: boolean;
   fields: JsonObject;
 }
 
 /** One position for each moment of an NMEA 0183 log. */
-export async function* readNmea(source: Chunks): AsyncIterable<Batch> {
+export async function* readNmea(file: InputFile): AsyncIterable<Batch> {
   const fixes: Fix[] = [];
   let lastTimeMs: number | undefined;
   let line = 0;
@@ -39,7 +42,7 @@ export async function* readNmea(source: Chunks): AsyncIterable<Batch> {
     return batch;
   };
   const newBatch = (): Batch => ({ records: [], numbers: [], unit: 'line', isTrack: true });
-  for await (const chunk of wholeLines(source)) {
+  for await (const chunk of wholeLines(textOf({ ...file, encoding: 'latin1' }))) {
     const batch = newBatch();
     for (const text of chunk.slice(0, -1).split('\n')) {
       line++;
@@ -80,9 +83,11 @@ function addSentence(fixes: Fix[], sentence: NMEA, line: number): void {
   const clockMs = timeMs % DAY_MS;
   const { valid, ...fields } = fieldsOf(sentence);
   // Until its first fix, a receiver's clock is wrong too.
-  if (fixes.length === 0 && valid === false) return;
-  if (fixes.at(-1)?.clockMs !== clockMs) fixes.push({ line, clockMs, fields: {} });
+  if (valid === false && !fixes.at(-1)?.hasHadFix) return;
+  if (fixes.at(-1)?.clockMs !== clockMs)
+    fixes.push({ line, clockMs, fields: {}, hasHadFix: fixes.at(-1)?.hasHadFix });
   const fix = fixes[fixes.length - 1];
+  fix.hasHadFix ||= valid === true;
   // The library gives today's date to a sentence that has none.
   const hasDate =
     sentence.type === 'RMC' ? valid && RMC_WITH_DATE.test(sentence.raw) : sentence.type === 'ZDA';

@@ -142,8 +142,6 @@ async function geometryColumn(
   const stated = geo.columns?.[name]?.crs ?? (root.element.logical_type as { crs?: string }).crs;
   const code = stated?.id ? `${stated.id.authority}:${stated.id.code}` : stated;
   if (!stated || isProjectionGiven || /^(OGC:CRS84|EPSG:4326)$/.test(code)) return { name };
-  return {
-    name,
-    convert: await geometryConverter(typeof stated === 'string' ? stated : JSON.stringify(stated)),
-  };
+  // A name alone will do for the systems that the library knows, such as the zones of UTM.
+  return { name, convert: await geometryConverter(stated.type ? JSON.stringify(stated) : String(code)) };
 }

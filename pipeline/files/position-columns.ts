@@ -35,7 +35,12 @@ export class PositionColumns {
     // A vehicle that the user names is for the whole file, unless a column is plainly the vehicle.
     const isGiven = (field: number): boolean =>
       field === FIELD.vehicleId && options.defaultVehicleId !== undefined;
-    const named = withLikelyNames(header, samples, (field) => !asNamed.has(field) && !isGiven(field));
+    const named = withLikelyNames(
+      header,
+      samples,
+      (field) => !asNamed.has(field) && !isGiven(field),
+      Boolean(mapping?.vehicleId),
+    );
     const readings = named.flatMap((name, column) =>
       name === header[column] ? [] : `${show(header[column])} as ${name}`,
     );

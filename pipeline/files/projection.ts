@@ -8,7 +8,7 @@ const WGS84_RADIUS_METERS = 6_378_137;
 /** Converts from a system to longitude and latitude. It throws if the definition is not known. */
 export async function projectionOf(definition: string): Promise<Convert> {
   const { default: proj4 } = await import('proj4');
-  const converter = proj4(definition.trim().replace(/^epsg:/, 'EPSG:'), 'WGS84');
+  const converter = proj4(withOrigin(definition.trim().replace(/^epsg:/, 'EPSG:')), 'WGS84');
   return (place) => converter.forward(place);
 }
 
@@ -33,4 +33,13 @@ export async function geometryConverter(definition: string): Promise<(geometry: 
     if (geometry?.type === 'GeometryCollection') geometry.geometries.forEach(convertGeometry);
     else if (geometry) geometry.coordinates = converted(geometry.coordinates) as never;
   };
+}
+
+/** Where a conic projection states no latitude of origin, GDAL takes the equator, and our library a standard parallel. */
+function withOrigin(definition: string): string {
+  if (/latitude_of_(origin|center)/i.test(definition)) return definition;
+  return definition.replace(
+    /PROJECTION\["(Lambert_Conformal_Conic|Albers)\w*"\]/i,
+    '$&,PARAMETER["latitude_of_origin",0]',
+  );
 }

@@ -34,6 +34,13 @@ const BINARY_FORMATS: FileFormat<InputFile>[] = [
     read: lazy(async () => (await import('./shapefile.ts')).readShapefile),
   },
   { name: 'Parquet', start: /^PAR1/, read: lazy(async () => (await import('./parquet.ts')).readParquet) },
+  {
+    name: 'NMEA',
+    onlyHolds: 'positions',
+    // A logger may put its own time or tag before each sentence, and a receiver its binary messages between them.
+    start: /^(?!\s*[<{])((?=.*?\0).*?|(.*?[\r\n])??([^,;|"$\r\n]{0,40}|NMEA,))\$[A-Z]{2}(RMC|GGA|GLL|GNS),/s,
+    read: lazy(async () => (await import('./nmea.ts')).readNmea),
+  },
 ];
 
 const KML_START = /^(?=<).*?<(\w+:)?(kml|Placemark)[\s>]/s;
@@ -49,13 +56,6 @@ const TEXT_FORMATS: FileFormat<Chunks>[] = [
     start: KML_START,
     read: lazy(async () => (await import('./kml.ts')).readKml),
   },
-  {
-    name: 'NMEA',
-    onlyHolds: 'positions',
-    // A logger may put its own time or tag before each sentence.
-    start: /^([^,;|"$\n]{0,40}|NMEA,)\$[A-Z]{2}(RMC|GGA|GLL|GNS),/m,
-    read: lazy(async () => (await import('./nmea.ts')).readNmea),
-  },
   { name: "OwnTracks' .rec", onlyHolds: 'positions', start: RECORDER_PREFIX, read: readJson },
   { name: 'CSV, TSV', start: /^(?!<)/, read: readTable },
 ];
@@ -65,11 +65,9 @@ export async function* readBatches(given: InputFile, options: ReadOptions): Asyn
   let { head, file } = await peekBytes(given);
   if (head.startsWith('\x1f\x8b'))
     ({ head, file } = await peekBytes({ ...file, bytes: gunzipped(file.bytes), path: undefined }));
+  refuseOtherFormat(head);
   const format = formatOf(BINARY_FORMATS, head, options.content);
-  if (!format) {
-    refuseOtherFormat(head);
-    return yield* readText(textOf(file), { ...options, layer: file.layer });
-  }
+  if (!format) return yield* readText(textOf(file), { ...options, layer: file.layer });
   try {
     yield* format.read(file, options);
   } catch (error) {

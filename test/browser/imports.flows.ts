@@ -51,6 +51,27 @@ export function importFlows(server, openMap) {
     ]);
   });
 
+  it("takes a Shapefile's parts as one file, and draws a corridor in several parts", async () => {
+    const { client, page, confirm } = await openAs('surveyor');
+    const parts = ['yards.dbf', 'yards.shp', 'yards.prj', 'yards.cpg'].map((name) => [
+      name,
+      readFileSync(new URL(`../fixtures/files/${name}`, import.meta.url)),
+    ]);
+    const route = 'Route;MULTILINESTRING ((9 47.1, 9.01 47.1), (9.02 47.1, 9.03 47.1))';
+    await drop(page, { ...Object.fromEntries(parts), 'route.csv': route });
+    await confirm();
+    await see(page, 'yards.shp: Imported 1 fence.');
+    await see(page, 'Say which is which with “Mapping (JSON)”');
+    await page.getByLabel('Mapping (JSON)').fill('{"name": 1, "geometry": 2, "radius": {"value": 40}}');
+    await press(page, 'Check again');
+    await confirm();
+    await see(page, 'route.csv: Imported 1 fence.');
+    await press(page, 'Back');
+    await row(page, 'Route').click();
+    await see(page, 'Corridor, 40 m each side');
+    expect((await client.all('/v1/fences')).map(({ name }) => name).sort()).toEqual(['Café Süd', 'Route']);
+  });
+
   it('shows what a file adds, changes and replaces before it does, and keeps what it does not state', async () => {
     const { client, page, confirm } = await openAs('planner');
     const settings = { rule: 'keep-out', notify: [{ email: 'ops@example.com' }] };
