@@ -12,7 +12,8 @@ import { type BenchSetup, perSecond, report, timeMs, whole } from './setup.ts';
 const POSITIONS = 300_000;
 const HEADER = ['vehicle', 'timestamp', 'latitude', 'longitude'];
 /** The command prints its peak memory as it ends. */
-const PEAK_PROBE = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+const PEAK_PROBE =
+  'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
 type Row = [vehicle: string, time: Date, latitude: number, longitude: number];
 
@@ -21,14 +22,20 @@ const WRITERS: Record<string, (rows: Row[]) => string | Uint8Array | Promise<Uin
   'zipped CSV': (rows) => zipSync({ 'day.csv': Buffer.from(csv(rows)) }, { level: 1 }),
   Parquet(rows) {
     const types = ['STRING', 'TIMESTAMP', 'DOUBLE', 'DOUBLE'] as const;
-    const columnData = HEADER.map((name, column) => ({ name, type: types[column], data: rows.map((row) => row[column]) }));
+    const columnData = HEADER.map((name, column) => ({
+      name,
+      type: types[column],
+      data: rows.map((row) => row[column]),
+    }));
     return new Uint8Array(parquetWriteBuffer({ columnData }));
   },
   XLSX: (rows) => writeXlsx({ sheets: [{ name: 'Day', rows: [HEADER, ...rows] }] }),
   NMEA: (rows) => rows.map(sentence).join(''),
   'KML track'(rows) {
     const times = rows.map(([, time]) => `<when>${time.toISOString()}</when>\n`);
-    const places = rows.map(([, , latitude, longitude]) => `<gx:coord>${longitude} ${latitude} 0</gx:coord>\n`);
+    const places = rows.map(
+      ([, , latitude, longitude]) => `<gx:coord>${longitude} ${latitude} 0</gx:coord>\n`,
+    );
     return `<kml><Placemark><gx:Track>${times.join('')}${places.join('')}</gx:Track></Placemark></kml>`;
   },
   "Google's location history"(rows) {
@@ -44,7 +51,9 @@ const WRITERS: Record<string, (rows: Row[]) => string | Uint8Array | Promise<Uin
 /** The whole of `send --dry-run`, which reads, checks and sorts a file, on one track in each format. */
 export async function benchFiles({ scale }: BenchSetup): Promise<void> {
   const rows = Array.from({ length: Math.ceil(POSITIONS * scale) }, (_, second): Row => {
-    const [north, east] = [Math.sin(second / 500), Math.cos(second / 700)].map((share) => Math.round(share * 5e4));
+    const [north, east] = [Math.sin(second / 500), Math.cos(second / 700)].map((share) =>
+      Math.round(share * 5e4),
+    );
     return ['van', new Date(Date.UTC(2026, 0) + second * 1000), (47.1e6 + north) / 1e6, (9.2e6 + east) / 1e6];
   });
   const folder = mkdtempSync(join(tmpdir(), 'fenceline-bench-'));
@@ -70,7 +79,9 @@ export async function benchFiles({ scale }: BenchSetup): Promise<void> {
 }
 
 function csv(rows: Row[]): string {
-  return [HEADER, ...rows.map(([vehicle, time, ...place]) => [vehicle, time.toISOString(), ...place])].join('\n');
+  return [HEADER, ...rows.map(([vehicle, time, ...place]) => [vehicle, time.toISOString(), ...place])].join(
+    '\n',
+  );
 }
 
 function sentence([, time, latitude, longitude]: Row): string {

@@ -53,7 +53,7 @@ it('a Shapefile, an upload with a mapping and Parquet meet in a server', async (
       'Imported 1 fence',
     );
     const mapping = encodeURIComponent('{"name": 1, "geometry": 2}');
-    const route = 'Route;MULTILINESTRING ((9.1 47.1, 9.15 47.1), (9.19 47.1, 9.3 47.1))';
+    const route = 'Route,"MULTILINESTRING ((9.1 47.1, 9.15 47.1), (9.19 47.1, 9.3 47.1))"';
     await server.request('POST', `/v1/fence-files?radiusMeters=50&mapping=${mapping}`, route);
     expect((await server.all('/v1/fences')).map(({ name }) => name).sort()).toEqual(['Café Süd', 'Route']);
     expect((await runCommand(['send', fixture('vans.parquet')], server.environment)).stderr).toContain(

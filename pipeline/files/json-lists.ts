@@ -1,5 +1,6 @@
 import { Refusal } from '../../schemas/refusal.ts';
 import { vehicleOfTopic } from '../positions/devices.ts';
+import { isFeed, positionsOfFeed } from '../positions/gtfs-feed.ts';
 import { itemsAt } from '../positions/mapping.ts';
 import { FIELD, spellingOf } from '../text/field-names.ts';
 import { Unreadable } from '../text/json-text.ts';
@@ -23,6 +24,7 @@ export function recordsOf(document: unknown, list: string | undefined): unknown[
   if (Array.isArray(document))
     return typeof document[0] === 'object' || document.length === 0 ? document : [document];
   if (!isObject(document)) return [document];
+  if (isFeed(document)) return positionsOfFeed(document);
   const known = LISTS.find((name) => Array.isArray(document[name]));
   if (known === undefined) return [document];
   return known === TIMELINE[0]

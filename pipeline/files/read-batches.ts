@@ -35,6 +35,13 @@ const BINARY_FORMATS: FileFormat<InputFile>[] = [
   },
   { name: 'Parquet', start: /^PAR1/, read: lazy(async () => (await import('./parquet.ts')).readParquet) },
   {
+    name: 'GTFS-realtime',
+    onlyHolds: 'positions',
+    // Field 1 is the header, and its own field 1 a version such as "2.0".
+    start: new RegExp(`^\\n.{1,2}\\n[${'\x01-\x08'}][12]`, 's'),
+    read: lazy(async () => (await import('./gtfs-realtime.ts')).readGtfsRealtime),
+  },
+  {
     name: 'NMEA',
     onlyHolds: 'positions',
     // A logger may put its own time or tag before each sentence, and a receiver its binary messages between them.

@@ -28,7 +28,14 @@ export function holdsVehicles({ header, records }: RecordsFile): boolean {
   const names = header ?? Object.keys(isObject(records[0]) ? records[0] : {});
   const isOfAPlace = (name: string): boolean =>
     OF_A_FENCE.test(plainName(name)) || spellingOf(name).field === FIELD.latitude;
+  if (traccarIdField(names) && !names.some((name) => spellingOf(name).field === FIELD.latitude)) return true;
   return names.some((name) => tetherField(name) === 'vehicleId') && !names.some(isOfAPlace);
+}
+
+/** A device of Traccar's has an `id` too, but its positions name it by `uniqueId`. */
+function traccarIdField(names: string[]): string | undefined {
+  const plain = names.map(plainName);
+  return plain.includes('groupid') ? names[plain.indexOf('uniqueid')] : undefined;
 }
 
 export function readVehicleFile(file: RecordsFile, skipsInvalid = false): VehicleFile {
@@ -72,7 +79,10 @@ function readVehicle(
   unread: Set<string>,
 ): Partial<Registration> {
   const isName = ([name]: [string, unknown]): boolean => NAMES.includes(plainName(name));
-  const ids = fields.filter(([name]) => spellingOf(name).field === FIELD.vehicleId);
+  const traccarId = traccarIdField(fields.map(([name]) => name));
+  const ids = fields.filter(([name]) =>
+    traccarId ? name === traccarId : spellingOf(name).field === FIELD.vehicleId,
+  );
   // Beside an `id`, a `Vehicle name` is the name.
   ids.sort((a, b) => Number(isName(a)) - Number(isName(b)) || spellingOf(a[0]).rank - spellingOf(b[0]).rank);
   const id = readId(ids[0]?.[1], 'vehicleId');

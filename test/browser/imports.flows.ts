@@ -57,7 +57,7 @@ export function importFlows(server, openMap) {
       name,
       readFileSync(new URL(`../fixtures/files/${name}`, import.meta.url)),
     ]);
-    const route = 'Route;MULTILINESTRING ((9 47.1, 9.01 47.1), (9.02 47.1, 9.03 47.1))';
+    const route = 'Route,"MULTILINESTRING ((9 47.1, 9.01 47.1), (9.02 47.1, 9.03 47.1))"';
     await drop(page, { ...Object.fromEntries(parts), 'route.csv': route });
     await confirm();
     await see(page, 'yards.shp: Imported 1 fence.');
