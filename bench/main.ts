@@ -5,6 +5,7 @@ import { benchAround } from './around.ts';
 import { benchCluster, benchClusterLatency, benchClusterSearch, benchScaleOut } from './cluster.ts';
 import { benchDispatch } from './dispatch.ts';
 import { benchEdits } from './edits.ts';
+import { benchFormats } from './formats.ts';
 import { benchHistory } from './history.ts';
 import { benchClusterIsolation, benchIsolation } from './isolation.ts';
 import { benchLatency } from './latency.ts';
@@ -43,6 +44,7 @@ const BENCHMARKS: Record<string, (setup: BenchSetup) => Promise<void>> = {
   cluster: benchCluster,
   'cluster-latency': benchClusterLatency,
   'cluster-search': benchClusterSearch,
+  'cluster-formats': benchFormats,
   'cluster-reports': benchClusterReports,
   'cluster-isolation': benchClusterIsolation,
   'scale-out': benchScaleOut,
