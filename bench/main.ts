@@ -5,6 +5,7 @@ import { benchAround } from './around.ts';
 import { benchCluster, benchClusterLatency, benchClusterSearch, benchScaleOut } from './cluster.ts';
 import { benchDispatch } from './dispatch.ts';
 import { benchEdits } from './edits.ts';
+import { benchFiles } from './files.ts';
 import { benchFormats } from './formats.ts';
 import { benchHistory } from './history.ts';
 import { benchClusterIsolation, benchIsolation } from './isolation.ts';
@@ -28,6 +29,7 @@ const BENCHMARKS: Record<string, (setup: BenchSetup) => Promise<void>> = {
   latency: benchLatency,
   edits: benchEdits,
   replay: benchReplay,
+  files: benchFiles,
   memory: benchMemory,
   million: benchMillionTethers,
   nearest: benchNearest,

@@ -25,6 +25,9 @@ import type { Context } from '../stream/context.ts';
 import { show } from '../text/values.ts';
 import { addPresentGaps } from './open-visits.ts';
 
+/** Each read searches afresh, so fewer and larger ones are quicker. */
+const ROWS_PER_READ = 10_000;
+
 /** A search of one record. The store may return too much, and `accepts` makes the exact test. */
 export interface HistorySearch<Item> {
   query: Omit<Query, 'limit'>;
@@ -157,7 +160,7 @@ export async function readPage<Item>(
 
 /** Every match, in order, holding one page at a time. */
 export async function* allMatches<Item>(search: HistorySearch<Item>): AsyncGenerator<Item> {
-  const limit = LIMITS.pageSize;
+  const limit = ROWS_PER_READ;
   const pages = new ReadAhead((after?: SortKey) => search.read({ ...search.query, after, limit }));
   for (let after: SortKey | undefined; ; ) {
     const { matches } = await pages.take(after);
