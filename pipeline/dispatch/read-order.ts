@@ -51,7 +51,9 @@ export function isAnswer(value: unknown): boolean {
 
 export function readAnswer(value: unknown): OrderAnswer {
   const fields = fieldsOf(value);
-  const action = ORDER_ACTIONS.find((known) => known === fields.action);
+  // The symbols of an enum in Avro or Protobuf are spelled ACCEPT, or ACTION_ACCEPT.
+  const given = typeof fields.action === 'string' && fields.action.toLowerCase().replace(/^\w*action_/, '');
+  const action = ORDER_ACTIONS.find((known) => known === given);
   if (!action) {
     const message = `action must be one of ${ORDER_ACTIONS.join(', ')}, but is ${show(fields.action)}`;
     throw new Refusal('invalid', message, 'action');
