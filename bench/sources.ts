@@ -12,7 +12,7 @@ import { freePort, ServerProcess } from './server-process.ts';
 import { type BenchSetup, perSecond, report, timeMs, whole } from './setup.ts';
 import { inParts } from './sockets.ts';
 import { type Fix, plainPosition } from './tracks.ts';
-import { circleWorkload, VEHICLE_COUNT } from './workloads.ts';
+import { polygonWorkload, VEHICLE_COUNT } from './workloads.ts';
 
 const POSITION_COUNT = 150_000;
 const PUBLISHED_AT_ONCE = 1000;
@@ -70,7 +70,7 @@ export async function benchGtfsRealtime(setup: BenchSetup): Promise<void> {
 }
 
 function workloadOf(setup: BenchSetup): { fences: object[]; fixes: Fix[] } {
-  const { fences, fixes } = circleWorkload(setup);
+  const { fences, fixes } = polygonWorkload(setup);
   return { fences, fixes: fixes.slice(0, POSITION_COUNT * setup.scale) };
 }
 
