@@ -14,6 +14,8 @@ const KNOWN_FILES: Record<string, string> = {
     'package google.type; message Date { int32 year = 1; int32 month = 2; int32 day = 3; }',
   'confluent/type/decimal.proto':
     'package confluent.type; message Decimal { bytes value = 1; int32 scale = 3; }',
+  // Where that file used to be.
+  'confluent/types/decimal.proto': 'import public "confluent/type/decimal.proto";',
 };
 
 /** For records in Confluent's framing, which start with the path to their message in the schema. */

@@ -134,6 +134,25 @@ describe('other schemas', () => {
     ],
     ['an unknown logical type', { type: 'long', logicalType: 'odd' }, [14], 7],
     ['a list in blocks of stated size', { type: 'array', items: 'int' }, [3, 4, 2, 4, 2, 6, 0], [1, 2, 3]],
+    [
+      'a list in a union',
+      ['null', { type: 'array', items: 'long' }, { type: 'map', values: 'R' }],
+      [2, 2, 6, 0],
+      [3],
+    ],
+    [
+      'a decimal type that is used again by name',
+      {
+        type: 'record',
+        name: 'Place',
+        fields: [
+          { name: 'lat', type: { type: 'fixed', name: 'D', size: 2, logicalType: 'decimal', scale: 2 } },
+          { name: 'lon', type: ['null', 'D'] },
+        ],
+      },
+      [0, 5, 2, 255, 251],
+      { lat: 0.05, lon: -0.05 },
+    ],
     ['a record within itself', ['null', 'R'], [2, 0], { a: null }],
   ])('reads %s in Avro', async (_, type, bytes, a) => {
     expect(await read(framed(register(recordOf(type)), bytes))).toEqual({ a });
