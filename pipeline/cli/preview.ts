@@ -4,13 +4,15 @@ import { Refusal } from '../../schemas/refusal.ts';
 import type { OptionValues } from '../app/given-options.ts';
 import { loadMapping } from '../app/load-mapping.ts';
 import { KAFKA_OPTIONS } from '../app/options.ts';
+import { orderInputs } from '../dispatch/order-intake.ts';
 import { isAnswer, readAnswer, readOrder } from '../dispatch/read-order.ts';
 import type { LogRecord } from '../ports/log.ts';
 import { applyMapping } from '../positions/mapping.ts';
 import { plainMessage } from '../positions/plain-message.ts';
 import { PositionReader } from '../positions/position-reader.ts';
 import { PositionRow } from '../stream/blocks/position-block.ts';
-import { inputText, parseJson, Unreadable } from '../text/json-text.ts';
+import { textReader } from '../stream/encodings/record-text.ts';
+import { inputText, Unreadable } from '../text/json-text.ts';
 import { DRY_RUN_RECORDS } from './dry-run.ts';
 import { mappingOption, timeZoneOption } from './file-options.ts';
 import { counted, note } from './read-files.ts';
@@ -41,14 +43,17 @@ async function runPreview(topic: string, options: PreviewOptions): Promise<void>
   const mapping = options.mapping === undefined ? undefined : loadMapping(options.mapping);
   const { readClusterSettings } = await import('../app/read-settings.ts');
   const { sampleTopic } = await import('../app/sample-topic.ts');
-  const records = await sampleTopic(
-    readClusterSettings({ ...options } as OptionValues),
-    topic,
-    DRY_RUN_RECORDS,
+  const settings = readClusterSettings({ ...options } as OptionValues);
+  const records = await sampleTopic(settings, topic, DRY_RUN_RECORDS);
+  const textOf = await textReader(settings, options.orders ? 'orders' : 'telemetry', records).catch(
+    (error) => {
+      throw new Refusal('unavailable', error.message);
+    },
   );
   const lines = records.flatMap((record) => {
-    const { partition, offset, key } = record;
-    const readings = (options.orders ? readOrders : readPositions)(record, options.timeZone, mapping);
+    const { partition, offset, key, value } = record;
+    const text = value ? textOf(value) : '';
+    const readings = (options.orders ? readOrders : readPositions)(text, record, options.timeZone, mapping);
     return readings.slice(0, DRY_RUN_RECORDS).map((reading) => ({ partition, offset, key, ...reading }));
   });
   await writeOutput([jsonLines(lines)]);
@@ -56,9 +61,15 @@ async function runPreview(topic: string, options: PreviewOptions): Promise<void>
   note(`Looked at ${counted(records.length, 'record')} of ${topic}: ${rejectedCount} rejected.`);
 }
 
-function readPositions(record: LogRecord, timeZone: string, mapping?: Mapping): Reading[] {
+function readPositions(
+  text: string | Unreadable,
+  record: LogRecord,
+  timeZone: string,
+  mapping?: Mapping,
+): Reading[] {
   const reader = new PositionReader({ receivedAtMs: Date.now(), timeZone, mapping });
-  reader.addText(textOf(record), record);
+  if (typeof text === 'string') reader.addText(text, record);
+  else reader.add(text);
   const block = reader.finish();
   return [
     ...reader.rejected.map(({ reason, input }) => ({ rejected: reason, input })),
@@ -66,8 +77,13 @@ function readPositions(record: LogRecord, timeZone: string, mapping?: Mapping): 
   ];
 }
 
-function readOrders(record: LogRecord, timeZone: string, mapping?: Mapping): Reading[] {
-  return [parseJson(textOf(record).trim())].flat().map((input) => {
+function readOrders(
+  text: string | Unreadable,
+  record: LogRecord,
+  timeZone: string,
+  mapping?: Mapping,
+): Reading[] {
+  return orderInputs(text).map((input) => {
     const value =
       mapping && !(input instanceof Unreadable) ? applyMapping(mapping, input, record.key) : input;
     try {
@@ -77,8 +93,4 @@ function readOrders(record: LogRecord, timeZone: string, mapping?: Mapping): Rea
       throw error;
     }
   });
-}
-
-function textOf({ value }: LogRecord): string {
-  return new TextDecoder().decode(value ?? undefined);
 }
