@@ -33,6 +33,21 @@ export function messageFlows(openMap) {
     ]);
   });
 
+  it('shows an MQTT destination, and keeps it through an edit', async () => {
+    const { client } = await ownerWithVan(server, 'publishing');
+    const notify = [{ mqtt: 'depot/gate', types: ['enter'] }];
+    await client.put('/v1/fences/gate', { name: 'Gate', ...circleAt(HOME, 50), notify });
+    const page = await openMap(client);
+    await press(page, 'Fences');
+    await row(page, 'Gate').click();
+    await see(page, 'MQTT: depot/gate');
+    await press(page, 'Edit');
+    await page.getByLabel('MQTT topic').fill('depot/door');
+    await press(page, 'Save fence');
+    await see(page, 'MQTT: depot/door');
+    expect((await client.get('/v1/fences/gate')).notify).toEqual([{ mqtt: 'depot/door', types: ['enter'] }]);
+  });
+
   it('cancels a message that is still being sent', async () => {
     receiver.answer = () => ({ status: 503 });
     const { client, vehicleId } = await ownerWithVan(server, 'cancelling');

@@ -67,7 +67,9 @@ export function factsOf(fence: Fence): Record<string, string | false | undefined
     'Applies to': fence.vehicles || fence.tags ? selectionText(fence) : 'All vehicles',
     'Moves with': around && selectionText(around),
     'Only while': where && Object.entries(where).map(conditionText).join('\n'),
-    Notifies: notify.map(({ sms, email, webhook }) => sms ?? email ?? webhook).join('\n') || 'Nobody',
+    Notifies:
+      notify.map(({ sms, email, webhook, mqtt }) => sms ?? email ?? webhook ?? `MQTT: ${mqtt}`).join('\n') ||
+      'Nobody',
     'Confirm after': fence.confirmSeconds !== undefined && duration(fence.confirmSeconds),
     Margin: distance(fence.marginMeters),
     'Longest stay': fence.dwellSeconds !== undefined && duration(fence.dwellSeconds),
