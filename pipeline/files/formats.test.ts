@@ -488,6 +488,11 @@ describe('fences', () => {
     expect(await fences(content, { mapping })).toMatchObject([CIRCLE]),
   );
 
+  it('lose no first row of WKT to a header that is not there', async () => {
+    const rows = [1, 2].map((north) => `Yard,"POLYGON ((0 0, 1 0, 1 ${north}))"`);
+    expect(await fences(rows.join('\n'))).toHaveLength(2);
+  });
+
   const parts = JSON.parse('[[[9.2,47.1],[9.3,47.1]],[[9.5,47.1],[9.6,47.1]]]');
   const lines = parts.map((line) => `<LineString><coordinates>${line.join(' ')}</coordinates></LineString>`);
   it.each([

@@ -4,6 +4,7 @@ import { placesOf } from '../positions/mapping.ts';
 import { plainName } from '../text/field-names.ts';
 import { Unreadable } from '../text/json-text.ts';
 import { type Batch, FILE_LIMITS, type ReadOptions } from './batch.ts';
+import { GEOMETRY_TEXT } from './geometry-text.ts';
 import { type Chunks, checkRecordLength, peek, peekParts, wholeLines } from './text-chunks.ts';
 
 interface Layout {
@@ -116,8 +117,9 @@ function findLayout(readings: { delimiter?: string; rows: string[][] }[], option
       }
     }
   }
-  // A file may have no header if its columns go by number.
-  const isHeaderless = places.length > 0 && mapped.size === 0 && bestKnown < 2;
+  // A file may have no header if its columns go by number, or if its shapes are known by their look.
+  const goesByNumber = places.length > 0 && mapped.size === 0 && bestKnown < 2;
+  const isHeaderless = goesByNumber || best.header.some((cell) => GEOMETRY_TEXT.test(cell));
   return isHeaderless ? { ...best, header: best.header.map(() => ''), headerRow: 0 } : best;
 }
 

@@ -61,7 +61,7 @@ export function importFlows(server, openMap) {
     await drop(page, { ...Object.fromEntries(parts), 'route.csv': route });
     await confirm();
     await see(page, 'yards.shp: Imported 1 fence.');
-    await see(page, 'Say which is which with “Mapping (JSON)”');
+    await see(page, 'a line needs a radius');
     await page.getByLabel('Mapping (JSON)').fill('{"name": 1, "geometry": 2, "radius": {"value": 40}}');
     await press(page, 'Check again');
     await confirm();
