@@ -4,6 +4,7 @@ import type { JsonObject } from '../text/values.ts';
 import { BATCH_RECORDS, type Batch, type ReadOptions } from './batch.ts';
 import { type InputFile, NOT_UTF_8, wholeBytes } from './input-file.ts';
 import { geometryConverter } from './projection.ts';
+import { checkRings } from './shapefile-rings.ts';
 
 /** The values of a `.dbf` header's language byte that mean Windows-1252. */
 const WESTERN_LANGUAGES = [0x03, 0x57];
@@ -19,6 +20,7 @@ export async function* readShapefile(file: InputFile, { warn }: ReadOptions): As
   if (!dbf) warn('the Shapefile came with no .dbf file, so its shapes have no names or fields.');
   const rows = dbf && readRows(dbf, await encodingOf(dbf, file));
   const geometries = parseShp(shp);
+  checkRings(shp, geometries);
   if (rows && rows.length !== geometries.length) {
     const counts = `${geometries.length} shapes, but its .dbf has ${rows.length} rows`;
     throw new Refusal('invalid', `it has ${counts}: give the .shp file with the .dbf that was saved with it`);
