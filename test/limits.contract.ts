@@ -62,6 +62,27 @@ const PAST_LIMITS = {
     ['fences', (limit) => position({ distance: limit + 1 }), /distance.*20000000/],
     ['orders', (limit) => order({ maxDistanceMeters: limit + 1 }), /maxDistanceMeters.*20000000/],
   ],
+  aroundRadiusMeters: [
+    [
+      'fences',
+      (limit) => ({ id: 'f', around: { tags: ['bus'] }, radiusMeters: limit + 1 }),
+      /radiusMeters.*100/,
+    ],
+  ],
+  aroundFencesPerOwner: [
+    [
+      'fences',
+      (limit) => ids(limit + 1).map((id) => ({ id, around: { tags: [id] }, radiusMeters: 100 })),
+      /1,?000/,
+    ],
+  ],
+  conditionsPerFilter: [
+    [
+      'fences',
+      (limit) => circle({ where: Object.fromEntries(ids(limit + 1).map((id) => [id, 1])) }),
+      /where.*20/,
+    ],
+  ],
   destinationsPerFence: [
     [
       'fences',
@@ -119,7 +140,9 @@ export function limitsContract(deploy: Deploy) {
 
   test('every limit has a test', () => {
     const apart = ['pageSize', 'rejectedInputBytes', 'unpackedKafkaBatchBytes'];
-    expect([...Object.keys(PAST_LIMITS), ...apart].sort()).toEqual(Object.keys(LIMITS).sort());
+    // These need a fleet, so stay-budget.test.ts and fence-management.contract.ts have them.
+    const ofPairs = ['pairsPerVehicle', 'freePairsPerVehicle', 'extraPairsPerOwner'];
+    expect([...Object.keys(PAST_LIMITS), ...apart, ...ofPairs].sort()).toEqual(Object.keys(LIMITS).sort());
   });
 
   test.each(['positions', 'alerts', 'visits', 'fences', 'vehicles', 'orders', 'rejected'])(

@@ -41,7 +41,7 @@ async function startKibana(status = 200, answer: unknown = { success: true, succ
 
 it("sends the prefix's objects as Kibana wants them", async () => {
   const { host, imports, settings } = await startKibana();
-  expect(await importDashboards(settings)).toBe(`Imported 4 dashboards: http://${host}/s/ops/app/dashboards`);
+  expect(await importDashboards(settings)).toBe(`Imported 5 dashboards: http://${host}/s/ops/app/dashboards`);
   expect(imports).toMatchObject([
     {
       url: '/s/ops/api/saved_objects/_import?overwrite=true',

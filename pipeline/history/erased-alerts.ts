@@ -1,7 +1,8 @@
 import { readFenceLabel } from '../../schemas/records/fence-label.ts';
 import type { LogRecord } from '../ports/log.ts';
 import { AlertBlockWriter, AlertRow, packAlerts } from '../stream/blocks/alert-block.ts';
-import { decodePacked } from '../stream/messages.ts';
+import { kindOf } from '../stream/blocks/packing.ts';
+import { decodePacked, type PackedMessage } from '../stream/messages.ts';
 import { type Erasure, erases } from '../stream/signals.ts';
 
 /** Stands in for an erased alert. An event id counts the rows of a block, so the others must keep their places. */
@@ -17,7 +18,7 @@ export class ErasedAlerts {
   }
 
   note(records: readonly LogRecord[]): void {
-    for (const message of records.map(decodePacked)) {
+    for (const message of records.map(decode)) {
       if (message?.kind !== 'erasure') continue;
       const erasure = { ...message.content, offset: message.offset };
       this.#erasures.set(erasure.vehicleId, [...(this.#erasures.get(erasure.vehicleId) ?? []), erasure]);
@@ -38,7 +39,7 @@ export class ErasedAlerts {
   /** The record's value with no trace of an erased vehicle. An erasure names its vehicle, so it is emptied too. */
   blank(record: LogRecord): Uint8Array | null {
     const { offset, value } = record;
-    const message = decodePacked(record);
+    const message = decode(record);
     if (message?.kind === 'erasure') return null;
     if (message?.kind !== 'alerts') return value;
     const block = message.unpack();
@@ -53,4 +54,9 @@ export class ErasedAlerts {
     }
     return packAlerts(writer.finish());
   }
+}
+
+/** The log's cleaner also passes the records of `assignments`, which are JSON. */
+function decode(record: LogRecord): PackedMessage | undefined {
+  return record.value && kindOf(record.value) ? decodePacked(record) : undefined;
 }

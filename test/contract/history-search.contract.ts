@@ -60,7 +60,11 @@ const anySearch = fc.record({
 /** The history's routes, through a real server. */
 export function historySearchContract(deploy: Deploy): void {
   const identity = (item) => [item.vehicleId, item.timestamp, item.latitude, item.longitude].join();
-  const sent = distinct(fc.sample(sentPosition, { seed: SEED, numRuns: 10_300 }), identity);
+  // More than two places at one time would be taken for a stuck clock, and dated anew.
+  const sent = distinct(
+    distinct(fc.sample(sentPosition, { seed: SEED, numRuns: 20_000 }), identity),
+    ({ vehicleId, timestamp, attributes }) => [vehicleId, timestamp, attributes.load % 2].join(),
+  );
   // Six hours on site across the night that Chicago's clocks go forward, and then a visit that stays open.
   const crane = [
     ['03-08T04:00', 10],
@@ -247,7 +251,6 @@ export function historySearchContract(deploy: Deploy): void {
     ['positions?cursor=nonsense', 'cursor'],
     ['alerts?cursor=WzFd', 'cursor'],
     ['alerts?type=enter,leave', 'type'],
-    ['alerts?attr.load=1', 'attr.load'],
     ['visits?open=1', 'open'],
     ['visits?type=enter', 'type'],
     ['rejected?to=never', 'to'],

@@ -44,6 +44,13 @@ export function ownersContract(deploy: Deploy) {
       alerts: (await acme.all('/v1/alerts'))[0].id,
       deliveries: (await eventually(async () => (await acme.all('/v1/deliveries'))[0])).id,
       keys: (await acme.post('/v1/keys', { role: 'viewer', name: MARK })).id,
+      'report-schedules': (
+        await acme.put(`/v1/report-schedules/${MARK}-report`, {
+          report: 'driving',
+          every: 'day',
+          email: ['a@example.com'],
+        })
+      ).id,
     });
   });
   afterAll(() => server?.remove());
@@ -95,14 +102,18 @@ export function ownersContract(deploy: Deploy) {
 
   test("no route shows or changes another owner's things", async () => {
     const snapshot = () =>
-      Promise.all(['fences', 'vehicles', 'orders', 'keys'].map((list) => clients.acme.all(`/v1/${list}`)));
+      Promise.all(
+        ['fences', 'vehicles', 'orders', 'keys', 'report-schedules'].map((list) =>
+          clients.acme.all(`/v1/${list}`),
+        ),
+      );
     const before = await snapshot();
     for (const { method, template, path, namesOne, isStream, onlyReads, body } of await routes()) {
       if (isStream) continue;
       for (const client of onlyReads ? [clients.rival, clients.viewer] : [clients.rival]) {
         const answer = await client.request(method, path, body);
-        // Fence ids are each owner's own, so this PUT is about a fence of the rival's.
-        const isOwnName = method === 'PUT' && template.includes('fences');
+        // The ids of fences and schedules are each owner's own, so this PUT is about one of the rival's.
+        const isOwnName = method === 'PUT' && /fences|report-schedules/.test(template);
         if (namesOne && !isOwnName) expect(`${method} ${template} ${answer.status}`).toMatch(/ 404$/);
         else expect(`${template} ${JSON.stringify(answer.body)}`).not.toContain(MARK);
         if (DEVICE_PATHS.test(template)) continue;

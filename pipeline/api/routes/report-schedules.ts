@@ -8,7 +8,6 @@ import type { Api } from '../api.ts';
 
 const tags = ['Reports by e-mail'];
 const params = Type.Object({ id: Id });
-// A schedule names people's addresses, so a viewer does not see it.
 const config = { allow: 'writers' } as const;
 
 export function reportScheduleRoutes(api: Api, context: Context): void {
@@ -33,7 +32,7 @@ export function reportScheduleRoutes(api: Api, context: Context): void {
   api.get(
     '/v1/report-schedules',
     {
-      config,
+      config: { allow: 'readers' },
       schema: {
         tags,
         summary: 'List the reports that are mailed',
@@ -46,7 +45,7 @@ export function reportScheduleRoutes(api: Api, context: Context): void {
   api.get(
     '/v1/report-schedules/:id',
     {
-      config,
+      config: { allow: 'readers' },
       schema: {
         tags,
         summary: 'Read a schedule, and how its last mail went',

@@ -136,7 +136,7 @@ test.for([false, true])(
     const block = (vehicleIds) => {
       const writer = new AlertBlockWriter();
       for (const vehicleId of vehicleIds)
-        writer.add(Object.assign(new AlertRow(), { vehicleId, timeMs: Math.PI }));
+        writer.add(Object.assign(new AlertRow(), { vehicleId, timeMs: Math.PI, fenceLabel: '["","f",0]' }));
       return [null, packAlerts(writer.finish())];
     };
     const fleets = Array.from({ length: 300 }, (_, size) => [
