@@ -1,30 +1,18 @@
-import { pino } from 'pino';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { RedisCells } from '../../pipeline/runtime/cluster/redis-cells.ts';
 import { connectRedis } from '../../pipeline/runtime/cluster/redis-connection.ts';
-import { RedisStore } from '../../pipeline/runtime/cluster/redis-store.ts';
-import type { ClusterSettings } from '../../schemas/settings.ts';
-import { clusterEnvironment, hasCluster } from '../servers/cluster-environment.ts';
+import { TestCluster } from '../cluster/test-cluster.ts';
+import { hasCluster } from '../servers/cluster-environment.ts';
 import { cellsContract } from './cells.contract.ts';
 import { blockOf, fleetInMemory, fleetOn } from './cells-fixture.ts';
 
 async function open() {
-  const { FENCELINE_REDIS_URL: redisUrl, FENCELINE_PREFIX: prefix } = clusterEnvironment();
-  const settings = { redisUrl, prefix } as ClusterSettings;
-  const redis = connectRedis(settings, pino({ level: 'silent' }));
-  onTestFinished(async () => {
-    const keys = await redis.keys(`${prefix}:*`);
-    if (keys.length > 0) await redis.del(keys);
-    redis.disconnect();
-  });
-  const store = new RedisStore(redis, settings, { id: 'log', append: async () => {} });
+  const cluster = new TestCluster({ partitions: 1 });
+  const { settings, logger } = cluster;
+  const redis = connectRedis(settings, logger);
+  onTestFinished(() => cluster.remove().finally(() => redis.disconnect()));
+  const { store, cells } = await cluster.open();
   const claim = await store.claim('geofence', 0, () => {});
-  return {
-    ...fleetOn(new RedisCells(redis, settings), (step) => claim.commit(step, 0)),
-    store,
-    redis,
-    prefix,
-  };
+  return { ...fleetOn(cells, (step) => claim.commit(step, 0)), store, redis, prefix: settings.prefix };
 }
 
 describe.skipIf(!hasCluster)('cells in Redis', () => {
@@ -61,6 +49,9 @@ describe.skipIf(!hasCluster)('cells in Redis', () => {
     await place([blockOf({ latitude: 30.2672, longitude: -97.7431 })]);
     expect((await redis.geohash(`${prefix}:vehicle:cells`, 'bus'))[0]).toMatch(/^9v6kpv/);
     await remove('bus');
-    expect(await redis.keys(`${prefix}:*vehicle*`)).toEqual([]);
+    expect([
+      ...(await redis.keys(`${prefix}:vehicle:*`)),
+      ...(await redis.keys(`${prefix}:state:vehicles:*`)),
+    ]).toEqual([]);
   });
 });
