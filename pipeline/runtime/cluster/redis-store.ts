@@ -84,7 +84,7 @@ export class RedisStore implements Store {
       ];
       addRowChanges(this.#settings, rows, keys, args);
       const isSaved = await changelog.run<number>('storeCommit', keys, args, (answer) =>
-        answer && isUrgent ? changelog.flush() : undefined,
+        answer === 2 || (answer && isUrgent) ? changelog.flush() : undefined,
       );
       if (!isSaved) return false;
       commits++;

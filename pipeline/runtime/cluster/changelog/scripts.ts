@@ -17,8 +17,8 @@ export const LEASE_MS = 3000;
 
 /** Copying a busy partition's rows at every commit would cost more than judging them. So it waits, by its size. */
 const WAIT_MS = { least: 1000, perField: 5, most: 300_000 };
-/** Redis does nothing else while a unit is read, so none is left to grow past this. */
-const MAX_WAITING_FIELDS = 100_000;
+/** Redis does nothing else while a unit is read, so a commit that brings one to this size waits until it is copied. */
+export const MAX_WAITING_FIELDS = 100_000;
 /** A round takes no further unit that can wait once it has this many fields. */
 const FIELDS_PER_ROUND = 5000;
 

@@ -1,5 +1,5 @@
 import { TRANSIENT_TABLES } from '../../../ports/store.ts';
-import { IN_EPOCH, UNDER_LEASE } from '../changelog/scripts.ts';
+import { IN_EPOCH, MAX_WAITING_FIELDS, UNDER_LEASE } from '../changelog/scripts.ts';
 
 // A worker's partition has three keys.
 // - `head` is a hash: the claim that holds it, the number of its last commit, the input offset and the outbox.
@@ -100,6 +100,7 @@ export const STORE_SCRIPTS = {
 redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'commit', 0)
 return redis.call('HMGET', KEYS[1], 'offset', 'log', 'outbox', 'mark')`,
 
+  // Answers 0 if it is refused, 1 if it is done, and 2 if the changelog must catch up before the next.
   // A full Redis refuses a script only at its first write that takes memory, so that one comes before all others.
   storeCommit: `${IN_EPOCH}${CHANGE_ROWS}
     local head = redis.call('HMGET', KEYS[1], 'claim', 'commit')
@@ -110,7 +111,11 @@ ${CHANGE_STATE}
     noteFields(KEYS[1], {'${LOGGED_HEAD_FIELDS.join("', '")}'})
     -- Rows are copied at once, and the state that they came from must go with them.
     noteUnit(KEYS[1], changeRows(at) or hasErased or ARGV[8] == 'urgent')
-    return 1`,
+    local waiting = 0
+    for _, key in ipairs({entries, members}) do
+      waiting = waiting + redis.call('SCARD', log .. 'changed:' .. string.sub(key, #prefix + 1))
+    end
+    return waiting >= ${MAX_WAITING_FIELDS} and 2 or 1`,
 
   storeDrain: `${IN_EPOCH}
     local head = redis.call('HMGET', KEYS[1], 'claim', 'commit')
