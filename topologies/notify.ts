@@ -1,8 +1,11 @@
+import { openExpressLane } from '../pipeline/notify/express-lane.ts';
 import { Intake } from '../pipeline/notify/intake.ts';
 import { startNotifying } from '../pipeline/notify/start-notifying.ts';
-import type { Stop } from '../pipeline/ports/log.ts';
+import type { Batch, Stop } from '../pipeline/ports/log.ts';
 import { startReporting } from '../pipeline/reports/report-worker.ts';
 import { BARRIERS } from '../pipeline/stream/barriers.ts';
+import type { Context } from '../pipeline/stream/context.ts';
+import type { PackedMessage } from '../pipeline/stream/messages.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
 import type { Topology } from '../pipeline/stream/topology.ts';
 import { worker } from './worker.ts';
@@ -16,13 +19,15 @@ export const notify: Topology = worker(STAGES.notify, {
     const stops = await Promise.all([startNotifying(context), startReporting(context)]);
     return async () => void (await Promise.all(stops.map((stop) => stop())));
   },
-  async handle({ records }, context): Promise<void> {
-    const intake = await Intake.open(context);
-    for (const message of records) {
-      const place = { offset: message.offset, timeMs: message.timeMs };
-      if (message.kind === 'erasure') await intake.erase(message.content, place);
-      if (message.kind === 'alerts' && intake.wantsAlerts) await intake.addAlerts(message.unpack(), place);
-    }
-    await intake.flush();
-  },
+  handle: (batch, context) => takeEvents(batch, context).finally(openExpressLane(context, batch)),
 });
+
+async function takeEvents({ records }: Batch<PackedMessage>, context: Context): Promise<void> {
+  const intake = await Intake.open(context);
+  for (const message of records) {
+    const place = { offset: message.offset, timeMs: message.timeMs };
+    if (message.kind === 'erasure') await intake.erase(message.content, place);
+    if (message.kind === 'alerts' && intake.wantsAlerts) await intake.addAlerts(message.unpack(), place);
+  }
+  await intake.flush();
+}

@@ -1,6 +1,7 @@
 import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord, LogPlace } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
+import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { AlertBlock } from '../stream/blocks/alert-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Erasure } from '../stream/signals.ts';
@@ -24,18 +25,26 @@ const spacer = new BurstSpacer();
 
 type NewDelivery = Pick<DeliveryRecord, 'id' | 'alert' | 'destination' | 'origin'>;
 
+/** Limits which owners' deliveries an intake records. */
+interface Quota {
+  hasRoom(owner: string): boolean;
+  spend(owner: string): void;
+}
+
 /** Turns one batch of events into delivery records and jobs. Reading the same batch again sends nothing twice. */
 export class Intake {
   readonly #context: Context;
   readonly #lastDeletionMs: number;
+  readonly #quota: Quota | undefined;
   readonly #unsaved = new Map<string, NewDelivery>();
 
-  static async open(context: Context): Promise<Intake> {
+  static async open(context: Context, quota?: Quota): Promise<Intake> {
     await context.syncCatalogue();
-    return new Intake(context, await lastDeletionMs(context.runtime.store));
+    return new Intake(context, await lastDeletionMs(context.runtime.store), quota);
   }
 
-  private constructor(context: Context, lastDeletionMs: number) {
+  private constructor(context: Context, lastDeletionMs: number, quota?: Quota) {
+    this.#quota = quota;
     this.#context = context;
     this.#lastDeletionMs = lastDeletionMs;
   }
@@ -50,7 +59,9 @@ export class Intake {
       this.#context,
       block,
       this.#lastDeletionMs,
+      this.#quota?.hasRoom,
     )) {
+      this.#quota?.spend(alert.fenceOwner ?? NO_OWNER);
       if (isRepeatFor(alert, destination)) continue;
       if (alert.superseded && !(await this.#wasSent(alert, destination))) continue;
       const id = deliveryId(alert, destination);
