@@ -3,6 +3,8 @@ import { defaultExclude, defineConfig } from 'vitest/config';
 const CLUSTER_TESTS = '**/*.cluster.test.ts';
 const BROWSER_TESTS = 'test/browser/**/*.test.ts';
 const FAULT_TESTS = 'test/{faults,upgrade}/**/*.test.ts';
+/** Its largest commits keep Redis busy for a second. Beside other tests that becomes five, and Redis is taken for dead. */
+const STORE_TESTS = 'test/contract/store.cluster.test.ts';
 const INSTALL_TESTS = 'test/install.test.ts';
 /** They start the `fenceline` command. */
 const SERVER_TESTS = ['test/**/*.test.ts', 'pipeline/{api/routes,cli}/*.test.ts'];
@@ -25,7 +27,8 @@ export default defineConfig({
       group('unit', ['**/*.test.ts'], [...SERVER_TESTS, CLUSTER_TESTS], quick),
       group('server', SERVER_TESTS, [CLUSTER_TESTS, BROWSER_TESTS, FAULT_TESTS, INSTALL_TESTS], quick),
       // Each file has a prefix of its own on the servers that they all share.
-      group('cluster', [CLUSTER_TESTS], [BROWSER_TESTS, FAULT_TESTS], withServers),
+      group('cluster', [CLUSTER_TESTS], [BROWSER_TESTS, FAULT_TESTS, STORE_TESTS], withServers),
+      group('store', [STORE_TESTS], [], withServers),
       group('browser', [BROWSER_TESTS], [], withServers),
       group('faults', [FAULT_TESTS], [], { ...withServers, maxWorkers: 2 }),
       group('install', [INSTALL_TESTS], [], quick),
