@@ -1,14 +1,14 @@
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 
 /** A user's own Kafka client, which knows only the public topics. */
-export async function connectKafkaUser(environment: Record<string, string>) {
+export async function connectKafkaUser(environment: Record<string, string>, producerOptions = {}) {
   const kafka = new Kafka({
     brokers: environment.FENCELINE_KAFKA_BROKERS.split(','),
     logLevel: logLevel.NOTHING,
   });
   const nameOf = (topic: string) => `${environment.FENCELINE_PREFIX}.${topic}`;
   // Not the partitioner that Fenceline uses, since users may have any.
-  const producer = kafka.producer({ createPartitioner: Partitioners.LegacyPartitioner });
+  const producer = kafka.producer({ createPartitioner: Partitioners.LegacyPartitioner, ...producerOptions });
   await producer.connect();
   const clients = [producer];
   return {

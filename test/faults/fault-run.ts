@@ -46,7 +46,11 @@ export async function startRun(environment: Record<string, string> = {}, roles: 
 
   const apis = processes.filter((_, index) => roles[index] === '' || roles[index].includes('api'));
   await apis[0].post('/v1/fences', [...truckFences(`${receiver.url}/hook`), COURIER_FENCE]);
-  const kafkaUser = environment.FENCELINE_KAFKA_BROKERS ? await connectKafkaUser(environment) : undefined;
+  // kafkajs's own retry skips a broker that has answered, even if other partitions have since moved to it. It would
+  // report their records as sent. So the traffic sends a failed batch again whole.
+  const kafkaUser = environment.FENCELINE_KAFKA_BROKERS
+    ? await connectKafkaUser(environment, { retry: { retries: 0 } })
+    : undefined;
   const traffic = new Traffic(apis, kafkaUser);
   const streamStart = kafkaUser ? '0-0.0-0.0-0' : '0-0';
   const alertStream = followStream(apis, '/v1/alerts/stream', streamStart);
