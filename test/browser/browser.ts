@@ -65,7 +65,9 @@ export function useBrowser() {
     });
     const page = await context.newPage();
     page.on('pageerror', (error) => faults.push(`Threw: ${error.stack}`));
-    page.on('dialog', (dialog) => faults.push(`Dialog: ${dialog.message()}`));
+    page.on('dialog', (dialog) =>
+      dialog.type() === 'beforeunload' ? dialog.accept() : faults.push(`Dialog: ${dialog.message()}`),
+    );
     page.on('console', (message) => {
       // Chromium notes every refused request too, and some are meant.
       const isFault =

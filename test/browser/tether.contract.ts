@@ -17,7 +17,7 @@ export function tetherContract(deploy: Deploy, openMap) {
   it('tethers a vehicle, shows its breach, flies to it and says that the text arrived', async () => {
     const { client, vehicleId } = await ownerWithVan(server, 'acme');
     const page = await openMap(client);
-    expect(page.url()).toBe(`${server.url}/`);
+    expect(page.url()).toBe(`${server.url}/#/alerts`);
     await expect.poll(async () => (await painted(page, PALETTES.light.live)).count, POLL).toBeGreaterThan(10);
 
     await clickMap(page, 0, 0);

@@ -1,5 +1,5 @@
 import { type Fleet, headingAt, spotAt, type Vehicle } from '../state/fleet.ts';
-import { selectedVehicleId } from '../state/navigation.ts';
+import { selectedVehicleId } from '../state/selection.ts';
 import type { Frame } from './frame.ts';
 import type { Spot } from './mercator.ts';
 import { hoveredVehicleId } from './pointer.ts';

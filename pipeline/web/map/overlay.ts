@@ -1,8 +1,8 @@
 import { effect } from '@preact/signals';
 import type { MapLibreMap } from 'maplibre-gl';
 import { fleet, openOrders } from '../state/in-view.ts';
-import { detail } from '../state/navigation.ts';
 import { playback, playheadMs } from '../state/playback.ts';
+import { selectedVehicleId, shownAlert } from '../state/selection.ts';
 import { prefersStillness, theme } from '../state/theme.ts';
 import type { BaseMap } from './base-map.ts';
 import { screenOf } from './camera.ts';
@@ -66,7 +66,8 @@ export function startOverlay(map: MapLibreMap, base: BaseMap | undefined): void 
       fleet,
       drawnFences,
       openOrders,
-      detail,
+      selectedVehicleId,
+      shownAlert,
       playback,
       playheadMs,
       theme,
@@ -81,7 +82,6 @@ export function startOverlay(map: MapLibreMap, base: BaseMap | undefined): void 
 
 /** True if the next frame will differ. */
 function drawScene(frame: Frame, base: BaseMap | undefined): boolean {
-  const shown = detail.value;
   if (base?.hasGraticule) drawGraticule(frame);
   drawFenceNames(frame, drawnFences.value);
   drawPlaceNames(frame, base?.places ?? []);
@@ -90,6 +90,6 @@ function drawScene(frame: Frame, base: BaseMap | undefined): boolean {
     return false;
   }
   drawOrders(frame, openOrders.value?.items ?? [], fleet.value);
-  if (shown?.kind === 'alert') drawAlert(frame, shown.alert);
+  if (shownAlert.value) drawAlert(frame, shownAlert.value);
   return drawVehicles(frame, fleet.value);
 }

@@ -1,23 +1,44 @@
 import { Navigation, Pentagon } from 'lucide-preact';
 import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
 import type { Alert } from '../../../schemas/alert.ts';
 import type { Delivery } from '../../../schemas/delivery.ts';
 import type { Page } from '../../../schemas/query.ts';
 import { pathOf } from '../client/api.ts';
 import { useResource } from '../client/hooks.ts';
+import { flyTo, liveMap } from '../map/camera.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Waiting } from '../parts/message.tsx';
 import { Badge, Facts } from '../parts/rows.tsx';
 import { Section, Sheet } from '../parts/sheet.tsx';
 import { vehicleLabel } from '../state/in-view.ts';
 import { open } from '../state/navigation.ts';
+import { shownAlert } from '../state/selection.ts';
 import { session } from '../state/session.ts';
 import { capitalised, coordinates, distance, figure, moment } from '../text/figures.ts';
 import { deedOf } from '../text/wording.ts';
 import { ALERT_LOOKS } from './alert-row.tsx';
 import { Deliveries } from './deliveries.tsx';
 
-export function AlertDetail({ alert }: { alert: Alert }): JSX.Element {
+export function AlertDetail({ id }: { id: string }): JSX.Element {
+  const { value: alert, error } = useResource<Alert>(pathOf('alerts', id));
+  useEffect(() => {
+    const { latitude, longitude } = alert ?? {};
+    if (latitude !== undefined && longitude !== undefined) flyTo({ latitude, longitude });
+    shownAlert.value = alert;
+    return () => {
+      shownAlert.value = undefined;
+    };
+  }, [alert?.id, liveMap.value]);
+  if (alert) return <LoadedAlert alert={alert} />;
+  return (
+    <Sheet title="Alert">
+      <Waiting error={error} />
+    </Sheet>
+  );
+}
+
+function LoadedAlert({ alert }: { alert: Alert }): JSX.Element {
   const { vehicleId, latitude, longitude, speed, distanceMeters, thresholdMeters } = alert;
   const sent = useResource<Page<Delivery>>(`${pathOf('alerts', alert.id)}/deliveries`);
   const viewer = session.value?.owner;

@@ -15,7 +15,6 @@ import {
 import type { JSX } from 'preact';
 import type { Alert } from '../../../schemas/alert.ts';
 import type { AlertType } from '../../../schemas/rules.ts';
-import { flyTo } from '../map/camera.ts';
 import { Row, type Tone } from '../parts/rows.tsx';
 import { vehicleLabel } from '../state/in-view.ts';
 import { open } from '../state/navigation.ts';
@@ -37,17 +36,13 @@ export const ALERT_LOOKS: Record<AlertType, { icon: LucideIcon; tone: Tone }> = 
 };
 
 export function AlertRow({ alert }: { alert: Alert }): JSX.Element {
-  const { latitude, longitude } = alert;
   return (
     <Row
       {...ALERT_LOOKS[alert.type]}
       title={vehicleLabel(alert.vehicleId)}
       subtitle={deedOf(alert)}
       aside={<time dateTime={alert.timestamp}>{moment(alert.timestamp)}</time>}
-      onOpen={() => {
-        open({ kind: 'alert', alert });
-        if (latitude !== undefined && longitude !== undefined) flyTo({ latitude, longitude });
-      }}
+      onOpen={() => open({ kind: 'alert', id: alert.id })}
     />
   );
 }

@@ -1,14 +1,13 @@
 import { Crosshair } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import { DEFAULT_MARGIN_METERS } from '../../../schemas/fence.ts';
 import { liveMap } from '../map/camera.ts';
 import { drawShape, shapeInMiddle } from '../map/drawing.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Message } from '../parts/message.tsx';
 import { Sheet } from '../parts/sheet.tsx';
 import type { Shape } from '../state/draft.ts';
-import { goBack, open } from '../state/navigation.ts';
+import { replace } from '../state/navigation.ts';
 
 const STEPS = {
   circle: ['Click the map where its centre goes.', 'Click again where its edge goes.'],
@@ -36,11 +35,6 @@ export function DrawGuide({ kind }: { kind: 'circle' | 'polygon' }): JSX.Element
   );
 }
 
-/** A fence with an empty id is new. */
 function describe(shape: Shape): void {
-  goBack();
-  open({
-    kind: 'edit',
-    fence: { id: '', name: '', rule: 'watch', marginMeters: DEFAULT_MARGIN_METERS, ...shape },
-  });
+  replace({ kind: 'new-fence', shape });
 }

@@ -6,7 +6,6 @@ import type { Comparison, Fence, Scalar } from '../../../schemas/fence.ts';
 import type { Page } from '../../../schemas/query.ts';
 import { api, pathOf } from '../client/api.ts';
 import { useAction, useResource } from '../client/hooks.ts';
-import { readStored } from '../client/save-fence.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Message, Waiting } from '../parts/message.tsx';
 import { Badge, Facts } from '../parts/rows.tsx';
@@ -102,12 +101,6 @@ function conditionText([name, wanted]: [string, Scalar | Comparison]): string {
 function Changes({ fence }: { fence: Fence }): JSX.Element {
   const [isAsking, setIsAsking] = useState(false);
   const action = useAction();
-  // The fence on show can be half a minute old.
-  const edit = async (): Promise<void> => {
-    const stored = await readStored(fence);
-    if (!stored) throw new Error('This fence has been deleted.');
-    open({ kind: 'edit', fence: stored.fence });
-  };
   const remove = async (): Promise<void> => {
     await api(pathOf('fences', fence.id), { method: 'DELETE', query: { owner: fence.owner } });
     announce(`Deleted ${fenceLabel(fence)}.`);
@@ -123,7 +116,7 @@ function Changes({ fence }: { fence: Fence }): JSX.Element {
             Delete for good
           </Button>
         ) : (
-          <Button icon={Pencil} isBusy={action.isBusy} onClick={() => action.run(edit)}>
+          <Button icon={Pencil} onClick={() => open({ kind: 'edit', id: fence.id, owner: fence.owner })}>
             Edit
           </Button>
         )}

@@ -15,7 +15,7 @@ import { NumberField } from '../parts/parsed-fields.tsx';
 import { Sheet } from '../parts/sheet.tsx';
 import { draft, hasShape, type Place, type Shape } from '../state/draft.ts';
 import { fenceLabel, refreshFences } from '../state/in-view.ts';
-import { goBack, open } from '../state/navigation.ts';
+import { depth, goBack, replace } from '../state/navigation.ts';
 import { announce } from '../state/notice.ts';
 import { fieldNames, RULES, shapeName } from '../text/wording.ts';
 import { Destinations } from './destinations.tsx';
@@ -45,8 +45,8 @@ export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
     const { saved } = result;
     announce(`Saved ${fenceLabel(saved)}.`, saved.warnings);
     refreshFences();
-    goBack();
-    open({ kind: 'fence', id: saved.id, owner: saved.owner });
+    if (isNew || depth.value === 1) replace({ kind: 'fence', id: saved.id, owner: saved.owner });
+    else goBack();
   };
   const resize = (radiusMeters: number | undefined): void => {
     if (!radiusMeters || radiusMeters <= 0) return;

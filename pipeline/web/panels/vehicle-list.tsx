@@ -1,4 +1,4 @@
-import { Navigation, Search, TriangleAlert } from 'lucide-preact';
+import { Navigation, Plus, Search, TriangleAlert } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { showEverything } from '../map/camera.ts';
@@ -8,7 +8,7 @@ import { Badge, Row } from '../parts/rows.tsx';
 import { MAX_ROWS, matching, SearchBox } from '../parts/search-box.tsx';
 import type { Vehicle } from '../state/fleet.ts';
 import { fleet } from '../state/in-view.ts';
-import { open } from '../state/navigation.ts';
+import { mayOpen, open } from '../state/navigation.ts';
 import { status } from '../state/status.ts';
 import { duration, figure } from '../text/figures.ts';
 import { NoVehicles } from './no-vehicles.tsx';
@@ -23,6 +23,13 @@ export function VehicleList(): JSX.Element {
   const isElsewhere = id !== '' && !vehicles.has(id);
   return (
     <>
+      {mayOpen('add-vehicle') && (
+        <div class="toolbar actions">
+          <Button icon={Plus} onClick={() => open({ kind: 'add-vehicle' })}>
+            Add a vehicle
+          </Button>
+        </div>
+      )}
       <SearchBox
         noun="vehicle"
         value={search}

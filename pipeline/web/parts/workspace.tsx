@@ -1,28 +1,36 @@
-import { LogOut, Moon, Sun, Upload } from 'lucide-preact';
+import { KeyRound, LogOut, Moon, Sun, Upload } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { MapStart } from '../../../schemas/map.ts';
-import { Panel } from '../panels/panel.tsx';
+import { PANEL_KINDS, Panel } from '../panels/panel.tsx';
 import { watchAlerts } from '../state/alerts.ts';
-import { goBack, isFolded, showTab } from '../state/navigation.ts';
+import { goBack, isFolded, mayOpen, open, showTab, startNavigation } from '../state/navigation.ts';
 import { mayEdit, signOut } from '../state/session.ts';
 import { watchStatus } from '../state/status.ts';
 import { theme, toggleTheme } from '../state/theme.ts';
+import { heldMove, unlessUnsaved } from '../state/unsaved.ts';
 import { capitalised } from '../text/figures.ts';
 import { Brand } from './brand.tsx';
 import { IconButton } from './buttons.tsx';
+import { DiscardDialog } from './discard-dialog.tsx';
 import { Stage } from './stage.tsx';
 import { Tabs } from './tabs.tsx';
 
 export function Workspace({ start }: { start: MapStart }): JSX.Element {
+  // Before the first drawing, so that no other panel shows for a moment.
+  useState(() => startNavigation(PANEL_KINDS));
   const isDropping = useFileDrop();
   useEffect(() => {
     watchStatus();
     watchAlerts();
-    addEventListener('keydown', ({ key, target }) => {
+    addEventListener('keydown', (event) => {
+      const { key, target } = event;
       // In a field, Escape closes a picker or a list of suggestions, and must not cost what was typed.
       const isInField = target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
-      if (key === 'Escape' && !isInField) goBack();
+      if (key !== 'Escape' || isInField || heldMove.value) return;
+      // Or else the same press would close the question that it raises.
+      event.preventDefault();
+      goBack();
     });
   }, []);
   const isDark = theme.value === 'dark';
@@ -32,16 +40,20 @@ export function Workspace({ start }: { start: MapStart }): JSX.Element {
       <header class="masthead">
         <Brand />
         <span class="badge plain">{start.owner ? `${who} · ${start.owner}` : who}</span>
+        {mayOpen('keys') && (
+          <IconButton icon={KeyRound} label="Keys" onClick={() => open({ kind: 'keys' })} />
+        )}
         <IconButton
           icon={isDark ? Sun : Moon}
           label={isDark ? 'Light theme' : 'Dark theme'}
           onClick={toggleTheme}
         />
-        <IconButton icon={LogOut} label="Sign out" onClick={() => signOut()} />
+        <IconButton icon={LogOut} label="Sign out" onClick={() => unlessUnsaved(signOut)} />
       </header>
       <Tabs />
       <Panel />
       <Stage start={start} />
+      {heldMove.value && <DiscardDialog />}
       {isDropping && (
         <div class="drop-zone">
           <Upload size={28} />

@@ -2,6 +2,7 @@ import { computed, signal } from '@preact/signals';
 import type { MapStart } from '../../../schemas/map.ts';
 import { FencelineError } from '../../client/connection.ts';
 import { api, setLogin } from '../client/api.ts';
+import { forgetChanges } from './unsaved.ts';
 
 const KEY_ITEM = 'fenceline.key';
 const REASON_ITEM = 'fenceline.signed-out';
@@ -44,5 +45,6 @@ export async function signIn(key: string): Promise<void> {
 export function signOut(reason?: string): void {
   sessionStorage.removeItem(KEY_ITEM);
   if (reason) sessionStorage.setItem(REASON_ITEM, reason);
+  forgetChanges();
   location.reload();
 }
