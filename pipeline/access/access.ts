@@ -4,6 +4,7 @@ import { Refusal } from '../../schemas/refusal.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Context } from '../stream/context.ts';
 import { memoize } from '../text/memoize.ts';
+import { hasExpired, keyRefusal } from './key-expiry.ts';
 
 /** What a key may do. */
 export interface Access {
@@ -15,6 +16,7 @@ export interface Access {
   /** The key's own. The server's admin key has neither. */
   id?: string;
   name?: string;
+  expiresAt?: string;
 }
 
 export const ADMIN: Access = { role: 'admin' };
@@ -29,6 +31,7 @@ export function accessFor({ settings, catalogue }: Context, key: string): Access
   const keyHash = hashKey(key);
   if (settings.adminKey !== undefined && keyHash === hashKey(settings.adminKey)) return ADMIN;
   const stored = catalogue.keyWithHash(keyHash);
+  if (stored && hasExpired(stored)) return undefined;
   if (stored?.role !== 'device' || stored.owner === undefined) return stored;
   // If the vehicle has moved to another owner, the device key made for the old owner stops working.
   return catalogue.profileOf(stored.vehicleId as string).owner === stored.owner ? stored : undefined;
@@ -39,11 +42,11 @@ export async function authenticate(context: Context, key: string | undefined): P
   if (!key) throw new Refusal('unauthenticated', 'Send a key in the header "Authorization: Bearer KEY".');
   await context.syncCatalogue();
   const access = accessFor(context, key);
-  if (!access) throw new Refusal('unauthenticated', 'This key is unknown or has been revoked.');
+  if (!access) throw keyRefusal(context.catalogue.keyWithHash(hashKey(key)));
   return access;
 }
 
-export function maySee(access: Access, owner: string | undefined): boolean {
+export function maySee(access: Pick<Access, 'owner'>, owner: string | undefined): boolean {
   return access.owner === undefined || access.owner === (owner ?? NO_OWNER);
 }
 
