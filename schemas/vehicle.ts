@@ -24,5 +24,9 @@ export const VehicleChange = Type.Object(
 );
 export type VehicleChange = Static<typeof VehicleChange>;
 
-/** `setByOwner` lists the fields that the vehicle's owner last set, and not an admin. Those stay that owner's own. */
-export type StoredRegistration = Registration & { setByOwner?: ('name' | 'tags')[] };
+export type StoredRegistration = Registration & {
+  /** The fields that the vehicle's owner last set, and not an admin. Those stay that owner's own. */
+  setByOwner?: ('name' | 'tags')[];
+  /** When it last changed owner, was retired or came back. This tells that it did, even once that has been undone. */
+  tenureSinceMs?: number;
+};

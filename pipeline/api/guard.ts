@@ -39,7 +39,7 @@ export function guardRoutes(api: Api, context: Context): void {
   });
 }
 
-function keyOf(request: FastifyRequest): string | undefined {
+export function keyOf(request: FastifyRequest): string | undefined {
   const [, scheme, credentials] = /^(\w+) +(.+)$/.exec(request.headers.authorization ?? '') ?? [];
   if (scheme?.toLowerCase() === 'bearer') return credentials;
   if (!request.routeOptions.config.takesDeviceLogin) return undefined;

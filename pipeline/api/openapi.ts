@@ -4,6 +4,7 @@ import { Alert, Visit } from '../../schemas/alert.ts';
 import { Attempt, Delivery } from '../../schemas/delivery.ts';
 import { Destination, Fence, Schedule, Tether } from '../../schemas/fence.ts';
 import { Key } from '../../schemas/key.ts';
+import { Link, LinkView, NewLink } from '../../schemas/link.ts';
 import { LiveVehicle } from '../../schemas/live-vehicle.ts';
 import { ORDER_ACTIONS, Order, OrderChange, OrderRequest } from '../../schemas/order.ts';
 import { Receipt, StoredPosition } from '../../schemas/position.ts';
@@ -26,7 +27,10 @@ const NAMED_SCHEMAS: Record<string, TObject> = {
   Driving,
   Fence,
   Key,
+  Link,
+  LinkView,
   LiveVehicle,
+  NewLink,
   Order,
   OrderChange,
   OrderRequest,

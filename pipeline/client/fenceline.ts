@@ -6,6 +6,7 @@ import type { Fence, Tether } from '../../schemas/fence.ts';
 import type { DeletedFences, FenceDeletion, FenceFilter } from '../../schemas/fence-query.ts';
 import type { AlertsQuery, HistoryQuery, PositionsQuery, VisitsQuery } from '../../schemas/history-query.ts';
 import type { Key, KeyRequest } from '../../schemas/key.ts';
+import type { Link, LinkQuery, LinkRequest, NewLink } from '../../schemas/link.ts';
 import type { LiveVehicle, VehicleQuery } from '../../schemas/live-vehicle.ts';
 import type {
   Order,
@@ -186,6 +187,20 @@ export class Fenceline extends Connection {
 
   revokeKey(id: string): Promise<void> {
     return this.request('DELETE', pathOf('keys', id));
+  }
+
+  links(query?: Query<LinkQuery>): List<Link> {
+    return new List(this, '/v1/links', query);
+  }
+
+  /** `url` is the customer's page, at the address that this client calls. It is shown this once. */
+  async createLink(request: LinkRequest, query?: Query): Promise<NewLink & { url: string }> {
+    const link = await this.request<NewLink>('POST', '/v1/links', request, { query });
+    return { ...link, url: this.url + link.path };
+  }
+
+  revokeLink(id: string): Promise<void> {
+    return this.request('DELETE', pathOf('links', id));
   }
 
   status(): Promise<Status> {

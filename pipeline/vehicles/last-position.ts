@@ -32,9 +32,17 @@ export interface LastPosition extends SearchedVehicle {
   /** If it is moving: from when on the time since this fix is a gap in its visits. Otherwise infinite. */
   readonly gapShowsAtMs: number;
   readonly motion: Progress;
+  /** Its last fix on its track, while this position may yet prove to be a stray. */
+  readonly jumpedFrom: TimedPlace | undefined;
 }
 
-export function lastPositionOf(vehicle: Vehicle<FenceMark>, withHidden = false): LastPosition | undefined {
+export type TimedPlace = Pick<SearchedVehicle, 'latitude' | 'longitude' | 'timeMs'>;
+
+export function lastPositionOf(
+  vehicle: Vehicle<FenceMark>,
+  withHidden = false,
+  jumpedFrom: TimedPlace | undefined = vehicle.jumpedFrom,
+): LastPosition | undefined {
   if (!vehicle.isListed && !withHidden) return undefined;
   const {
     id: vehicleId,
@@ -59,6 +67,7 @@ export function lastPositionOf(vehicle: Vehicle<FenceMark>, withHidden = false):
     accuracyMeters,
     gapShowsAtMs: isMoving(vehicle) ? timeMs + MIN_GAP_MS : Infinity,
     motion: vehicle.motion.progress,
+    jumpedFrom,
     attributes,
     owner,
   };

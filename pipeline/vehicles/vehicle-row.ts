@@ -2,11 +2,11 @@ import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import type { FenceMark } from '../geofence/stay.ts';
 import { EntriesReader, type EntriesWriter } from '../stream/entries.ts';
 import { AttributeMerger } from './attributes.ts';
-import { type LastPosition, lastPositionOf } from './last-position.ts';
+import { type LastPosition, lastPositionOf, type TimedPlace } from './last-position.ts';
 import { VEHICLE_COLUMNS, Vehicle } from './vehicle.ts';
 
-// A saved row has two parts. The first, which is this file's, holds the number of columns, the columns, the owner and
-// the attributes. The second is the rules' state, which only the geofence worker reads.
+// A saved row has two parts. The first, which is this file's, holds the number of columns, the columns, the owner, the
+// attributes, and the fix that it has jumped from, if any. The second is the rules' state, which only the geofence worker reads.
 
 const columns = new Float64Array(VEHICLE_COLUMNS.length);
 const merger = new AttributeMerger();
@@ -26,12 +26,21 @@ export function writeVehicle(out: EntriesWriter, vehicle: Vehicle<FenceMark>): v
   for (let column = 0; column < count; column++) out.number(columns[column]);
   out.sizedText(vehicle.owner);
   out.sizedText(vehicle.attributes?.values ? vehicle.attributes.text : '');
+  const { jumpedFrom } = vehicle;
+  out.count(jumpedFrom ? 1 : 0);
+  if (!jumpedFrom) return;
+  out.number(jumpedFrom.latitude);
+  out.number(jumpedFrom.longitude);
+  out.number(jumpedFrom.timeMs);
 }
 
-export function readVehicle(input: EntriesReader, vehicle: Vehicle<FenceMark>): void {
+/** Gives the fix that it has jumped from. The vehicle gets that only with the second part, which has the whole jump. */
+export function readVehicle(input: EntriesReader, vehicle: Vehicle<FenceMark>): TimedPlace | undefined {
   readColumns(input, vehicle);
   vehicle.owner = input.sizedText();
   vehicle.attributes = merger.merge(undefined, input.sizedText());
+  if (input.count() === 0) return undefined;
+  return { latitude: input.number(), longitude: input.number(), timeMs: input.number() };
 }
 
 /** What a saved row shows of its vehicle; undefined if there is nothing to show. */
@@ -41,8 +50,8 @@ export function readLastPosition(
   withHidden = false,
 ): LastPosition | undefined {
   shown.id = vehicleId;
-  readVehicle(new EntriesReader(row), shown);
-  return lastPositionOf(shown, withHidden);
+  const jumpedFrom = readVehicle(new EntriesReader(row), shown);
+  return lastPositionOf(shown, withHidden, jumpedFrom);
 }
 
 /** What an index of places needs to know of a saved row. The answer is good until the next call. */

@@ -64,7 +64,9 @@ export async function registerVehicles(
     context,
     registrations.map((value) => ({ kind: 'vehicle', id: value.vehicleId, value })),
   );
-  return registrations.map(({ setByOwner: _setByOwner, ...registration }) => registration);
+  return registrations.map(
+    ({ setByOwner: _setByOwner, tenureSinceMs: _tenure, ...registration }) => registration,
+  );
 }
 
 function withChange(before: StoredRegistration, change: VehicleChange, access: Access): StoredRegistration {
@@ -82,12 +84,15 @@ function withChange(before: StoredRegistration, change: VehicleChange, access: A
   );
   // A vehicle that is given to a new owner is in use again.
   const retired = (change.retired ?? (owner === before.owner && before.retired)) || undefined;
+  const isNewTenure = owner !== before.owner || retired !== before.retired;
   const after = {
     vehicleId: before.vehicleId,
     name: name ?? undefined,
     tags: [...new Set(tags)],
     owner,
     retired,
+    // It must differ from the last, whatever the clock says.
+    tenureSinceMs: isNewTenure ? Math.max(Date.now(), (before.tenureSinceMs ?? 0) + 1) : before.tenureSinceMs,
   };
   return setByOwner.length > 0 ? { ...after, setByOwner } : after;
 }
@@ -119,7 +124,7 @@ export async function countVehicles({ catalogue, runtime }: Context, access: Acc
 }
 
 /** Refuses a vehicle that the key cannot see, and otherwise gives its last position, if it has reported. */
-async function findVehicle(
+export async function findVehicle(
   context: Context,
   access: Access,
   vehicleId: string,

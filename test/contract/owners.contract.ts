@@ -44,6 +44,7 @@ export function ownersContract(deploy: Deploy) {
       alerts: (await acme.all('/v1/alerts'))[0].id,
       deliveries: (await eventually(async () => (await acme.all('/v1/deliveries'))[0])).id,
       keys: (await acme.post('/v1/keys', { role: 'viewer', name: MARK })).id,
+      links: (await acme.post('/v1/links', { vehicleId: `${MARK}-van`, name: MARK })).id,
       'report-schedules': (
         await acme.put(`/v1/report-schedules/${MARK}-report`, {
           report: 'driving',
@@ -103,7 +104,7 @@ export function ownersContract(deploy: Deploy) {
   test("no route shows or changes another owner's things", async () => {
     const snapshot = () =>
       Promise.all(
-        ['fences', 'vehicles', 'orders', 'keys', 'report-schedules'].map((list) =>
+        ['fences', 'vehicles', 'orders', 'keys', 'links', 'report-schedules'].map((list) =>
           clients.acme.all(`/v1/${list}`),
         ),
       );

@@ -5,8 +5,10 @@ import { deliveryRoutes } from './deliveries.ts';
 import { deviceRoutes } from './devices.ts';
 import { fenceFileRoutes } from './fence-files.ts';
 import { fenceRoutes } from './fences.ts';
+import { followRoutes } from './follow.ts';
 import { historyRoutes } from './history.ts';
 import { keyRoutes } from './keys.ts';
+import { linkRoutes } from './links.ts';
 import { liveSearchRoutes } from './live-search.ts';
 import { lookBackRoutes } from './look-back.ts';
 import { mapRoutes } from './map.ts';
@@ -34,6 +36,8 @@ export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = 
   tripRoutes,
   reportScheduleRoutes,
   keyRoutes,
+  linkRoutes,
+  followRoutes,
   statusRoutes,
   mapRoutes,
 ];
