@@ -41,6 +41,8 @@ export const Alert = Type.Object({
   speed: Type.Optional(Type.Number({ description: 'km/h' })),
   distanceMeters: Type.Optional(Type.Number()),
   thresholdMeters: Type.Optional(Type.Number()),
+  limitKmh: Type.Optional(Type.Number({ description: "For `speeding`: the fence's limit at the time" })),
+  limitSeconds: Type.Optional(Type.Number({ description: 'The same for `dwell`, `silent` and `idle`' })),
   center: Type.Optional(Coordinates),
   durationSeconds: Type.Optional(Type.Number({ description: 'Of the visit that it closes, without gaps' })),
   attributes: Type.Optional(UserData),

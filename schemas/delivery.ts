@@ -49,7 +49,7 @@ export const Delivery = Type.Object({
 export type Delivery = Static<typeof Delivery>;
 
 export const DeliveryQuery = Type.Object({
-  status: Type.Optional(Type.Enum(DELIVERY_STATUSES)),
+  status: Type.Optional(Type.Array(Type.Enum(DELIVERY_STATUSES), { description: 'Any of these' })),
   fenceId: Type.Optional(Id),
   ...SubjectQuery.properties,
   order: Type.Optional(Type.Enum(['asc', 'desc'], { description: 'Default: oldest first' })),

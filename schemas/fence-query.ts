@@ -1,4 +1,5 @@
 import Type, { type Static } from 'typebox';
+import { Fence } from './fence.ts';
 import { LIMITS } from './limits.ts';
 import { AreaQuery, TimeQuery, VehicleIds, withNamed } from './query.ts';
 import { Id } from './scalars.ts';
@@ -6,6 +7,7 @@ import { Id } from './scalars.ts';
 export const FenceFilter = Type.Object(
   {
     q: Type.Optional(Type.String({ maxLength: LIMITS.nameLength, description: 'A part of its name or id' })),
+    rule: Type.Optional(Fence.properties.rule),
     contains: Type.Optional(Type.String({ description: 'LATITUDE,LONGITUDE' })),
     tag: Type.Optional(
       Type.Array(Id, { maxItems: LIMITS.tagsPerItem, description: 'Its `tags` list all of them' }),

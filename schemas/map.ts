@@ -1,6 +1,8 @@
 import Type, { type Static } from 'typebox';
 import { Fence } from './fence.ts';
 import { KEY_ROLES } from './key.ts';
+import { VehicleQuery } from './live-vehicle.ts';
+import { PageQuery, VehicleIds } from './query.ts';
 import { Id, Latitude, Longitude, Name } from './scalars.ts';
 
 /** The most that one view is sent. */
@@ -52,9 +54,52 @@ export const MapFence = Type.Object({
 });
 export type MapFence = Static<typeof MapFence>;
 
+export const MapDot = Type.Tuple([Longitude, Latitude, Type.Number(), Fence.properties.rule], {
+  description: "A fence's longitude, latitude, width in degrees, and rule",
+});
+export type MapDot = Static<typeof MapDot>;
+
 export const MapFences = Type.Object({
   stamp: Type.String({ description: 'Changes when the view or a fence in it does' }),
   items: Type.Optional(Type.Array(MapFence, { description: 'Left out if the request had the same stamp' })),
+  dots: Type.Optional(
+    Type.Array(MapDot, {
+      description: 'Stand for the fences that are not in `items`: one in each small square',
+    }),
+  ),
   isPartial,
 });
 export type MapFences = Static<typeof MapFences>;
+
+export const FenceRow = Type.Object({
+  ...Type.Omit(MapFence, ['geometry']).properties,
+  geometryType: Type.Optional(
+    Type.Enum(['Point', 'LineString', 'MultiLineString', 'Polygon', 'MultiPolygon']),
+  ),
+  bounds: Type.Optional(Bounds),
+});
+export type FenceRow = Static<typeof FenceRow>;
+
+export const VehicleRowsQuery = Type.Object({
+  ...Type.Pick(VehicleQuery, ['q', 'tag']).properties,
+  state: Type.Optional(
+    Type.Enum(['breaching', 'unreported', 'retired'], { description: 'Without it, all but the retired' }),
+  ),
+  ...PageQuery.properties,
+});
+export type VehicleRowsQuery = Static<typeof VehicleRowsQuery>;
+
+export const VehicleRow = Type.Object({
+  vehicleId: Id,
+  name: Type.Optional(Name),
+  owner: Type.Optional(Id),
+  retired: Type.Optional(Type.Boolean()),
+  speed: Type.Optional(Type.Number({ description: 'km/h' })),
+  ageSeconds: Type.Optional(Type.Integer({ description: 'Of its last position, if it has one' })),
+  isBreaching: Type.Boolean(),
+});
+export type VehicleRow = Static<typeof VehicleRow>;
+
+export const NamesRequest = Type.Object({ vehicleIds: VehicleIds });
+export const VehicleNames = Type.Pick(MapVehicles, ['names']);
+export type VehicleNames = Static<typeof VehicleNames>;

@@ -1,6 +1,6 @@
 import Type, { type Static } from 'typebox';
 import { LIMITS } from './limits.ts';
-import { PageQuery } from './query.ts';
+import { PageQuery, VehicleIds } from './query.ts';
 import { Id, Latitude, Longitude, Tags, Timestamp } from './scalars.ts';
 
 export const ORDER_STATUSES = [
@@ -67,6 +67,11 @@ export type Order = Static<typeof Order>;
 
 export const OrderQuery = Type.Object({
   status: Type.Optional(Type.Array(Type.Enum(ORDER_STATUSES), { description: 'Any of these' })),
+  q: Type.Optional(Type.String({ maxLength: LIMITS.nameLength, description: 'A part of its id' })),
+  vehicleId: Type.Optional(Type.Array(Id, { ...VehicleIds, description: 'Its courier is one of them' })),
+  tag: Type.Optional(
+    Type.Array(Id, { maxItems: LIMITS.tagsPerItem, description: 'Its `tags` list all of them' }),
+  ),
   ...PageQuery.properties,
 });
 export type OrderQuery = Static<typeof OrderQuery>;

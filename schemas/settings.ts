@@ -29,6 +29,8 @@ export interface Settings {
   stopRule: StopRule;
   courierMaxAgeSeconds: number;
   mapStyleUrl?: string;
+  /** Where users reach the map page. With it, a message links to its alert. */
+  publicUrl?: string;
   /** The origins whose pages may call the API, or `*`. */
   corsOrigins: string[];
   /** Set by `fenceline demo`, whose map shows the simulator's town. */

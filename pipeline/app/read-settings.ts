@@ -37,6 +37,7 @@ export function readSettings(values: OptionValues): Settings {
     stopRule: readStopRule(given),
     courierMaxAgeSeconds: given.number('courier-max-age-seconds', 1, 1e9),
     mapStyleUrl: given.url('map-style-url', HTTP),
+    publicUrl: given.url('public-url', HTTP),
     corsOrigins: given.list('cors-origins').map(readOrigin),
     mqtt,
     gtfsRealtime: readGtfsRealtimeSettings(given),

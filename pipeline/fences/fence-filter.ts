@@ -45,7 +45,8 @@ export async function visitMatches(
 /** The filters other than an area, cheapest first. */
 function testsOf({ catalogue, settings }: Context, access: Access, filter: FenceFilter): Test[] {
   const tests: Test[] = [];
-  const { contains, tag, vehicleId } = filter;
+  const { rule, contains, tag, vehicleId } = filter;
+  if (rule) tests.push((fence) => fence.rule === rule);
   if (contains !== undefined) {
     const { latitude, longitude } = readPoint(contains, 'contains');
     tests.push((fence) => fence.shape.contains(latitude, longitude));

@@ -4,7 +4,8 @@ import type { Page, PageQuery } from '../../schemas/query.ts';
 import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import type { Access } from '../access/access.ts';
 import { readPoint } from '../search/area.ts';
-import { pageSize, readCursor, toPage } from '../search/paging.ts';
+import { PagePicker } from '../search/page-picker.ts';
+import { pageSize, readCursor } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { visitMatches } from './fence-filter.ts';
 import { metersToFence } from './fence-reach.ts';
@@ -23,28 +24,20 @@ export async function searchFences(
   await context.syncCatalogue();
   const center = query.near === undefined ? undefined : readPoint(query.near, 'near');
   const after = readCursor(query.cursor, ['number', 'string']) as Key | undefined;
-  const limit = pageSize(query);
-
-  let best: { item: LiveFence; key: Key }[] = [];
-  let worstKept: Key | undefined;
-  const trim = (): void => {
-    best.sort((a, b) => compare(a.key, b.key));
-    // A fence that is edited during the search can be met twice.
-    best = best.filter(({ key }, place) => key[1] !== best[place + 1]?.key[1]).slice(0, limit + 1);
-    worstKept = best[limit]?.key;
-  };
+  const picker = new PagePicker<{ fence: LiveFence; meters: number }, Key>(pageSize(query), after, compare);
   await visitMatches(context, access, query, (fence) => {
-    const distance = center ? metersToFence(fence, center.latitude, center.longitude) : 0;
-    const key: Key = [distance, fence.owner ? fence.id + KEY_SEPARATOR + fence.owner : fence.id];
-    if ((after && compare(key, after) <= 0) || (worstKept && compare(key, worstKept) > 0)) return;
-    if (best.push({ item: fence, key }) > 4 * limit) trim();
+    const meters = center ? metersToFence(fence, center.latitude, center.longitude) : 0;
+    picker.offer({ fence, meters }, [
+      meters,
+      fence.owner ? fence.id + KEY_SEPARATOR + fence.owner : fence.id,
+    ]);
   });
-  trim();
-  const matches = best.map(({ item, key }) => {
-    const fence = showFence(item.definition, access);
-    return { key, item: center ? { ...fence, distanceMeters: Math.round(key[0] * 10) / 10 } : fence };
+  const { items, next } = picker.page();
+  const found = items.map(({ fence, meters }) => {
+    const shown = showFence(fence.definition, access);
+    return center ? { ...shown, distanceMeters: Math.round(meters * 10) / 10 } : shown;
   });
-  return toPage(matches, limit);
+  return { items: found, next };
 }
 
 function compare(a: Key, b: Key): number {

@@ -4,6 +4,7 @@ import {
   type Delivery,
   type DeliveryQuery,
   type DeliveryRecord,
+  type DeliveryStatus,
   TrialRequest,
   type TrialResult,
 } from '../../schemas/delivery.ts';
@@ -13,10 +14,12 @@ import { Refusal } from '../../schemas/refusal.ts';
 import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import type { Settings } from '../../schemas/settings.ts';
 import { type Access, maySee } from '../access/access.ts';
+import { compareIds } from '../collections/sorted-ids.ts';
 import { findAlert } from '../history/history.ts';
 import type { RowChange } from '../ports/store.ts';
 import { findFence } from '../search/find-fence.ts';
-import { pageSize, readCursor, toPage } from '../search/paging.ts';
+import { PagePicker } from '../search/page-picker.ts';
+import { pageSize, readCursor } from '../search/paging.ts';
 import type { Context } from '../stream/context.ts';
 import { checkSchema } from '../text/check-schema.ts';
 import { show } from '../text/values.ts';
@@ -41,11 +44,8 @@ export function listDeliveries(
   query: DeliveryQuery & PageQuery,
 ): Promise<Page<Delivery>> {
   const { status, fenceId, vehicleId, tag, order } = query;
-  return pageOf(
-    context,
-    { owner: access.owner, status, fenceId, vehicleId, tags: tag, descending: order === 'desc' },
-    query,
-  );
+  const selection = { owner: access.owner, fenceId, vehicleId, tags: tag, descending: order === 'desc' };
+  return pageOf(context, selection, query, status);
 }
 
 export async function deliveriesOfAlert(
@@ -88,7 +88,7 @@ export async function retryDelivery(context: Context, access: Access, id: string
     return { changes: [...changeRecord(before, result), ...guards, ...spending], result };
   });
   await enqueue(runtime.jobs, [record]);
-  return showDelivery(record, settings.timeZone);
+  return showDelivery(record, settings);
 }
 
 /** Ends the attempts of a pending message. Its job finds the record cancelled, and ends too. */
@@ -105,7 +105,7 @@ export async function cancelDelivery(context: Context, access: Access, id: strin
     const result: DeliveryRecord = { ...before, status: 'cancelled', reason: 'It was cancelled by hand.' };
     return { changes: changeRecord(before, result), result };
   });
-  return showDelivery(record, context.settings.timeZone);
+  return showDelivery(record, context.settings);
 }
 
 /** Makes one attempt and tells how it went. It is neither recorded nor retried. */
@@ -168,19 +168,36 @@ async function findDelivery({ runtime }: Context, access: Access, id: string): P
   throw new Refusal('not-found', `There is no delivery ${show(id)}.`, 'id');
 }
 
-async function pageOf(context: Context, selection: Selection, query: PageQuery): Promise<Page<Delivery>> {
+/** Each status has its own index, so each is read by itself. */
+async function pageOf(
+  context: Context,
+  selection: Selection,
+  query: PageQuery,
+  statuses: readonly (DeliveryStatus | undefined)[] = [undefined],
+): Promise<Page<Delivery>> {
   const limit = pageSize(query);
   const [after] = (readCursor(query.cursor, ['string']) ?? []) as string[];
-  const found: DeliveryRecord[] = [];
   const chunkSize = Math.max(limit + 1, ROWS_PER_SCAN / 4);
-  for await (const records of selectRecords(context.runtime.store, { ...selection, after }, chunkSize)) {
-    if (found.push(...records) > limit) break;
-  }
-  const { items, next } = toPage(
-    found.map((item) => ({ item, key: [item.id] })),
+  const sign = selection.descending ? -1 : 1;
+  const picker = new PagePicker<DeliveryRecord, [string]>(
     limit,
+    undefined,
+    ([a], [b]) => sign * compareIds(a, b),
   );
-  return { items: items.map((record) => showDelivery(record, context.settings.timeZone)), next };
+  for (const status of new Set(statuses)) {
+    let count = 0;
+    for await (const records of selectRecords(
+      context.runtime.store,
+      { ...selection, status, after },
+      chunkSize,
+    )) {
+      for (const record of records) picker.offer(record, [record.id]);
+      count += records.length;
+      if (count > limit) break;
+    }
+  }
+  const { items, next } = picker.page();
+  return { items: items.map((record) => showDelivery(record, context.settings)), next };
 }
 
 /** Counts one message against the caps, or refuses it. */

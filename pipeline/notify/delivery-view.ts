@@ -1,5 +1,6 @@
 import type { Delivery, DeliveryRecord } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
+import type { Settings } from '../../schemas/settings.ts';
 import { alertMessage } from './message.ts';
 import { channelOf } from './routing.ts';
 
@@ -7,7 +8,7 @@ import { channelOf } from './routing.ts';
 const TOKEN_IN_PATH = /[^/]{16,}/g;
 
 /** A delivery as users see it. */
-export function showDelivery(record: DeliveryRecord, defaultTimeZone: string): Delivery {
+export function showDelivery(record: DeliveryRecord, { timeZone, publicUrl }: Settings): Delivery {
   const { id, alert, destination, status, reason, attemptCount, attempts } = record;
   return {
     id,
@@ -20,7 +21,7 @@ export function showDelivery(record: DeliveryRecord, defaultTimeZone: string): D
     to: showAddress(destination),
     status,
     reason,
-    message: alertMessage(record, destination.timeZone ?? defaultTimeZone).text,
+    message: alertMessage(record, destination.timeZone ?? timeZone, publicUrl).text,
     attemptCount,
     attempts,
     nextAttemptAt: status === 'pending' ? new Date(record.round.dueAtMs).toISOString() : undefined,

@@ -92,7 +92,11 @@ class SendingWorker {
     }
     if (this.#isStopping || record.round.dueAtMs > Date.now()) return record.round.dueAtMs;
 
-    const message = alertMessage(record, record.destination.timeZone ?? settings.timeZone);
+    const message = alertMessage(
+      record,
+      record.destination.timeZone ?? settings.timeZone,
+      settings.publicUrl,
+    );
     const startedAtMs = Date.now();
     const outcome = await this.#channels.send(record.destination, message, this.#cutShort.signal);
     const saved = await this.#save(record, outcome, startedAtMs);

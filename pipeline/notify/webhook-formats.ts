@@ -14,7 +14,6 @@ export interface WebhookFormat {
   readAnswer?(answer: string, outcome: Outcome): Partial<Outcome> | undefined;
 }
 
-const MAP_LABEL = 'Show on a map';
 const DISCORD_SUPPRESS_EMBEDS = 1 << 2;
 
 /** Standard Webhooks retries every failure but 410 Gone. */
@@ -29,9 +28,10 @@ const slack: WebhookFormat = {
     // These three characters start every mention and link. The `text` beside the blocks is for notifications.
     const escaped = (text: string): string =>
       text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-    const text = escaped(textWithoutLink(message));
+    const text = escaped(textWithoutLinks(message));
     const sections: object[] = [{ type: 'plain_text', text, emoji: false }];
-    if (message.mapUrl) sections.push({ type: 'mrkdwn', text: `<${escaped(message.mapUrl)}|${MAP_LABEL}>` });
+    for (const { url, label } of message.links ?? [])
+      sections.push({ type: 'mrkdwn', text: `<${escaped(url)}|${label}>` });
     const blocks = sections.map((section) => ({ type: 'section', text: section }));
     return { text, blocks, mrkdwn: false, parse: 'none', unfurl_links: false, unfurl_media: false };
   },
@@ -43,12 +43,12 @@ const slack: WebhookFormat = {
 const discord: WebhookFormat = {
   body(message) {
     // A backslash makes Markdown's marks plain. One before a colon or a domain's dot keeps a URL from being a link.
-    const text = textWithoutLink(message).replace(
+    const text = textWithoutLinks(message).replace(
       /[\\*_~`|<>[\]@#]|^[-+]|(?<!\d):|:(?!\d)|\.(?=\p{L})|(?<=^\d+)\./gu,
       '\\$&',
     );
     return {
-      content: message.mapUrl ? `${text}\n${message.mapUrl}` : text,
+      content: [text, ...(message.links ?? []).map(({ url }) => url)].join('\n'),
       allowed_mentions: { parse: [] },
       flags: DISCORD_SUPPRESS_EMBEDS,
     };
@@ -105,7 +105,7 @@ export function webhookFormatOf({ hostname, pathname }: URL): WebhookFormat {
 
 function adaptiveCardMessage(message: Message): object {
   // A TextRun has no Markdown. It does expand {{DATE(…)}}, which a zero-width space between the braces prevents.
-  const lines = textWithoutLink(message)
+  const lines = textWithoutLinks(message)
     .replace(/\{(?=\{)/g, '{\u200b')
     .split('\n');
   const content = {
@@ -113,7 +113,7 @@ function adaptiveCardMessage(message: Message): object {
     type: 'AdaptiveCard',
     version: '1.2',
     body: lines.map((text) => ({ type: 'RichTextBlock', inlines: [{ type: 'TextRun', text }] })),
-    actions: message.mapUrl ? [{ type: 'Action.OpenUrl', title: MAP_LABEL, url: message.mapUrl }] : [],
+    actions: (message.links ?? []).map(({ url, label }) => ({ type: 'Action.OpenUrl', title: label, url })),
   };
   return {
     type: 'message',
@@ -121,8 +121,8 @@ function adaptiveCardMessage(message: Message): object {
   };
 }
 
-function textWithoutLink({ text, mapUrl }: Message): string {
-  return text.replace(`\n${mapUrl}`, '');
+function textWithoutLinks({ text, links = [] }: Message): string {
+  return links.reduce((rest, { url }) => rest.replace(`\n${url}`, ''), text);
 }
 
 function explain(

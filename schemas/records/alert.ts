@@ -222,6 +222,8 @@ export const ALERTS: RecordType<AlertRow, Alert> = {
       value: (row) => readFenceLabel(row.fenceLabel).center,
       indexedAs: 'expected_coords',
     },
+    limitKmh: { type: 'double', value: (row) => (row.type === 'speeding' ? limitOf(row) : undefined) },
+    limitSeconds: { type: 'double', value: (row) => (row.type === 'speeding' ? undefined : limitOf(row)) },
     durationSeconds: { type: 'double', value: durationSecondsOf },
     attributes: { type: 'userData', value: (row) => row.attributes || undefined },
     properties: { type: 'userData', value: (row) => row.properties || undefined },
@@ -253,6 +255,10 @@ export function visitId(
   const { owner, id, aroundVehicleId } = readFenceLabel(fenceLabel);
   const own = derivedId(startMs, vehicleId, owner, id, latitude, longitude, cause);
   return aroundVehicleId === undefined ? own : derivedId(startMs, own, aroundVehicleId);
+}
+
+function limitOf({ type, fenceLabel }: AlertRow): number | undefined {
+  return readFenceLabel(fenceLabel).limits?.[type];
 }
 
 function durationSecondsOf({ type, timeMs, visitStartMs, visitGaps }: AlertRow): number | undefined {

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { MAP_LIMITS } from '../../schemas/map.ts';
+import { STREETS_ORIGIN } from '../../schemas/streets.ts';
 import { eventually, startServer } from '../harness.ts';
 import { circleAt, HOME, ownerWithVan } from './browser.ts';
 
@@ -15,10 +16,10 @@ afterAll(() => server?.remove());
 const ownerNamed = (owner: string) => server.withKey({ role: 'owner', owner });
 
 describe('the routes behind the map', () => {
-  it('serves the page under a policy that lets in nothing inline, evaluated or foreign', async () => {
+  it('serves the page under a policy that lets in nothing inline or evaluated, and no host but the streets', async () => {
     const policy = (await fetch(`${server.url}/`)).headers.get('content-security-policy');
     expect(policy).toContain("default-src 'none'");
-    expect(policy).not.toMatch(/unsafe|https?:|\*/);
+    expect(policy.replaceAll(STREETS_ORIGIN, '')).not.toMatch(/unsafe|https?:|\*/);
     for (const path of ['map', `map/vehicles?${AROUND_HOME}`, `map/fences?${AROUND_HOME}`]) {
       expect((await fetch(`${server.url}/v1/${path}`)).status).toBe(401);
     }

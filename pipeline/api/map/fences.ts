@@ -1,17 +1,21 @@
 import { hash } from 'node:crypto';
 import type { FenceGeometry } from '../../../schemas/fence.ts';
-import { MAP_LIMITS, type MapFence, type MapFences } from '../../../schemas/map.ts';
+import { MAP_LIMITS, type MapDot, type MapFence, type MapFences } from '../../../schemas/map.ts';
 import { fenceDisplayName } from '../../../schemas/names.ts';
-import { type Access, maySee } from '../../access/access.ts';
+import { type Access, vehicleNameFor } from '../../access/access.ts';
 import { Pacer } from '../../concurrency/pacer.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
-import { type Box, boxesOverlap, widthDegrees } from '../../geo/box.ts';
+import { type Box, boxCenter, boxesOverlap, widthDegrees } from '../../geo/box.ts';
 import type { Context } from '../../stream/context.ts';
 
 /** Detail finer than this share of the view is under a pixel. */
 const STEPS_ACROSS_VIEW = 4000;
+const DOTS_ACROSS_VIEW = 120;
 
-/** The largest fences in view, with no more detail than the view can show. One with no geometry is in every view. */
+/**
+ * The largest fences in view, with no more detail than the view can show, and dots for the others. One with no geometry
+ * is in every view.
+ */
 export async function fencesInView(
   context: Context,
   access: Access,
@@ -36,14 +40,14 @@ export async function fencesInView(
   if (stamp === knownStamp) return { stamp };
 
   const step = Math.min(widthDegrees(box), box.north - box.south) / STEPS_ACROSS_VIEW;
-  const vehicleNameOf = (vehicleId: string): string | undefined => {
-    const registration = context.catalogue.registration(vehicleId);
-    return maySee(access, registration?.owner) ? registration?.name : undefined;
-  };
+  const vehicleNameOf = (vehicleId: string): string | undefined => vehicleNameFor(context, access, vehicleId);
   const items: MapFence[] = [];
   let vertexCount = 0;
-  for (const { definition } of largest(found, sizes, MAP_LIMITS.fences)) {
+  const drawn = new Set<LiveFence>();
+  for (const fence of largest(found, sizes, MAP_LIMITS.fences)) {
     if (vertexCount > MAP_LIMITS.vertices) break;
+    drawn.add(fence);
+    const { definition } = fence;
     const { id, owner, rule, radiusMeters, everywhere } = definition;
     const name = fenceDisplayName(definition, vehicleNameOf);
     const geometry =
@@ -55,7 +59,28 @@ export async function fencesInView(
       });
     items.push({ id, owner, name, rule, geometry, radiusMeters, everywhere });
   }
-  return { stamp, items, isPartial: items.length < found.length };
+  const others = found.filter((fence) => fence.kind === 'drawn' && !drawn.has(fence));
+  return { stamp, items, dots: await dotsOf(others, box), isPartial: items.length < found.length };
+}
+
+/** One for each square of a grid over the view that holds a fence's middle, so no part with fences looks empty. */
+async function dotsOf(fences: readonly LiveFence[], view: Box): Promise<MapDot[]> {
+  const across = widthDegrees(view) / DOTS_ACROSS_VIEW;
+  const up = (view.north - view.south) / DOTS_ACROSS_VIEW;
+  const square = (steps: number): number =>
+    Math.max(0, Math.min(DOTS_ACROSS_VIEW - 1, Math.floor(steps) || 0));
+  const rounded = (degrees: number): number => Math.round(degrees * 1e6) / 1e6;
+  const dots = new Map<number, MapDot>();
+  const pacer = new Pacer();
+  for (const { shape, rule } of fences) {
+    if (pacer.isDue()) await pacer.pause();
+    const { latitude, longitude } = boxCenter(shape.box);
+    const column = square(((longitude - view.west + 360) % 360) / across);
+    const key = square((latitude - view.south) / up) * DOTS_ACROSS_VIEW + column;
+    if (!dots.has(key))
+      dots.set(key, [rounded(longitude), rounded(latitude), rounded(widthDegrees(shape.box)), rule]);
+  }
+  return [...dots.values()];
 }
 
 function largest(fences: readonly LiveFence[], sizes: readonly number[], count: number): LiveFence[] {

@@ -1,16 +1,23 @@
 import Type, { type TObject, type TSchema } from 'typebox';
 import { AcknowledgeRequest, StoredAlert } from '../../../schemas/acknowledgement.ts';
 import { Visit } from '../../../schemas/alert.ts';
-import { AlertsQuery, HistoryQuery, PositionsQuery, VisitsQuery } from '../../../schemas/history-query.ts';
+import { AlertsQuery, PositionsQuery, VisitsQuery } from '../../../schemas/history-query.ts';
 import { StoredPosition } from '../../../schemas/position.ts';
 import { PageOf } from '../../../schemas/query.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
-import { Rejection } from '../../../schemas/rejection.ts';
+import {
+  GROUPED_REJECTIONS,
+  Rejection,
+  RejectionGroup,
+  RejectionGroupsQuery,
+  RejectionsQuery,
+} from '../../../schemas/rejection.ts';
 import { Id, UserData } from '../../../schemas/scalars.ts';
 import { historySearch, readPage, rejectionSearch, visitSearch } from '../../history/history.ts';
 import { acknowledge, alertSearch, readAlert } from '../../notify/acknowledgements.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
+import { groupOf, groupRejections } from '../map/rejection-groups.ts';
 
 export function historyRoutes(api: Api, context: Context): void {
   api.get(
@@ -50,10 +57,35 @@ export function historyRoutes(api: Api, context: Context): void {
     ),
     ({ access, query }) => readPage(visitSearch(context, access, query), query),
   );
+  rejectionRoutes(api, context);
+}
+
+function rejectionRoutes(api: Api, context: Context): void {
   api.get(
     '/v1/rejected',
-    listOf(Rejection, HistoryQuery, 'List refused inputs, by when they were received'),
-    ({ access, query }) => readPage(rejectionSearch(context, access, query), query),
+    listOf(Rejection, RejectionsQuery, 'List refused inputs, by when they were received'),
+    ({ access, query }) => {
+      const search = rejectionSearch(context, access, query);
+      const accepts = (item: Rejection): boolean =>
+        search.accepts(item) && (query.group === undefined || groupOf(item) === query.group);
+      return readPage({ ...search, accepts }, query);
+    },
+  );
+  const earlier = Type.Union([Type.String(), Type.Null()], {
+    description: 'Give it as `before` to group the inputs before these. Null if there are none',
+  });
+  api.get(
+    '/v1/rejected/groups',
+    {
+      config: { allow: 'readers' },
+      schema: {
+        tags: ['History'],
+        summary: `Count the latest ${GROUPED_REJECTIONS} refused inputs by reason and vehicle`,
+        querystring: RejectionGroupsQuery,
+        response: { 200: Type.Object({ ...(PageOf(RejectionGroup) as TObject).properties, earlier }) },
+      },
+    },
+    ({ access, query }) => groupRejections(context, access, query),
   );
 }
 

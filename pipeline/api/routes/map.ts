@@ -1,14 +1,30 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import serveStatic from '@fastify/static';
-import Type from 'typebox';
-import { MapFences, MapStart, MapVehicles, ViewQuery } from '../../../schemas/map.ts';
+import Type, { type TObject } from 'typebox';
+import { FenceFilter } from '../../../schemas/fence-query.ts';
+import {
+  FenceRow,
+  MapFences,
+  MapStart,
+  MapVehicles,
+  NamesRequest,
+  VehicleNames,
+  VehicleRow,
+  VehicleRowsQuery,
+  ViewQuery,
+} from '../../../schemas/map.ts';
+import { PageOf, PageQuery } from '../../../schemas/query.ts';
+import { STREETS_ORIGIN } from '../../../schemas/streets.ts';
+import { vehicleNameFor } from '../../access/access.ts';
 import { readBox } from '../../search/area.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { Breaching } from '../map/breaching.ts';
+import { listFenceRows } from '../map/fence-list.ts';
 import { fencesInView } from '../map/fences.ts';
 import { describeMap } from '../map/start.ts';
+import { listVehicleRows } from '../map/vehicle-list.ts';
 import { vehiclesInView } from '../map/vehicles.ts';
 
 const tags = ['Map'];
@@ -50,7 +66,52 @@ export async function mapRoutes(api: Api, context: Context): Promise<void> {
     },
     ({ access, query }) => fencesInView(context, access, readBox(query.bbox), query.stamp),
   );
+  listRoutes(api, context, breaching);
   await api.register(async (scope: Api) => servePage(scope, context.settings.mapStyleUrl));
+}
+
+function listRoutes(api: Api, context: Context, breaching: Breaching): void {
+  api.get(
+    '/v1/map/vehicle-list',
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'Vehicles by name, after those in breach',
+        querystring: VehicleRowsQuery,
+        response: { 200: PageOf(VehicleRow) },
+      },
+    },
+    ({ access, query }) => listVehicleRows(context, access, query, breaching),
+  );
+  api.get(
+    '/v1/map/fence-list',
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'Fences by name, without their shapes',
+        querystring: Type.Object({ ...FenceFilter.properties, ...PageQuery.properties }),
+        response: {
+          200: Type.Object({ ...(PageOf(FenceRow) as TObject).properties, total: Type.Integer() }),
+        },
+      },
+    },
+    ({ access, query }) => listFenceRows(context, access, query),
+  );
+  api.post(
+    '/v1/map/names',
+    {
+      config,
+      schema: { tags, summary: "Some vehicles' names", body: NamesRequest, response: { 200: VehicleNames } },
+    },
+    ({ access, body }) => ({
+      names: body.vehicleIds.flatMap((id): [string, string][] => {
+        const name = vehicleNameFor(context, access, id);
+        return name ? [[id, name]] : [];
+      }),
+    }),
+  );
 }
 
 /** The page holds no data, so it needs no key. */
@@ -84,8 +145,8 @@ function securityPolicy(styleUrl: string | undefined): string {
     "worker-src 'self'",
     "style-src 'self'",
     "font-src 'self'",
-    ["img-src 'self' data: blob:", ...tileSchemes].join(' '),
-    ["connect-src 'self'", ...tileSchemes].join(' '),
+    ["img-src 'self' data: blob:", STREETS_ORIGIN, ...tileSchemes].join(' '),
+    ["connect-src 'self'", STREETS_ORIGIN, ...tileSchemes].join(' '),
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",

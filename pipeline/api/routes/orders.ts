@@ -52,7 +52,7 @@ export function orderRoutes(api: Api, context: Context): void {
       config: { allow: 'readers' },
       schema: {
         tags,
-        summary: 'List orders, by status',
+        summary: 'List orders, by status, courier, tag and a part of the id',
         querystring: OrderQuery,
         response: { 200: PageOf(Order) },
       },

@@ -1,7 +1,7 @@
 import type { Alert, Visit } from '../../../schemas/alert.ts';
 import type { StoredPosition } from '../../../schemas/position.ts';
 import { AlertRow } from '../../../schemas/records/alert.ts';
-import { writeFenceLabel } from '../../../schemas/records/fence-label.ts';
+import { LIMIT_SETTINGS, writeFenceLabel } from '../../../schemas/records/fence-label.ts';
 import { gapsOf, writeGaps } from '../../../schemas/records/gaps.ts';
 import { PositionRow } from '../../../schemas/records/position.ts';
 import type { Profile } from '../../../schemas/records/profile.ts';
@@ -40,11 +40,13 @@ export function visitRowOf(visit: Visit, fence: LiveFence): VisitRow {
 
 export function alertRowOf(alert: Alert, visit: VisitRow): AlertRow {
   const { type, vehicleId, latitude, longitude, late = false, reason, supersedes = '', center } = alert;
+  const limit = alert.limitKmh ?? alert.limitSeconds;
   const fenceLabel = writeFenceLabel({
     owner: alert.fenceOwner,
     id: alert.fenceId,
     name: alert.fenceName,
     radiusMeters: alert.thresholdMeters,
+    ...(limit !== undefined && { [LIMIT_SETTINGS[type as keyof typeof LIMIT_SETTINGS]]: limit }),
     geometry: center
       ? { type: 'Point', coordinates: [center.longitude, center.latitude] }
       : { type: 'Polygon', coordinates: [] },

@@ -1,9 +1,9 @@
 import { computed, signal } from '@preact/signals';
 import type { JSX } from 'preact';
+import { readAddress, writeAddress } from '../../../schemas/page-address.ts';
 import type { DayDetail } from '../panels/day-panels.tsx';
 import type { ListDetail } from '../panels/list-panels.tsx';
 import type { SetupDetail } from '../panels/setup-panels.tsx';
-import { readAddress, writeAddress } from './address.ts';
 import { hasUnsavedChanges, heldMove, unlessUnsaved } from './unsaved.ts';
 
 export const TABS = ['alerts', 'vehicles', 'fences', 'orders', 'report'] as const;

@@ -1,4 +1,4 @@
-/** What an address says: a tab, and the kind and ids of the panel that lies over it. */
+/** What an address of the map page says: a tab, and the kind and ids of the panel that lies over it. */
 export interface Address {
   tab: string;
   detail?: { kind: string };
@@ -17,4 +17,11 @@ export function writeAddress({ tab, detail }: Address): string {
 export function readAddress(fragment: string): Address {
   const [, tab = '', kind, ids] = /^#\/([\w-]+)(?:\/([\w-]+)(?:\?(.*))?)?/.exec(fragment) ?? [];
   return { tab, detail: kind ? { ...Object.fromEntries(new URLSearchParams(ids)), kind } : undefined };
+}
+
+/** `pageUrl` is where users reach the page. */
+export function alertUrlOf(pageUrl: string, id: string): string {
+  const detail = { kind: 'alert', id };
+  const { origin, pathname } = new URL(pageUrl);
+  return `${origin}${pathname.replace(/\/*$/, '/')}${writeAddress({ tab: 'alerts', detail })}`;
 }
