@@ -36,12 +36,15 @@ export class ErasedAlerts {
     );
   }
 
-  /** The record's value with no trace of an erased vehicle. An erasure names its vehicle, so it is emptied too. */
+  /**
+   * The record's value with no trace of an erased vehicle, for a record that every worker has read. Streams need only
+   * alerts, so all else is emptied: trips, stops and the erasure itself name vehicles too.
+   */
   blank(record: LogRecord): Uint8Array | null {
     const { offset, value } = record;
     const message = decode(record);
-    if (message?.kind === 'erasure') return null;
-    if (message?.kind !== 'alerts') return value;
+    if (!message) return value;
+    if (message.kind !== 'alerts') return null;
     const block = message.unpack();
     const others = block.fenceLabels.flatMap(
       (label) => (label && readFenceLabel(label).aroundVehicleId) || [],

@@ -5,6 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { AlertBlockWriter, AlertRow, packAlerts, unpackAlerts } from '../../stream/blocks/alert-block.ts';
+import { pack } from '../../stream/blocks/packing.ts';
 import { packErasure } from '../../stream/signals.ts';
 import { openDatabase } from './database.ts';
 import { splitRecords } from './joined-records.ts';
@@ -145,6 +146,7 @@ test.for([false, true])(
       'last',
     ]);
     log.finish('events');
+    log.append('events', [null, pack('rows', { record: 'stops', vehicleIds: ['forget-me'] })]);
     log.append('events', ...fleets.map(block), [null, packErasure({ vehicleId: 'forget-me' })]);
     log.append('positions', [null, 'forget-me']);
     log.append('catalogue', ['tether:forget-me', 'forget-me'], ['tether:forget-me', null]);
@@ -158,6 +160,7 @@ test.for([false, true])(
     expect(await log.trim()).toBe(true);
     expect(holds(folder, 'forget-me')).toBe(false);
     expect(log.read('events').map(({ value }) => value && unpackAlerts(value).vehicleIds)).toEqual([
+      null,
       ...fleets.map((ids) => ids.map((id) => (id === 'forget-me' ? '' : id))),
       null,
     ]);
