@@ -1,6 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Refusal } from '../../schemas/refusal.ts';
+import { keyRefusal } from '../access/key-expiry.ts';
 import type { Stop } from '../ports/log.ts';
 
 const HEARTBEAT_MS = 5000;
@@ -9,9 +10,14 @@ const MAX_STALL_MS = 10_000;
 const MAX_BUFFERED_BYTES = 1024 * 1024;
 const MAX_STREAMS_PER_OWNER = 1000;
 
+interface EventLabels {
+  id?: string;
+  event?: string;
+}
+
 export interface EventStream {
   /** Returns a promise when the reader is behind: wait for it before sending more. */
-  send(data: unknown, options?: { id?: string; event?: string }): void | Promise<void>;
+  send(data: unknown, labels?: EventLabels): void | Promise<void>;
   /** The reader then connects again, and resumes. */
   end(): void;
 }
@@ -43,16 +49,18 @@ export async function sendEvents(
   let checkedAtMs = Date.now();
   const write = (text: string): void | Promise<void> => {
     begin();
-    if (Date.now() > checkedAtMs && !request.isStillAllowed()) response.end();
-    checkedAtMs = Date.now();
     if (response.writableEnded || response.destroyed) return;
+    if (Date.now() > checkedAtMs && !request.isStillAllowed())
+      return void response.end(
+        eventText({ detail: keyRefusal(request.access).message }, { event: 'refused' }),
+      );
+    checkedAtMs = Date.now();
     response.write(text);
     if (response.writableLength > MAX_BUFFERED_BYTES) return drain(response);
   };
   const stop = await start({
     end: () => void response.end(),
-    send: (data, { id, event } = {}) =>
-      write(`${event ? `event: ${event}\n` : ''}${id ? `id: ${id}\n` : ''}data: ${JSON.stringify(data)}\n\n`),
+    send: (data, labels) => write(eventText(data, labels)),
   });
   begin();
   const heartbeat = setInterval(() => write(':\n\n'), HEARTBEAT_MS);
@@ -74,6 +82,10 @@ export function endEventStreams(server: unknown): void {
 
 export function lastEventIdOf(request: FastifyRequest): string | undefined {
   return request.headers['last-event-id'] as string | undefined;
+}
+
+function eventText(data: unknown, { id, event }: EventLabels = {}): string {
+  return `${event ? `event: ${event}\n` : ''}${id ? `id: ${id}\n` : ''}data: ${JSON.stringify(data)}\n\n`;
 }
 
 function drain(response: ServerResponse): Promise<void> {

@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import type { Key, KeyRequest, StoredKey } from '../../schemas/key.ts';
-import type { Page, PageQuery } from '../../schemas/query.ts';
+import type { Key, KeyQuery, KeyRequest, ListedKey, StoredKey } from '../../schemas/key.ts';
+import type { Page } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Access, actingAs, hashKey, maySee } from '../access/access.ts';
+import { hasExpired, readExpiry } from '../access/key-expiry.ts';
 import { writeEntry } from '../fences/catalogue-records.ts';
 import { pageSize, readCursor, toPage } from '../search/paging.ts';
+import { textTest } from '../search/text-match.ts';
 import type { Context } from '../stream/context.ts';
 import { show } from '../text/values.ts';
 
@@ -21,21 +23,37 @@ export async function createKey(
     id: randomBytes(6).toString('hex'),
     ...request,
     owner: ownerOfKey(context, access, request),
+    expiresAt:
+      request.expiresAt === undefined
+        ? access.expiresAt
+        : readExpiry(request.expiresAt, context.settings.timeZone, access),
     createdAt: new Date().toISOString(),
   };
   await save(context, described.id, { ...described, hash: hashKey(key) });
   return { ...described, key };
 }
 
-export async function listKeys(context: Context, access: Access, query: PageQuery): Promise<Page<Key>> {
+export async function listKeys(context: Context, access: Access, query: KeyQuery): Promise<Page<ListedKey>> {
   await context.syncCatalogue();
   const [afterId = ''] = readCursor(query.cursor, ['string']) ?? [];
   const matches = context.catalogue
     .keys()
-    .filter((key) => maySee(access, key.owner) && key.id > afterId)
+    .filter((key) => maySee(access, key.owner) && key.id > afterId && isWanted(key, query))
     .sort((a, b) => (a.id < b.id ? -1 : 1))
-    .map(({ hash: _hash, ...item }) => ({ item, key: [item.id] }));
+    .map(({ hash: _hash, ...key }) => ({
+      item: { ...key, expired: hasExpired(key) || undefined, current: key.id === access.id || undefined },
+      key: [key.id],
+    }));
   return toPage(matches, pageSize(query));
+}
+
+function isWanted(key: Key, { q, role, vehicleId }: KeyQuery): boolean {
+  const holdsText = textTest(q) ?? (() => true);
+  return (
+    (role?.includes(key.role) ?? true) &&
+    (vehicleId === undefined || key.vehicleId === vehicleId) &&
+    (holdsText(key.id, key.name) || holdsText(key.owner ?? '', key.vehicleId))
+  );
 }
 
 export async function revokeKey(context: Context, access: Access, id: string): Promise<void> {

@@ -3,6 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Settings } from '../../schemas/settings.ts';
 import { ADMIN } from '../access/access.ts';
+import { hasExpired } from '../access/key-expiry.ts';
 import type { Api } from '../api/api.ts';
 import { createApi } from '../api/create-api.ts';
 import { createKey } from '../api/keys.ts';
@@ -97,6 +98,6 @@ async function closeApi(api: Api): Promise<void> {
 async function ensureAdminKey(context: Context): Promise<string | undefined> {
   const { settings, catalogue } = context;
   const isNeeded = settings.roles.includes('api') && !settings.adminKey;
-  if (!isNeeded || catalogue.keys().some(({ role }) => role === 'admin')) return undefined;
-  return (await createKey(context, ADMIN, { role: 'admin', name: 'Made at the first start' })).key;
+  if (!isNeeded || catalogue.keys().some((key) => key.role === 'admin' && !hasExpired(key))) return undefined;
+  return (await createKey(context, ADMIN, { role: 'admin', name: 'First admin' })).key;
 }

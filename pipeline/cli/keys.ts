@@ -7,6 +7,7 @@ interface CreateOptions extends ClientOptions {
   owner?: string;
   vehicle?: string;
   name?: string;
+  expiresAt?: string;
 }
 
 export function keysCommand(): Command {
@@ -15,7 +16,8 @@ export function keysCommand(): Command {
     .addOption(new Option('--role <role>', 'what it may do').choices(KEY_ROLES).makeOptionMandatory())
     .option('--owner <id>', 'whose data it reaches')
     .option('--vehicle <id>', 'the one vehicle of a device key')
-    .option('--name <text>', 'a reminder of who has it')
+    .option('--name <text>', 'who has it; acknowledgements record this')
+    .option('--expires-at <time>', 'when it stops working, in ISO 8601')
     .action(createKey);
   const list = new Command('list').description('list keys').action(listKeys);
   const revoke = new Command('revoke')
@@ -29,18 +31,19 @@ export function keysCommand(): Command {
     .addCommand(addClientOptions(revoke));
 }
 
-async function createKey({ role, owner, vehicle, name, ...client }: CreateOptions): Promise<void> {
-  const request = { role, owner, vehicleId: vehicle, name };
+async function createKey({ role, owner, vehicle, name, expiresAt, ...client }: CreateOptions): Promise<void> {
+  const request = { role, owner, vehicleId: vehicle, name, expiresAt };
   const { id, key } = await new ApiClient(client).createKey(request);
   console.error(`Made the ${role} key ${id}. It cannot be shown again:`);
   console.log(key);
 }
 
 async function listKeys(options: ClientOptions): Promise<void> {
-  for await (const { id, role, owner = '-', vehicleId = '-', createdAt, name } of new ApiClient(
-    options,
-  ).keys()) {
-    console.log([id, role, owner, vehicleId, createdAt, name ? JSON.stringify(name) : ''].join('\t'));
+  for await (const key of new ApiClient(options).keys()) {
+    const { id, role, owner = '-', vehicleId = '-', createdAt, name, expiresAt = '-' } = key;
+    console.log(
+      [id, role, owner, vehicleId, createdAt, name ? JSON.stringify(name) : '', expiresAt].join('\t'),
+    );
   }
 }
 

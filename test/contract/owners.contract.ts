@@ -199,6 +199,40 @@ export function ownersContract(deploy: Deploy) {
     await keys('revoke', listed.match(/^(\w+)\t.*"screen"/m)[1]);
     expect((await viewer.request('GET', '/v1/status')).status).toBe(401);
     await stream.ended;
+    expect(stream.events.at(-1)).toMatchObject({
+      event: 'refused',
+      data: { detail: expect.stringContaining('revoked') },
+    });
+  });
+
+  test('no key outlives the one that makes it', async () => {
+    const [sooner, expiresAt, later] = [2090, 2091, 2092].map((year) => `${year}-01-01T00:00:00.000Z`);
+    const maker = await server.withKey({ role: 'owner', owner: 'temp', name: 'Ann', expiresAt });
+    const make = (fields) => maker.request('POST', '/v1/keys', { role: 'viewer', ...fields });
+    expect((await make({})).body.expiresAt).toBe(expiresAt);
+    expect((await make({ expiresAt: '2090-01-01T01:00+01:00' })).body.expiresAt).toBe(sooner);
+    expect(await make({ expiresAt: later })).toMatchObject({ status: 403, body: { field: 'expiresAt' } });
+    for (const bad of ['2020-01-01T00:00:00Z', 'soon'])
+      expect(await make({ expiresAt: bad })).toMatchObject({ status: 400, body: { field: 'expiresAt' } });
+    expect(await maker.all('/v1/keys?q=aNN')).toMatchObject([{ name: 'Ann', current: true }]);
+    expect(await maker.all('/v1/keys?role=viewer,device')).toHaveLength(2);
+  });
+
+  test('an expired key is refused with the cause, also on a stream that is open', async () => {
+    let viewer;
+    let stream;
+    // On a busy machine, a key can expire before its stream has opened.
+    for (let lifeMs = 1500; stream?.status !== 200; lifeMs *= 2) {
+      const expiresAt = new Date(Date.now() + lifeMs).toISOString();
+      const made = await server.request('POST', '/v1/keys', { role: 'viewer', owner: 'brief', expiresAt });
+      viewer = new Client(server.url, made.body.key);
+      stream = await viewer.stream('/v1/alerts/stream');
+    }
+    await stream.ended;
+    const detail = expect.stringMatching(/^This key expired at 2/);
+    expect(stream.events).toMatchObject([{ event: 'refused', data: { detail } }]);
+    expect(await viewer.request('GET', '/v1/status')).toMatchObject({ status: 401, body: { detail } });
+    expect((await server.all('/v1/keys?owner=brief'))[0].expired).toBe(true);
   });
 
   test('secrets are not read back or logged', async () => {

@@ -18,7 +18,8 @@ export function alertStreamRoutes(api: Api, context: Context): void {
         tags: ['Alerts'],
         summary: 'Alerts as they are raised, as server-sent events',
         description:
-          'Send `Last-Event-ID` to resume. An event named `gap` says that some were too old to resume from.',
+          'Send `Last-Event-ID` to resume. An event named `gap` says that some were too old to resume from. ' +
+          'One named `refused` ends the stream, and says why its key no longer works.',
         querystring: Type.Object({
           vehicleId: Type.Optional(Id),
           fenceId: Type.Optional(Id),

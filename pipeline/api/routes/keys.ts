@@ -1,6 +1,6 @@
 import Type from 'typebox';
-import { Key, KeyRequest } from '../../../schemas/key.ts';
-import { PageOf, PageQuery } from '../../../schemas/query.ts';
+import { Key, KeyQuery, KeyRequest, ListedKey } from '../../../schemas/key.ts';
+import { PageOf } from '../../../schemas/query.ts';
 import { Id } from '../../../schemas/scalars.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
@@ -17,7 +17,8 @@ export function keyRoutes(api: Api, context: Context): void {
       schema: {
         tags,
         summary: 'Make a key, which is shown this once',
-        description: 'An owner can make viewer and device keys for their own data.',
+        description:
+          'An owner can make viewer and device keys for their own data. No key outlives the one that makes it.',
         body: KeyRequest,
         response: { 201: Type.Object({ ...Key.properties, key: Type.String() }) },
       },
@@ -32,7 +33,7 @@ export function keyRoutes(api: Api, context: Context): void {
     '/v1/keys',
     {
       config,
-      schema: { tags, summary: 'List keys', querystring: PageQuery, response: { 200: PageOf(Key) } },
+      schema: { tags, summary: 'List keys', querystring: KeyQuery, response: { 200: PageOf(ListedKey) } },
     },
     ({ access, query }) => listKeys(context, access, query),
   );
