@@ -10,8 +10,6 @@ export function serverFlows(openMap) {
     onTestFinished(() => server.remove());
     const page = await openMap(server);
     await see(page, 'A vehicle appears with its first position');
-    await page.getByText('Add a street map').click();
-    await see(page, 'FENCELINE_MAP_STYLE_URL');
     await server.post('/v1/fences', { name: 'Yard', ...circleAt(HOME, 100) });
     await server.post('/v1/positions', { vehicleId: 'van', ...HOME });
     await row(page, 'First seen in Yard').waitFor();

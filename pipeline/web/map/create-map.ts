@@ -1,4 +1,4 @@
-import { effect, signal } from '@preact/signals';
+import { effect } from '@preact/signals';
 import {
   AttributionControl,
   type GeoJSONSource,
@@ -19,11 +19,9 @@ import { draftData, fenceData, fenceLayers } from './fence-layers.ts';
 import { startOverlay } from './overlay.ts';
 import { PALETTES } from './palette.ts';
 import { listenToPointer } from './pointer.ts';
+import { followStreetChoice } from './street-layers.ts';
 
 const STYLE_TIMEOUT_MS = 8000;
-
-/** Undefined while the base map is the style that the operator set. */
-export const baseMap = signal<BaseMap>();
 
 /** Rejects if the browser has no WebGL. */
 export async function createMap(container: HTMLElement, start: MapStart): Promise<void> {
@@ -50,8 +48,8 @@ export async function createMap(container: HTMLElement, start: MapStart): Promis
     await map.once('style.load');
   }
   map.addControl(new AttributionControl({ compact: false, customAttribution: base?.credit }), 'bottom-right');
-  baseMap.value = base;
   addLayers(map, base);
+  if (offersStreets(start)) followStreetChoice(map, 'fences-area');
 
   liveMap.value = map;
   const reportView = (): void => {
@@ -66,6 +64,11 @@ export async function createMap(container: HTMLElement, start: MapStart): Promis
   reportView();
   startOverlay(map, base);
   listenToPointer(map);
+}
+
+/** The operator's own style comes first, and the demo's made-up town would not match real streets. */
+export function offersStreets({ styleUrl, isDemo }: MapStart): boolean {
+  return styleUrl === undefined && !isDemo;
 }
 
 async function tryStyle(map: MapLibreMap, url: string): Promise<boolean> {

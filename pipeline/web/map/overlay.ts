@@ -3,6 +3,7 @@ import type { MapLibreMap } from 'maplibre-gl';
 import { fleet, openOrders } from '../state/in-view.ts';
 import { playback, playheadMs } from '../state/playback.ts';
 import { selectedVehicleId, shownAlert } from '../state/selection.ts';
+import { streets } from '../state/streets.ts';
 import { prefersStillness, theme } from '../state/theme.ts';
 import type { BaseMap } from './base-map.ts';
 import { screenOf } from './camera.ts';
@@ -71,6 +72,7 @@ export function startOverlay(map: MapLibreMap, base: BaseMap | undefined): void 
       playback,
       playheadMs,
       theme,
+      streets,
       hoveredVehicleId,
     ]) {
       void shown.value;
@@ -82,7 +84,7 @@ export function startOverlay(map: MapLibreMap, base: BaseMap | undefined): void 
 
 /** True if the next frame will differ. */
 function drawScene(frame: Frame, base: BaseMap | undefined): boolean {
-  if (base?.hasGraticule) drawGraticule(frame);
+  if (base?.hasGraticule && streets.value !== 'shown') drawGraticule(frame);
   drawFenceNames(frame, drawnFences.value);
   drawPlaceNames(frame, base?.places ?? []);
   if (playback.value) {

@@ -3,12 +3,13 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { MapStart } from '../../../schemas/map.ts';
 import { liveMap, showEverything } from '../map/camera.ts';
-import { baseMap, createMap } from '../map/create-map.ts';
+import { createMap, offersStreets } from '../map/create-map.ts';
 import { watchView } from '../state/in-view.ts';
 import { notice } from '../state/notice.ts';
 import { IconButton } from './buttons.tsx';
 import { Empty } from './message.tsx';
 import { StatusStrip } from './status-strip.tsx';
+import { StreetSwitch } from './street-switch.tsx';
 
 /** The map, and what floats on it. */
 export function Stage({ start }: { start: MapStart }): JSX.Element {
@@ -42,7 +43,7 @@ export function Stage({ start }: { start: MapStart }): JSX.Element {
         </div>
       )}
       {map && <Legend />}
-      {baseMap.value?.hasGraticule && !start.styleUrl && <StreetMapHint />}
+      {map && offersStreets(start) && <StreetSwitch />}
       <Notice />
     </main>
   );
@@ -57,19 +58,6 @@ function Legend(): JSX.Element {
         </li>
       ))}
     </ul>
-  );
-}
-
-function StreetMapHint(): JSX.Element {
-  return (
-    <details class="street-hint floating">
-      <summary>Add a street map</summary>
-      <p>
-        Start Fenceline with <code>FENCELINE_MAP_STYLE_URL</code> set to a MapLibre style, such as:
-      </p>
-      <pre>https://tiles.openfreemap.org/styles/positron</pre>
-      <p>Until then, this page calls no other host.</p>
-    </details>
   );
 }
 
