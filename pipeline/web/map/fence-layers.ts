@@ -9,6 +9,7 @@ import { selectedFence } from '../state/selection.ts';
 import { EQUATOR_METERS, type Spot, spotOf, WORLD_PIXELS } from './mercator.ts';
 import { boundsOf, type Outline, outlineOf, pointsOf } from './outlines.ts';
 import type { Palette } from './palette.ts';
+import { tangledFill } from './tangled-fill.ts';
 
 /** Past this many fences, circles get fewer corners. */
 const FEW_FENCES = 300;
@@ -40,14 +41,14 @@ export const fenceData = computed((): FeatureCollection => {
   const features = drawnFences.value.flatMap(({ fence, outline }) => {
     const { id, owner, rule } = fence;
     const isSelected = selected?.id === id && selected.owner === owner;
-    return isSelected && isEditing ? [] : featureOf(fence, outline, { id, owner, rule, isSelected });
+    return isSelected && isEditing ? [] : featuresOf(fence, outline, { id, owner, rule, isSelected });
   });
   return { type: 'FeatureCollection', features };
 });
 
 export const draftData = computed((): FeatureCollection => {
   const shape = draft.value;
-  const features = shape ? [featureOf(shape, outlineOf(shape), { rule: 'keep-in', isSelected: true })] : [];
+  const features = shape ? featuresOf(shape, outlineOf(shape), { rule: 'keep-in', isSelected: true }) : [];
   return { type: 'FeatureCollection', features };
 });
 
@@ -70,6 +71,7 @@ export function fenceLayers(source: 'fences' | 'draft', palette: Palette): Layer
   ];
   const width: ExpressionSpecification = ['get', 'corridorPixels'];
   const isCorridor: ExpressionSpecification = ['>', width, 0];
+  const hasEdge: ExpressionSpecification = ['!', ['has', 'isFillOnly']];
   const edge = {
     'line-color': color,
     'line-width': ifSelected(2.5, 1.5),
@@ -81,10 +83,12 @@ export function fenceLayers(source: 'fences' | 'draft', palette: Palette): Layer
       id: `${source}-area`,
       type: 'fill',
       source,
-      filter: ['!', isCorridor],
+      filter: ['==', ['geometry-type'], 'Polygon'],
       // A keep-in fence is often the size of a town, and would tint all of it.
       paint: {
         'fill-color': color,
+        // It would show the seams of a tangled polygon, and the edge's line covers it anyway.
+        'fill-antialias': false,
         'fill-opacity': ['case', ['==', rule, 'keep-in'], ifSelected(0.1, 0.03), ifSelected(0.22, 0.11)],
       },
     },
@@ -100,14 +104,33 @@ export function fenceLayers(source: 'fences' | 'draft', palette: Palette): Layer
         'line-width': ['interpolate', ['exponential', 2], ['zoom'], 0, width, 24, ['*', width, 2 ** 24]],
       },
     },
-    { id: `${source}-edge`, type: 'line', source, filter: ['!=', rule, 'keep-in'], layout, paint: edge },
+    {
+      id: `${source}-edge`,
+      type: 'line',
+      source,
+      filter: ['all', hasEdge, ['!=', rule, 'keep-in']],
+      layout,
+      paint: edge,
+    },
     {
       id: `${source}-dashes`,
       type: 'line',
       source,
-      filter: ['==', rule, 'keep-in'],
+      filter: ['all', hasEdge, ['==', rule, 'keep-in']],
       paint: { ...edge, 'line-dasharray': [3, 2] },
     },
+  ];
+}
+
+function featuresOf(shape: Shape, outline: Outline, properties: object): Feature[] {
+  const { type, coordinates } = outline;
+  const polygons = type === 'Polygon' ? [coordinates] : type === 'MultiPolygon' ? coordinates : [];
+  const fills = shape.geometry.type === 'Point' ? [] : polygons.map(tangledFill);
+  if (!fills.some(Boolean)) return [featureOf(shape, outline, properties)];
+  const inside = polygons.flatMap((rings, index) => fills[index] ?? [rings]);
+  return [
+    featureOf(shape, { type: 'MultiPolygon', coordinates: inside }, { ...properties, isFillOnly: true }),
+    featureOf(shape, { type: 'MultiLineString', coordinates: polygons.flat() }, properties),
   ];
 }
 
