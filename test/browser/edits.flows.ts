@@ -103,7 +103,7 @@ export function editFlows(server, openMap) {
   it('moves a circle without rounding its radius, and keeps a comma in an id', async () => {
     const { page, stored } = await editYard('moving', { vehicles: ['Smith, J'] });
     await drag(page, await onMap(page, 0, 0), await onMap(page, 40, 0));
-    await page.getByText('Vehicles and limits').click();
+    await page.getByText('Which vehicles').click();
     await page.getByLabel('Only these vehicles').press('Control+End');
     await page.keyboard.type('\nvan, 2');
     await page.keyboard.press('Escape');

@@ -24,7 +24,7 @@ export function tetherContract(deploy: Deploy, openMap) {
     await page.getByLabel('Distance (m)').fill('200');
     await page.getByLabel('Phone number').fill('555');
     await press(page, 'Tether here');
-    expect(await page.getByRole('alert').textContent()).toContain('phoneNumber');
+    expect(await page.getByRole('alert').textContent()).toMatch(/^“Phone number” must be/);
     await page.getByLabel('Phone number').fill('+15125550100');
     await press(page, 'Tether here');
     await see(page, 'Tethered within 200 m');

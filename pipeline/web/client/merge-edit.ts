@@ -25,6 +25,11 @@ export function mergeEdit(opened: Fence, edited: Fence, stored: Fence): MergedEd
   return { fence, conflicts };
 }
 
+export function isChanged(opened: Fence, edited: Fence): boolean {
+  const fields = Object.keys({ ...opened, ...edited }) as (keyof Fence)[];
+  return fields.some((field) => !isSame(opened[field], edited[field]));
+}
+
 /** A shape is its geometry and its radius together, or what stands in their place. */
 function partOf(fence: Fence, field: keyof Fence): Partial<Fence> {
   const { geometry, radiusMeters, everywhere, around } = fence;
@@ -48,5 +53,5 @@ function mergeRecipients(
 }
 
 function isSame(a: unknown, b: unknown): boolean {
-  return JSON.stringify(a) === JSON.stringify(b);
+  return a === b || JSON.stringify(a) === JSON.stringify(b);
 }

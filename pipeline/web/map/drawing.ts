@@ -3,6 +3,7 @@ import {
   type GeoJSONStoreFeatures,
   TerraDraw,
   TerraDrawCircleMode,
+  TerraDrawLineStringMode,
   TerraDrawPolygonMode,
   TerraDrawSelectMode,
 } from 'terra-draw';
@@ -19,14 +20,14 @@ const MAX_EDITED_CORNERS = 500;
 /** A double click still gives a circle whose two handles can be told apart. */
 const MIN_RADIUS_PIXELS = 20;
 
+const CORRIDOR_RADIUS_METERS = 50;
+
+export type DrawnKind = 'circle' | 'polygon' | 'corridor';
+
 /** Lets the user draw one shape. Returns the function that stops it. */
-export function drawShape(
-  map: MapLibreMap,
-  kind: 'circle' | 'polygon',
-  onDone: (shape: Shape) => void,
-): () => void {
+export function drawShape(map: MapLibreMap, kind: DrawnKind, onDone: (shape: Shape) => void): () => void {
   const drawing = startDrawing(map);
-  drawing.setMode(kind);
+  drawing.setMode(kind === 'corridor' ? 'linestring' : kind);
   // The library sizes a circle as the pointer moves, and a finger does not move between two taps.
   let release = { x: 0, y: 0 };
   const noteRelease = ({ offsetX, offsetY }: PointerEvent): void => {
@@ -34,8 +35,9 @@ export function drawShape(
   };
   map.getContainer().addEventListener('pointerup', noteRelease, true);
   drawing.on('finish', (id) => {
-    const ring = ringOf(drawing.getSnapshotFeature(id));
-    onDone(kind === 'circle' ? circleThrough(map, ring, release) : polygonOf(ring));
+    const corners = cornersOf(drawing.getSnapshotFeature(id));
+    if (kind === 'circle') onDone(circleThrough(map, corners, release));
+    else onDone(kind === 'corridor' ? corridorOf(corners) : polygonOf(corners));
   });
   return () => {
     map.getContainer().removeEventListener('pointerup', noteRelease, true);
@@ -44,40 +46,44 @@ export function drawShape(
 }
 
 export function hasEditableCorners({ geometry }: Shape): boolean {
-  if (geometry.type !== 'Polygon' || geometry.coordinates.length > 1) return false;
-  const ring = unbroken(geometry.coordinates[0]);
-  return ring.length <= MAX_EDITED_CORNERS && ring.every(([longitude]) => Math.abs(longitude) <= 180);
+  const corners = unbroken(cornersOf({ geometry }));
+  const hasHoles = geometry.type === 'Polygon' && geometry.coordinates.length > 1;
+  const fits = corners.length > 0 && corners.length <= MAX_EDITED_CORNERS;
+  return fits && !hasHoles && corners.every(([longitude]) => Math.abs(longitude) <= 180);
 }
 
-/** Lets the user move, add and remove a polygon's corners. Returns the function that stops it. */
+/** Lets the user move, add and remove the corners of a polygon or a line. Returns the function that stops it. */
 export function editCorners(
   map: MapLibreMap,
-  ring: number[][],
-  onChange: (shape: Shape) => void,
+  shape: Shape,
+  onChange: (geometry: Shape['geometry']) => void,
 ): () => void {
   const drawing = startDrawing(map);
   const id = drawing.getFeatureId();
-  const coordinates = [ring.map((corner) => corner.slice(0, 2).map(rounded))];
+  const shapeOf = shape.geometry.type === 'Polygon' ? polygonOf : corridorOf;
+  const { geometry } = shapeOf(cornersOf(shape));
+  const properties = { mode: geometry.type.toLowerCase() };
   const [{ valid }] = drawing.addFeatures([
-    { id, type: 'Feature', geometry: { type: 'Polygon', coordinates }, properties: { mode: 'polygon' } },
+    { id, type: 'Feature', geometry, properties } as GeoJSONStoreFeatures,
   ]);
   if (valid) drawing.selectFeature(id);
-  let known = JSON.stringify(coordinates[0]);
+  let known = JSON.stringify(geometry);
   drawing.on('change', () => {
-    const changed = drawing.hasFeature(id) ? ringOf(drawing.getSnapshotFeature(id)) : undefined;
+    const changed = drawing.hasFeature(id) && shapeOf(cornersOf(drawing.getSnapshotFeature(id))).geometry;
     if (!changed || JSON.stringify(changed) === known) return;
     known = JSON.stringify(changed);
-    onChange(polygonOf(changed));
+    onChange(changed);
   });
   return () => drawing.stop();
 }
 
 /** For those who have no pointer: they frame the place with the arrow keys, and take this. */
-export function shapeInMiddle(map: MapLibreMap, kind: 'circle' | 'polygon'): Shape {
+export function shapeInMiddle(map: MapLibreMap, kind: DrawnKind): Shape {
   const screen = screenOf(map);
   const reach = Math.min(screen.width, screen.height) / 5;
   const at = (right: number, down: number): number[] =>
     lngLatOf(screen.spotAt(screen.width / 2 + right * reach, screen.height / 2 + down * reach));
+  if (kind === 'corridor') return corridorOf([at(-1, 0), at(1, 0)]);
   return kind === 'circle'
     ? circleOf(at(0, 0), metersBetween(at(0, 0), at(1, 0)))
     : polygonOf([at(-1, -1), at(-1, 1), at(1, 1), at(1, -1), at(-1, -1)]);
@@ -93,19 +99,17 @@ export function circleOf(center: number[], radiusMeters: number): Shape {
 function startDrawing(map: MapLibreMap): TerraDraw {
   const { selected, halo } = PALETTES[theme.peek()];
   const area = { fillColor: selected, fillOpacity: 0.12, outlineColor: selected, outlineWidth: 2 };
+  const closing = { closingPointColor: halo, closingPointOutlineColor: selected, closingPointWidth: 5 };
   const corners = { draggable: true, midpoints: { draggable: true }, deletable: true };
+  const editable = { feature: { draggable: true, coordinates: corners } };
   const drawing = new TerraDraw({
     adapter: new TerraDrawMapLibreGLAdapter({ map }),
     modes: [
       new TerraDrawCircleMode({ styles: area, projection: 'globe' }),
-      new TerraDrawPolygonMode({
+      new TerraDrawPolygonMode({ pointerDistance: 16, styles: { ...area, ...closing } }),
+      new TerraDrawLineStringMode({
         pointerDistance: 16,
-        styles: {
-          ...area,
-          closingPointColor: halo,
-          closingPointOutlineColor: selected,
-          closingPointWidth: 5,
-        },
+        styles: { lineStringColor: selected, lineStringWidth: 3, ...closing },
       }),
       new TerraDrawSelectMode({
         pointerDistance: 20,
@@ -113,11 +117,12 @@ function startDrawing(map: MapLibreMap): TerraDraw {
         keyEvents: null,
         // It drops every nth move, and if that is the last one, the corner falls short of the pointer.
         dragEventThrottle: Number.MAX_SAFE_INTEGER,
-        flags: { polygon: { feature: { draggable: true, coordinates: corners } } },
-        // The draft's own layer draws the polygon, and this only its handles.
+        flags: { polygon: editable, linestring: editable },
+        // The draft's own layer draws the shape, and this only its handles.
         styles: {
           selectedPolygonFillOpacity: 0,
           selectedPolygonOutlineOpacity: 0,
+          selectedLineStringOpacity: 0,
           selectionPointColor: halo,
           selectionPointOutlineColor: selected,
           selectionPointOutlineWidth: 2.5,
@@ -146,8 +151,18 @@ function polygonOf(ring: number[][]): Shape {
   return { geometry: { type: 'Polygon', coordinates: [ring.map(tidy)] } };
 }
 
-function ringOf(feature: GeoJSONStoreFeatures | undefined): number[][] {
-  return feature?.geometry.type === 'Polygon' ? feature.geometry.coordinates[0] : [];
+function corridorOf(line: number[][]): Shape {
+  return {
+    geometry: { type: 'LineString', coordinates: line.map(tidy) },
+    radiusMeters: CORRIDOR_RADIUS_METERS,
+  };
+}
+
+/** A line's points, or a polygon's outer ring. Any other shape has none. */
+function cornersOf(feature: Pick<Shape, 'geometry'> | undefined): number[][] {
+  const geometry = feature?.geometry;
+  if (geometry?.type === 'LineString') return geometry.coordinates;
+  return geometry?.type === 'Polygon' ? geometry.coordinates[0] : [];
 }
 
 function tidy([longitude, latitude]: number[]): number[] {

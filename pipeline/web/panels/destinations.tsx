@@ -7,7 +7,9 @@ import { api } from '../client/api.ts';
 import { useAction } from '../client/hooks.ts';
 import { Button, IconButton } from '../parts/buttons.tsx';
 import { Message } from '../parts/message.tsx';
+import { inFormTerms } from '../text/form-terms.ts';
 import { CHANNEL_ICONS, OUTCOMES } from './deliveries.tsx';
+import { RecipientOptions } from './recipient-options.tsx';
 
 const CHANNELS: Record<Channel, { name: string; label: string; example: string }> = {
   sms: { name: 'Text', label: 'Phone number', example: '+15125550100' },
@@ -16,8 +18,6 @@ const CHANNELS: Record<Channel, { name: string; label: string; example: string }
   mqtt: { name: 'MQTT', label: 'MQTT topic', example: 'depot/gate' },
 };
 const ALL_CHANNELS = Object.keys(CHANNELS) as Channel[];
-/** Most servers have no broker, so an MQTT topic is added through the API. The form shows and keeps it. */
-const OFFERED_CHANNELS = ALL_CHANNELS.filter((channel) => channel !== 'mqtt');
 
 interface Props<Value> {
   owner?: string;
@@ -30,11 +30,12 @@ interface Props<Value> {
 /** Whom a fence notifies. */
 export function Destinations({ owner, fenceId, value, onValue }: Props<Destination[]>): JSX.Element {
   return (
-    <fieldset class="field">
+    <fieldset class="field" name="notify">
       <legend>Notify</legend>
       {value.map((destination, index) => (
         <DestinationRow
           key={`${index} of ${value.length}`}
+          name={`notify.${index}`}
           owner={owner}
           fenceId={fenceId}
           value={destination}
@@ -42,8 +43,8 @@ export function Destinations({ owner, fenceId, value, onValue }: Props<Destinati
           onRemove={() => onValue(value.toSpliced(index, 1))}
         />
       ))}
-      <div class="actions">
-        {OFFERED_CHANNELS.map((channel) => (
+      <div class="actions channels">
+        {ALL_CHANNELS.map((channel) => (
           <Button
             key={channel}
             icon={CHANNEL_ICONS[channel]}
@@ -58,15 +59,17 @@ export function Destinations({ owner, fenceId, value, onValue }: Props<Destinati
 }
 
 function DestinationRow({
+  name,
   owner,
   fenceId,
   value,
   onValue,
   onRemove,
-}: Props<Destination> & { onRemove(): void }): JSX.Element {
-  const channel = ALL_CHANNELS.find((name) => value[name] !== undefined) ?? 'sms';
+}: Props<Destination> & { name: string; onRemove(): void }): JSX.Element {
+  const channel = ALL_CHANNELS.find((one) => value[one] !== undefined) ?? 'sms';
   const [trial, setTrial] = useState<TrialResult>();
   const action = useAction();
+  const labels = new Map(['destination', channel].map((path) => [path, CHANNELS[channel].label]));
   const sendTrial = async (): Promise<void> => {
     setTrial(undefined);
     setTrial(
@@ -78,10 +81,11 @@ function DestinationRow({
     );
   };
   return (
-    <>
+    <div class="recipient">
       <div class="destination">
         <input
           required
+          name={`${name}.${channel}`}
           aria-label={CHANNELS[channel].label}
           placeholder={CHANNELS[channel].example}
           value={value[channel]}
@@ -90,12 +94,13 @@ function DestinationRow({
         <IconButton icon={Send} label="Send a trial message" onClick={() => action.run(sendTrial)} />
         <IconButton icon={X} label="Remove" onClick={onRemove} />
       </div>
-      <Message error={action.error} />
+      <Message error={action.error && inFormTerms(action.error, labels)} />
       {trial && (
         <p role="status" class={`message ${OUTCOMES[trial.status].tone}`}>
           Trial: {OUTCOMES[trial.status].name.toLowerCase()}. {trial.reason}
         </p>
       )}
-    </>
+      <RecipientOptions name={name} value={value} onValue={onValue} />
+    </div>
   );
 }

@@ -1,19 +1,21 @@
 import { Pencil, Trash2 } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Alert } from '../../../schemas/alert.ts';
-import type { Comparison, Fence, Scalar } from '../../../schemas/fence.ts';
+import type { Fence } from '../../../schemas/fence.ts';
 import type { Page } from '../../../schemas/query.ts';
 import { api, pathOf } from '../client/api.ts';
-import { useAction, useResource } from '../client/hooks.ts';
+import { useResource } from '../client/hooks.ts';
 import { Button } from '../parts/buttons.tsx';
+import { Confirm } from '../parts/confirm.tsx';
 import { Message, Waiting } from '../parts/message.tsx';
 import { Badge, Facts } from '../parts/rows.tsx';
 import { Section, Sheet } from '../parts/sheet.tsx';
+import { type Condition, conditionsOf, OPERATORS, operandText } from '../state/conditions.ts';
 import { fenceLabel, refreshFences, vehicleLabel } from '../state/in-view.ts';
 import { goBack, open } from '../state/navigation.ts';
 import { announce } from '../state/notice.ts';
 import { mayEdit } from '../state/session.ts';
+import { whyDisarmed } from '../text/arming.ts';
 import { counted, distance, duration, moment } from '../text/figures.ts';
 import { RULES, shapeName } from '../text/wording.ts';
 import { AlertRow } from './alert-row.tsx';
@@ -23,7 +25,6 @@ import { RULE_TONES } from './fence-list.tsx';
 const FENCE_REFRESH_MS = 30_000;
 const MAX_NAMED_VEHICLES = 5;
 const FLAGS = ['movement', 'alarms', 'crossings'] as const;
-const OPERATORS = { lt: '<', lte: '≤', gt: '>', gte: '≥', in: 'is one of' };
 
 export function FenceDetail({ id, owner }: { id: string; owner?: string }): JSX.Element {
   const { value: fence, error } = useResource<Fence>(pathOf('fences', id), { owner }, FENCE_REFRESH_MS);
@@ -35,6 +36,7 @@ export function FenceDetail({ id, owner }: { id: string; owner?: string }): JSX.
       </Sheet>
     );
   }
+  const disarmed = whyDisarmed(fence);
   const alerts = latest.value?.items.filter(({ fenceOwner }) => fenceOwner === fence.owner) ?? [];
   return (
     <Sheet
@@ -42,6 +44,12 @@ export function FenceDetail({ id, owner }: { id: string; owner?: string }): JSX.
       subtitle={shapeName(fence)}
       aside={<Badge tone={RULE_TONES[fence.rule]}>{RULES[fence.rule].name}</Badge>}
     >
+      <Message warning={error && `This may be out of date. ${error}`} />
+      {disarmed && (
+        <p class="message plain">
+          It {disarmed.state}, and raises nothing. {disarmed.detail}.
+        </p>
+      )}
       <Facts of={factsOf(fence)} />
       {mayEdit.value && <Changes fence={fence} />}
       {alerts.length > 0 && (
@@ -65,7 +73,8 @@ export function factsOf(fence: Fence): Record<string, string | false | undefined
   return {
     'Applies to': fence.vehicles || fence.tags ? selectionText(fence) : 'All vehicles',
     'Moves with': around && selectionText(around),
-    'Only while': where && Object.entries(where).map(conditionText).join('\n'),
+    'Oldest position': fence.maxAgeSeconds !== undefined && duration(fence.maxAgeSeconds),
+    'Only while': where && conditionsOf(where).map(conditionText).join('\n'),
     Notifies:
       notify.map(({ sms, email, webhook, mqtt }) => sms ?? email ?? webhook ?? `MQTT: ${mqtt}`).join('\n') ||
       'Nobody',
@@ -90,42 +99,27 @@ function selectionText({ vehicles = [], tags = [] }: Pick<Fence, 'vehicles' | 't
   return [...named, ...tags.map((tag) => `tag ${tag}`)].join('\n') || 'No vehicle';
 }
 
-function conditionText([name, wanted]: [string, Scalar | Comparison]): string {
-  if (typeof wanted !== 'object') return `${name} is ${wanted}`;
-  const parts = Object.entries(wanted).map(
-    ([operator, operand]) => `${OPERATORS[operator as keyof Comparison]} ${[operand].flat().join(', ')}`,
-  );
-  return `${name} ${parts.join(' and ')}`;
+function conditionText(condition: Condition): string {
+  return `${condition.attribute} ${OPERATORS[condition.operator]} ${operandText(condition)}`;
 }
 
 function Changes({ fence }: { fence: Fence }): JSX.Element {
-  const [isAsking, setIsAsking] = useState(false);
-  const action = useAction();
   const remove = async (): Promise<void> => {
     await api(pathOf('fences', fence.id), { method: 'DELETE', query: { owner: fence.owner } });
     announce(`Deleted ${fenceLabel(fence)}.`);
     refreshFences();
     goBack();
   };
-  // The second button is the same element in both states, so it keeps the focus, and a double click is harmless.
   return (
-    <div class="stack">
-      <div class="actions">
-        {isAsking ? (
-          <Button look="danger" isBusy={action.isBusy} onClick={() => action.run(remove)}>
-            Delete for good
-          </Button>
-        ) : (
-          <Button icon={Pencil} onClick={() => open({ kind: 'edit', id: fence.id, owner: fence.owner })}>
-            Edit
-          </Button>
-        )}
-        <Button icon={isAsking ? undefined : Trash2} onClick={() => setIsAsking(!isAsking)}>
-          {isAsking ? 'Keep it' : 'Delete'}
-        </Button>
-      </div>
-      {isAsking && <p class="hint">Its open visits end, and nobody is notified. Its history stays.</p>}
-      <Message error={action.error} />
-    </div>
+    <Confirm
+      icon={Trash2}
+      labels={['Delete', 'Delete for good', 'Keep it']}
+      consequence="Its open visits end, and nobody is notified. Its history stays."
+      onConfirm={remove}
+    >
+      <Button icon={Pencil} onClick={() => open({ kind: 'edit', id: fence.id, owner: fence.owner })}>
+        Edit
+      </Button>
+    </Confirm>
   );
 }

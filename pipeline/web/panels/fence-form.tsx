@@ -3,13 +3,14 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import type { Fence, FenceRule } from '../../../schemas/fence.ts';
 import { vehicleOfUnnamedTether } from '../../../schemas/names.ts';
 import { api } from '../client/api.ts';
-import { useAction } from '../client/hooks.ts';
+import { isChanged } from '../client/merge-edit.ts';
 import { type Conflict, type SavedFence, saveEdit } from '../client/save-fence.ts';
 import { liveMap } from '../map/camera.ts';
 import { addCircleHandles } from '../map/circle-handles.ts';
 import { editCorners, hasEditableCorners } from '../map/drawing.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Field, Form, Segments } from '../parts/form.tsx';
+import { useFormAction } from '../parts/form-errors.ts';
 import { Message } from '../parts/message.tsx';
 import { NumberField } from '../parts/parsed-fields.tsx';
 import { Sheet } from '../parts/sheet.tsx';
@@ -17,72 +18,59 @@ import { draft, hasShape, type Place, type Shape } from '../state/draft.ts';
 import { fenceLabel, refreshFences } from '../state/in-view.ts';
 import { depth, goBack, replace } from '../state/navigation.ts';
 import { announce } from '../state/notice.ts';
-import { fieldNames, RULES, shapeName } from '../text/wording.ts';
+import { useUnsavedGuard } from '../state/unsaved.ts';
+import { RULES, shapeName } from '../text/wording.ts';
+import { ConflictNotice } from './conflict-notice.tsx';
 import { Destinations } from './destinations.tsx';
-import { factsOf } from './fence-detail.tsx';
-import { FenceOptions } from './fence-options.tsx';
+import { AroundFields, FenceLimits, FenceVehicles } from './fence-options.tsx';
+import { FenceSchedule } from './fence-schedule.tsx';
 
-const RULE_NAMES = Object.fromEntries(Object.entries(RULES).map(([rule, { name }]) => [rule, name]));
+const MEANINGS_EVERYWHERE: Partial<Record<FenceRule, string>> = {
+  watch: 'Raises only the alerts that you set under Alerts and limits.',
+  'keep-out': 'A vehicle is in breach while it meets the conditions under Which vehicles.',
+};
 
-/** Only what the user changes is written. The rest, such as a schedule, stays as it is stored. */
+/** Only what the user changes is written. The rest, such as its properties, stays as it is stored. */
 export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
-  const [edited, setEdited] = useState(fence);
-  const change = (fields: Partial<Fence>): void => setEdited((before) => ({ ...before, ...fields }));
+  const [typed, setTyped] = useState(fence);
   const drafted = useDraft(fence);
-  const shape = drafted ?? edited;
-  const action = useAction();
+  const edited = { ...typed, ...drafted };
+  const action = useFormAction();
   const isNew = fence.id === '';
-  const mayLackName = vehicleOfUnnamedTether(fence) !== undefined;
   const [conflict, setConflict] = useState<Conflict>();
+  // A shape that was just drawn is work too.
+  const release = useUnsavedGuard((isNew && hasShape(fence)) || isChanged(fence, edited));
 
+  const change = (fields: Partial<Fence>): void => {
+    if (drafted && fields.radiusMeters) draft.value = { ...drafted, radiusMeters: fields.radiusMeters };
+    else setTyped((before) => ({ ...before, ...fields }));
+  };
   const save = async (overruled?: Conflict): Promise<void> => {
-    const body = { ...edited, ...drafted, notify: edited.notify?.length ? edited.notify : undefined };
-    const call = { method: 'POST', query: { owner: body.owner }, body: { ...body, id: undefined } } as const;
+    const call = {
+      method: 'POST',
+      query: { owner: edited.owner },
+      body: { ...edited, id: undefined },
+    } as const;
     const result = isNew
       ? { saved: await api<SavedFence>('fences', call) }
-      : await saveEdit(fence, body, overruled);
+      : await saveEdit(fence, edited, overruled);
     if ('conflict' in result) return setConflict(result.conflict);
     const { saved } = result;
     announce(`Saved ${fenceLabel(saved)}.`, saved.warnings);
     refreshFences();
+    release();
     if (isNew || depth.value === 1) replace({ kind: 'fence', id: saved.id, owner: saved.owner });
     else goBack();
   };
-  const resize = (radiusMeters: number | undefined): void => {
-    if (!radiusMeters || radiusMeters <= 0) return;
-    if (drafted) draft.value = { ...drafted, radiusMeters };
-    else change({ radiusMeters });
+  const cancel = (): void => {
+    release();
+    goBack();
   };
   return (
-    <Sheet title={isNew ? 'New fence' : 'Edit fence'} subtitle={shapeName(shape)}>
-      <Form onSubmit={() => action.run(() => save())}>
+    <Sheet title={isNew ? 'New fence' : 'Edit fence'} subtitle={shapeName(edited)}>
+      <Form action={action} onSubmit={() => action.run(() => save())}>
         <p class="hint">{shapingHint(fence)}</p>
-        <Field
-          label="Name"
-          required={!mayLackName}
-          placeholder={mayLackName ? fenceLabel(fence) : undefined}
-          value={mayLackName && edited.name === fence.id ? '' : edited.name}
-          onValue={(name) => change({ name })}
-        />
-        <div class="field">
-          <Segments
-            label="Rule"
-            options={RULE_NAMES}
-            value={edited.rule as string}
-            onValue={(rule) => change({ rule: rule as FenceRule })}
-          />
-          <small>{RULES[edited.rule].meaning}</small>
-        </div>
-        {shape.radiusMeters !== undefined && (
-          <NumberField label="Radius (m)" required min={0.1} value={shape.radiusMeters} onValue={resize} />
-        )}
-        <Destinations
-          owner={edited.owner}
-          fenceId={fence.id || undefined}
-          value={edited.notify ?? []}
-          onValue={(notify) => change({ notify })}
-        />
-        <FenceOptions fence={edited} isNew={isNew} onChange={change} />
+        <FenceFields opened={fence} fence={edited} onChange={change} />
         <div class="stack tight pinned">
           <Message error={action.error} />
           {conflict && <ConflictNotice opened={fence} conflict={conflict} />}
@@ -102,7 +90,7 @@ export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
                 Save fence
               </Button>
             )}
-            <Button onClick={goBack}>Cancel</Button>
+            <Button onClick={cancel}>Cancel</Button>
           </div>
         </div>
       </Form>
@@ -110,35 +98,58 @@ export function FenceForm({ fence }: { fence: Fence }): JSX.Element {
   );
 }
 
-function ConflictNotice({
-  opened,
-  conflict: { stored, fields },
-}: {
+interface FieldsProps {
   opened: Fence;
-  conflict: Conflict;
-}): JSX.Element {
-  if (!stored) {
-    const hasWebhook = opened.notify?.some(({ webhook }) => webhook);
-    const loss = hasWebhook ? " Its webhooks' secrets and passwords went with it." : '';
-    return (
-      <Message warning={`This fence was deleted while you were editing it. Nothing was saved.${loss}`} />
-    );
-  }
-  const [before, now] = [opened, stored.fence].map(
-    (fence): ReturnType<typeof factsOf> => ({
-      Name: fence.name,
-      Rule: RULES[fence.rule].name,
-      Shape: shapeName(fence),
-      ...factsOf(fence),
-    }),
+  fence: Fence;
+  onChange(fields: Partial<Fence>): void;
+}
+
+function FenceFields({ opened, ...props }: FieldsProps): JSX.Element {
+  const { fence, onChange } = props;
+  const mayLackName = vehicleOfUnnamedTether(opened) !== undefined;
+  // No vehicle can leave everywhere.
+  const rules = Object.entries(RULES).filter(([rule]) => !fence.everywhere || rule !== 'keep-in');
+  return (
+    <>
+      <Field
+        label="Name"
+        name="name"
+        required={!mayLackName}
+        placeholder={mayLackName ? fenceLabel(opened) : undefined}
+        value={mayLackName && fence.name === opened.id ? '' : fence.name}
+        onValue={(name) => onChange({ name })}
+      />
+      <div class="field">
+        <Segments
+          label="Rule"
+          options={Object.fromEntries(rules.map(([rule, { name }]) => [rule, name]))}
+          value={fence.rule as string}
+          onValue={(rule) => onChange({ rule: rule as FenceRule })}
+        />
+        <small>{fence.everywhere ? MEANINGS_EVERYWHERE[fence.rule] : RULES[fence.rule].meaning}</small>
+      </div>
+      {fence.radiusMeters !== undefined && (
+        <NumberField
+          label={fence.geometry?.type.endsWith('LineString') ? 'Width on each side (m)' : 'Radius (m)'}
+          name="radiusMeters"
+          required
+          min={0.1}
+          value={fence.radiusMeters}
+          onValue={(radiusMeters = 0) => radiusMeters > 0 && onChange({ radiusMeters })}
+        />
+      )}
+      {fence.around && <AroundFields {...props} />}
+      <Destinations
+        owner={fence.owner}
+        fenceId={fence.id || undefined}
+        value={fence.notify ?? []}
+        onValue={(notify) => onChange({ notify: notify.length > 0 ? notify : undefined })}
+      />
+      <FenceVehicles {...props} />
+      <FenceLimits {...props} />
+      <FenceSchedule {...props} />
+    </>
   );
-  const news = Object.keys(now).filter((fact) => now[fact] !== before[fact]);
-  const lines = [
-    `Someone else changed ${fieldNames(fields)} while you were editing. Nothing was saved.`,
-    ...news.map((fact) => `${fact} is now: ${now[fact] || 'none'}`),
-    'Saving yours keeps their other changes.',
-  ];
-  return <Message warning={lines.join('\n')} />;
 }
 
 /** Puts the shape on the map with its handles, and gives it as the user has left it. Undefined if there is none. */
@@ -151,9 +162,9 @@ function useDraft({ geometry, radiusMeters }: Fence): Shape | undefined {
     setIsDrafted(true);
     let stop: (() => void) | undefined;
     if (map && geometry.type === 'Point') stop = addCircleHandles(map);
-    if (map && geometry.type === 'Polygon' && hasEditableCorners({ geometry })) {
-      stop = editCorners(map, geometry.coordinates[0], (shape) => {
-        draft.value = shape;
+    if (map && hasEditableCorners({ geometry })) {
+      stop = editCorners(map, { geometry }, (changed) => {
+        draft.value = { ...draft.value, geometry: changed };
       });
     }
     return () => {
@@ -165,7 +176,10 @@ function useDraft({ geometry, radiusMeters }: Fence): Shape | undefined {
 }
 
 function shapingHint(shape: Place): string {
-  if (!hasShape(shape)) return 'This fence has no shape on the map.';
+  if (!hasShape(shape))
+    return shape.everywhere
+      ? 'It applies wherever a vehicle is.'
+      : 'It is a circle that moves with other vehicles.';
   if (shape.geometry.type === 'Point') return 'Drag the handles on the map to move or resize it.';
   return hasEditableCorners(shape)
     ? 'Drag its corners on the map. A small dot adds a corner, and a right click removes one.'

@@ -13,6 +13,7 @@ import { Form } from '../parts/form.tsx';
 import { Message } from '../parts/message.tsx';
 import { Sheet } from '../parts/sheet.tsx';
 import { refreshFences } from '../state/in-view.ts';
+import { useUnsavedGuard } from '../state/unsaved.ts';
 import { counted } from '../text/figures.ts';
 import { inPageTerms, OptionFields, type Options } from './import-options.tsx';
 import { ImportPlan } from './import-plan.tsx';
@@ -78,6 +79,7 @@ function FileImport({ file, place, onFinish }: FileProps): JSX.Element {
   }>();
   const plan = previewed?.options === options ? previewed.plan : undefined;
   const action = useAction();
+  useUnsavedGuard(Object.keys(options).length > 0);
   const send = async (query: Options): Promise<FenceFileReceipt> =>
     api('fence-files', { method: 'POST', query: { ...options, ...query }, body: await file.body() });
 

@@ -1,23 +1,21 @@
-import { Navigation } from 'lucide-preact';
+import { Navigation, Plus } from 'lucide-preact';
 import type { JSX } from 'preact';
+import { Button } from '../parts/buttons.tsx';
 import { Empty } from '../parts/message.tsx';
-import { session } from '../state/session.ts';
-
-const EXAMPLE = `curl ${new URL('v1/positions', location.href)} \\
-  -H "Authorization: Bearer $KEY" \\
-  -d '{"vehicleId": "van-1",
-       "lat": 51.5, "lon": -0.12}'`;
+import { open } from '../state/navigation.ts';
+import { mayEdit } from '../state/session.ts';
 
 export function NoVehicles(): JSX.Element {
   return (
     <Empty icon={Navigation} title="No vehicles yet">
-      {session.value?.role === 'admin' ? (
+      {mayEdit.value ? (
         <>
-          <p>A vehicle appears with its first position. Send one, with your key for $KEY:</p>
-          <pre>{EXAMPLE}</pre>
+          <p>A vehicle appears with its first position. Add one, and connect a phone to it with a QR code.</p>
+          <Button look="primary" icon={Plus} onClick={() => open({ kind: 'add-vehicle' })}>
+            Add your first vehicle
+          </Button>
           <p>
-            Or point a phone's tracker app here, or drive a made-up fleet with <code>fenceline simulate</code>
-            .
+            Trackers and programs report through <a href="docs">the API</a>.
           </p>
         </>
       ) : (

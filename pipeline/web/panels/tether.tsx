@@ -1,71 +1,62 @@
-import { Anchor } from 'lucide-preact';
+import { Anchor, X } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
+import type { Visit } from '../../../schemas/alert.ts';
 import { type Fence, tetherId } from '../../../schemas/fence.ts';
-import type { ImportReceipt } from '../../../schemas/fence-import.ts';
+import type { LiveVehicle } from '../../../schemas/live-vehicle.ts';
+import { attributeFilter, matchesFilter } from '../../search/attribute-match.ts';
 import { api, pathOf } from '../client/api.ts';
-import { useAction, useResource } from '../client/hooks.ts';
-import { hasStatus, type SavedFence } from '../client/save-fence.ts';
-import { showShape } from '../map/camera.ts';
-import { circleOf } from '../map/drawing.ts';
-import { Button } from '../parts/buttons.tsx';
-import { Field, Form } from '../parts/form.tsx';
-import { Message } from '../parts/message.tsx';
-import { Row } from '../parts/rows.tsx';
+import { useResource } from '../client/hooks.ts';
+import { Confirm } from '../parts/confirm.tsx';
+import { Row, type Tone } from '../parts/rows.tsx';
 import { Section } from '../parts/sheet.tsx';
-import { draft } from '../state/draft.ts';
 import { refreshFences } from '../state/in-view.ts';
 import { open } from '../state/navigation.ts';
 import { announce } from '../state/notice.ts';
 import { mayEdit } from '../state/session.ts';
+import { whyDisarmed } from '../text/arming.ts';
 import { distance } from '../text/figures.ts';
+import { RULES } from '../text/wording.ts';
+import { TetherForm } from './tether-form.tsx';
+
+const OTHERS_REFRESH_MS = 10_000;
+
+type Vehicle = LiveVehicle & { breaches: Visit[] | null };
 
 interface TetherProps {
-  vehicleId: string;
-  owner?: string;
+  vehicle: Vehicle;
   place: { latitude: number; longitude: number };
 }
 
-interface FormProps extends TetherProps {
-  /** One that someone else set while the form was being filled in. */
-  rival?: Fence;
-  isTouched: boolean;
-  onTouch(): void;
-  /** Reads the stored tether again. The form stays, with what was typed, until it `isDone`. */
-  onChange(isDone: boolean): void;
-}
-
 /** The vehicle's tether, or the form that makes one. */
-export function Tether(props: TetherProps): JSX.Element | null {
-  const {
-    value: tether,
-    isMissing,
-    refresh,
-  } = useResource<Fence>(pathOf('fences', tetherId(props.vehicleId)));
+export function Tether({ vehicle, place }: TetherProps): JSX.Element | null {
+  const { vehicleId, owner } = vehicle;
+  const path = pathOf('fences', tetherId(vehicleId));
+  const stored = useResource<Fence>(path, { owner });
+  const anyones = useResource<Fence>(path, {}, OTHERS_REFRESH_MS);
   const [isTouched, setIsTouched] = useState(false);
-  if (!tether && !(isMissing && mayEdit.value)) return null;
-  const phoneNumber = tether?.notify?.find(({ sms }) => sms)?.sms;
+  // For a vehicle with no owner, an admin's request also finds a former owner's tether.
+  const own = stored.value?.owner === owner ? stored.value : undefined;
+  // An admin's own tether on an owner's vehicle, or one that a former owner left behind.
+  const other = anyones.value?.owner === owner ? undefined : anyones.value;
+  // Saving never writes over a tether, so the form is safe to offer after a failed request too.
+  const isVacant = !own && (stored.value ?? stored.error) !== undefined;
+  const showsForm = mayEdit.value && !vehicle.retired && (isVacant || isTouched);
   const onChange = (isDone: boolean): void => {
     setIsTouched(!isDone);
-    refresh();
+    stored.refresh();
   };
+  if (!own && !other && !showsForm) return null;
   return (
     <Section title="Tether">
-      {tether && (
-        <ul class="rows">
-          <Row
-            icon={Anchor}
-            tone="good"
-            title={`Tethered within ${distance(tether.radiusMeters ?? 0)}`}
-            subtitle={phoneNumber ? `Texts ${phoneNumber}` : 'Texts nobody'}
-            onOpen={() => open({ kind: 'fence', id: tether.id, owner: tether.owner })}
-          />
-        </ul>
-      )}
-      {(!tether || isTouched) && (
+      {own && <TetherRow tether={own} vehicle={vehicle} onRemoved={stored.refresh} />}
+      {other && <TetherRow tether={other} vehicle={vehicle} onRemoved={anyones.refresh} />}
+      {showsForm && (
         <TetherForm
-          {...props}
-          rival={tether}
+          vehicleId={vehicleId}
+          owner={owner}
+          place={place}
+          rival={own}
           isTouched={isTouched}
           onTouch={() => setIsTouched(true)}
           onChange={onChange}
@@ -75,80 +66,69 @@ export function Tether(props: TetherProps): JSX.Element | null {
   );
 }
 
-function TetherForm({
-  vehicleId,
-  owner,
-  place,
-  rival,
-  isTouched,
-  onTouch,
-  onChange,
-}: FormProps): JSX.Element {
-  const [meters, setMeters] = useState('500');
-  const [phoneNumber, setPhoneNumber] = useState('');
-  const action = useAction();
-  useEffect(() => {
-    if (!isTouched || !(Number(meters) > 0)) return;
-    draft.value = circleOf([place.longitude, place.latitude], Number(meters));
-    return () => {
-      draft.value = undefined;
-    };
-  }, [isTouched, meters, place.latitude, place.longitude]);
-
-  // With no coordinates, the server centres it on the newest position. It is the vehicle's owner's.
-  const body = { vehicleId, distance: Number(meters), phoneNumber };
-  const finish = (warnings?: string[]): void => {
-    announce('The tether is set.', warnings);
-    showShape(circleOf([place.longitude, place.latitude], body.distance));
+function TetherRow({
+  tether,
+  vehicle,
+  onRemoved,
+}: {
+  tether: Fence;
+  vehicle: Vehicle;
+  onRemoved(): void;
+}): JSX.Element {
+  const { id, owner } = tether;
+  const remove = async (): Promise<void> => {
+    await api(pathOf('fences', id), { method: 'DELETE', query: { owner } });
+    announce('The tether is off.');
     refreshFences();
-    onChange(true);
-  };
-  const create = async (): Promise<void> => {
-    try {
-      const call = { method: 'PUT', query: { owner }, headers: { 'if-none-match': '*' }, body } as const;
-      finish((await api<SavedFence>(pathOf('fences', tetherId(vehicleId)), call)).warnings);
-    } catch (error) {
-      if (!hasStatus(error, 412)) throw error;
-      onChange(false);
-    }
-  };
-  // An import keeps all that the form does not state, such as the rival's other recipients.
-  const change = async (): Promise<void> => {
-    const items = [{ fence: body, unstated: ['name', 'rule', 'marginMeters', 'otherRecipients'] }];
-    const call = { method: 'POST', query: { owner: rival?.owner }, body: { items } } as const;
-    finish((await api<ImportReceipt>('fence-imports', call)).warnings);
+    onRemoved();
   };
   return (
-    <Form onSubmit={() => action.run(create)}>
-      {/* While our own save is under way, the tether that appears may be ours. */}
-      {rival && !action.isBusy ? (
-        <Message warning="Someone else has just set the tether above. Yours is not saved." />
-      ) : (
-        <p class="hint">Raise an alert, and send a text, if it strays from where it is now.</p>
-      )}
-      <div class="pair" onFocusIn={onTouch}>
-        <Field label="Distance (m)" type="number" min={1} required value={meters} onValue={setMeters} />
-        <Field
-          label="Phone number"
-          type="tel"
-          placeholder="+15125550100"
-          value={phoneNumber}
-          onValue={setPhoneNumber}
+    <>
+      <ul class="rows">
+        <Row icon={Anchor} {...stateOf(tether, vehicle)} onOpen={() => open({ kind: 'fence', id, owner })} />
+      </ul>
+      {mayEdit.value && (
+        <Confirm
+          icon={X}
+          labels={['Take it off', 'Delete the tether', 'Keep it']}
+          consequence="Its recipients and schedule go with it."
+          onConfirm={remove}
         />
-      </div>
-      <Message error={action.error} />
-      {rival ? (
-        <div class="actions">
-          <Button look="danger" isBusy={action.isBusy} onClick={() => action.run(change)}>
-            Change it to mine
-          </Button>
-          <Button onClick={() => onChange(true)}>Keep theirs</Button>
-        </div>
-      ) : (
-        <Button look="primary" icon={Anchor} isBusy={action.isBusy}>
-          Tether here
-        </Button>
       )}
-    </Form>
+    </>
   );
+}
+
+/** It is green only if leaving the circle now would raise a breach. */
+function stateOf(tether: Fence, vehicle: Vehicle): { tone: Tone; title: string; subtitle: string } {
+  const idle = (title: string, subtitle: string): ReturnType<typeof stateOf> => ({
+    tone: 'plain',
+    title,
+    subtitle,
+  });
+  if (tether.owner !== undefined && tether.owner !== vehicle.owner)
+    return idle("A former owner's tether", `It is ${tether.owner}'s, and no longer applies`);
+  if (vehicle.retired) return idle('Its tether does not apply', 'The vehicle is retired');
+  const { vehicles, tags, where } = tether;
+  const isHeld =
+    (!vehicles && !tags) ||
+    vehicles?.includes(vehicle.vehicleId) ||
+    tags?.some((tag) => vehicle.tags.includes(tag));
+  if (!isHeld) return idle('Its tether does not apply', 'It was changed to other vehicles');
+  if (tether.rule !== 'keep-in')
+    return idle('Its tether does not keep it in', `Its rule is now “${RULES[tether.rule].name}”`);
+  const disarmed = whyDisarmed(tether);
+  if (disarmed) return idle(`Its tether ${disarmed.state}`, disarmed.detail);
+  if (where && !matchesFilter(vehicle.attributes, attributeFilter(where)))
+    return idle('Its tether does not apply now', 'Its conditions are not met');
+
+  const reach = tether.radiusMeters === undefined ? 'its area' : distance(tether.radiusMeters);
+  const numbers = tether.notify?.flatMap(({ sms }) => sms ?? []) ?? [];
+  const subtitle = `Texts ${numbers.join(', ') || 'nobody'}`;
+  const isBreached = vehicle.breaches?.some(
+    ({ fenceId, fenceOwner }) => fenceId === tether.id && fenceOwner === tether.owner,
+  );
+  return isBreached
+    ? { tone: 'danger', title: `Outside its tether of ${reach}`, subtitle }
+    : { tone: 'good', title: `Tethered within ${reach}`, subtitle };
 }

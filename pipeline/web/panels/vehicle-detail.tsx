@@ -1,10 +1,10 @@
-import { Crosshair, Play } from 'lucide-preact';
+import { ArchiveRestore, Crosshair, Pencil, Play, Smartphone } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Visit } from '../../../schemas/alert.ts';
 import type { LiveVehicle } from '../../../schemas/live-vehicle.ts';
-import { pathOf } from '../client/api.ts';
-import { useResource } from '../client/hooks.ts';
+import { api, pathOf } from '../client/api.ts';
+import { useAction, useResource } from '../client/hooks.ts';
 import { bringIntoView, flyTo } from '../map/camera.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Message, Waiting } from '../parts/message.tsx';
@@ -12,6 +12,7 @@ import { Badge, Facts } from '../parts/rows.tsx';
 import { Section, Sheet } from '../parts/sheet.tsx';
 import { vehicleLabel } from '../state/in-view.ts';
 import { open } from '../state/navigation.ts';
+import { mayEdit } from '../state/session.ts';
 import { coordinates, figure, moment } from '../text/figures.ts';
 import { Tether } from './tether.tsx';
 import { VisitRow } from './visit-row.tsx';
@@ -19,7 +20,7 @@ import { VisitRow } from './visit-row.tsx';
 type Vehicle = LiveVehicle & { visits: Visit[] | null; breaches: Visit[] | null };
 
 export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element {
-  const { value: vehicle, error } = useResource<Vehicle>(pathOf('vehicles', vehicleId));
+  const { value: vehicle, error, refresh } = useResource<Vehicle>(pathOf('vehicles', vehicleId));
   const { latitude, longitude } = vehicle ?? {};
   const place = latitude === undefined || longitude === undefined ? undefined : { latitude, longitude };
   useEffect(() => place && bringIntoView(place), [place !== undefined]);
@@ -40,8 +41,15 @@ export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element
     <Sheet
       title={vehicle.name ?? vehicleId}
       subtitle={[vehicle.name && vehicleId, ...vehicle.tags].filter(Boolean).join(' · ')}
-      aside={Boolean(vehicle.breaches?.length) && <Badge tone="danger">In breach</Badge>}
+      aside={
+        vehicle.retired ? (
+          <Badge tone="plain">Retired</Badge>
+        ) : (
+          Boolean(vehicle.breaches?.length) && <Badge tone="danger">In breach</Badge>
+        )
+      }
     >
+      <Message warning={error && `This may be out of date. ${error}`} />
       <Facts
         of={{
           'Last seen': vehicle.timestamp ? moment(vehicle.timestamp) : 'It has not reported yet',
@@ -60,6 +68,7 @@ export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element
           </Button>
         </div>
       )}
+      {mayEdit.value && <SetupButtons vehicle={vehicle} onChange={refresh} />}
       {!vehicle.visits && (
         <Message warning="Its visits and breaches are unknown until the history answers." />
       )}
@@ -72,12 +81,44 @@ export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element
           </ul>
         </Section>
       )}
-      {place && <Tether vehicleId={vehicleId} owner={vehicle.owner} place={place} />}
+      {place && <Tether vehicle={vehicle} place={place} />}
       {attributes.length > 0 && (
         <Section title="Attributes">
           <Facts of={Object.fromEntries(attributes)} />
         </Section>
       )}
     </Sheet>
+  );
+}
+
+function SetupButtons({ vehicle, onChange }: { vehicle: LiveVehicle; onChange(): void }): JSX.Element {
+  const { vehicleId } = vehicle;
+  const action = useAction();
+  const bringBack = async (): Promise<void> => {
+    await api(pathOf('vehicles', vehicleId), { method: 'PUT', body: { retired: false } });
+    onChange();
+  };
+  return (
+    <>
+      <div class="actions">
+        {vehicle.retired ? (
+          <Button icon={ArchiveRestore} isBusy={action.isBusy} onClick={() => action.run(bringBack)}>
+            Bring it back
+          </Button>
+        ) : (
+          <Button
+            icon={Smartphone}
+            look={vehicle.timestamp ? undefined : 'primary'}
+            onClick={() => open({ kind: 'phone', vehicleId })}
+          >
+            Connect a phone
+          </Button>
+        )}
+        <Button icon={Pencil} onClick={() => open({ kind: 'edit-vehicle', vehicleId })}>
+          Edit
+        </Button>
+      </div>
+      <Message error={action.error} />
+    </>
   );
 }

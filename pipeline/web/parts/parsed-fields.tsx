@@ -3,10 +3,13 @@ import { useId, useState } from 'preact/hooks';
 import { Field } from './form.tsx';
 
 const MAX_LIST_ROWS = 6;
+const TIME_ZONES = Intl.supportedValuesOf('timeZone');
 
 interface ParsedProps<Value> {
   label: string;
+  name?: string;
   hint?: string;
+  placeholder?: string;
   required?: boolean;
   min?: number;
   value: Value | undefined;
@@ -24,8 +27,14 @@ export function NumberField({ value, onValue, min = 0, ...rest }: ParsedProps<nu
   return <Field type="number" min={min} {...rest} value={isCurrent ? typed.text : value} onValue={type} />;
 }
 
-/** One item on each line, since an id may hold a comma but never a line break. */
-export function ListField({ label, value, onValue }: ParsedProps<string[]>): JSX.Element {
+/** One item on each line, since an id may hold a comma but never a line break. A `fault` stops the form. */
+export function ListField({
+  label,
+  name,
+  fault = '',
+  value,
+  onValue,
+}: ParsedProps<string[]> & { fault?: string }): JSX.Element {
   const id = useId();
   const [opened] = useState(() => new Set(value));
   const [text, setText] = useState(value?.join('\n') ?? '');
@@ -39,6 +48,8 @@ export function ListField({ label, value, onValue }: ParsedProps<string[]>): JSX
       <label for={id}>{label}</label>
       <textarea
         id={id}
+        name={name}
+        ref={(area) => area?.setCustomValidity(fault)}
         rows={Math.min(MAX_LIST_ROWS, text.split('\n').length + 1)}
         placeholder="One on each line"
         value={text}
@@ -46,5 +57,36 @@ export function ListField({ label, value, onValue }: ParsedProps<string[]>): JSX
       />
       {text.includes(',') && <small>Each line is one item, commas included.</small>}
     </div>
+  );
+}
+
+/** An ISO 8601 time, shown to the minute on the browser's clock. */
+export function MomentField({ value, onValue, ...rest }: ParsedProps<string>): JSX.Element {
+  const time = value === undefined ? undefined : new Date(value);
+  const wall =
+    time && new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  return (
+    <Field
+      type="datetime-local"
+      // Otherwise the year takes six digits.
+      max="9999-12-31T00:00"
+      {...rest}
+      value={wall}
+      onValue={(typed) => onValue(typed ? new Date(typed).toISOString() : undefined)}
+    />
+  );
+}
+
+export function TimeZoneField({ onValue, ...rest }: ParsedProps<string>): JSX.Element {
+  const id = useId();
+  return (
+    <>
+      <Field list={id} autocomplete="off" {...rest} onValue={(zone) => onValue(zone || undefined)} />
+      <datalist id={id}>
+        {TIME_ZONES.map((zone) => (
+          <option key={zone} value={zone} />
+        ))}
+      </datalist>
+    </>
   );
 }

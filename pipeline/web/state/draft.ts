@@ -2,7 +2,7 @@ import { signal } from '@preact/signals';
 import type { Fence, FenceGeometry } from '../../../schemas/fence.ts';
 
 /** Where a fence applies. With no geometry, that is everywhere or around other vehicles. */
-export type Place = Pick<Fence, 'geometry' | 'radiusMeters' | 'everywhere'>;
+export type Place = Pick<Fence, 'geometry' | 'radiusMeters' | 'everywhere' | 'around'>;
 export type Shape = Place & { geometry: FenceGeometry };
 
 export function hasShape<Placed extends Place>(place: Placed): place is Placed & Shape {
