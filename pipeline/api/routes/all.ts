@@ -12,6 +12,7 @@ import { linkRoutes } from './links.ts';
 import { liveSearchRoutes } from './live-search.ts';
 import { lookBackRoutes } from './look-back.ts';
 import { mapRoutes } from './map.ts';
+import { mapHistoryRoutes } from './map-history.ts';
 import { orderRoutes } from './orders.ts';
 import { positionRoutes } from './positions.ts';
 import { reportScheduleRoutes } from './report-schedules.ts';
@@ -39,5 +40,6 @@ export const ROUTES: ((api: Api, context: Context) => void | Promise<void>)[] = 
   linkRoutes,
   followRoutes,
   statusRoutes,
+  mapHistoryRoutes,
   mapRoutes,
 ];

@@ -2,6 +2,7 @@ import { effect } from '@preact/signals';
 import type { MapLibreMap } from 'maplibre-gl';
 import { fleet, openOrders } from '../state/in-view.ts';
 import { playback, playheadMs } from '../state/playback.ts';
+import { searchedPlace } from '../state/searched-place.ts';
 import { selectedVehicleId, shownAlert } from '../state/selection.ts';
 import { streets } from '../state/streets.ts';
 import { prefersStillness, theme } from '../state/theme.ts';
@@ -10,6 +11,7 @@ import { screenOf } from './camera.ts';
 import { drawGraticule } from './draw-graticule.ts';
 import { drawAlert, drawOrders } from './draw-marks.ts';
 import { drawFenceNames, drawPlaceNames } from './draw-names.ts';
+import { drawSearchedPlace } from './draw-searched-place.ts';
 import { drawTrack } from './draw-track.ts';
 import { drawVehicles } from './draw-vehicles.ts';
 import { drawnFences } from './fence-layers.ts';
@@ -71,6 +73,7 @@ export function startOverlay(map: MapLibreMap, base: BaseMap | undefined): void 
       shownAlert,
       playback,
       playheadMs,
+      searchedPlace,
       theme,
       streets,
       hoveredVehicleId,
@@ -91,6 +94,7 @@ function drawScene(frame: Frame, base: BaseMap | undefined): boolean {
     drawTrack(frame, playback.value, playheadMs.value);
     return false;
   }
+  drawSearchedPlace(frame);
   drawOrders(frame, openOrders.value?.items ?? [], fleet.value);
   if (shownAlert.value) drawAlert(frame, shownAlert.value);
   return drawVehicles(frame, fleet.value);

@@ -2,20 +2,27 @@ import { signal } from '@preact/signals';
 import type { MapLibreMap, Point } from 'maplibre-gl';
 import { spotAt } from '../state/fleet.ts';
 import { fleet } from '../state/in-view.ts';
-import { type Detail, isShaping, open } from '../state/navigation.ts';
+import { amend, type Detail, detail, isShaping, open } from '../state/navigation.ts';
 import { playback } from '../state/playback.ts';
+import { nearOf } from '../state/searched-place.ts';
 import { screenOf } from './camera.ts';
+import { offerPlaceSearch } from './place-offer.ts';
 
 const REACH_PIXELS = matchMedia('(pointer: coarse)').matches ? 24 : 14;
 
 export const hoveredVehicleId = signal<string>();
 
-/** A click opens the nearest vehicle, or else the smallest fence under it. */
+/** A click opens the nearest vehicle, or else the smallest fence under it. Off a vehicle, it also offers to say who was there. */
 export function listenToPointer(map: MapLibreMap): void {
   const isFree = (): boolean => !isShaping.value && !playback.value;
-  map.on('click', ({ point }) => {
-    const found = isFree() && (vehicleAt(map, point) ?? fenceAt(map, point));
+  map.on('click', ({ point, lngLat }) => {
+    if (!isFree()) return;
+    const shown = detail.value;
+    if (shown?.kind === 'here') return amend({ ...shown, near: nearOf(lngLat) });
+    const vehicle = vehicleAt(map, point);
+    const found = vehicle ?? fenceAt(map, point);
     if (found) open(found);
+    if (!vehicle) offerPlaceSearch(map, lngLat);
   });
   map.on('mousemove', ({ point }) => {
     if (!isFree() || map.isMoving()) return;

@@ -1,17 +1,24 @@
 import type { PanelKinds } from '../state/navigation.ts';
-import { Playback } from './playback.tsx';
+import { mayEdit } from '../state/session.ts';
+import { dateOf } from '../text/days.ts';
+import { Links, type LinksProps } from './links.tsx';
+import { Playback, type PlaybackProps } from './playback.tsx';
+import { WhoWasHere, type WhoWasHereProps } from './who-was-here.tsx';
 
 /** What the Report tab shows. */
 export { Report as ReportTab } from './report.tsx';
 
-export type DayDetail = { kind: 'playback'; vehicleId: string; lastSeenMs?: number };
+export type DayDetail =
+  | ({ kind: 'playback'; lastSeenMs?: number } & PlaybackProps)
+  | ({ kind: 'here' } & WhoWasHereProps)
+  | ({ kind: 'links' } & LinksProps);
 
-/** The panels that look at the past. */
+/** The panels that look at the past, and the one that shares the present. */
 export const DAY_PANELS: PanelKinds<DayDetail> = {
   playback: {
-    View: ({ vehicleId, lastSeenMs = Date.now() }) => (
-      <Playback vehicleId={vehicleId} lastSeenMs={lastSeenMs} />
-    ),
+    View: (props) => <Playback date={props.lastSeenMs ? dateOf(props.lastSeenMs) : undefined} {...props} />,
     needs: ['vehicleId'],
   },
+  here: { View: WhoWasHere, needs: ['near'] },
+  links: { View: Links, isAllowed: () => mayEdit.value },
 };

@@ -1,25 +1,22 @@
 import { MapPin, TriangleAlert } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Visit } from '../../../schemas/alert.ts';
-import { Row } from '../parts/rows.tsx';
 import { fenceLabel } from '../state/in-view.ts';
-import { duration, moment } from '../text/figures.ts';
+import { duration } from '../text/figures.ts';
+import { SpanRow } from './span-row.tsx';
 
-export function VisitRow({ visit, onOpen }: { visit: Visit; onOpen?(): void }): JSX.Element {
-  const { start, end, durationSeconds } = visit;
+export function VisitRow({ visit, ...row }: { visit: Visit; onDate?: string; onOpen?(): void }): JSX.Element {
+  const { fenceId, fenceName, fenceOwner, unknownSeconds } = visit;
   const isBreach = visit.type === 'breach';
   return (
-    <Row
+    <SpanRow
       icon={isBreach ? TriangleAlert : MapPin}
       tone={isBreach ? 'danger' : 'info'}
-      title={fenceLabel({ id: visit.fenceId, name: visit.fenceName, owner: visit.fenceOwner })}
-      subtitle={
-        end
-          ? `${moment(start)} to ${moment(end)}`
-          : `${isBreach ? 'In breach' : 'Inside'} since ${moment(start)}`
-      }
-      aside={duration(durationSeconds ?? (Date.now() - Date.parse(start)) / 1000)}
-      onOpen={onOpen}
+      title={fenceLabel({ id: fenceId, name: fenceName, owner: fenceOwner })}
+      span={visit}
+      state={isBreach ? 'In breach' : 'Inside'}
+      note={unknownSeconds ? `not heard from for ${duration(unknownSeconds)}` : undefined}
+      {...row}
     />
   );
 }

@@ -1,23 +1,27 @@
 import { signal } from '@preact/signals';
 import type { Visit } from '../../../schemas/alert.ts';
 import { LIMITS } from '../../../schemas/limits.ts';
-import type { Position } from '../../../schemas/position.ts';
+import type { StoredPosition } from '../../../schemas/position.ts';
 import type { Page } from '../../../schemas/query.ts';
-import { api } from '../client/api.ts';
-import { type Spot, spotOf } from '../map/mercator.ts';
+import type { Driving, Stop, Trip } from '../../../schemas/trip.ts';
+import { api, type Query } from '../client/api.ts';
 import { dayRange } from '../text/days.ts';
+import { extendTrack, type TrackPoint } from './track.ts';
 
 /** More than a day of one position a second. */
 const MAX_POSITIONS = 100_000;
-
-export interface TrackPoint extends Spot {
-  timeMs: number;
-  speedKmh?: number;
-}
+const MAX_SPANS = 5000;
+/** A position can turn out to be a stray for about a minute, so those at the end of a track are read again. */
+const UNSETTLED_MS = 2 * 60_000;
 
 export interface Day {
+  date: string;
   points: TrackPoint[];
+  /** Its trips and stops, in order. */
+  legs: (Trip | Stop)[];
   visits: Visit[];
+  /** Undefined if it has no trip or stop. */
+  totals?: Driving;
   isPartial: boolean;
 }
 
@@ -25,31 +29,57 @@ export interface Day {
 export const playback = signal<Day>();
 export const playheadMs = signal(0);
 
-export async function loadDay(vehicleId: string, date: string, signal: AbortSignal): Promise<Day> {
-  const query = { vehicleId, ...dayRange(date, date), limit: LIMITS.pageSize };
-  const visits = await api<Page<Visit>>('visits', { query, signal });
-  const points: TrackPoint[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await api<Page<Position>>('positions', { query: { ...query, cursor }, signal });
-    for (const { longitude, latitude, timestamp, speed } of page.items) {
-      const { x, y } = spotOf(longitude, latitude);
-      // A track that crosses 180° carries on past it.
-      const turns = Math.round((points.at(-1)?.x ?? x) - x);
-      points.push({ x: x + turns, y, timeMs: Date.parse(timestamp), speedKmh: speed });
-    }
-    cursor = page.next ?? undefined;
-  } while (cursor && points.length < MAX_POSITIONS);
-  return { points, visits: visits.items, isPartial: cursor !== undefined || visits.next !== null };
+/** Of the positions, it reads only those that `before` may lack. `isWanted` is asked between pages. */
+export async function loadDay(
+  vehicleId: string,
+  date: string,
+  isWanted: () => boolean,
+  before?: Day,
+): Promise<Day> {
+  const query = { vehicleId, ...dayRange(date, date) };
+  const rereadMs = Math.max(Date.parse(query.from), (before?.points.at(-1)?.timeMs ?? 0) - UNSETTLED_MS);
+  const kept = before?.points.filter(({ timeMs }) => timeMs < rereadMs) ?? [];
+  const from = new Date(rereadMs).toISOString();
+  const [positions, trips, stops, visits, driving] = await Promise.all([
+    readPages<StoredPosition>('positions', { ...query, from }, MAX_POSITIONS - kept.length, isWanted),
+    readPages<Trip>('trips', query, MAX_SPANS, isWanted),
+    readPages<Stop>('stops', query, MAX_SPANS, isWanted),
+    readPages<Visit>('visits', query, MAX_SPANS, isWanted),
+    api<Page<Driving>>('reports/driving', { query: { ...query, groupBy: 'vehicle' } }),
+  ]);
+  return {
+    date,
+    points: extendTrack(kept, positions.items),
+    legs: [...stops.items, ...trips.items].sort((a, b) => Date.parse(a.start) - Date.parse(b.start)),
+    visits: visits.items,
+    totals: driving.items[0],
+    isPartial: [positions, trips, stops, visits].some(({ next }) => next !== null),
+  };
 }
 
-/** Where the vehicle was at a time, and the index of its last position by then. */
-export function placeAt(points: readonly TrackPoint[], timeMs: number): TrackPoint & { index: number } {
-  const index = Math.max(
-    0,
-    points.findLastIndex((point) => point.timeMs <= timeMs),
+/** Moves the playhead as near to a time as the day's positions go. */
+export function seek({ points }: Day, time: string): void {
+  if (points.length === 0) return;
+  playheadMs.value = Math.max(
+    points[0].timeMs,
+    Math.min(points[points.length - 1].timeMs, Date.parse(time) || 0),
   );
-  const [from, to = from] = [points[index], points[index + 1]];
-  const share = Math.max(0, Math.min(1, (timeMs - from.timeMs) / (to.timeMs - from.timeMs || 1)));
-  return { ...from, x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share, index };
+}
+
+async function readPages<Item>(
+  path: string,
+  query: Query,
+  limit: number,
+  isWanted: () => boolean,
+): Promise<Page<Item>> {
+  const items: Item[] = [];
+  let next: string | null = null;
+  do {
+    const page: Page<Item> = await api(path, {
+      query: { ...query, limit: LIMITS.pageSize, cursor: next ?? undefined },
+    });
+    items.push(...page.items);
+    next = page.next;
+  } while (next && items.length < limit && isWanted());
+  return { items, next };
 }

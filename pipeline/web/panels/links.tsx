@@ -1,0 +1,137 @@
+import './links.css';
+import { Copy, Link2 } from 'lucide-preact';
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Link, NewLink } from '../../../schemas/link.ts';
+import { api, connection, pathOf } from '../client/api.ts';
+import { useAction } from '../client/hooks.ts';
+import { usePages } from '../client/paging.ts';
+import { Button } from '../parts/buttons.tsx';
+import { Field, Form, Select } from '../parts/form.tsx';
+import { Message } from '../parts/message.tsx';
+import { PagedList } from '../parts/paged-list.tsx';
+import { Section, Sheet } from '../parts/sheet.tsx';
+import { vehicleLabel } from '../state/in-view.ts';
+import { announce } from '../state/notice.ts';
+import { moment } from '../text/figures.ts';
+
+/** By their hours. The server's default is left to it, since that also heeds when this key expires. */
+const LIFETIMES: Record<string, string> = { 1: '1 hour', 8: '8 hours', 24: '24 hours', 168: '7 days' };
+const DEFAULT_HOURS = '24';
+
+export type LinksProps = Pick<Link, 'vehicleId' | 'orderId' | 'owner'>;
+
+/** Makes, lists and revokes the links to one vehicle or order. */
+export function Links({ vehicleId, orderId, owner }: LinksProps): JSX.Element {
+  const pages = usePages<Link>('links', { vehicleId, orderId, owner });
+  const [made, setMade] = useState<NewLink>();
+  const [name, setName] = useState('');
+  const [hours, setHours] = useState(DEFAULT_HOURS);
+  const action = useAction();
+  const make = async (): Promise<void> => {
+    const expiresAt = hours === DEFAULT_HOURS ? undefined : new Date(Date.now() + Number(hours) * 3_600_000);
+    const body = { vehicleId, orderId, name: name.trim() || undefined, expiresAt };
+    setMade(await api<NewLink>('links', { method: 'POST', body, query: { owner } }));
+    setName('');
+    pages.refresh();
+  };
+  const forget = ({ id }: Link): void => {
+    setMade((shown) => (shown?.id === id ? undefined : shown));
+    pages.refresh();
+  };
+  return (
+    <Sheet
+      title="Share a link"
+      subtitle={vehicleId === undefined ? `Order ${orderId}` : vehicleLabel(vehicleId)}
+    >
+      <Form onSubmit={() => action.run(make)}>
+        <p class="hint">
+          {vehicleId === undefined
+            ? 'Whoever has the link sees where the courier is now, while the order is assigned. It ends with the order.'
+            : 'Whoever has the link sees where this vehicle is now, and nothing else. They need no key.'}
+        </p>
+        <div class="pair">
+          <Field label="Who it is for" placeholder="Optional" value={name} onValue={setName} />
+          <Select label="Lasts" options={LIFETIMES} value={hours} onValue={setHours} />
+        </div>
+        <Message error={action.error} />
+        <Button look={made ? undefined : 'primary'} icon={Link2} isBusy={action.isBusy}>
+          Make a link
+        </Button>
+      </Form>
+      {made && <MadeLink key={made.id} url={connection.url + made.path} />}
+      <Section title="Links that work">
+        <PagedList
+          pages={pages}
+          class="stack tight"
+          label="Links"
+          empty={<p class="hint">There are none.</p>}
+        >
+          {(link) => <LinkTile key={link.id} link={link} onRevoked={() => forget(link)} />}
+        </PagedList>
+      </Section>
+    </Sheet>
+  );
+}
+
+function MadeLink({ url }: { url: string }): JSX.Element {
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => field.current?.focus(), []);
+  const copy = async (): Promise<void> => {
+    field.current?.select();
+    // A page that is not served over HTTPS has no `clipboard`.
+    const isCopied = await navigator.clipboard?.writeText(url).then(
+      () => true,
+      () => false,
+    );
+    announce(
+      isCopied || document.execCommand('copy') ? 'The link is copied.' : 'Copy the selected link yourself.',
+    );
+  };
+  const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
+  return (
+    <div class="stack tight">
+      <div class="made-link">
+        <input
+          ref={field}
+          readOnly
+          aria-label="The new link"
+          value={url}
+          onFocus={(event) => event.currentTarget.select()}
+        />
+        <Button look="primary" icon={Copy} onClick={copy}>
+          Copy
+        </Button>
+      </div>
+      <p class="hint">It is shown only this once.</p>
+      {isLocal && (
+        <Message
+          warning={`${location.hostname} works only on this computer. Open the map at an address that the customer can reach, and make the link there.`}
+        />
+      )}
+    </div>
+  );
+}
+
+function LinkTile({ link, onRevoked }: { link: Link; onRevoked(): void }): JSX.Element {
+  const action = useAction();
+  const revoke = async (): Promise<void> => {
+    await api(pathOf('links', link.id), { method: 'DELETE' });
+    announce('The link is revoked.');
+    onRevoked();
+  };
+  return (
+    <li class="tile">
+      <header>
+        <strong>{link.name || 'Unnamed link'}</strong>
+        <Button look="quiet" isBusy={action.isBusy} onClick={() => action.run(revoke)}>
+          Revoke
+        </Button>
+      </header>
+      <p>
+        Made {moment(link.createdAt)} · expires {moment(link.expiresAt)}
+      </p>
+      <Message error={action.error} />
+    </li>
+  );
+}
