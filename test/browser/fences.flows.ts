@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
-import { circleAt, clickMap, drag, HOME, onMap, ownerWithVan, press, row, see } from './browser.ts';
+import { PALETTES } from '../../pipeline/web/map/palette.ts';
+import { circleAt, clickMap, drag, HOME, onMap, ownerWithVan, POLL, press, row, see } from './browser.ts';
+import { colorOnMap } from './screenshots.ts';
 
 /** At `HOME`, and the zoom at which the map opens on one vehicle. */
 const METERS_PER_PIXEL = 0.797;
@@ -53,6 +55,46 @@ export function fenceFlows(server, openMap) {
     const [after] = (await save('Wider')).geometry.coordinates;
     const eastOf = (ring) => Math.max(...ring.map(([longitude]) => longitude)) - HOME.longitude;
     expect(eastOf(after) / eastOf(before)).toBeCloseTo(1.8, 1);
+  });
+
+  it('draws a corridor and moves a point of it, and draws a bow tie whose lobes are alike', async () => {
+    const { client } = await ownerWithVan(server(), 'routing');
+    const page = await openMap(client);
+    await page.goto(`${client.url}/#/fences/draw?shape=corridor`);
+    await see(page, 'along the route');
+    for (const [right, down] of [
+      [-100, 150],
+      [0, 180],
+      [100, 150],
+      [100, 150],
+    ])
+      await clickMap(page, right, down);
+    await page.getByLabel('Name').fill('Road');
+    await page.getByLabel('Width on each side (m)').fill('12');
+    await drag(page, await onMap(page, 100, 150), await onMap(page, 200, 150));
+    await press(page, 'Save fence');
+    await see(page, 'Saved Road.');
+    const [{ geometry, radiusMeters }] = await client.all('/v1/fences');
+    const [start, , end] = geometry.coordinates.map(([longitude]) => longitude - HOME.longitude);
+    expect([geometry.type, geometry.coordinates.length, radiusMeters]).toEqual(['LineString', 3, 12]);
+    expect(end / start).toBeCloseTo(-2, 1);
+
+    const corners = [
+      [-1, -1],
+      [1, 1],
+      [1, -1],
+      [-1, 1],
+      [-1, -1],
+    ];
+    const ring = corners.map(([east, north]) => [HOME.longitude + east / 1000, HOME.latitude + north / 1500]);
+    await client.post('/v1/fences', { name: 'Bow tie', geometry: { type: 'Polygon', coordinates: [ring] } });
+    const isFilled = async (right, down) => (await colorOnMap(page, right, down)) !== PALETTES.light.land;
+    await expect.poll(() => isFilled(-70, 23), POLL).toBe(true);
+    expect([await isFilled(70, -23), await isFilled(23, -70), await isFilled(-23, 70)]).toEqual([
+      true,
+      false,
+      false,
+    ]);
   });
 
   it("lets an admin edit an owner's fence, and keeps what the form does not show", async () => {

@@ -79,7 +79,7 @@ export function ownersContract(deploy: Deploy) {
             path,
             namesOne,
             isStream,
-            onlyReads: method === 'get' || isSearch,
+            onlyReads: method === 'get' || isSearch || template === '/v1/map/names',
             body: method === 'get' ? undefined : body,
           };
         }),
