@@ -1,4 +1,5 @@
 import Type, { type Static } from 'typebox';
+import type { MapStart } from './map.ts';
 import { PageQuery } from './query.ts';
 import { Id, Latitude, Longitude, Name, Timestamp } from './scalars.ts';
 
@@ -54,6 +55,9 @@ export const LinkView = Type.Object({
   expiresAt: Timestamp,
 });
 export type LinkView = Static<typeof LinkView>;
+
+/** Which base map to draw. */
+export type MapLook = Pick<MapStart, 'isDemo' | 'styleUrl'>;
 
 export type StoredLink = Link & {
   /** Its vehicle's, when the link was made. */

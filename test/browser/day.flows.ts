@@ -4,6 +4,7 @@ import { PALETTES } from '../../pipeline/web/map/palette.ts';
 import { Track } from '../contract/trip-tracks.ts';
 import { place } from '../scenario.ts';
 import { circleAt, clickMap, POLL, painted, press, row, see } from './browser.ts';
+import { linkFlows } from './links.flows.ts';
 
 const DAY_MS = 86_400_000;
 const MARCH_4 = Date.UTC(2026, 2, 4, 8);
@@ -14,6 +15,8 @@ function shift(vehicleId, startMs) {
 }
 
 export function dayFlows(server, openMap) {
+  linkFlows(server, openMap);
+
   async function ownerWith(owner, names) {
     const ids = names.map((_, index) => `${owner}-${index}`);
     await server().post(
@@ -43,8 +46,7 @@ export function dayFlows(server, openMap) {
     const page = await openMap(client);
     // The page's day must not turn while the test runs.
     await page.clock.setFixedTime(todayMs + DAY_MS / 2);
-    await goTo(page, client, `vehicles/playback?vehicleId=${ids[0]}`);
-    await see(page, 'No positions that day');
+    await goTo(page, client, `vehicles/vehicle?vehicleId=${ids[0]}`);
     await press(page, 'Yesterday');
     await expect.poll(() => figuresOf(page), POLL).toMatch(/^Distance 4.5 km Trips 2 Driving 7 min 30 s/);
     expect(await rowsOf(page, 'Trips and stops').locator('strong').allTextContents()).toEqual([

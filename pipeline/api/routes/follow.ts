@@ -1,6 +1,6 @@
-import { LinkView } from '../../../schemas/link.ts';
+import { LinkView, type MapLook } from '../../../schemas/link.ts';
 import { Problem } from '../../../schemas/problem.ts';
-import { followLink } from '../../links/follow.ts';
+import { followLink, openLink } from '../../links/follow.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { keyOf } from '../guard.ts';
@@ -22,5 +22,9 @@ export async function followRoutes(api: Api, context: Context): Promise<void> {
       },
       (request) => followLink(context, keyOf(request)),
     );
+    scope.get('/follow/map', { schema: { hide: true } }, async (request): Promise<MapLook> => {
+      await openLink(context, keyOf(request));
+      return { isDemo: context.settings.isDemo === true, styleUrl: context.settings.mapStyleUrl };
+    });
   });
 }

@@ -134,6 +134,11 @@ async function servePage(api: Api, styleUrl: string | undefined): Promise<void> 
   api.get('/', { schema: { hide: true } }, (_request, reply) =>
     reply.header('cache-control', 'no-cache').sendFile('index.html', folder, { cacheControl: false }),
   );
+  api.get('/follow', { schema: { hide: true } }, (_request, reply) =>
+    reply
+      .headers({ 'cache-control': 'no-store', 'referrer-policy': 'no-referrer', 'x-robots-tag': 'noindex' })
+      .sendFile('follow.html', folder, { cacheControl: false }),
+  );
 }
 
 /** A style may name any host for its tiles, glyphs and sprites, so setting one opens fetches. Never scripts. */

@@ -12,15 +12,16 @@ const PREFIX = 'streets/';
 /**
  * Lays OpenFreeMap's streets under the layer `belowId` for as long as the user wants them. Its layers are added to
  * the map's style, since replacing that would also take away the fences and a shape that is being drawn.
+ * The returned function ends that.
  */
-export function followStreetChoice(map: MapLibreMap, belowId: string): void {
+export function followStreetChoice(map: MapLibreMap, belowId?: string): () => void {
   map.on('error', ({ error }) => {
     const isOfStreets = (error as { url?: string }).url?.startsWith(STREETS_ORIGIN);
     // MapLibre logs its errors only while nobody listens to them.
     if (!isOfStreets) console.error(error);
     else if (streets.peek() === 'shown') streets.value = 'patchy';
   });
-  effect(() => {
+  return effect(() => {
     streets.value = wantsStreets.value ? 'loading' : 'off';
     if (!wantsStreets.value) return;
     const wanted = new AbortController();
@@ -47,7 +48,7 @@ async function fetchStyle(look: Theme, wanted: AbortSignal): Promise<StyleSpecif
   return response.json();
 }
 
-function addStreets(map: MapLibreMap, style: StyleSpecification, belowId: string): void {
+function addStreets(map: MapLibreMap, style: StyleSpecification, belowId: string | undefined): void {
   if (style.glyphs) map.setGlyphs(style.glyphs);
   if (typeof style.sprite === 'string') map.setSprite(style.sprite);
   for (const [id, source] of Object.entries(style.sources)) map.addSource(PREFIX + id, source);

@@ -1,6 +1,5 @@
 import type { PanelKinds } from '../state/navigation.ts';
 import { mayEdit } from '../state/session.ts';
-import { dateOf } from '../text/days.ts';
 import { Links, type LinksProps } from './links.tsx';
 import { Playback, type PlaybackProps } from './playback.tsx';
 import { WhoWasHere, type WhoWasHereProps } from './who-was-here.tsx';
@@ -9,16 +8,13 @@ import { WhoWasHere, type WhoWasHereProps } from './who-was-here.tsx';
 export { Report as ReportTab } from './report.tsx';
 
 export type DayDetail =
-  | ({ kind: 'playback'; lastSeenMs?: number } & PlaybackProps)
+  | ({ kind: 'playback' } & PlaybackProps)
   | ({ kind: 'here' } & WhoWasHereProps)
   | ({ kind: 'links' } & LinksProps);
 
 /** The panels that look at the past, and the one that shares the present. */
 export const DAY_PANELS: PanelKinds<DayDetail> = {
-  playback: {
-    View: (props) => <Playback date={props.lastSeenMs ? dateOf(props.lastSeenMs) : undefined} {...props} />,
-    needs: ['vehicleId'],
-  },
+  playback: { View: Playback, needs: ['vehicleId'] },
   here: { View: WhoWasHere, needs: ['near'] },
   links: { View: Links, isAllowed: () => mayEdit.value },
 };

@@ -1,13 +1,14 @@
-import './links.css';
-import { Copy, Link2 } from 'lucide-preact';
+import { Link2 } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import type { Link, NewLink } from '../../../schemas/link.ts';
 import { api, connection, pathOf } from '../client/api.ts';
 import { useAction } from '../client/hooks.ts';
 import { usePages } from '../client/paging.ts';
 import { Button } from '../parts/buttons.tsx';
+import { CopyField } from '../parts/copy-field.tsx';
 import { Field, Form, Select } from '../parts/form.tsx';
+import { useFormAction } from '../parts/form-errors.ts';
 import { Message } from '../parts/message.tsx';
 import { PagedList } from '../parts/paged-list.tsx';
 import { Section, Sheet } from '../parts/sheet.tsx';
@@ -27,7 +28,7 @@ export function Links({ vehicleId, orderId, owner }: LinksProps): JSX.Element {
   const [made, setMade] = useState<NewLink>();
   const [name, setName] = useState('');
   const [hours, setHours] = useState(DEFAULT_HOURS);
-  const action = useAction();
+  const action = useFormAction();
   const make = async (): Promise<void> => {
     const expiresAt = hours === DEFAULT_HOURS ? undefined : new Date(Date.now() + Number(hours) * 3_600_000);
     const body = { vehicleId, orderId, name: name.trim() || undefined, expiresAt };
@@ -44,14 +45,14 @@ export function Links({ vehicleId, orderId, owner }: LinksProps): JSX.Element {
       title="Share a link"
       subtitle={vehicleId === undefined ? `Order ${orderId}` : vehicleLabel(vehicleId)}
     >
-      <Form onSubmit={() => action.run(make)}>
+      <Form action={action} onSubmit={() => action.run(make)}>
         <p class="hint">
           {vehicleId === undefined
             ? 'Whoever has the link sees where the courier is now, while the order is assigned. It ends with the order.'
             : 'Whoever has the link sees where this vehicle is now, and nothing else. They need no key.'}
         </p>
         <div class="pair">
-          <Field label="Who it is for" placeholder="Optional" value={name} onValue={setName} />
+          <Field label="Who it is for" name="name" placeholder="Optional" value={name} onValue={setName} />
           <Select label="Lasts" options={LIFETIMES} value={hours} onValue={setHours} />
         </div>
         <Message error={action.error} />
@@ -75,35 +76,11 @@ export function Links({ vehicleId, orderId, owner }: LinksProps): JSX.Element {
 }
 
 function MadeLink({ url }: { url: string }): JSX.Element {
-  const field = useRef<HTMLInputElement>(null);
-  useLayoutEffect(() => field.current?.focus(), []);
-  const copy = async (): Promise<void> => {
-    field.current?.select();
-    // A page that is not served over HTTPS has no `clipboard`.
-    const isCopied = await navigator.clipboard?.writeText(url).then(
-      () => true,
-      () => false,
-    );
-    announce(
-      isCopied || document.execCommand('copy') ? 'The link is copied.' : 'Copy the selected link yourself.',
-    );
-  };
   const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
   return (
     <div class="stack tight">
-      <div class="made-link">
-        <input
-          ref={field}
-          readOnly
-          aria-label="The new link"
-          value={url}
-          onFocus={(event) => event.currentTarget.select()}
-        />
-        <Button look="primary" icon={Copy} onClick={copy}>
-          Copy
-        </Button>
-      </div>
-      <p class="hint">It is shown only this once.</p>
+      <CopyField label="The new link" value={url} />
+      <p class="hint">Copy it now: it is shown only this once.</p>
       {isLocal && (
         <Message
           warning={`${location.hostname} works only on this computer. Open the map at an address that the customer can reach, and make the link there.`}

@@ -1,4 +1,4 @@
-import { ArchiveRestore, Crosshair, Pencil, Play, Smartphone } from 'lucide-preact';
+import { ArchiveRestore, Crosshair, Pencil, Smartphone } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Visit } from '../../../schemas/alert.ts';
@@ -14,6 +14,7 @@ import { vehicleLabel } from '../state/in-view.ts';
 import { open } from '../state/navigation.ts';
 import { mayEdit } from '../state/session.ts';
 import { coordinates, figure, moment } from '../text/figures.ts';
+import { DayButtons, ShareButton } from './day-buttons.tsx';
 import { Tether } from './tether.tsx';
 import { VisitRow } from './visit-row.tsx';
 
@@ -32,7 +33,6 @@ export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element
     );
   }
   const stays = [...(vehicle.breaches ?? []), ...(vehicle.visits ?? [])];
-  const lastSeenMs = Date.parse(vehicle.timestamp ?? '');
   const attributes = Object.entries(vehicle.attributes ?? {}).map(([name, value]) => [
     name,
     typeof value === 'string' ? value : JSON.stringify(value),
@@ -58,17 +58,18 @@ export function VehicleDetail({ vehicleId }: { vehicleId: string }): JSX.Element
           Owner: vehicle.owner,
         }}
       />
-      {place && (
+      <div class="stack tight">
+        {place && <DayButtons vehicleId={vehicleId} lastSeen={vehicle.timestamp} />}
         <div class="actions">
-          <Button icon={Play} onClick={() => open({ kind: 'playback', vehicleId, lastSeenMs })}>
-            Play back a day
-          </Button>
-          <Button icon={Crosshair} onClick={() => flyTo(place)}>
-            Go to it
-          </Button>
+          {place && (
+            <Button icon={Crosshair} onClick={() => flyTo(place)}>
+              Go to it
+            </Button>
+          )}
+          {!vehicle.retired && <ShareButton vehicleId={vehicleId} />}
         </div>
-      )}
-      {mayEdit.value && <SetupButtons vehicle={vehicle} onChange={refresh} />}
+        {mayEdit.value && <SetupButtons vehicle={vehicle} onChange={refresh} />}
+      </div>
       {!vehicle.visits && (
         <Message warning="Its visits and breaches are unknown until the history answers." />
       )}

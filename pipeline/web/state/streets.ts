@@ -1,4 +1,5 @@
 import { signal } from '@preact/signals';
+import type { MapLook } from '../../../schemas/link.ts';
 
 const STREETS_ITEM = 'fenceline.streets';
 
@@ -15,4 +16,9 @@ export function chooseStreets(isWanted: boolean): void {
 export function retryStreets(): void {
   wantsStreets.value = false;
   wantsStreets.value = true;
+}
+
+/** The operator's own style comes first, and the demo's made-up town would not match real streets. */
+export function offersStreets({ styleUrl, isDemo }: MapLook): boolean {
+  return styleUrl === undefined && !isDemo;
 }
