@@ -35,21 +35,24 @@ const STEPS: Record<PhoneApp, string[]> = {
   ],
 };
 
-/** Makes a device key, and shows it with the server's address as a QR code. The key never leaves this panel's memory. */
+/** Makes a device key, and shows it with the server's address as a QR code. */
 export function PhoneSetup({ vehicleId }: { vehicleId: string }): JSX.Element {
   const { value: vehicle, error } = useResource<LiveVehicle>(pathOf('vehicles', vehicleId));
   const [app, setApp] = useState<PhoneApp>('traccar');
   const [address, setAddress] = useState(
     () => localStorage.getItem(ADDRESS_ITEM) ?? new URL('.', location.href).href,
   );
-  const [made, setMade] = useState<{ key: string; reportedBefore?: string }>();
+  const [made, setMade] = useState<{ key: string; expiresAt?: string; reportedBefore?: string }>();
   const action = useAction();
   const server = readServerAddress(address.trim());
   const name = vehicle?.name ?? vehicleId;
   const makeKey = async (): Promise<void> => {
     const body = { role: 'device', vehicleId, name: `Phone of ${name}`.slice(0, LIMITS.nameLength) };
-    const { key } = await api<{ key: string }>('keys', { method: 'POST', body });
-    setMade({ key, reportedBefore: vehicle?.timestamp });
+    const { key, expiresAt } = await api<{ key: string; expiresAt?: string }>('keys', {
+      method: 'POST',
+      body,
+    });
+    setMade({ key, expiresAt, reportedBefore: vehicle?.timestamp });
   };
   const changeAddress = (typed: string): void => {
     setAddress(typed);
@@ -92,6 +95,9 @@ export function PhoneSetup({ vehicleId }: { vehicleId: string }): JSX.Element {
           reportedAt={reportedAt || undefined}
         />
       )}
+      <Message
+        warning={made?.expiresAt && `The phone's key expires with yours: ${moment(made.expiresAt)}.`}
+      />
     </Sheet>
   );
 }
@@ -121,6 +127,11 @@ function Code({
       <p class="hint">
         The code holds the key, so show it to nobody else. It is gone when you leave this panel.
       </p>
+      {app === 'owntracks' && (
+        <a class="button" href={settings.link}>
+          Open in OwnTracks on this device
+        </a>
+      )}
       <Fold title="Type the settings in instead">
         {Object.entries(settings.fields).map(([label, value]) => (
           <CopyField key={label} label={label} value={value} />

@@ -62,16 +62,13 @@ export function ListField({
 
 /** An ISO 8601 time, shown to the minute on the browser's clock. */
 export function MomentField({ value, onValue, ...rest }: ParsedProps<string>): JSX.Element {
-  const time = value === undefined ? undefined : new Date(value);
-  const wall =
-    time && new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
   return (
     <Field
       type="datetime-local"
       // Otherwise the year takes six digits.
       max="9999-12-31T00:00"
       {...rest}
-      value={wall}
+      value={value && wallTime(new Date(value))}
       onValue={(typed) => onValue(typed ? new Date(typed).toISOString() : undefined)}
     />
   );
@@ -89,4 +86,11 @@ export function TimeZoneField({ onValue, ...rest }: ParsedProps<string>): JSX.El
       </datalist>
     </>
   );
+}
+
+/** It must give back just what was typed, also while the year is still 0002, when offsets were not whole minutes. */
+function wallTime(time: Date): string {
+  const parts = [time.getMonth() + 1, time.getDate(), time.getHours(), time.getMinutes()];
+  const [month, day, hour, minute] = parts.map((part) => String(part).padStart(2, '0'));
+  return `${String(time.getFullYear()).padStart(4, '0')}-${month}-${day}T${hour}:${minute}`;
 }
