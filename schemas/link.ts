@@ -39,6 +39,7 @@ export type Link = Static<typeof Link>;
 export const NewLink = Type.Object({
   ...Link.properties,
   token: Type.String({ description: 'Shown this once' }),
+  url: Type.Optional(Type.String({ description: "The customer's page, if the server has a public URL" })),
   path: Type.String({ description: "The customer's page, to put after the server's public address" }),
 });
 export type NewLink = Static<typeof NewLink>;

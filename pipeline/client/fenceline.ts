@@ -193,10 +193,10 @@ export class Fenceline extends Connection {
     return new List(this, '/v1/links', query);
   }
 
-  /** `url` is the customer's page, at the address that this client calls. It is shown this once. */
+  /** `url` is the customer's page: under the server's public URL, or else this client's. It is shown this once. */
   async createLink(request: LinkRequest, query?: Query): Promise<NewLink & { url: string }> {
     const link = await this.request<NewLink>('POST', '/v1/links', request, { query });
-    return { ...link, url: this.url + link.path };
+    return { ...link, url: link.url ?? this.url + link.path };
   }
 
   revokeLink(id: string): Promise<void> {

@@ -77,3 +77,10 @@ it("limits each owner's links, and counts none that has ended", async () => {
   expect(await share('blue-van')).toBe(201);
   expect(await driver.all('/v1/links?owner=acme')).toHaveLength(2);
 });
+
+it('gives the whole link if the server knows its public URL', async () => {
+  const driver = await startDriver({ options: { publicUrl: 'https://example.com/fleet/' } });
+  await driver.put('/v1/vehicles/van', { name: 'Van' });
+  const { url, token } = await driver.post('/v1/links', { vehicleId: 'van' });
+  expect(url).toBe(`https://example.com/fleet/follow#${token}`);
+});

@@ -45,7 +45,9 @@ export async function createLink(context: Context, access: Access, request: Link
     throw error;
   }
   // A browser sends the part after "#" to no server, so no log or referrer has it.
-  return { ...showLink(link), token, path: `/follow#${token}` };
+  const path = `/follow#${token}`;
+  const { publicUrl } = context.settings;
+  return { ...showLink(link), token, path, url: publicUrl && baseOf(publicUrl) + path };
 }
 
 /** Leaves out those that have ended. */
@@ -132,6 +134,11 @@ async function checkRoom(context: Context, owner: string): Promise<void> {
     'too-large',
     `An owner may have ${LINK_LIMITS.perOwner} links. Revoke some, or let them expire sooner.`,
   );
+}
+
+function baseOf(publicUrl: string): string {
+  const { origin, pathname } = new URL(publicUrl);
+  return origin + pathname.replace(/\/+$/, '');
 }
 
 function showLink({ tenureSinceMs: _tenure, orderCreatedAt: _created, ...link }: StoredLink): Link {

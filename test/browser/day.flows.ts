@@ -59,6 +59,10 @@ export function dayFlows(server, openMap) {
     await row(page, 'Trip of 1.5 km').click();
     await expect.poll(() => page.getByRole('slider').getAttribute('aria-valuetext'), POLL).toBe('09:45:00');
     expect(page.url()).toContain(`date=${new Date(todayMs - DAY_MS).toISOString().slice(0, 10)}`);
+    await see(page, 'Playback of 74 positions');
+    expect(
+      await client.get(`/v1/map/unjudged-fences?vehicleId=${ids[0]}&from=${todayMs - DAY_MS}&to=${todayMs}`),
+    ).toEqual({ items: [] });
     await press(page, 'Earlier');
     await see(page, 'Choose another day.');
     await page.getByLabel('Day', { exact: true }).fill('');
@@ -88,6 +92,8 @@ export function dayFlows(server, openMap) {
     expect(
       await client.get(`/v1/map/unjudged-fences?vehicleId=${ids[0]}&from=2026-03-04&to=2026-03-05`),
     ).toEqual({ items: [] });
+    await client.delete(`/v1/vehicles/${ids[0]}`);
+    await see(page, 'No positions that day');
   });
 
   it("shows the whole of a long visit's times and length", async () => {

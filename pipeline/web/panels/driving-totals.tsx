@@ -12,7 +12,6 @@ export function DrivingTotals({ rows }: { rows: readonly Driving[] }): JSX.Eleme
     Trips: figure(sum((row) => row.trips)),
     Driving: duration(sum((row) => row.drivingSeconds)),
     Stopped: duration(sum((row) => row.stoppedSeconds)),
-    ...(idleSeconds > 0 && { 'Of that, idling': duration(idleSeconds) }),
   };
   return (
     <dl class="figures">
@@ -20,6 +19,7 @@ export function DrivingTotals({ rows }: { rows: readonly Driving[] }): JSX.Eleme
         <div key={name}>
           <dt>{name}</dt>
           <dd>{value}</dd>
+          {name === 'Stopped' && idleSeconds > 0 && <dd class="part">{duration(idleSeconds)} idling</dd>}
         </div>
       ))}
     </dl>

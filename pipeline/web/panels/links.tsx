@@ -1,6 +1,6 @@
 import { Link2 } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Link, NewLink } from '../../../schemas/link.ts';
 import { api, connection, pathOf } from '../client/api.ts';
 import { useAction } from '../client/hooks.ts';
@@ -60,7 +60,7 @@ export function Links({ vehicleId, orderId, owner }: LinksProps): JSX.Element {
           Make a link
         </Button>
       </Form>
-      {made && <MadeLink key={made.id} url={connection.url + made.path} />}
+      {made && <MadeLink key={made.id} url={made.url ?? connection.url + made.path} />}
       <Section title="Links that work">
         <PagedList
           pages={pages}
@@ -76,14 +76,20 @@ export function Links({ vehicleId, orderId, owner }: LinksProps): JSX.Element {
 }
 
 function MadeLink({ url }: { url: string }): JSX.Element {
-  const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    box.current?.querySelector('input')?.focus();
+    box.current?.scrollIntoView({ block: 'nearest' });
+  }, []);
+  const { hostname } = new URL(url);
+  const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
   return (
-    <div class="stack tight">
+    <div ref={box} class="stack tight">
       <CopyField label="The new link" value={url} />
       <p class="hint">Copy it now: it is shown only this once.</p>
       {isLocal && (
         <Message
-          warning={`${location.hostname} works only on this computer. Open the map at an address that the customer can reach, and make the link there.`}
+          warning={`${hostname} works only on this computer. Start Fenceline with --public-url set to an address that customers can reach.`}
         />
       )}
     </div>

@@ -54,7 +54,7 @@ export function LookBack(props: { vehicleId: string; date: string; hasVisits: bo
     <div class="tile">
       <p>
         It was in {new Intl.ListFormat('en-GB').format(names)} before{' '}
-        {fences.length === 1 ? 'that fence was' : 'they were'} drawn, so those visits are not listed.{' '}
+        {fences.length === 1 ? 'that fence was' : 'they were'} drawn, so visits may be missing here.{' '}
         {mayEdit.value
           ? 'A look-back finds them, for every vehicle.'
           : 'An owner can look back to find them.'}

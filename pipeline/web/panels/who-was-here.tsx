@@ -19,7 +19,7 @@ import { SpanRow } from './span-row.tsx';
 
 const REFRESH_MS = 60_000;
 const RADII = Object.fromEntries(
-  [25, 50, 100, 250, 500, 1000, 5000].map((meters) => [meters, distance(meters)]),
+  [25, 50, 100, 250, 500, 1000, 5000].map((meters) => [meters, `Within ${distance(meters)}`]),
 );
 
 export interface WhoWasHereProps {
@@ -48,10 +48,18 @@ export function WhoWasHere(props: WhoWasHereProps): JSX.Element {
   return (
     <Sheet
       title="Who was here?"
-      subtitle={`${isPlace ? `${coordinates(latitude, longitude)} · ` : ''}Click the map to move it`}
+      subtitle={isPlace ? coordinates(latitude, longitude) : undefined}
+      aside={
+        <Select
+          label="Distance"
+          hidesLabel
+          options={RADII}
+          value={meters}
+          onValue={(next) => change({ meters: next })}
+        />
+      }
     >
       <RangeFields days={{ first, last }} onDays={change} />
-      <Select label="Within" options={RADII} value={meters} onValue={(next) => change({ meters: next })} />
       {!isPlace && <Message error="This address names no place. Click the map to choose one." />}
       {isPlace && !rangeFault(first, last) && (
         <Search
@@ -61,6 +69,7 @@ export function WhoWasHere(props: WhoWasHereProps): JSX.Element {
           {...dayRange(first, last)}
         />
       )}
+      {isPlace && <p class="hint">Click the map to ask about another place.</p>}
     </Sheet>
   );
 }

@@ -47,10 +47,14 @@ export async function loadDay(
     readPages<Visit>('visits', query, MAX_SPANS, isWanted),
     api<Page<Driving>>('reports/driving', { query: { ...query, groupBy: 'vehicle' } }),
   ]);
+  const legs = [...stops.items, ...trips.items].sort((a, b) => Date.parse(a.start) - Date.parse(b.start));
+  // A backlog or an erasure has changed the part of the track that was kept.
+  if (before && kept.length > 0 && (positions.items.length === 0 || idsOf(legs) !== idsOf(before.legs)))
+    return loadDay(vehicleId, date, isWanted);
   return {
     date,
-    points: extendTrack(kept, positions.items),
-    legs: [...stops.items, ...trips.items].sort((a, b) => Date.parse(a.start) - Date.parse(b.start)),
+    points: extendTrack(kept, positions.items).slice(0, MAX_POSITIONS),
+    legs,
     visits: visits.items,
     totals: driving.items[0],
     isPartial: [positions, trips, stops, visits].some(({ next }) => next !== null),
@@ -64,6 +68,10 @@ export function seek({ points }: Day, time: string): void {
     points[0].timeMs,
     Math.min(points[points.length - 1].timeMs, Date.parse(time) || 0),
   );
+}
+
+function idsOf(legs: readonly { id: string }[]): string {
+  return legs.map(({ id }) => id).join();
 }
 
 async function readPages<Item>(
