@@ -51,7 +51,8 @@ export const DrivingQuery = Type.Object({
   groupBy: Type.Optional(
     Type.Array(Type.Enum(DRIVING_GROUPINGS), { description: 'One or both, with a comma; by default both' }),
   ),
-  ...Type.Pick(TimeOnSiteQuery, ['from', 'to', 'timeZone', 'vehicleId', 'tag', 'limit', 'cursor']).properties,
+  ...Type.Pick(TimeOnSiteQuery, ['from', 'to', 'timeZone', 'vehicleId', 'tag', 'format', 'limit', 'cursor'])
+    .properties,
 });
 export type DrivingQuery = Static<typeof DrivingQuery>;
 

@@ -49,14 +49,19 @@ export async function judgedSinceMs(
       if (pacer.isDue()) await pacer.pause();
       if (fence.createdAtMs <= fromMs || (fence.rule === 'watch') !== (type === 'visit')) continue;
       if (access.owner !== undefined && !owners.includes(fence.owner)) continue;
-      if (mayConcern(fence, isInReport)) fences.push(fence);
+      fences.push(fence);
     }
   }
   let sinceMs = fromMs;
   // A look-back only makes a fence's time earlier, so the search can end at the first fence that is old enough.
   fences.sort((a, b) => b.createdAtMs - a.createdAtMs);
   for (let start = 0; fences[start]?.createdAtMs > sinceMs; start += FENCES_PER_READ) {
-    const some = fences.slice(start, start + FENCES_PER_READ);
+    // This test unpacks a fence's definition, so it is left until the search comes to that fence.
+    const some = fences
+      .slice(start, start + FENCES_PER_READ)
+      .filter((fence) => mayConcern(fence, isInReport));
+    if (pacer.isDue(FENCES_PER_READ)) await pacer.pause();
+    if (some.length === 0) continue;
     for (const [place, text] of (await runtime.store.get(TABLE, some.map(keyOf))).entries()) {
       const { createdAtMs } = some[place];
       const neededMs = Math.min(createdAtMs, toMs);

@@ -1,7 +1,7 @@
 import type { Visit } from '../../schemas/alert.ts';
 import { clipGaps, type Gap, gapsOf, showGap, totalMs } from '../../schemas/records/gaps.ts';
 import type { Cells } from '../ports/cells.ts';
-import type { VisitColumns } from './visit-columns.ts';
+import { openRows, type SpanColumns, valueAt } from './span-columns.ts';
 
 interface OpenVisit {
   vehicleId: string;
@@ -20,15 +20,15 @@ export async function addPresentGaps(cells: Cells, visits: readonly Visit[], now
 
 export async function addPresentGapsToColumns(
   cells: Cells,
-  visits: VisitColumns,
+  visits: SpanColumns,
   nowMs: number,
 ): Promise<void> {
-  const { endMs, startMs, vehicleIds, vehicleNumber } = visits;
-  const open: (OpenVisit & { row: number })[] = [];
-  for (let row = endMs.indexOf(Infinity); row >= 0; row = endMs.indexOf(Infinity, row + 1)) {
-    const vehicleId = vehicleIds[vehicleNumber[row]];
-    open.push({ row, vehicleId, startMs: startMs[row], gaps: visits.gaps.get(row) ?? [] });
-  }
+  const open = openRows(visits).map((row) => ({
+    row,
+    vehicleId: valueAt(visits.vehicles, row),
+    startMs: visits.startMs[row],
+    gaps: visits.gaps.get(row) ?? [],
+  }));
   for (const [index, gaps] of (await gapsUpToNow(cells, open, nowMs)).entries())
     if (gaps.length > 0) visits.gaps.set(open[index].row, gaps);
 }

@@ -3,8 +3,7 @@ import { DateTime } from 'luxon';
 import { expect, it } from 'vitest';
 import type { Visit } from '../../schemas/alert.ts';
 import type { Grouping } from '../../schemas/report.ts';
-import { rowsOf } from './time-on-site.ts';
-import { visitColumnsOf } from './visit-columns.ts';
+import { showTimeOnSite } from './time-on-site.ts';
 import { VisitSums } from './visit-sums.ts';
 
 const HOUR_SECONDS = 3600;
@@ -15,13 +14,17 @@ function visit(start: string, end: string | null, fields = {}) {
 }
 
 async function report(visits: Visit[], groupings: Grouping[], options = {}) {
-  const sums = new VisitSums(groupings, {
-    timeZone: 'UTC',
-    nowMs: Date.parse('2026-01-01T12:00Z'),
-    ...options,
+  const layout = { groupings, timeZone: options.timeZone ?? 'UTC' };
+  const sums = new VisitSums(layout, { nowMs: Date.parse('2026-01-01T12:00Z'), ...options });
+  const numbers = Uint32Array.from(visits.keys());
+  await sums.add({
+    startMs: Float64Array.from(visits, ({ start }) => Date.parse(start)),
+    endMs: Float64Array.from(visits, ({ end }) => (end === null ? Infinity : Date.parse(end))),
+    vehicles: { numbers, values: visits.map(({ vehicleId }) => vehicleId) },
+    fences: groupings.includes('fence') ? { numbers, values: visits } : undefined,
+    gaps: new Map(),
   });
-  await sums.add(visitColumnsOf(visits));
-  return (await rowsOf(sums.sums, groupings, options.nameOf)).map(({ row }) => row);
+  return (await sums.table.page((group) => showTimeOnSite(group, () => undefined))).items;
 }
 
 it.each([
@@ -96,4 +99,10 @@ it("keeps two owners' fences of one id apart, each under its latest name", async
     { fenceId: 'depot', fenceName: 'Yard', visits: 2, durationSeconds: 120 },
     { fenceId: 'depot', fenceName: 'Depot', fenceOwner: 'acme', visits: 1, durationSeconds: 60 },
   ]);
+});
+
+it('counts overlapping visits once, in whatever order they are read', async () => {
+  const at = (from: string, to: string) => visit(`2026-01-01T${from}Z`, `2026-01-01T${to}Z`);
+  const visits = [at('08:30', '09:30'), at('10:00', '10:30'), at('08:40', '08:50'), at('08:00', '09:00')];
+  expect(await report(visits, ['vehicle'])).toEqual([{ vehicleId: 'bus', visits: 2, durationSeconds: 7200 }]);
 });

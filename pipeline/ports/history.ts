@@ -2,7 +2,7 @@ import type { Fence } from '../../schemas/fence.ts';
 import type { Row } from '../../schemas/records/columns.ts';
 import type { RecordType } from '../../schemas/records/record.ts';
 import type { Area } from '../geo/box.ts';
-import type { VisitColumns } from '../history/visit-columns.ts';
+import type { FenceSum, SpanColumns } from '../history/span-columns.ts';
 import type { AttributeFilter } from '../search/attribute-match.ts';
 import type { Erasure } from '../stream/signals.ts';
 import type { Confirm } from '../stream/topology.ts';
@@ -18,8 +18,16 @@ export interface History {
   write(record: RecordType, blocks: readonly Uint8Array[], confirm?: Confirm): Promise<Refused[]>;
   /** Sorts by time. Rows with one time go by vehicle and then by the record's `order`, if it has one. */
   search<Item>(record: RecordType<Row, Item>, query: Query): Promise<Shortlist<Item>>;
-  /** Finds visits as `search` does, oldest first, in a form that is quick to add up. `limit` is only a guide. */
-  visitColumns(query: Query): Promise<VisitColumns>;
+  /**
+   * Finds visits, trips or stops as `search` does, in a form that is quick to add up. Each part starts later than all
+   * of the part before it, or at the same time as its latest.
+   */
+  spans(record: RecordType, query: SpanQuery): AsyncIterable<SpanColumns>;
+  /**
+   * Present where reading each visit is slow. It finds the visits that `spans` does, with their fences and in no order.
+   * But it adds up by fence those that count whole: they are over, have no gaps, and lie within the query's times.
+   */
+  visitsByFence?(query: FenceSumQuery): AsyncIterable<SpanColumns | FenceSum[]>;
   count(owner: string | undefined): Promise<Counts>;
   erase(records: readonly RecordType[], erasure: Erasure, confirm?: Confirm): Promise<void>;
   /** Retention, for every record. It may keep what shares a day or an index with newer data. Open spans stay. */
@@ -32,7 +40,7 @@ export interface History {
 }
 
 /** A filter is ignored if the record has no column for it. */
-export interface Query {
+export interface Filters {
   /** Undefined matches every owner. */
   owner?: string;
   /** One vehicle, or any of several. */
@@ -52,10 +60,26 @@ export interface Query {
   open?: boolean;
   /** Alerts that are superseded match only if this is set. */
   superseded?: boolean;
+}
+
+export interface Query extends Filters {
   /** Continues past the match with this key. */
   after?: SortKey;
   descending?: boolean;
   limit: number;
+}
+
+export interface SpanQuery extends Filters {
+  withFences?: boolean;
+  /** The field of a trip or a stop to give as `totals`. */
+  total?: 'distanceMeters' | 'idleSeconds';
+  /** How many rows a part should have at most. It is only a guide, and each store has its own default. */
+  partSize?: number;
+}
+
+export interface FenceSumQuery extends Omit<SpanQuery, 'area' | 'withFences' | 'total'> {
+  /** A shorter visit is in no sum. It may still be in the columns. */
+  minSeconds?: number;
 }
 
 /** A match's place in the order. It is unique and never changes, so a cursor stays good while writes go on. */

@@ -1,12 +1,11 @@
 import { Refusal } from '../../schemas/refusal.ts';
-import { Driving, type DrivingQuery } from '../../schemas/trip.ts';
-import { type Access, vehicleNameFor } from '../access/access.ts';
+import type { DrivingQuery } from '../../schemas/trip.ts';
+import type { Access } from '../access/access.ts';
 import { timeOnSiteCsv } from '../history/time-on-site.ts';
 import { type Message, plain } from '../notify/message.ts';
 import { hashedKey } from '../notify/rows.ts';
-import { CsvTable } from '../search/csv-table.ts';
 import type { Context } from '../stream/context.ts';
-import { drivingReport } from '../trips/driving-report.ts';
+import { drivingCsv } from '../trips/driving-report.ts';
 import { periodOf } from './calendar.ts';
 import type { StoredSchedule } from './schedules.ts';
 
@@ -44,7 +43,5 @@ async function csvOf(
   const access: Access = { role: owner === undefined ? 'admin' : 'viewer', owner };
   const whole = { ...query, from, to, timeZone };
   if (report === 'time-on-site') return timeOnSiteCsv(context, access, whole);
-  const { items } = await drivingReport(context, access, whole as DrivingQuery);
-  const table = new CsvTable(Driving, (vehicleId) => vehicleNameFor(context, access, vehicleId));
-  return { csv: table.header + (await table.lines(items)) };
+  return { csv: await drivingCsv(context, access, whole as DrivingQuery) };
 }

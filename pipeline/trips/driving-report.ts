@@ -1,22 +1,24 @@
 import type { Page } from '../../schemas/query.ts';
-import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
-import {
-  DRIVING_GROUPINGS,
-  type Driving,
-  type DrivingQuery,
-  type Stop,
-  type Trip,
-} from '../../schemas/trip.ts';
+import { STOPS, TRIPS } from '../../schemas/records/leg.ts';
+import { DRIVING_GROUPINGS, Driving, type DrivingQuery } from '../../schemas/trip.ts';
 import { type Access, vehicleNameFor } from '../access/access.ts';
-import { compareIds } from '../collections/sorted-ids.ts';
-import { Pacer } from '../concurrency/pacer.ts';
-import { allMatches } from '../history/history.ts';
-import { Days } from '../history/time-on-site-days.ts';
-import { MAX_REPORT_ROWS, tooManyRows } from '../history/visit-sums.ts';
-import { readCursor, toPage } from '../search/paging.ts';
+import { rowNumbers } from '../collections/row-numbers.ts';
+import { historySearch } from '../history/history.ts';
+import { ReportTable, readReportQuery } from '../history/report-table.ts';
+import { openRows, valueAt } from '../history/span-columns.ts';
+import type { Filters } from '../ports/history.ts';
+import { CsvTable } from '../search/csv-table.ts';
 import type { Context } from '../stream/context.ts';
-import { checkTimeZone } from '../text/time.ts';
-import { stopSearch, tripSearch } from './search.ts';
+import { totalsSoFar } from './search.ts';
+
+/** Each kind of leg, and the field of it that is added up beside its time. */
+const KINDS = {
+  trips: { record: TRIPS, total: 'distanceMeters' },
+  stops: { record: STOPS, total: 'idleSeconds' },
+} as const;
+
+type Kind = keyof typeof KINDS;
+type DrivingSum = Record<Kind, { count: number; durationMs: number; total: number }>;
 
 /** A leg that is cut by midnight or by the range shares its distance and its idling in proportion to time. */
 export async function drivingReport(
@@ -24,79 +26,66 @@ export async function drivingReport(
   access: Access,
   query: DrivingQuery,
 ): Promise<Page<Driving>> {
-  const timeZone = query.timeZone ?? context.settings.timeZone;
-  checkTimeZone(timeZone, 'timeZone');
-  const after = readCursor(query.cursor, ['string'])?.[0] as string | undefined;
+  const layout = readReportQuery(query, DRIVING_GROUPINGS, context.settings.timeZone);
   await context.syncCatalogue();
-  const trips = tripSearch(context, access, query, timeZone);
-  const stops = stopSearch(context, access, query, timeZone);
-  const { fromMs = -Infinity, toMs = Infinity } = trips.query;
-  const groupings = [...new Set(query.groupBy ?? DRIVING_GROUPINGS)];
-  const days = groupings.includes('day') ? new Days(timeZone) : undefined;
+  const filters = historySearch(context, access, TRIPS, query, layout.timeZone).query;
+  const table = new ReportTable<DrivingSum>(layout, () => ({
+    trips: { count: 0, durationMs: 0, total: 0 },
+    stops: { count: 0, durationMs: 0, total: 0 },
+  }));
   const nowMs = Date.now();
-  const rows = new Map<string, Driving>();
-  const pacer = new Pacer();
-
-  function rowFor(vehicleId: string, day: string | undefined): Driving {
-    const key = groupings.map((grouping) => (grouping === 'day' ? day : vehicleId)).join(KEY_SEPARATOR);
-    let row = rows.get(key);
-    if (row) return row;
-    if (rows.size === MAX_REPORT_ROWS) throw tooManyRows();
-    const vehicle = groupings.includes('vehicle') && {
-      vehicleId,
-      vehicleName: vehicleNameFor(context, access, vehicleId),
-    };
-    row = {
-      ...vehicle,
-      day,
-      distanceMeters: 0,
-      trips: 0,
-      drivingSeconds: 0,
-      stoppedSeconds: 0,
-      idleSeconds: 0,
-    };
-    rows.set(key, row);
-    return row;
-  }
-
-  async function addUp(legs: AsyncIterable<Trip | Stop>): Promise<void> {
-    for await (const leg of legs) {
-      const legStartMs = Date.parse(leg.start);
-      const legEndMs = leg.end === null ? Math.max(nowMs, legStartMs) : Date.parse(leg.end);
-      const [firstMs, endMs] = [Math.max(fromMs, legStartMs), Math.min(toMs, legEndMs)];
-      for (let startMs = firstMs; startMs < endMs; ) {
-        const day = days?.at(startMs);
-        const partMs = Math.min(endMs, day?.endMs ?? Infinity) - startMs;
-        const share = partMs / (legEndMs - legStartMs);
-        const row = rowFor(leg.vehicleId, day?.name);
-        if ('from' in leg) {
-          if (startMs === firstMs) row.trips++;
-          row.drivingSeconds += partMs / 1000;
-          row.distanceMeters += share * (leg.distanceMeters ?? 0);
-        } else {
-          row.stoppedSeconds += partMs / 1000;
-          row.idleSeconds += share * (leg.idleSeconds ?? 0);
-        }
-        startMs += partMs;
-        if (pacer.isDue(8)) await pacer.pause();
-      }
-    }
-  }
-
-  // The report has no filter that a store does not apply exactly.
-  const accepts = (): boolean => true;
-  await Promise.all([addUp(allMatches({ ...trips, accepts })), addUp(allMatches({ ...stops, accepts }))]);
-  const keys = [...rows.keys()]
-    .filter((key) => after === undefined || compareIds(key, after) > 0)
-    .sort(compareIds);
-  return toPage(
-    keys.map((key) => ({ item: rounded(rows.get(key) as Driving), key: [key] })),
-    query.limit ?? Infinity,
-  );
+  await Promise.all([
+    addLegs(context, table, 'trips', filters, nowMs),
+    addLegs(context, table, 'stops', filters, nowMs),
+  ]);
+  return table.page(({ vehicleId, day, sum: { trips, stops } }) => ({
+    vehicleId,
+    vehicleName: vehicleId && vehicleNameFor(context, access, vehicleId),
+    day,
+    distanceMeters: Math.round(trips.total),
+    trips: trips.count,
+    drivingSeconds: Math.round(trips.durationMs / 1000),
+    stoppedSeconds: Math.round(stops.durationMs / 1000),
+    idleSeconds: Math.round(stops.total),
+  }));
 }
 
-function rounded(row: Driving): Driving {
-  for (const name of ['distanceMeters', 'drivingSeconds', 'stoppedSeconds', 'idleSeconds'] as const)
-    row[name] = Math.round(row[name]);
-  return row;
+export async function drivingCsv(context: Context, access: Access, query: DrivingQuery): Promise<string> {
+  const { items } = await drivingReport(context, access, query);
+  const table = new CsvTable(Driving, (vehicleId) => vehicleNameFor(context, access, vehicleId));
+  return table.header + (await table.lines(items));
+}
+
+async function addLegs(
+  { runtime: { history, cells } }: Context,
+  table: ReportTable<DrivingSum>,
+  kind: Kind,
+  filters: Filters,
+  nowMs: number,
+): Promise<void> {
+  const { record, total } = KINDS[kind];
+  const { fromMs = -Infinity, toMs = Infinity } = filters;
+  for await (const legs of history.spans(record, { ...filters, total })) {
+    const { startMs, endMs } = legs;
+    const totals = legs.totals as Float64Array;
+    const open = openRows(legs);
+    const vehicleIds = open.map((row) => valueAt(legs.vehicles, row));
+    for (const [place, last] of (await cells.lastPositions(vehicleIds, true)).entries()) {
+      const row = open[place];
+      totals[row] = totalsSoFar(record, startMs[row], last)[total] ?? 0;
+      endMs[row] = Math.max(nowMs, startMs[row]);
+    }
+    await table.add(legs, rowNumbers(startMs.length), {
+      clip(row: number): [number, number] | undefined {
+        const counted: [number, number] = [Math.max(fromMs, startMs[row]), Math.min(toMs, endMs[row])];
+        return counted[0] < counted[1] ? counted : undefined;
+      },
+      add({ [kind]: sum }, row, partFromMs, partToMs, { isFirst }): void {
+        const partMs = partToMs - partFromMs;
+        if (isFirst) sum.count++;
+        sum.durationMs += partMs;
+        sum.total += (partMs / (endMs[row] - startMs[row])) * totals[row];
+      },
+    });
+  }
 }

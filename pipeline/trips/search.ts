@@ -5,17 +5,13 @@ import { type HistorySearch, historySearch } from '../history/history.ts';
 import type { Cells } from '../ports/cells.ts';
 import type { Query, Shortlist } from '../ports/history.ts';
 import type { Context } from '../stream/context.ts';
+import type { LastPosition } from '../vehicles/last-position.ts';
 import { tripTotals } from './legs.ts';
 
 /** An area matches where a trip began, and a fence matches either end. */
-export function tripSearch(
-  context: Context,
-  access: Access,
-  given: TripsQuery,
-  timeZone?: string,
-): HistorySearch<Trip> {
+export function tripSearch(context: Context, access: Access, given: TripsQuery): HistorySearch<Trip> {
   const { fenceId } = given;
-  const search = withTotalsSoFar(context, historySearch(context, access, TRIPS, given, timeZone));
+  const search = withTotalsSoFar(context, historySearch(context, access, TRIPS, given));
   function accepts(trip: Trip): boolean {
     const isAtFence =
       !fenceId || trip.from.fences.includes(fenceId) || trip.to?.fences.includes(fenceId) === true;
@@ -24,14 +20,9 @@ export function tripSearch(
   return { ...search, accepts };
 }
 
-export function stopSearch(
-  context: Context,
-  access: Access,
-  given: TripsQuery,
-  timeZone?: string,
-): HistorySearch<Stop> {
+export function stopSearch(context: Context, access: Access, given: TripsQuery): HistorySearch<Stop> {
   const { fenceId } = given;
-  const search = withTotalsSoFar(context, historySearch(context, access, STOPS, given, timeZone));
+  const search = withTotalsSoFar(context, historySearch(context, access, STOPS, given));
   return {
     ...search,
     accepts: (stop) => (!fenceId || stop.fences.includes(fenceId)) && search.accepts(stop),
@@ -67,11 +58,19 @@ export async function addTotalsSoFar(
   for (const [index, leg] of open.entries()) {
     const [last, startMs] = [positions[index], Date.parse(leg.start)];
     if ('from' in leg) leg.to = null;
-    if (!last) continue;
-    if ('from' in leg && last.motion.tripStartMs === startMs) {
-      const { distanceMeters, maxSpeedKmh } = tripTotals(last.motion, last.timeMs);
-      Object.assign(leg, { distanceMeters, maxSpeed: maxSpeedKmh });
-    } else if ('fences' in leg && last.motion.arrivedMs === startMs)
-      leg.idleSeconds = (last.motion.idleMs || 0) / 1000;
+    Object.assign(leg, totalsSoFar('from' in leg ? TRIPS : STOPS, startMs, last));
   }
+}
+
+/** There are none if the vehicle has gone on to another leg, of which the history has yet to learn. */
+export function totalsSoFar(
+  record: typeof TRIPS | typeof STOPS,
+  startMs: number,
+  last: LastPosition | undefined,
+): Pick<Trip, 'distanceMeters' | 'maxSpeed'> & Pick<Stop, 'idleSeconds'> {
+  if (record === STOPS)
+    return last?.motion.arrivedMs === startMs ? { idleSeconds: (last.motion.idleMs || 0) / 1000 } : {};
+  if (last?.motion.tripStartMs !== startMs) return {};
+  const { distanceMeters, maxSpeedKmh } = tripTotals(last.motion, last.timeMs);
+  return { distanceMeters, maxSpeed: maxSpeedKmh };
 }

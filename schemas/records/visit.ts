@@ -15,6 +15,7 @@ import {
   textColumn,
   WHOLE,
 } from './columns.ts';
+import { readFenceLabel } from './fence-label.ts';
 import { FENCE_FIELDS, ID, PLACE, SPAN_FIELDS, UNINDEXED, VEHICLE_ID } from './fields.ts';
 import { readGaps, showGap, totalMs } from './gaps.ts';
 import { NO_PROFILE } from './profile.ts';
@@ -108,6 +109,16 @@ export const VISITS: RecordType<VisitRow, Visit> = {
     type: { type: 'keyword', value: (row) => row.type },
     vehicleId: VEHICLE_ID,
     ...FENCE_FIELDS,
+    // One term for all that a report shows of a fence. Grouping by its three fields takes ten times as long.
+    fenceKey: {
+      type: 'keyword',
+      value: ({ fenceLabel }) => {
+        const { id, name, owner } = readFenceLabel(fenceLabel);
+        return JSON.stringify([id, name, owner]);
+      },
+      mapping: UNINDEXED,
+      isIndexOnly: true,
+    },
     place: PLACE,
     ...SPAN_FIELDS,
     durationSeconds: {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { areaContains } from '../../pipeline/geo/box.ts';
+import { valueAt } from '../../pipeline/history/span-columns.ts';
 import type { Query } from '../../pipeline/ports/history.ts';
 import { attributeFilter, matchesFilter } from '../../pipeline/search/attribute-match.ts';
 import { closesVisit, opensVisit, showAlert, showVisit } from '../../pipeline/stream/blocks/alert-view.ts';
@@ -154,43 +155,41 @@ export function historyPortSearches(open: OpenHistory, numRuns = 40): void {
     }
   });
 
-  it('gives the same visits as columns, in parts and in order', async () => {
-    await fc.assert(
-      fc.asyncProperty(fc.record({ ...anyQuery, descending: fc.constant(false) }), async (query) => {
-        const found = [];
-        for (let after; ; ) {
-          const part = await history.visitColumns({ ...query, after });
-          for (const [row, startMs] of part.startMs.entries()) {
-            const [vehicleId, fence] = [
-              part.vehicleIds[part.vehicleNumber[row]],
-              part.fences[part.fenceNumber[row]],
-            ];
-            found.push({
-              startMs,
-              endMs: part.endMs[row],
-              vehicleId,
-              fenceId: fence.fenceId,
-              at: part.latitude[row],
-            });
-          }
-          after = part.next;
-          if (!after) break;
-        }
-        const visits = await readAll((page) => history.search(VISITS, page), query);
-        const expected = visits.map(({ start, end, vehicleId, fenceId, latitude }) => {
-          return {
-            startMs: Date.parse(start),
-            endMs: end ? Date.parse(end) : Infinity,
+  it('gives the same visits as columns, in parts that follow each other', async () => {
+    // A part of 20 is smaller than the crowds that start on the hour.
+    const queries = fc.record({ ...anyQuery, partSize: fc.constantFrom(20, 300, undefined) });
+    const property = fc.asyncProperty(queries, async (query) => {
+      const found = [];
+      for await (const part of history.spans(VISITS, { ...query, withFences: true })) {
+        const latestMs = Math.max(...found.map(({ startMs }) => startMs));
+        expect(Math.min(...part.startMs)).toBeGreaterThanOrEqual(latestMs);
+        for (const [row, startMs] of part.startMs.entries()) {
+          const [vehicleId, fence] = [valueAt(part.vehicles, row), valueAt(part.fences, row)];
+          found.push({
+            startMs,
+            endMs: part.endMs[row],
             vehicleId,
-            fenceId,
-            at: latitude,
-          };
-        });
-        expectSame(found, expected);
-        expect(found.map(({ startMs }) => startMs)).toEqual(expected.map(({ startMs }) => startMs));
-      }),
-      { seed: SEED, numRuns: numRuns / 4 },
-    );
+            ...fence,
+            at: part.places?.latitude[row],
+          });
+        }
+      }
+      const visits = await readAll((page) => history.search(VISITS, page), query);
+      expectSame(
+        found,
+        visits.map(({ start, end, vehicleId, fenceId, fenceName, fenceOwner, latitude }) => ({
+          startMs: Date.parse(start),
+          endMs: end ? Date.parse(end) : Infinity,
+          ...{ vehicleId, fenceId, fenceName, fenceOwner },
+          at: query.area && latitude,
+        })),
+      );
+    });
+    await fc.assert(property, {
+      seed: SEED,
+      numRuns: numRuns / 4,
+      examples: [[{ limit: 1000, partSize: 20 }]],
+    });
   });
 
   it('refuses a key that is not its own', async () => {

@@ -1,8 +1,6 @@
-import { PageOf } from '../../../schemas/query.ts';
-import { Driving, DrivingQuery, Stop, Trip, TripsQuery } from '../../../schemas/trip.ts';
+import { Stop, Trip, TripsQuery } from '../../../schemas/trip.ts';
 import { readPage } from '../../history/history.ts';
 import type { Context } from '../../stream/context.ts';
-import { drivingReport } from '../../trips/driving-report.ts';
 import { stopSearch, tripSearch } from '../../trips/search.ts';
 import type { Api } from '../api.ts';
 import { listOf } from './history.ts';
@@ -21,20 +19,5 @@ export function tripRoutes(api: Api, context: Context): void {
     '/v1/stops',
     listOf(Stop, TripsQuery, 'Find stops by area, the time they overlap, vehicle and fence'),
     ({ access, query }) => readPage(stopSearch(context, access, query), query),
-  );
-  api.get(
-    '/v1/reports/driving',
-    {
-      config: { allow: 'readers' },
-      schema: {
-        tags: ['History'],
-        summary: 'Add up distance, trips and the time spent driving, stopped and idling, by vehicle and day',
-        description:
-          'Trips and stops are clipped to `from` and `to`, and one that is still open counts up to now.',
-        querystring: DrivingQuery,
-        response: { 200: PageOf(Driving) },
-      },
-    },
-    ({ access, query }) => drivingReport(context, access, query),
   );
 }

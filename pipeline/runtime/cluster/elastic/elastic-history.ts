@@ -5,8 +5,17 @@ import type { RecordType } from '../../../../schemas/records/record.ts';
 import { VISITS } from '../../../../schemas/records/visit.ts';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { blocksToStore } from '../../../history/blocks-to-store.ts';
-import type { VisitColumns } from '../../../history/visit-columns.ts';
-import type { Counts, History, Mirror, Query, Refused, Shortlist } from '../../../ports/history.ts';
+import type { FenceSum, SpanColumns } from '../../../history/span-columns.ts';
+import type {
+  Counts,
+  FenceSumQuery,
+  History,
+  Mirror,
+  Query,
+  Refused,
+  Shortlist,
+  SpanQuery,
+} from '../../../ports/history.ts';
 import type { Health } from '../../../ports/runtime.ts';
 import type { Erasure } from '../../../stream/signals.ts';
 import type { Confirm } from '../../../stream/topology.ts';
@@ -14,13 +23,15 @@ import { BulkWriter, type Operation } from './bulk.ts';
 import { Connection, type ElasticFailure } from './connection.ts';
 import { indexedName, readDocument } from './documents.ts';
 import { ElasticMirror } from './elastic-mirror.ts';
-import { equals, subjectFilters } from './filters.ts';
+import { visitsByFence } from './fence-sums.ts';
+import { equals, filtersOf, subjectFilters } from './filters.ts';
 import { Indices } from './indices.ts';
 import { Leases } from './leases.ts';
 import { Operations } from './operations.ts';
 import { Placement } from './placement.ts';
 import { Remover } from './remover.ts';
 import { Searcher } from './searcher.ts';
+import { SpanReader, type SpanSearch } from './span-reader.ts';
 import { indexKindOf, installTemplate } from './templates.ts';
 
 const CHECK_LIMIT_MS = 3000;
@@ -123,8 +134,16 @@ export class ElasticHistory implements History {
     return this.#searcher.list(this.#indices.whole(indexKindOf(record)), record, query);
   }
 
-  visitColumns(query: Query): Promise<VisitColumns> {
-    return this.#searcher.visitColumns(this.#indices.whole(indexKindOf(VISITS)), query);
+  spans(record: RecordType, query: SpanQuery): AsyncIterable<SpanColumns> {
+    const index = this.#indices.whole(indexKindOf(record));
+    const filters = filtersOf(record, query);
+    const search: SpanSearch = (more, request) =>
+      this.#searcher.search(index, [...filters, ...more], request);
+    return new SpanReader(search, record, query).parts();
+  }
+
+  visitsByFence(query: FenceSumQuery): AsyncIterable<SpanColumns | FenceSum[]> {
+    return visitsByFence(this.#searcher, this.#indices.whole(indexKindOf(VISITS)), query);
   }
 
   async count(owner: string | undefined): Promise<Counts> {

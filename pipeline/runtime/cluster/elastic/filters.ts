@@ -2,7 +2,7 @@ import type { estypes } from '@elastic/elasticsearch';
 import type { RecordType } from '../../../../schemas/records/record.ts';
 import { NO_OWNER } from '../../../../schemas/scalars.ts';
 import { type Area, isCircle, splitBox } from '../../../geo/box.ts';
-import type { Query } from '../../../ports/history.ts';
+import type { Filters } from '../../../ports/history.ts';
 import type { Condition } from '../../../search/attribute-match.ts';
 import { coordsOf } from './document-fields.ts';
 import { indexedName } from './documents.ts';
@@ -18,7 +18,7 @@ const ROUNDING_DEGREES = 1e-6;
 /** Where JavaScript's dates end. */
 const MAX_TIME_MS = 8.64e15;
 
-export function filtersOf(record: RecordType, query: Query): Filter[] {
+export function filtersOf(record: RecordType, query: Filters): Filter[] {
   const { columns, fields, timeField } = record;
   const { fromMs, toMs, types } = query;
   const filters = subjectFilters(query);
@@ -42,7 +42,7 @@ function mayMeet({ name, oneOf }: Condition): Filter[] {
   return texts.every((text) => isSearchable(name, text)) ? [{ terms: { [field]: texts } }] : [];
 }
 
-export function subjectFilters({ owner, vehicleId }: Pick<Query, 'owner' | 'vehicleId'>): Filter[] {
+export function subjectFilters({ owner, vehicleId }: Pick<Filters, 'owner' | 'vehicleId'>): Filter[] {
   const ownership = owner === NO_OWNER ? [not({ exists: { field: 'owner' } })] : equals('owner', owner);
   return vehicleId === undefined ? ownership : [...ownership, { terms: { vehicle_id: [vehicleId].flat() } }];
 }
@@ -56,7 +56,7 @@ export function lastsInto(fromMs: number): Filter {
   ]);
 }
 
-export function within(field: string, { fromMs, toMs }: Pick<Query, 'fromMs' | 'toMs'>): Filter[] {
+export function within(field: string, { fromMs, toMs }: Pick<Filters, 'fromMs' | 'toMs'>): Filter[] {
   if (fromMs === undefined && toMs === undefined) return [];
   const bound = (timeMs: number | undefined): number | undefined =>
     timeMs && Math.ceil(Math.max(-MAX_TIME_MS, Math.min(MAX_TIME_MS, timeMs)));

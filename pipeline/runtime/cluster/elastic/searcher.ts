@@ -1,8 +1,6 @@
 import type { estypes } from '@elastic/elasticsearch';
 import type { Row } from '../../../../schemas/records/columns.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
-import { VISITS } from '../../../../schemas/records/visit.ts';
-import { type VisitColumns, visitColumnsOf } from '../../../history/visit-columns.ts';
 import type { Query, Shortlist, SortKey } from '../../../ports/history.ts';
 import { checkSortKey } from '../../../search/sort-key.ts';
 import { type Connection, ElasticFailure } from './connection.ts';
@@ -11,10 +9,17 @@ import { type Filter, filtersOf } from './filters.ts';
 import type { Index } from './indices.ts';
 
 /** The server's `index.max_result_window`. */
-const MAX_HITS_PER_REQUEST = 10_000;
+export const MAX_HITS_PER_REQUEST = 10_000;
+const SNAPSHOT_KEEP_ALIVE = '1m';
+
+/** A point in time, as Elasticsearch calls it. */
+export interface Snapshot {
+  name: string;
+  id: string;
+}
 
 type Document = Record<string, unknown>;
-type Search = Omit<estypes.SearchRequest, 'index' | 'query'>;
+export type Search = Omit<estypes.SearchRequest, 'index' | 'query'>;
 
 /** Reads that give all of the answer, or fail. */
 export class Searcher {
@@ -35,7 +40,7 @@ export class Searcher {
     while (matches.length < query.limit) {
       const size = Math.min(MAX_HITS_PER_REQUEST, query.limit - matches.length);
       const search_after = matches.at(-1)?.key ?? query.after;
-      const answer = await this.#search(index, filters, { size, sort, search_after });
+      const answer = await this.search(index, filters, { size, sort, search_after });
       if (!answer) break;
       for (const hit of answer.hits.hits) {
         matches.push({ item: read(hit._source as Document), key: hit.sort as SortKey });
@@ -47,23 +52,14 @@ export class Searcher {
     return { matches, plan };
   }
 
-  async visitColumns(index: Index, query: Query): Promise<VisitColumns> {
-    const limit = Math.min(query.limit, MAX_HITS_PER_REQUEST);
-    const { matches } = await this.list(index, VISITS, { ...query, limit });
-    return visitColumnsOf(
-      matches.map(({ item }) => item),
-      matches[limit - 1]?.key,
-    );
-  }
-
   async count(index: Index, filters: Filter[]): Promise<number> {
-    const answer = await this.#search(index, filters, { size: 0, track_total_hits: true });
+    const answer = await this.search(index, filters, { size: 0, track_total_hits: true });
     return answer ? (answer.hits.total as estypes.SearchTotalHits).value : 0;
   }
 
   /** Where some of the matches are, in no order: as many as one request gives. */
   async locate(index: Index, filters: Filter[]): Promise<{ index: Index; id: string }[]> {
-    const answer = await this.#search(index, filters, {
+    const answer = await this.search(index, filters, {
       size: MAX_HITS_PER_REQUEST,
       sort: '_doc',
       _source: false,
@@ -82,19 +78,37 @@ export class Searcher {
     if (_shards?.failed) throw new ElasticFailure(`could not refresh ${_shards.failed} of its shards.`);
   }
 
-  async #search(
-    { name }: Index,
+  /** Every search of the snapshot sees the index as it is now. Undefined if nothing has been written to it yet. */
+  async openSnapshot({ name }: Index): Promise<Snapshot | undefined> {
+    const opened = await this.#connection.read(name, (client, options) =>
+      client.openPointInTime({ index: name, keep_alive: SNAPSHOT_KEEP_ALIVE }, options),
+    );
+    return opened && { name, id: opened.id };
+  }
+
+  async closeSnapshot({ id }: Snapshot): Promise<void> {
+    // If this fails, the snapshot soon expires.
+    await this.#connection
+      .send((client, options) => client.closePointInTime({ id }, options))
+      .catch(() => {});
+  }
+
+  /** Undefined if nothing has been written to the index yet. */
+  async search(
+    target: Index | Snapshot,
     filters: Filter[],
     search: Search,
   ): Promise<estypes.SearchResponse<Document> | undefined> {
     const request = {
-      index: name,
+      ...('id' in target
+        ? { pit: { id: target.id, keep_alive: SNAPSHOT_KEEP_ALIVE } }
+        : { index: target.name }),
       query: { bool: { filter: filters } },
       allow_partial_search_results: false,
       track_total_hits: false,
       ...search,
     };
-    const answer = await this.#connection.read(name, (client, options) =>
+    const answer = await this.#connection.read(target.name, (client, options) =>
       client.search<Document>(request, options),
     );
     if (answer?.timed_out || answer?._shards.failed)

@@ -1,7 +1,9 @@
 import type { Row } from '../../../../schemas/records/columns.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
+import { ReadAhead } from '../../../concurrency/read-ahead.ts';
 import { ThreadClient } from '../../../concurrency/thread.ts';
-import type { History, Query, Shortlist } from '../../../ports/history.ts';
+import type { SpanColumns } from '../../../history/span-columns.ts';
+import type { History, Query, Shortlist, SpanQuery } from '../../../ports/history.ts';
 import type { HistoryFile } from './history-file.ts';
 
 export interface EmbeddedHistory extends History {
@@ -28,7 +30,15 @@ export function historyOver(thread: Pick<ThreadClient<HistoryFile>, 'call' | 'cl
     write: ({ name }, blocks) => thread.call('write', name, blocks).then(() => []),
     search: <Item>({ name }: RecordType<Row, Item>, query: Query) =>
       thread.call('search', name, query) as Promise<Shortlist<Item>>,
-    visitColumns: (query) => thread.call('visitColumns', query),
+    async *spans({ name }: RecordType, query: SpanQuery): AsyncGenerator<SpanColumns> {
+      const parts = new ReadAhead((fromMs: number) => thread.call('spans', name, query, fromMs));
+      for (let fromMs = -Infinity; fromMs < Infinity; ) {
+        const { columns, nextStartMs } = await parts.take(fromMs);
+        fromMs = nextStartMs;
+        if (fromMs < Infinity) parts.expect(fromMs);
+        yield columns;
+      }
+    },
     count: (owner) => thread.call('count', owner),
     erase: (records, erasure) =>
       thread.call(

@@ -1,6 +1,6 @@
 import { readFenceLabel } from '../../../../schemas/records/fence-label.ts';
 import { boxAround, isCircle } from '../../../geo/box.ts';
-import type { Query } from '../../../ports/history.ts';
+import type { Filters } from '../../../ports/history.ts';
 import { matchesFilter } from '../../../search/attribute-match.ts';
 import { type Names, UNKNOWN } from './names.ts';
 import { hashFenceId } from './row-converter.ts';
@@ -11,7 +11,7 @@ import { ABSENT, type TableLayout } from './table-layout.ts';
 
 const MAX_REMEMBERED_TEXTS = 1024;
 
-export function filterOf(query: Query, layout: TableLayout, subjects: Subjects): Filter {
+export function filterOf(query: Filters, layout: TableLayout, subjects: Subjects): Filter {
   const { area, fromMs = -Infinity, toMs = Infinity, fenceId, types, attributes } = query;
   const choices = [
     ...choiceOf(VEHICLE, subjects.vehicles, query.vehicleId),
@@ -39,7 +39,7 @@ export function filterOf(query: Query, layout: TableLayout, subjects: Subjects):
   return { hasTags, hiddenBy, fromMs, toMs, endColumn: layout.end, choices, area, box, textTests };
 }
 
-function choiceOf(column: number, names: Names, wanted: Query['vehicleId']): Filter['choices'] {
+function choiceOf(column: number, names: Names, wanted: Filters['vehicleId']): Filter['choices'] {
   if (wanted === undefined) return [];
   return [
     {

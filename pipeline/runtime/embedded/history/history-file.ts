@@ -2,15 +2,14 @@ import { setImmediate } from 'node:timers/promises';
 import { RECORDS } from '../../../../schemas/records/all.ts';
 import type { Block } from '../../../../schemas/records/columns.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
-import { VISITS } from '../../../../schemas/records/visit.ts';
 import { blocksToStore } from '../../../history/blocks-to-store.ts';
-import type { VisitColumns } from '../../../history/visit-columns.ts';
-import type { Counts, Query, Shortlist } from '../../../ports/history.ts';
+import type { Counts, Query, Shortlist, SpanQuery } from '../../../ports/history.ts';
 import type { Erasure } from '../../../stream/signals.ts';
 import { moveOpenVisits } from './format-1.ts';
 import { UNKNOWN } from './names.ts';
 import { PlainStore } from './plain-store.ts';
 import { SegmentedStore } from './segmented-store.ts';
+import type { SpanPart } from './span-scan.ts';
 import { HistoryStorage } from './storage.ts';
 import { Subjects } from './subjects.ts';
 import { Tally } from './tally.ts';
@@ -80,8 +79,8 @@ export class HistoryFile {
     return this.#store(name).search(query);
   }
 
-  visitColumns(query: Query): Promise<VisitColumns> {
-    return (this.#store(VISITS.name) as SegmentedStore).visitColumns(query);
+  spans(name: string, query: SpanQuery, firstStartMs: number): Promise<SpanPart> {
+    return (this.#store(name) as SegmentedStore).spans(query, firstStartMs);
   }
 
   count(owner: string | undefined): Counts {

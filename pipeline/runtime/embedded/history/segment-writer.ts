@@ -1,6 +1,6 @@
+import { sortByKey } from '../../../collections/radix-sort.ts';
 import type { Curve } from './curves.ts';
 import { PostingsWriter } from './postings.ts';
-import { sortByKey } from './radix-sort.ts';
 import { LATITUDE, LONGITUDE, Rows, TIME } from './rows.ts';
 import { type Bounds, PARTS_PER_RUN, PARTS_PER_SEGMENT, Segment, type Summary } from './segment.ts';
 import type { HistoryStorage } from './storage.ts';

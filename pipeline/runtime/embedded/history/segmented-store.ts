@@ -1,8 +1,7 @@
 import type { Block } from '../../../../schemas/records/columns.ts';
 import { readFenceLabel } from '../../../../schemas/records/fence-label.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
-import type { VisitColumns } from '../../../history/visit-columns.ts';
-import type { Query, Shortlist } from '../../../ports/history.ts';
+import type { Filters, Query, Shortlist, SpanQuery } from '../../../ports/history.ts';
 import { viewOf } from '../../../stream/blocks/view.ts';
 import { type Erasure, erases } from '../../../stream/signals.ts';
 import { filterOf } from './filters.ts';
@@ -13,10 +12,10 @@ import { RowConverter } from './row-converter.ts';
 import { OWNER, type RowSource, type TableRow, TIME } from './rows.ts';
 import type { Filter, Scan } from './scan.ts';
 import { Search, type View } from './search.ts';
+import { type SpanPart, SpanScan } from './span-scan.ts';
 import { Table } from './table.ts';
 import { ABSENT, TableLayout } from './table-layout.ts';
 import { TOTALS } from './tally.ts';
-import { VisitScan } from './visit-scan.ts';
 
 /** Keeps one step of retention, and so the write-ahead log, small. */
 const SEGMENTS_PER_DROP = 8;
@@ -66,10 +65,10 @@ export class SegmentedStore implements RecordStore {
     return this.#scanInSlices(query, (filter) => new Search(filter, query, this.#view));
   }
 
-  visitColumns(query: Query): Promise<VisitColumns> {
+  spans(query: SpanQuery, firstStartMs: number): Promise<SpanPart> {
     return this.#scanInSlices(
       query,
-      (filter) => new VisitScan(filter, query, this.#layout, this.#shared.subjects),
+      (filter) => new SpanScan(filter, query, firstStartMs, this.#layout, this.#shared.subjects),
     );
   }
 
@@ -114,7 +113,7 @@ export class SegmentedStore implements RecordStore {
   }
 
   /** A long scan pauses now and then, so that it holds up no write and no other search. */
-  async #scanInSlices<Result>(query: Query, begin: (filter: Filter) => Scan<Result>): Promise<Result> {
+  async #scanInSlices<Result>(query: Filters, begin: (filter: Filter) => Scan<Result>): Promise<Result> {
     const scan = begin(filterOf(query, this.#layout, this.#shared.subjects));
     const erasureCount = this.#erasureCount;
     let hasReadMemory = false;
@@ -142,7 +141,7 @@ export class SegmentedStore implements RecordStore {
     return scan.finish();
   }
 
-  #scanMemory(scan: Scan, { open }: Query): void {
+  #scanMemory(scan: Scan, { open }: Filters): void {
     if (open !== true || !this.#open) this.#table.scanFresh(scan);
     if (open !== false) this.#open?.scan(scan);
   }
