@@ -72,6 +72,11 @@ export const OrderQuery = Type.Object({
   tag: Type.Optional(
     Type.Array(Id, { maxItems: LIMITS.tagsPerItem, description: 'Its `tags` list all of them' }),
   ),
+  order: Type.Optional(
+    Type.Enum(['asc', 'desc'], {
+      description: 'By the time of the last change. Without it, by owner and id',
+    }),
+  ),
   ...PageQuery.properties,
 });
 export type OrderQuery = Static<typeof OrderQuery>;

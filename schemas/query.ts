@@ -25,7 +25,7 @@ export const TimeQuery = Type.Object({
 });
 export type TimeQuery = Static<typeof TimeQuery>;
 
-const MAX_VEHICLES_PER_QUERY = 200;
+export const MAX_VEHICLES_PER_QUERY = 200;
 
 export const VehicleIds = Type.Array(Id, {
   maxItems: MAX_VEHICLES_PER_QUERY,

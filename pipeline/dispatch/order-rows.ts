@@ -79,6 +79,25 @@ export async function scanOrders(
   return found;
 }
 
+/** When each order with one of the statuses last changed, some at a time. An order that advances meanwhile is still met. */
+export async function* changeTimes(
+  store: Store,
+  owner: string | undefined,
+  statuses: readonly OrderStatus[],
+): AsyncGenerator<{ key: string; orderId: string; timestamp: string }[]> {
+  for (const status of ORDER_STATUSES.filter((each) => statuses.includes(each))) {
+    const prefix = statusKey(status, owner === undefined ? '' : orderKey({ owner, orderId: '' }));
+    for (let after: string | undefined = prefix; after !== undefined; ) {
+      const rows: Row[] = await store.scan(BY_STATUS, { prefix, after, limit: KEYS_PER_READ });
+      yield rows.map(({ key, value }) => {
+        const [, its, orderId] = key.split(KEY_SEPARATOR);
+        return { key: orderKey({ owner: its, orderId }), orderId, timestamp: value };
+      });
+      after = rows[KEYS_PER_READ - 1]?.key;
+    }
+  }
+}
+
 export async function ownersWithOrder(store: Store, orderId: string, limit: number): Promise<string[]> {
   return (await store.scan(OWNERS, { prefix: ownerKey(orderId, ''), limit })).map(({ value }) => value);
 }

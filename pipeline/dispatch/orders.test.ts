@@ -4,7 +4,8 @@ import { embeddedFixture } from '../../test/contract/log-fixture.ts';
 import { ADMIN } from '../access/access.ts';
 import { OrderBook } from './order-book.ts';
 import { dropFinishedOrders, isAnyWaiting, rowsOf } from './order-rows.ts';
-import { getOrder, listOrders, placeOrders } from './orders.ts';
+import { listOrders } from './order-search.ts';
+import { getOrder, placeOrders } from './orders.ts';
 import { readOrder } from './read-order.ts';
 
 const place = { latitude: 1, longitude: 1 };

@@ -1,25 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ORDER_LIMITS, type Order, type OrderQuery } from '../../schemas/order.ts';
-import type { Page } from '../../schemas/query.ts';
+import { ORDER_LIMITS, type Order } from '../../schemas/order.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Access, actingAs } from '../access/access.ts';
-import { Pacer } from '../concurrency/pacer.ts';
 import type { Store } from '../ports/store.ts';
-import { pageSize, readCursor, toPage } from '../search/paging.ts';
-import { hasAllTags } from '../search/tag-match.ts';
-import { textTest } from '../search/text-match.ts';
 import type { Context } from '../stream/context.ts';
 import { readItems } from '../text/items.ts';
 import { show } from '../text/values.ts';
 import { commandRecord, orderRecords } from './commands.ts';
 import { isOpenTo, orderKey, reflects, whyStale } from './order-life.ts';
-import { ownersWithOrder, readOrders, scanOrders, waitingCount } from './order-rows.ts';
+import { ownersWithOrder, readOrders, waitingCount } from './order-rows.ts';
 import { readAnswer, readOrder } from './read-order.ts';
 
 const MAX_OUTCOME_WAIT_MS = 10_000;
 const MAX_POLL_INTERVAL_MS = 25;
-const ORDERS_PER_STEP = 1000;
 
 /** Takes all the orders or none, and gives each as it stands once dispatch has seen it. */
 export async function placeOrders(
@@ -92,33 +86,6 @@ export async function getOrder(
   );
   if (other) return other;
   throw new Refusal('not-found', `There is no order ${show(orderId)}.`, 'orderId');
-}
-
-export async function listOrders(
-  { runtime: { store } }: Context,
-  { owner }: Access,
-  query: OrderQuery,
-): Promise<Page<Order>> {
-  let afterKey = readCursor(query.cursor, ['string'])?.[0] as string | undefined;
-  const limit = pageSize(query);
-  const holdsText = textTest(query.q);
-  const passes = ({ orderId, vehicleId = '', tags }: Order): boolean =>
-    (holdsText?.(orderId) ?? true) &&
-    (query.vehicleId?.includes(vehicleId) ?? true) &&
-    hasAllTags(tags, query.tag);
-  const orders: Order[] = [];
-  const pacer = new Pacer();
-  // Only the status has an index. The other filters read on, in larger steps, until the page is full.
-  for (let step = limit + 1; ; step = Math.max(step, ORDERS_PER_STEP)) {
-    const some = await scanOrders(store, { owner, statuses: query.status, afterKey, limit: step });
-    if (orders.push(...some.filter(passes)) > limit || some.length < step) break;
-    afterKey = orderKey(some[step - 1]);
-    if (pacer.isDue(step)) await pacer.pause();
-  }
-  return toPage(
-    orders.map((item) => ({ item, key: [orderKey(item)] })),
-    limit,
-  );
 }
 
 async function checkRoom(store: Store, orders: readonly Order[]): Promise<void> {

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { circleAt, HOME, ownerWithVan, press, row, see } from './browser.ts';
+import { newFence } from './forms.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 
@@ -17,7 +18,9 @@ export function accessFlows(server, openMap) {
     await see(page, 'This key is unknown');
     await page.getByLabel('Key').fill(viewer.key);
     await page.keyboard.press('Enter');
-    const controls = page.getByRole('button', { name: /^(Circle|Polygon|Import|Edit|Delete|Tether here)$/ });
+    const controls = page.getByRole('button', {
+      name: /^(New fence|Select|Add a vehicle|Import|Edit|Delete|Tether here)$/,
+    });
     for (const [tab, text] of [
       ['Vehicles', 'Our van'],
       ['Fences', 'Our yard'],
@@ -32,7 +35,7 @@ export function accessFlows(server, openMap) {
       expect(await controls.count()).toBe(0);
     }
     await server().delete(`/v1/keys/${viewer.id}`);
-    await see(page, 'This key no longer works');
+    await see(page, 'This key is unknown or has been revoked. Sign in with another.');
   });
 
   it("keeps users' text as text in every panel", async () => {
@@ -62,7 +65,10 @@ export function accessFlows(server, openMap) {
       await staysText();
     }
     await page.getByRole('button', { name: '1 Rejected' }).click();
-    expect(await row(page, MARKUP).textContent()).toContain('latitude');
+    await press(page, 'Show inputs');
+    expect(await row(page.getByRole('region', { name: 'Rejected inputs' }), MARKUP).textContent()).toContain(
+      'latitude',
+    );
     await staysText();
   });
 
@@ -95,6 +101,7 @@ export function accessFlows(server, openMap) {
     await expect.poll(focused).toContain('30 km/h');
 
     await reach('Fences');
+    await reach('New fence');
     await reach('Circle');
     await reach('Place one in the middle');
     await page.getByLabel('Name').fill('By keyboard');
@@ -114,7 +121,7 @@ export function accessFlows(server, openMap) {
     const themeOf = () => page.locator('html').getAttribute('data-theme');
     expect(await themeOf()).toBe('dark');
     await press(page, 'Fences');
-    await press(page, 'Circle');
+    await newFence(page, 'Circle');
     await see(page, 'where its centre goes');
     await page.touchscreen.tap(150, 220);
     await page.touchscreen.tap(230, 220);

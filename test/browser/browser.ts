@@ -138,3 +138,8 @@ export async function ownerWithVan(admin: Client, owner: string, name = 'Blue va
 export function circleAt({ latitude, longitude }, radiusMeters: number) {
   return { geometry: { type: 'Point', coordinates: [longitude, latitude] }, radiusMeters };
 }
+
+/** The first line of each item of a list. */
+export function titles(page: Page, list: string): Promise<string[]> {
+  return page.getByRole('list', { name: list, exact: true }).locator('li strong').allTextContents();
+}

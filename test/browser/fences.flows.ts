@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { PALETTES } from '../../pipeline/web/map/palette.ts';
 import { circleAt, clickMap, drag, HOME, onMap, ownerWithVan, POLL, press, row, see } from './browser.ts';
+import { newFence } from './forms.ts';
 import { colorOnMap } from './screenshots.ts';
 
 /** At `HOME`, and the zoom at which the map opens on one vehicle. */
@@ -20,7 +21,7 @@ export function fenceFlows(server, openMap) {
     };
     await press(page, 'Fences');
     await see(page, 'No fences yet');
-    await press(page, 'Circle');
+    await newFence(page, 'Circle');
     await see(page, 'where its centre goes');
     await clickMap(page, 0, 0);
     await clickMap(page, 100, 0);
@@ -38,7 +39,7 @@ export function fenceFlows(server, openMap) {
     await press(page, 'Delete for good');
     await see(page, 'Deleted Lake.');
 
-    await press(page, 'Polygon');
+    await newFence(page, 'Polygon');
     await see(page, 'at each corner');
     for (const [right, down] of [
       [-100, -100],

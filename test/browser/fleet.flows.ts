@@ -83,7 +83,6 @@ export function fleetFlows(server, openMap) {
 
     const page = await openMap(client);
     await press(page, 'Vehicles');
-    await see(page, '10,000 vehicles in view');
     await expect
       .poll(async () => (await painted(page, PALETTES.light.live)).count, POLL)
       .toBeGreaterThan(10_000);

@@ -1,9 +1,8 @@
 import { describe } from 'vitest';
 import { hasChromium } from '../servers/chromium.ts';
 import { clusterEnvironment, hasCluster } from '../servers/cluster-environment.ts';
-import { useBrowser } from './browser.ts';
-import { tetherContract } from './tether.contract.ts';
+import { mapContract } from './map.contract.ts';
 
-describe.skipIf(!hasCluster || !hasChromium)('the map on a cluster', () =>
-  tetherContract(clusterEnvironment, useBrowser()),
+describe.skipIf(!hasCluster || !hasChromium)('the map on a cluster', { timeout: 120_000 }, () =>
+  mapContract(clusterEnvironment),
 );

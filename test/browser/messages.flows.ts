@@ -1,14 +1,16 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startServer } from '../harness.ts';
 import { startWebhookReceiver } from '../receivers/webhook.ts';
-import { circleAt, HOME, ownerWithVan, press, row, see } from './browser.ts';
+import { circleAt, HOME, ownerWithVan, POLL, press, row, see, titles } from './browser.ts';
 
-export function messageFlows(openMap) {
+const PUBLIC_URL = 'https://fleet.example.com';
+
+export function messageFlows(openMap, deploy) {
   let server;
   let receiver;
   beforeAll(async () => {
     receiver = await startWebhookReceiver();
-    server = await startServer(receiver.variables);
+    server = await startServer({ ...deploy(), ...receiver.variables, FENCELINE_PUBLIC_URL: PUBLIC_URL });
   });
   afterAll(() => Promise.all([server?.remove(), receiver?.stop()]));
 
@@ -48,6 +50,28 @@ export function messageFlows(openMap) {
     expect((await client.get('/v1/fences/gate')).notify).toEqual([{ mqtt: 'depot/door', types: ['enter'] }]);
   });
 
+  it('finds the messages that have not arrived, and follows the link in one to its alert', async () => {
+    receiver.answer = ({ path }) => ({ status: Number(path.slice(1)) || 200 });
+    const { client, vehicleId } = await ownerWithVan(server, 'linking');
+    const notify = [200, 410, 503].map((status) => ({ webhook: `${receiver.url}/${status}` }));
+    await client.post('/v1/fences', { vehicleId, distance: 100, notify });
+    await client.post('/v1/positions', { vehicleId, ...HOME, longitude: HOME.longitude + 0.01 });
+    const page = await openMap(client);
+    await page.getByRole('radio', { name: 'Messages' }).check();
+    await row(page, '/200').getByText('Delivered').waitFor();
+    await page.getByLabel('Which messages').selectOption('All that have not arrived');
+    await row(page, '/410').getByText('Failed', { exact: true }).waitFor();
+    await row(page, '/503').getByText('Failing, will retry').waitFor();
+    await expect.poll(() => titles(page, 'Messages'), POLL).toHaveLength(2);
+
+    const { message } = JSON.parse(receiver.requests.find(({ path }) => path === '/200').body);
+    await page.goto(message.split('\n').at(-1).replace(PUBLIC_URL, server.url));
+    await page
+      .getByRole('region', { name: 'Blue van' })
+      .getByText('Breached its tether', { exact: true })
+      .waitFor();
+  });
+
   it('cancels a message that is still being sent', async () => {
     receiver.answer = () => ({ status: 503 });
     const { client, vehicleId } = await ownerWithVan(server, 'cancelling');
@@ -59,7 +83,7 @@ export function messageFlows(openMap) {
     const page = await openMap(client);
     await client.post('/v1/positions', { vehicleId, ...HOME, longitude: HOME.longitude + 0.01 });
     await row(page, 'Breached its tether').click();
-    await see(page, 'Sending');
+    await see(page, 'Failing, will retry');
     await press(page, 'Cancel');
     await see(page, 'Cancelled');
     expect(await client.all('/v1/deliveries')).toMatchObject([{ status: 'cancelled' }]);

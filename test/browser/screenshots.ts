@@ -16,7 +16,7 @@ export async function scanCode(page: Page, app: string): Promise<URL> {
   return new URL(jsQR(new Uint8ClampedArray(data), width, height).data);
 }
 
-async function decode(page: Page, png: Buffer) {
+export async function decode(page: Page, png: Buffer) {
   const { pixels, ...size } = await page.evaluate(async (base64) => {
     const image = await createImageBitmap(new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))]));
     const { width, height } = image;

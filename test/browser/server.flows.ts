@@ -4,9 +4,9 @@ import { startHttpReceiver } from '../receivers/http-receiver.ts';
 import { circleAt, HOME, POLL, row, see } from './browser.ts';
 
 /** Flows that need a server of their own. */
-export function serverFlows(openMap) {
+export function serverFlows(openMap, deploy) {
   it('says what to do when it is empty or cut off, and misses no alert meanwhile', async () => {
-    const server = await startServer();
+    const server = await startServer(deploy());
     onTestFinished(() => server.remove());
     const page = await openMap(server);
     await see(page, 'A vehicle appears with its first position');
@@ -39,7 +39,7 @@ export function serverFlows(openMap) {
       const layers = [{ id: 'roads', type: 'line', source: 'streets', 'source-layer': 'roads' }];
       return { status: 200, headers, body: JSON.stringify({ version: 8, sources: { streets }, layers }) };
     });
-    const server = await startServer({ FENCELINE_MAP_STYLE_URL: `${tiles.url}/style.json` });
+    const server = await startServer({ ...deploy(), FENCELINE_MAP_STYLE_URL: `${tiles.url}/style.json` });
     onTestFinished(async () => void (await Promise.all([server.remove(), tiles.stop()])));
     const page = await openMap(server, { mayCall: tiles.url });
     await eventually(() => tiles.requests.some(({ path }) => path.endsWith('.pbf')));

@@ -106,10 +106,11 @@ export function mapListsContract(deploy: Deploy): void {
       Array.from({ length: 1100 }, (_, index) => ({ orderId: `far-${index}`, ...shop.at(900_000) })),
     );
     await shop.order('ice', 0, { tags: ['cold', 'big'] });
+    await shop.until('ice', 'assigned', 'ann');
     await shop.order('pizza', 20_000);
     await shop.order('soup', 40_000);
-    await shop.order('sorbet', 900_000, { tags: ['cold'] });
     await shop.until('soup', 'assigned', 'cy');
+    await shop.order('sorbet', 900_000, { tags: ['cold'] });
     await shop.answer('pizza', 'complete');
     const ids = (query, client = shop.client) => listed(client, `/v1/orders?${query}`, 'orderId');
     const couriers = `vehicleId=${shop.idOf('ann')}&vehicleId=${shop.idOf('bob')}`;
@@ -120,6 +121,10 @@ export function mapListsContract(deploy: Deploy): void {
     expect(await ids('tag=cold&tag=big', server)).toEqual(['ice']);
     expect(await ids('q=I')).toEqual(['ice', 'pizza']);
     expect(await ids('q=99&status=searching')).toHaveLength(20);
+    expect(await ids('q=o&order=desc')).toEqual(['sorbet', 'soup']);
+    expect(await ids(`${couriers}&order=desc`)).toEqual(['pizza', 'ice']);
+    expect(await ids('status=assigned,completed&order=asc', server)).toEqual(['ice', 'soup', 'pizza']);
+    expect(await ids('order=desc', other.client)).toEqual([]);
   });
 
   it("lists messages of several statuses in one order, each with its fence's limit and a link", async () => {

@@ -10,8 +10,9 @@ import {
 } from '../../../schemas/order.ts';
 import { PageOf } from '../../../schemas/query.ts';
 import { Id } from '../../../schemas/scalars.ts';
+import { listOrders } from '../../dispatch/order-search.ts';
 import { streamOrders } from '../../dispatch/order-stream.ts';
-import { answerOrder, getOrder, listOrders, placeOrders } from '../../dispatch/orders.ts';
+import { answerOrder, getOrder, placeOrders } from '../../dispatch/orders.ts';
 import type { Context } from '../../stream/context.ts';
 import type { Api } from '../api.ts';
 import { lastEventIdOf, sendEvents } from '../event-stream.ts';

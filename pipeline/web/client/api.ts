@@ -11,11 +11,12 @@ export interface Call extends ClientCall {
 
 const READ_TIMEOUT_MS = 15_000;
 const UNREACHABLE = 'The server cannot be reached. Check your connection, and that Fenceline is running.';
+const TOO_SLOW = `The server did not answer within ${READ_TIMEOUT_MS / 1000} seconds.`;
 
-let onRefused = (): void => {};
+let onRefused = (_reason: string): void => {};
 export let connection: Connection;
 
-export function setLogin(key: string, whenRefused: () => void): void {
+export function setLogin(key: string, whenRefused: (reason: string) => void): void {
   // The page shows a failure at once, and its panels try again by themselves.
   connection = new Connection({ url: new URL('.', location.href).href, key, attempts: 1 });
   onRefused = whenRefused;
@@ -23,10 +24,14 @@ export function setLogin(key: string, whenRefused: () => void): void {
 
 /** `path` is what follows /v1/. */
 export function api<Answer>(path: string, call: Call = {}): Promise<Answer> {
-  const signal = call.signal ?? (call.method ? undefined : AbortSignal.timeout(READ_TIMEOUT_MS));
+  // A write may take long, and has the connection's own limit.
+  const timeout = call.method ? undefined : AbortSignal.timeout(READ_TIMEOUT_MS);
+  const signal = timeout && call.signal ? AbortSignal.any([timeout, call.signal]) : (timeout ?? call.signal);
+  // It tells the order whose id is "stream" from the stream of orders.
+  const headers = { accept: 'application/json', ...call.headers };
   return connection
-    .request<Answer>(call.method ?? 'GET', `/v1/${path}`, call.body, filled({ ...call, signal }))
-    .catch(explain);
+    .request<Answer>(call.method ?? 'GET', `/v1/${path}`, call.body, filled({ ...call, signal, headers }))
+    .catch((error) => explain(error, timeout?.aborted ? TOO_SLOW : UNREACHABLE));
 }
 
 /** For an answer that is not JSON, or whose headers are needed. */
@@ -39,9 +44,9 @@ export function pathOf(list: string, id: string): string {
 }
 
 /** Throws the error in words for the page's user. */
-export function explain(error: FencelineError): never {
-  if (error.status === 401) onRefused();
-  throw error.status === 0 ? new FencelineError(0, { detail: UNREACHABLE }) : error;
+export function explain(error: FencelineError, noAnswer = UNREACHABLE): never {
+  if (error.status === 401) onRefused(error.message);
+  throw error.status === 0 ? new FencelineError(0, { detail: noAnswer }) : error;
 }
 
 function filled(call: Call): ClientCall {

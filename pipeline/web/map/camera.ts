@@ -15,24 +15,28 @@ const VIEW_MARGIN = 0.1;
 /** Set once its style has loaded. Without WebGL it never is, and the panels work by themselves. */
 export const liveMap = signal<MapLibreMap>();
 
+let waitingMove: ((map: MapLibreMap) => void) | undefined;
+liveMap.subscribe((map) => map && setTimeout(() => waitingMove?.(map)));
+
 export function flyTo({ latitude, longitude }: { latitude: number; longitude: number }): void {
-  const map = liveMap.peek();
-  map?.flyTo({
-    center: [longitude, latitude],
-    zoom: Math.max(map.getZoom(), CLOSE_ZOOM),
-    duration: FLIGHT_MS,
-  });
+  withMap((map) =>
+    map.flyTo({
+      center: [longitude, latitude],
+      zoom: Math.max(map.getZoom(), CLOSE_ZOOM),
+      duration: FLIGHT_MS,
+    }),
+  );
 }
 
 export function showBounds([west, south, east, north]: Bounds, duration = FLIGHT_MS): void {
-  const map = liveMap.peek();
-  if (!map) return;
-  const { width, height } = screenOf(map);
   const onMap = (latitude: number): number => Math.max(-MAX_LATITUDE, Math.min(MAX_LATITUDE, latitude));
-  map.fitBounds([west, onMap(south), east, onMap(north)], {
-    padding: Math.min(width, height) / 6,
-    maxZoom: CLOSE_ZOOM + 1,
-    duration,
+  withMap((map) => {
+    const { width, height } = screenOf(map);
+    map.fitBounds([west, onMap(south), east, onMap(north)], {
+      padding: Math.min(width, height) / 6,
+      maxZoom: CLOSE_ZOOM + 1,
+      duration,
+    });
   });
 }
 
@@ -69,6 +73,14 @@ export function showEverything(): void {
 }
 
 export function bringIntoView(place: { latitude: number; longitude: number }): void {
+  withMap((map) => {
+    if (!screenOf(map).shows(spotOf(place.longitude, place.latitude), -20)) flyTo(place);
+  });
+}
+
+/** A link's panel can load before the map does. Its move then waits, and follows the map's own first one. */
+function withMap(move: (map: MapLibreMap) => void): void {
   const map = liveMap.peek();
-  if (map && !screenOf(map).shows(spotOf(place.longitude, place.latitude), -20)) flyTo(place);
+  if (map) move(map);
+  else waitingMove = move;
 }

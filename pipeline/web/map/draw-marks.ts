@@ -31,6 +31,16 @@ export function drawOrders(frame: Frame, orders: readonly Order[], { vehicles }:
   }
 }
 
+/** It may have ended, and then has no line: its courier has gone on to other things. */
+export function drawShownOrder(frame: Frame, order: Order, fleet: Fleet): void {
+  const spot = spotOf(order.longitude, order.latitude);
+  const hasCourier = order.status === 'offered' || order.status === 'assigned';
+  drawOrders(frame, [hasCourier ? order : { ...order, vehicleId: undefined }], fleet);
+  frame.circle(spot, 2 * ORDER_PIXELS);
+  frame.stroke(frame.palette.order, 2);
+  frame.label(order.orderId, spot, 26, { color: frame.palette.halo, ground: frame.palette.order });
+}
+
 /** Where it was raised, and for a circle the line from the centre. */
 export function drawAlert(frame: Frame, { longitude, latitude, center, type, timestamp }: Alert): void {
   if (latitude === undefined || longitude === undefined) return;

@@ -36,15 +36,17 @@ export function drawVehicles(frame: Frame, { vehicles }: Fleet): boolean {
   if (breaching.length > ROOM_FOR.trails) draw(frame, breaching, palette.breaching, size);
   else drawRinged(frame, breaching, palette.breaching, size + 1.5);
 
+  const tagged = new Set([hoveredVehicleId.value, selectedVehicleId.value]);
   if (count <= ROOM_FOR.names) {
     for (const { vehicle, spot } of [...live, ...quiet, ...breaching.slice(ROOM_FOR.breachNames)]) {
-      frame.label(vehicle.label, spot, size + 11, { color: palette.text, size: 10.5 });
+      if (!tagged.has(vehicle.id))
+        frame.label(vehicle.label, spot, size + 11, { color: palette.text, size: 10.5 });
     }
   }
   if (breaching.length <= ROOM_FOR.breachNames || count <= ROOM_FOR.names) {
     for (const placed of breaching.slice(0, ROOM_FOR.breachNames)) drawTag(frame, placed, palette.breaching);
   }
-  for (const id of new Set([hoveredVehicleId.value, selectedVehicleId.value])) {
+  for (const id of tagged) {
     const vehicle = id === undefined ? undefined : vehicles.get(id);
     if (!vehicle) continue;
     const placed = { vehicle, spot: spotAt(vehicle, frame.nowMs) };

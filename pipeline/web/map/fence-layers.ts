@@ -6,6 +6,7 @@ import { draft, hasShape, type Shape } from '../state/draft.ts';
 import { fences } from '../state/in-view.ts';
 import { detail } from '../state/navigation.ts';
 import { selectedFence } from '../state/selection.ts';
+import { dotFeatures, dotLayer } from './fence-dots.ts';
 import { EQUATOR_METERS, type Spot, spotOf, WORLD_PIXELS } from './mercator.ts';
 import { boundsOf, type Outline, outlineOf, pointsOf } from './outlines.ts';
 import type { Palette } from './palette.ts';
@@ -43,7 +44,7 @@ export const fenceData = computed((): FeatureCollection => {
     const isSelected = selected?.id === id && selected.owner === owner;
     return isSelected && isEditing ? [] : featuresOf(fence, outline, { id, owner, rule, isSelected });
   });
-  return { type: 'FeatureCollection', features };
+  return { type: 'FeatureCollection', features: [...features, ...dotFeatures.value] };
 });
 
 export const draftData = computed((): FeatureCollection => {
@@ -79,6 +80,7 @@ export function fenceLayers(source: 'fences' | 'draft', palette: Palette): Layer
   };
   const layout = { 'line-join': 'round', 'line-cap': 'round' } as const;
   return [
+    dotLayer(source, color),
     {
       id: `${source}-area`,
       type: 'fill',

@@ -3,13 +3,13 @@ import type { MapLibreMap } from 'maplibre-gl';
 import { fleet, openOrders } from '../state/in-view.ts';
 import { playback, playheadMs } from '../state/playback.ts';
 import { searchedPlace } from '../state/searched-place.ts';
-import { selectedVehicleId, shownAlert } from '../state/selection.ts';
+import { selectedVehicleId, shownAlert, shownOrder } from '../state/selection.ts';
 import { streets } from '../state/streets.ts';
 import { prefersStillness, theme } from '../state/theme.ts';
 import type { BaseMap } from './base-map.ts';
 import { screenOf } from './camera.ts';
 import { drawGraticule } from './draw-graticule.ts';
-import { drawAlert, drawOrders } from './draw-marks.ts';
+import { drawAlert, drawOrders, drawShownOrder } from './draw-marks.ts';
 import { drawFenceNames, drawPlaceNames } from './draw-names.ts';
 import { drawSearchedPlace } from './draw-searched-place.ts';
 import { drawTrack } from './draw-track.ts';
@@ -71,6 +71,7 @@ export function startOverlay(map: MapLibreMap, base: BaseMap | undefined): void 
       openOrders,
       selectedVehicleId,
       shownAlert,
+      shownOrder,
       playback,
       playheadMs,
       searchedPlace,
@@ -96,6 +97,7 @@ function drawScene(frame: Frame, base: BaseMap | undefined): boolean {
   }
   drawSearchedPlace(frame);
   drawOrders(frame, openOrders.value?.items ?? [], fleet.value);
+  if (shownOrder.value) drawShownOrder(frame, shownOrder.value, fleet.value);
   if (shownAlert.value) drawAlert(frame, shownAlert.value);
   return drawVehicles(frame, fleet.value);
 }

@@ -1,63 +1,84 @@
-import { Bell, Send } from 'lucide-preact';
+import { Bell } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Alert } from '../../../schemas/alert.ts';
-import type { Delivery } from '../../../schemas/delivery.ts';
-import type { Page } from '../../../schemas/query.ts';
-import { useResource } from '../client/hooks.ts';
+import { ALERT_TYPES, type AlertType } from '../../../schemas/rules.ts';
+import { useAlertPages } from '../client/alert-pages.ts';
 import { Button } from '../parts/buttons.tsx';
-import { Segments } from '../parts/form.tsx';
-import { Empty, Message, Waiting } from '../parts/message.tsx';
-import { alertFilter, alerts, historyError } from '../state/alerts.ts';
-import { showTab } from '../state/navigation.ts';
+import { Segments, Select } from '../parts/form.tsx';
+import { Empty } from '../parts/message.tsx';
+import { NoneFound, PagedList } from '../parts/paged-list.tsx';
+import { type Subject, SubjectPicker } from '../parts/subject-picker.tsx';
+import { inboxCount } from '../state/inbox.ts';
+import { showTab, tab } from '../state/navigation.ts';
 import { mayEdit } from '../state/session.ts';
 import { status } from '../state/status.ts';
-import { counted } from '../text/figures.ts';
+import { dayRange } from '../text/days.ts';
+import { capitalised } from '../text/figures.ts';
 import { AlertRow } from './alert-row.tsx';
-import { Deliveries } from './deliveries.tsx';
+import { Inbox } from './inbox.tsx';
+import { MessageList } from './message-list.tsx';
 import { NoVehicles } from './no-vehicles.tsx';
 
+const VIEWS = { alerts: AllAlerts, inbox: Inbox, messages: MessageList };
+const TYPES: Record<string, string> = {
+  '': 'Every type',
+  ...Object.fromEntries(ALERT_TYPES.map((type) => [type, capitalised(type)])),
+};
+
+/** Its three lists share the vehicle or fence that they are narrowed to. */
 export function AlertList(): JSX.Element {
+  const [subject, setSubject] = useState<Subject>();
+  const view = tab.value as keyof typeof VIEWS;
+  const View = VIEWS[view];
+  const inbox = inboxCount.value ? `Inbox (${inboxCount.value})` : 'Inbox';
   return (
     <>
-      <div class="toolbar">
+      <div class="toolbar stack tight">
         <Segments
           label="Show"
           hidesLabel
-          options={{ all: 'All', breaches: 'Breaches', messages: 'Messages' }}
-          value={alertFilter.value}
-          onValue={(value) => {
-            alertFilter.value = value;
-          }}
+          options={{ alerts: 'All', inbox, messages: 'Messages' }}
+          value={view}
+          onValue={(next) => showTab(next)}
         />
+        <SubjectPicker value={subject} onValue={setSubject} />
       </div>
-      <div class="scroller">
-        {alertFilter.value === 'messages' ? <Messages /> : <Feed key={alertFilter.value} />}
-      </div>
+      <View subject={subject} />
     </>
   );
 }
 
-/** It holds still under the pointer, so that a click lands on the alert that it was aimed at. */
-function Feed(): JSX.Element {
-  const [held, setHeld] = useState<Alert[]>();
-  const newest = alerts.value;
-  if (!newest) return <Waiting />;
-  if (newest.length === 0) return historyError.value ? <Message error={historyError.value} /> : <NoAlerts />;
-  const waitingCount = held ? newest.filter(({ id }) => !held.some((old) => old.id === id)).length : 0;
+function AllAlerts({ subject }: { subject?: Subject }): JSX.Element {
+  const [type, setType] = useState('');
+  const [day, setDay] = useState('');
+  const pages = useAlertPages({
+    ...subject?.query,
+    types: type ? [type as AlertType] : undefined,
+    to: day ? dayRange(day, day).to : undefined,
+  });
   return (
     <>
-      <ul
-        class="rows"
-        aria-label="Alerts"
-        onPointerEnter={() => setHeld(newest)}
-        onPointerLeave={() => setHeld(undefined)}
-      >
-        {(held ?? newest).map((alert) => (
-          <AlertRow key={alert.id} alert={alert} />
-        ))}
-      </ul>
-      {waitingCount > 0 && <span class="waiting">Paused · {counted(waitingCount, 'new alert')}</span>}
+      <div class="toolbar filters">
+        <label class="dated">
+          Up to
+          <input
+            type="date"
+            max="9998-12-31"
+            onInput={({ currentTarget: input }) => input.validity.valid && setDay(input.value)}
+          />
+        </label>
+        <Select label="Type" hidesLabel options={TYPES} value={type} onValue={setType} />
+      </div>
+      <div class="scroller">
+        <PagedList
+          pages={pages}
+          label="Alerts"
+          holdsBy={({ id }) => id}
+          empty={subject || type || day ? <NoneFound noun="alert" /> : <NoAlerts />}
+        >
+          {(alert) => <AlertRow key={alert.id} alert={alert} />}
+        </PagedList>
+      </div>
     </>
   );
 }
@@ -65,27 +86,13 @@ function Feed(): JSX.Element {
 function NoAlerts(): JSX.Element {
   if (status.value?.vehicles === 0) return <NoVehicles />;
   return (
-    <Empty icon={Bell} title={alertFilter.value === 'breaches' ? 'No breaches' : 'No alerts yet'}>
+    <Empty icon={Bell} title="No alerts yet">
       <p>They appear here the moment a vehicle enters, leaves or breaches a fence.</p>
       {mayEdit.value && (
         <Button look="primary" onClick={() => showTab('fences', { kind: 'draw', shape: 'circle' })}>
           Draw a fence
         </Button>
       )}
-    </Empty>
-  );
-}
-
-function Messages(): JSX.Element {
-  const { value, error, refresh } = useResource<Page<Delivery>>('deliveries', { order: 'desc', limit: 50 });
-  if (!value) return <Waiting error={error} />;
-  if (value.items.length > 0) return <Deliveries items={value.items} onChange={refresh} />;
-  return (
-    <Empty icon={Send} title="No messages yet">
-      <p>
-        Give a fence or a tether someone to notify. Each text, e-mail and webhook then shows here, with
-        whether it arrived.
-      </p>
     </Empty>
   );
 }

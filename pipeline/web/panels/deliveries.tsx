@@ -6,6 +6,7 @@ import { useAction } from '../client/hooks.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Message } from '../parts/message.tsx';
 import { Badge, type Tone } from '../parts/rows.tsx';
+import { open } from '../state/navigation.ts';
 import { mayEdit } from '../state/session.ts';
 import { counted, moment } from '../text/figures.ts';
 
@@ -25,19 +26,21 @@ export const OUTCOMES: Record<DeliveryStatus, { name: string; tone: Tone }> = {
   cancelled: { name: 'Cancelled', tone: 'warning' },
 };
 
-export function Deliveries({ items, onChange }: { items: Delivery[]; onChange(): void }): JSX.Element {
-  return (
-    <ul class="stack tight" aria-label="Messages">
-      {items.map((delivery) => (
-        <DeliveryCard key={delivery.id} delivery={delivery} onChange={onChange} />
-      ))}
-    </ul>
-  );
+/** They are for the recipient, and are long. */
+const LINK_LINES = /\nhttps?:\S+/g;
+const RETRYING = { name: 'Failing, will retry', tone: 'danger' } as const;
+
+interface CardProps {
+  delivery: Delivery;
+  linksToAlert?: boolean;
+  onChange(): void;
 }
 
-function DeliveryCard({ delivery, onChange }: { delivery: Delivery; onChange(): void }): JSX.Element {
+export function DeliveryCard({ delivery, linksToAlert, onChange }: CardProps): JSX.Element {
   const { id, status, attemptCount, nextAttemptAt } = delivery;
   const Icon = CHANNEL_ICONS[delivery.channel];
+  // A pending message has a reason once an attempt has failed.
+  const outcome = status === 'pending' && delivery.reason ? RETRYING : OUTCOMES[status];
   const action = useAction();
   const ask = async (deed: 'retry' | 'cancel'): Promise<void> => {
     await api(`${pathOf('deliveries', id)}/${deed}`, { method: 'POST' });
@@ -48,15 +51,20 @@ function DeliveryCard({ delivery, onChange }: { delivery: Delivery; onChange(): 
       <header>
         <Icon size={15} />
         <strong>{delivery.to}</strong>
-        <Badge tone={OUTCOMES[status].tone}>{OUTCOMES[status].name}</Badge>
+        <Badge tone={outcome.tone}>{outcome.name}</Badge>
       </header>
-      <p>{delivery.message}</p>
+      <p>{delivery.message.replace(LINK_LINES, '')}</p>
       {delivery.reason && <p class="reason">{delivery.reason}</p>}
       <footer>
         <span>
           {moment(delivery.createdAt)} · {counted(attemptCount, 'attempt')}
           {nextAttemptAt && ` · next at ${moment(nextAttemptAt)}`}
         </span>
+        {linksToAlert && (
+          <Button look="quiet" onClick={() => open({ kind: 'alert', id: delivery.alertId })}>
+            Alert
+          </Button>
+        )}
         {mayEdit.value && status !== 'delivered' && status !== 'pending' && (
           <Button
             look="quiet"

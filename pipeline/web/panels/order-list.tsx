@@ -1,64 +1,93 @@
 import { Package } from 'lucide-preact';
 import type { JSX } from 'preact';
-import type { Order } from '../../../schemas/order.ts';
-import { flyTo } from '../map/camera.ts';
-import { Empty, Waiting } from '../parts/message.tsx';
-import { Badge, Row } from '../parts/rows.tsx';
-import { MAX_ROWS } from '../parts/search-box.tsx';
-import { openOrders, vehicleLabel } from '../state/in-view.ts';
-import { capitalised, counted, distance, figure, moment } from '../text/figures.ts';
+import { useState } from 'preact/hooks';
+import type { Order, OrderStatus } from '../../../schemas/order.ts';
+import { usePages } from '../client/paging.ts';
+import { Select } from '../parts/form.tsx';
+import { Empty } from '../parts/message.tsx';
+import { NoneFound, PagedList } from '../parts/paged-list.tsx';
+import { Badge, Row, type Tone } from '../parts/rows.tsx';
+import { SearchBox } from '../parts/search-box.tsx';
+import { OPEN_STATUSES, vehicleLabel } from '../state/in-view.ts';
+import { open } from '../state/navigation.ts';
+import { capitalised, distance, moment } from '../text/figures.ts';
 
+const TONES: Record<OrderStatus, Tone> = {
+  searching: 'warning',
+  offered: 'info',
+  assigned: 'order',
+  completed: 'good',
+  cancelled: 'plain',
+  expired: 'danger',
+};
+
+const STATUSES: Record<string, string> = {
+  '': 'All orders',
+  [OPEN_STATUSES.join()]: 'Open',
+  ...Object.fromEntries(Object.keys(TONES).map((status) => [status, capitalised(status)])),
+};
+
+/** The latest change comes first, so an order that ends is seen to end. */
 export function OrderList(): JSX.Element {
-  const page = openOrders.value;
-  const orders = page?.items.toSorted((a, b) => b.createdAt.localeCompare(a.createdAt)) ?? [];
-  const searchingCount = orders.filter(({ status }) => status === 'searching').length;
+  const [q, setQ] = useState('');
+  const [status, setStatus] = useState('');
+  const pages = usePages<Order>('orders', { q, status, order: 'desc' });
   return (
     <>
-      {orders.length > 0 && (
-        <p class="toolbar hint">
-          {page?.next
-            ? `Over ${counted(orders.length, 'open order')}. These are some of them.`
-            : `${counted(orders.length, 'open order')}, ${figure(searchingCount)} waiting for a courier`}
-        </p>
-      )}
+      <div class="toolbar filters">
+        <SearchBox label="Find an order" onSearch={setQ} />
+        <Select label="Status" hidesLabel options={STATUSES} value={status} onValue={setStatus} />
+      </div>
       <div class="scroller">
-        {!page && <Waiting />}
-        <ul class="rows" aria-label="Orders">
-          {orders.slice(0, MAX_ROWS).map((order) => (
-            <OrderRow key={JSON.stringify([order.owner, order.orderId])} order={order} />
-          ))}
-        </ul>
-        {page && orders.length === 0 && (
-          <Empty icon={Package} title="No open orders">
-            <p>
-              An order sent to <code>POST /v1/orders</code> shows here, and on the map with a line to its
-              courier. A courier is a vehicle whose <code>available</code> attribute is true.
-            </p>
-          </Empty>
-        )}
+        <PagedList
+          pages={pages}
+          label="Orders"
+          holdsBy={keyOf}
+          empty={q || status ? <NoneFound noun="order" /> : <NoOrders />}
+        >
+          {(order) => <OrderRow key={keyOf(order)} order={order} />}
+        </PagedList>
       </div>
     </>
   );
 }
 
+export function OrderBadge({ status }: Pick<Order, 'status'>): JSX.Element {
+  return <Badge tone={TONES[status]}>{capitalised(status)}</Badge>;
+}
+
+function keyOf({ owner, orderId }: Order): string {
+  return JSON.stringify([owner, orderId]);
+}
+
 function OrderRow({ order }: { order: Order }): JSX.Element {
-  const { status, vehicleId, distanceMeters = 0 } = order;
   return (
     <Row
       icon={Package}
       tone="order"
       title={order.orderId}
-      subtitle={
-        vehicleId === undefined
-          ? `No courier since ${moment(order.timestamp)}`
-          : `${vehicleLabel(vehicleId)} · from ${distance(distanceMeters)} away`
-      }
-      aside={
-        <Badge tone={status === 'assigned' ? 'good' : status === 'offered' ? 'info' : 'warning'}>
-          {capitalised(status)}
-        </Badge>
-      }
-      onOpen={() => flyTo(order)}
+      subtitle={progressOf(order)}
+      aside={<OrderBadge status={order.status} />}
+      onOpen={() => open({ kind: 'order', id: order.orderId, owner: order.owner })}
     />
+  );
+}
+
+function progressOf({ status, vehicleId, distanceMeters = 0, timestamp }: Order): string {
+  if (status === 'searching') return `No courier since ${moment(timestamp)}`;
+  const courier = vehicleId === undefined ? 'No courier' : vehicleLabel(vehicleId);
+  return status === 'offered' || status === 'assigned'
+    ? `${courier} · from ${distance(distanceMeters)} away`
+    : `${courier} · ended ${moment(timestamp)}`;
+}
+
+function NoOrders(): JSX.Element {
+  return (
+    <Empty icon={Package} title="No orders yet">
+      <p>
+        An order sent to <code>POST /v1/orders</code> shows here, and on the map with a line to its courier. A
+        courier is a vehicle whose <code>available</code> attribute is true.
+      </p>
+    </Empty>
   );
 }

@@ -13,6 +13,8 @@ export const PANEL_KINDS: PanelKinds<Detail> = { ...LIST_PANELS, ...SETUP_PANELS
 
 const LISTS: Record<Tab, () => JSX.Element> = {
   alerts: AlertList,
+  inbox: AlertList,
+  messages: AlertList,
   vehicles: VehicleList,
   fences: FenceList,
   orders: OrderList,
@@ -24,20 +26,30 @@ export function Panel(): JSX.Element {
   const shown = detail.value;
   const List = LISTS[tab.value];
   const View = shown && kindOf(shown).View;
-  const lastFocused = useRef<HTMLElement>(undefined);
-  useLayoutEffect(() => {
-    if (!shown && document.activeElement === document.body)
-      lastFocused.current?.focus({ preventScroll: true });
-  }, [shown]);
-  const remember = (event: FocusEvent): void => {
-    lastFocused.current = event.target as HTMLElement;
-  };
+  useReturningFocus(shown !== undefined);
   return (
     <aside class="panel">
-      <div class={`list ${shown ? 'covered' : ''}`} onFocusIn={remember}>
+      <div class={`list ${shown ? 'covered' : ''}`}>
         <List />
       </div>
       {View && <View {...shown} key={visit.value} />}
     </aside>
   );
+}
+
+/** When the last panel closes, the focus goes back to what opened the first, or else to the tab. */
+function useReturningFocus(isOpen: boolean): void {
+  const opener = useRef<Element | null>(null);
+  const wasOpen = useRef(false);
+  // Read while drawing, because the panel takes the focus as soon as it is in the page.
+  if (isOpen && !wasOpen.current) opener.current = document.activeElement;
+  useLayoutEffect(() => {
+    const hasClosed = wasOpen.current && !isOpen;
+    wasOpen.current = isOpen;
+    if (!hasClosed) return;
+    for (const target of [opener.current, document.querySelector('.tabs [aria-current="true"]')]) {
+      if (document.activeElement === document.body)
+        (target as HTMLElement | null)?.focus({ preventScroll: true });
+    }
+  }, [isOpen]);
 }

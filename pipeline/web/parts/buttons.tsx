@@ -29,7 +29,11 @@ export function Button({ icon: Icon, look, onClick, isBusy, children }: ButtonPr
   );
 }
 
-export function IconButton(props: { icon: LucideIcon; label: string; onClick(): void }): JSX.Element {
+export function IconButton(props: {
+  icon: LucideIcon;
+  label: string;
+  onClick(event: MouseEvent): void;
+}): JSX.Element {
   return (
     <button
       type="button"

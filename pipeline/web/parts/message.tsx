@@ -24,6 +24,11 @@ export function Empty(props: { icon: LucideIcon; title: string; children: Compon
   );
 }
 
+/** Stands over what was loaded before a request failed. */
+export function Outdated({ error }: { error?: string }): JSX.Element {
+  return <Message warning={error && `This may be out of date. ${error}`} />;
+}
+
 export function Waiting({ error }: { error?: string }): JSX.Element {
   return error ? <Message error={error} /> : <p class="hint centred">Loading…</p>;
 }

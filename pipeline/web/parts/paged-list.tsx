@@ -1,9 +1,10 @@
-import { ChevronLeft, ChevronRight } from 'lucide-preact';
+import { ChevronLeft, ChevronRight, SearchX } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Pages } from '../client/paging.ts';
 import { Button } from './buttons.tsx';
-import { Message, Waiting } from './message.tsx';
+import { useHeldItems } from './held-items.ts';
+import { Empty, Outdated, Waiting } from './message.tsx';
 
 interface PagedListProps<Item> {
   pages: Pages<Item>;
@@ -12,6 +13,8 @@ interface PagedListProps<Item> {
   empty: ComponentChildren;
   /** For items that are not rows. */
   class?: string;
+  /** For a list whose order changes by itself: an item's key. The list then holds still under a moving mouse. */
+  holdsBy?(item: Item): string;
   /** Gives an `li` with a key. */
   children(item: Item): JSX.Element;
 }
@@ -19,6 +22,7 @@ interface PagedListProps<Item> {
 /** A page of a list, with its loading, its failure, and the way to the other pages. */
 export function PagedList<Item>(props: PagedListProps<Item>): JSX.Element {
   const { value, error, number, previous, next } = props.pages;
+  const { items, waitingCount, listeners } = useHeldItems(value?.items, props.holdsBy);
   const list = useRef<HTMLUListElement>(null);
   const shownNumber = useRef(number);
   // The button that turned the page may be gone, so the new page takes the focus.
@@ -27,16 +31,12 @@ export function PagedList<Item>(props: PagedListProps<Item>): JSX.Element {
     shownNumber.current = number;
   }, [number]);
   return (
-    <div>
-      {value ? (
-        <Message warning={error && `This list is out of date. ${error}`} />
-      ) : (
-        <Waiting error={error} />
-      )}
-      <ul ref={list} class={props.class ?? 'rows'} aria-label={props.label} tabIndex={-1}>
-        {value?.items.map(props.children)}
+    <div class="paged">
+      {value ? <Outdated error={error} /> : <Waiting error={error} />}
+      <ul ref={list} class={props.class ?? 'rows'} aria-label={props.label} tabIndex={-1} {...listeners}>
+        {items?.map((item) => props.children(item))}
       </ul>
-      {value?.items.length === 0 && !next && (previous ? <p class="hint centred">No more.</p> : props.empty)}
+      {items?.length === 0 && !next && (previous ? <p class="hint centred">No more.</p> : props.empty)}
       {(previous || next) && (
         <nav class="pager" aria-label={`Pages of ${props.label.toLowerCase()}`}>
           <span>
@@ -56,6 +56,16 @@ export function PagedList<Item>(props: PagedListProps<Item>): JSX.Element {
           </span>
         </nav>
       )}
+      {waitingCount > 0 && <span class="waiting">Paused · {waitingCount} new</span>}
     </div>
+  );
+}
+
+/** For a list that a search or a filter has left empty. */
+export function NoneFound({ noun }: { noun: string }): JSX.Element {
+  return (
+    <Empty icon={SearchX} title={`No ${noun} matches`}>
+      <p>Try another search or filter.</p>
+    </Empty>
   );
 }

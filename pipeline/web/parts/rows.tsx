@@ -1,4 +1,4 @@
-import type { LucideIcon } from 'lucide-preact';
+import { type LucideIcon, Square, SquareCheck } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 
 export type Tone = 'plain' | 'danger' | 'warning' | 'good' | 'info' | 'order';
@@ -8,33 +8,53 @@ interface RowProps {
   tone?: Tone;
   title: string;
   subtitle?: string;
+  /** A third line. */
+  note?: string;
   aside?: ComponentChildren;
+  /** A button of its own, beside the row. */
+  action?: ComponentChildren;
+  /** Whether it is selected, in a list where `onOpen` selects. */
+  mark?: boolean;
   onOpen?(): void;
 }
 
 /** An item of a `ul.rows`. */
-export function Row({ icon: Icon, tone = 'plain', title, subtitle, aside, onOpen }: RowProps): JSX.Element {
+export function Row({
+  icon: Icon,
+  tone = 'plain',
+  title,
+  subtitle,
+  note,
+  aside,
+  action,
+  mark,
+  onOpen,
+}: RowProps): JSX.Element {
+  const selectable = mark === undefined ? {} : ({ role: 'checkbox', 'aria-checked': mark } as const);
+  const Glyph = mark === undefined ? Icon : mark ? SquareCheck : Square;
   const content = (
     <>
-      <span class={`glyph ${tone}`}>
-        <Icon size={16} />
+      <span class={`glyph ${mark === undefined ? tone : mark ? 'good' : 'plain'}`}>
+        <Glyph size={16} />
       </span>
       <span class="row-text">
         <strong>{title}</strong>
         <span>{subtitle}</span>
+        {note && <span>{note}</span>}
       </span>
       <span class="row-aside">{aside}</span>
     </>
   );
   return (
-    <li>
+    <li class={action ? 'with-action' : undefined}>
       {onOpen ? (
-        <button type="button" class="row" onClick={onOpen}>
+        <button type="button" class="row" {...selectable} onClick={onOpen}>
           {content}
         </button>
       ) : (
         <div class="row">{content}</div>
       )}
+      {action}
     </li>
   );
 }

@@ -30,8 +30,8 @@ export function SignIn(): JSX.Element {
           </button>
         </Form>
         <p class="hint">
-          Fenceline prints an admin key when it first starts. An admin makes keys for owners and viewers with{' '}
-          <code>fenceline keys</code>.
+          Fenceline prints an admin key when it first starts. An admin makes other keys on the map, under
+          Keys.
         </p>
       </div>
     </main>

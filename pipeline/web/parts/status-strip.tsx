@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { isStale } from '../state/freshness.ts';
 import { open } from '../state/navigation.ts';
 import { isConnected, positionsPerSecond, status } from '../state/status.ts';
 import { figure } from '../text/figures.ts';
@@ -13,6 +14,8 @@ export function StatusStrip(): JSX.Element {
       </div>
     );
   }
+  const state =
+    problems.length > 0 ? 'Trouble' : isStale.value ? 'Out of date' : status.value ? 'Live' : 'Connecting';
   const figures = {
     Vehicles: vehicles,
     'Positions/s': positionsPerSecond.value,
@@ -26,11 +29,7 @@ export function StatusStrip(): JSX.Element {
       title="Pipeline status and rejected inputs"
       onClick={() => open({ kind: 'status' })}
     >
-      {problems.length > 0 ? (
-        <span class="pulse warning">Trouble</span>
-      ) : (
-        <span class="pulse good">Live</span>
-      )}
+      <span class={`pulse ${state === 'Live' ? 'good' : 'warning'}`}>{state}</span>
       {Object.entries(figures).map(([name, value]) => (
         <span key={name} class={`gauge ${name === 'Rejected' && value ? 'raised' : ''}`}>
           <strong>{figure(value)}</strong> {name}

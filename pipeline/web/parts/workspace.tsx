@@ -4,6 +4,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { MapStart } from '../../../schemas/map.ts';
 import { PANEL_KINDS, Panel } from '../panels/panel.tsx';
 import { watchAlerts } from '../state/alerts.ts';
+import { watchInbox } from '../state/inbox.ts';
 import { goBack, isFolded, mayOpen, open, showTab, startNavigation } from '../state/navigation.ts';
 import { mayEdit, signOut } from '../state/session.ts';
 import { watchStatus } from '../state/status.ts';
@@ -23,6 +24,7 @@ export function Workspace({ start }: { start: MapStart }): JSX.Element {
   useEffect(() => {
     watchStatus();
     watchAlerts();
+    watchInbox();
     addEventListener('keydown', (event) => {
       const { key, target } = event;
       // In a field, Escape closes a picker or a list of suggestions, and must not cost what was typed.

@@ -1,64 +1,71 @@
-import { computed, effect, signal } from '@preact/signals';
-import type { Alert } from '../../../schemas/alert.ts';
-import type { Page } from '../../../schemas/query.ts';
-import { api } from '../client/api.ts';
+import { signal } from '@preact/signals';
+import type { StoredAlert } from '../../../schemas/acknowledgement.ts';
+import type { AlertType } from '../../../schemas/rules.ts';
+import { FencelineError } from '../../client/connection.ts';
+import { api, pathOf } from '../client/api.ts';
 import { followStream } from '../client/event-stream.ts';
 
-const MAX_ALERTS = 100;
+/** What waits in the inbox until somebody takes it on. */
+export const INBOX_TYPES: readonly AlertType[] = ['breach', 'alarm'];
+
+/** Of the inbox's types, and as many again of the others, so that a flood of comings and goings drowns no breach. */
+const MAX_ARRIVALS = 50;
 const GATHER_MS = 300;
+const RECHECK_MS = 5000;
 
-export const alertFilter = signal<'all' | 'breaches' | 'messages'>('all');
-/** The newest, newest first. Undefined until the history has answered or failed to. */
-export const alerts = signal<Alert[]>();
-export const historyError = signal<string>();
-
-const type = computed(() => (alertFilter.value === 'breaches' ? 'breach' : undefined));
-
-export function watchAlerts(): void {
-  effect(() => {
-    const stopping = new AbortController();
-    alerts.value = undefined;
-    void follow({ type: type.value }, stopping.signal);
-    return () => stopping.abort();
-  });
+interface Arrival {
+  alert: StoredAlert;
+  checkedAtMs: number;
 }
 
-async function follow(query: { type?: string }, stopping: AbortSignal): Promise<void> {
-  let gathered: Alert[] = [];
-  const add = (fresh: Alert[]): void => {
-    if (stopping.aborted) return;
-    // Of the copies of an alert, the newest counts. Repair may have withdrawn it, or put another in its place.
-    const byId = new Map([...fresh, ...(alerts.peek() ?? [])].reverse().map((alert) => [alert.id, alert]));
-    for (const { supersedes = '' } of fresh) byId.delete(supersedes);
-    alerts.value = [...byId.values()]
-      .filter(({ superseded }) => !superseded)
-      .reverse()
-      .sort((a, b) => Date.parse(b.timestamp) - Date.parse(a.timestamp))
-      .slice(0, MAX_ALERTS);
-  };
-  const readHistory = async (): Promise<void> => {
-    try {
-      add(
-        (await api<Page<Alert>>('alerts', { query: { ...query, order: 'desc', limit: MAX_ALERTS } })).items,
-      );
-      historyError.value = undefined;
-    } catch (error) {
-      historyError.value = (error as Error).message;
-      add([]);
-    }
-  };
+/**
+ * The latest alerts to come since the page opened, the last to come first. The history goes by the time in an alert, so
+ * there one that is dated an hour back lies pages deep.
+ */
+export const arrivals = signal<readonly Arrival[]>([]);
+/** Counts the alerts acknowledged on this page, so that the lists can load again at once. */
+export const acknowledgedCount = signal(0);
+
+export function watchAlerts(): void {
+  let gathered: StoredAlert[] = [];
   const flush = (): void => {
-    add(gathered.reverse());
+    const fresh = gathered.reverse().map((alert) => ({ alert, checkedAtMs: performance.now() }));
     gathered = [];
+    // Of the copies of an alert, the newest counts. Repair may have withdrawn it, or put another in its place.
+    const gone = new Set(fresh.map(({ alert }) => alert.supersedes));
+    const counts = { inbox: 0, other: 0 };
+    arrivals.value = [...fresh, ...arrivals.peek()].filter(({ alert: { id, type, superseded } }) => {
+      const isCurrent = !gone.has(id) && !superseded;
+      gone.add(id);
+      return isCurrent && counts[INBOX_TYPES.includes(type) ? 'inbox' : 'other']++ < MAX_ARRIVALS;
+    });
   };
-  const gather = (alert: Alert): void => {
+  const gather = (alert: StoredAlert): void => {
     if (gathered.length === 0) setTimeout(flush, GATHER_MS);
-    if (gathered.push(alert) > 10 * MAX_ALERTS) gathered = gathered.slice(-MAX_ALERTS);
+    if (gathered.push(alert) === 100 * MAX_ARRIVALS) flush();
   };
-  await followStream('alerts/stream', query, gather, {
-    signal: stopping,
-    // An alert raised just before the stream opened may not be searchable yet, so the history is read twice.
-    onOpen: () => void readHistory().then(() => setTimeout(readHistory, 3000)),
-    onGap: readHistory,
-  });
+  void followStream('alerts/stream', gather);
+}
+
+/** The stream tells of no erasure or acknowledgement, so an arrival that no list confirms is read by itself. */
+export async function recheckArrivals(isUnconfirmed: (alert: StoredAlert) => boolean): Promise<void> {
+  for (const { alert, checkedAtMs } of arrivals.peek()) {
+    if (performance.now() - checkedAtMs < RECHECK_MS || !isUnconfirmed(alert)) continue;
+    const stored = await api<StoredAlert>(pathOf('alerts', alert.id)).catch((error) => {
+      if (error instanceof FencelineError && error.status === 404) return undefined;
+      throw error;
+    });
+    reviseArrival(alert.id, stored);
+  }
+}
+
+export async function acknowledge(id: string, note?: string): Promise<void> {
+  const path = `${pathOf('alerts', id)}/acknowledge`;
+  reviseArrival(id, await api<StoredAlert>(path, { method: 'POST', body: { note } }));
+  acknowledgedCount.value++;
+}
+
+function reviseArrival(id: string, alert: StoredAlert | undefined): void {
+  const revised = alert && !alert.superseded ? [{ alert, checkedAtMs: performance.now() }] : [];
+  arrivals.value = arrivals.peek().flatMap((arrival) => (arrival.alert.id === id ? revised : arrival));
 }

@@ -6,7 +6,8 @@ import type { ListDetail } from '../panels/list-panels.tsx';
 import type { SetupDetail } from '../panels/setup-panels.tsx';
 import { hasUnsavedChanges, heldMove, unlessUnsaved } from './unsaved.ts';
 
-export const TABS = ['alerts', 'vehicles', 'fences', 'orders', 'report'] as const;
+/** The inbox and the messages have addresses of their own, and lie under the tab of alerts. */
+export const TABS = ['alerts', 'inbox', 'messages', 'vehicles', 'fences', 'orders', 'report'] as const;
 export type Tab = (typeof TABS)[number];
 
 /**

@@ -11,6 +11,11 @@ export const session = signal<MapStart>();
 export const signInState = signal<{ isBusy?: boolean; error?: string }>({});
 export const mayEdit = computed(() => session.value?.role === 'admin' || session.value?.role === 'owner');
 
+/** Whose a thing is, for a key that sees several owners'. */
+export function ownerToShow(owner: string | undefined): string | undefined {
+  return session.value?.owner === undefined ? owner : undefined;
+}
+
 /** Signs in with the key in the address, or else the one that this tab had. */
 export async function resumeSession(): Promise<void> {
   // A link pasted into a tab that shows the page changes only the fragment.
@@ -32,7 +37,7 @@ export async function signIn(key: string): Promise<void> {
     // Kept before it is tried, so that a reload works once a server that was away is back.
     sessionStorage.setItem(KEY_ITEM, key);
     session.value = await api<MapStart>('map');
-    setLogin(key, () => signOut('This key no longer works. Sign in with another.'));
+    setLogin(key, (reason) => signOut(`${reason} Sign in with another.`));
   } catch (error) {
     const isDevice = error instanceof FencelineError && error.status === 403;
     signInState.value = {

@@ -2,6 +2,7 @@ import { signal } from '@preact/signals';
 import type { Status } from '../../../schemas/status.ts';
 import { api } from '../client/api.ts';
 import { poll } from '../client/poll.ts';
+import { keepingLive } from './freshness.ts';
 
 const REFRESH_MS = 2000;
 const RATE_SAMPLES = 6;
@@ -13,7 +14,7 @@ export const isConnected = signal(true);
 export function watchStatus(): void {
   let samples: { count: number; atMs: number }[] = [];
   poll(
-    async () => {
+    keepingLive(async () => {
       const fresh = await api<Status>('status').catch(() => undefined);
       isConnected.value = fresh !== undefined;
       status.value = fresh ?? status.value;
@@ -26,7 +27,7 @@ export function watchStatus(): void {
         first === last
           ? undefined
           : Math.max(0, (1000 * (last.count - first.count)) / (last.atMs - first.atMs));
-    },
+    }),
     () => REFRESH_MS,
   );
 }

@@ -1,8 +1,9 @@
 import type { Alert } from '../../../schemas/alert.ts';
 import type { Fence, FenceRule } from '../../../schemas/fence.ts';
+import type { FenceRow } from '../../../schemas/map.ts';
 import { ALERT_WORDING, fenceDisplayName, vehicleOfUnnamedTether } from '../../../schemas/names.ts';
 import type { Place } from '../state/draft.ts';
-import { distance } from './figures.ts';
+import { distance, duration, figure } from './figures.ts';
 
 export const RULES: Record<FenceRule, { name: string; meaning: string }> = {
   watch: { name: 'Watch', meaning: 'Tells you when a vehicle enters and leaves.' },
@@ -19,6 +20,10 @@ const FIELD_NAMES: Partial<Record<keyof Fence, string>> = {
   dwellSeconds: 'longest stay',
   silentSeconds: 'longest silence',
   speedLimitKmh: 'speed limit',
+  idleSeconds: 'longest idling',
+  maxAgeSeconds: 'oldest position',
+  where: 'conditions',
+  around: 'vehicles to move with',
   startsAt: 'start',
   endsAt: 'end',
   notify: 'recipients',
@@ -37,9 +42,24 @@ export function deedOf({ type, initial, reason, fenceId, fenceName, vehicleId }:
   return `${type === 'enter' && initial ? 'First seen in' : ALERT_WORDING[type].heading} ${name}`;
 }
 
-export function shapeName({ geometry, radiusMeters = 0, everywhere }: Place): string {
-  if (!geometry) return everywhere ? 'Everywhere' : `${distance(radiusMeters)} around vehicles`;
-  if (geometry.type === 'Point') return `Circle, ${distance(radiusMeters)} radius`;
-  if (geometry.type.endsWith('LineString')) return `Corridor, ${distance(radiusMeters)} each side`;
-  return geometry.type === 'Polygon' ? 'Polygon' : `${geometry.coordinates.length} polygons`;
+/** The limit that its fence had at the time. */
+export function limitOf({ speed, limitKmh, limitSeconds }: Alert): string | undefined {
+  if (limitKmh !== undefined) return `${figure(speed)} km/h, limit ${figure(limitKmh)} km/h`;
+  return limitSeconds === undefined ? undefined : `Over the limit of ${duration(limitSeconds)}`;
+}
+
+export function shapeName({ geometry, ...place }: Place): string {
+  if (geometry?.type === 'MultiPolygon') return `${geometry.coordinates.length} polygons`;
+  return shapeTypeName({ ...place, geometryType: geometry?.type });
+}
+
+export function shapeTypeName({
+  geometryType,
+  radiusMeters = 0,
+  everywhere,
+}: Pick<FenceRow, 'geometryType' | 'radiusMeters' | 'everywhere'>): string {
+  if (!geometryType) return everywhere ? 'Everywhere' : `${distance(radiusMeters)} around vehicles`;
+  if (geometryType === 'Point') return `Circle, ${distance(radiusMeters)} radius`;
+  if (geometryType.endsWith('LineString')) return `Corridor, ${distance(radiusMeters)} each side`;
+  return geometryType === 'Polygon' ? 'Polygon' : 'Polygons';
 }
