@@ -3,7 +3,7 @@ import { StoredAlert } from '../../schemas/acknowledgement.ts';
 import { Alert, Visit } from '../../schemas/alert.ts';
 import { Attempt, Delivery } from '../../schemas/delivery.ts';
 import { Destination, Fence, Schedule, Tether } from '../../schemas/fence.ts';
-import { Key } from '../../schemas/key.ts';
+import { ListedKey } from '../../schemas/key.ts';
 import { Link, LinkView, NewLink } from '../../schemas/link.ts';
 import { LiveVehicle } from '../../schemas/live-vehicle.ts';
 import { ORDER_ACTIONS, Order, OrderChange, OrderRequest } from '../../schemas/order.ts';
@@ -26,7 +26,7 @@ const NAMED_SCHEMAS: Record<string, TObject> = {
   Destination,
   Driving,
   Fence,
-  Key,
+  Key: ListedKey,
   Link,
   LinkView,
   LiveVehicle,

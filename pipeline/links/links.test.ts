@@ -1,8 +1,10 @@
-import { expect, it } from 'vitest';
+import { Registry } from 'prom-client';
+import { expect, it, vi } from 'vitest';
 import { LINK_LIMITS } from '../../schemas/link.ts';
 import { Client } from '../../test/client.ts';
 import { startDriver } from '../../test/driver.ts';
 import { CENTER } from '../../test/scenario.ts';
+import { createApi } from '../api/create-api.ts';
 import { dropEndedLinks } from './link-life.ts';
 import { createLink } from './links.ts';
 import { saveLinks } from './storage/link-rows.ts';
@@ -31,8 +33,11 @@ it('ends a link when it expires, and then cleans it away', async () => {
   expect(await status()).toBe(200);
   await driver.advance(600);
   expect(await status()).toBe(404);
-  await dropEndedLinks(driver.context);
-  expect(await stored()).toEqual([]);
+  // A server cleans when it starts to listen.
+  const another = await createApi({ ...driver.context, metrics: new Registry() });
+  await another.listen({ host: '127.0.0.1', port: 0 });
+  await vi.waitFor(async () => expect(await stored()).toEqual([]), 30_000);
+  await another.close();
 });
 
 it('lets no link outlast the key that makes it', async () => {
