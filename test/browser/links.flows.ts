@@ -54,7 +54,8 @@ export function linkFlows(server, openMap) {
     const { client, vehicleId } = await ownerWithVan(server(), 'sharing-orders');
     await client.post('/v1/orders', { orderId: 'pizza', ...HOME });
     const page = await openMap(client);
-    await page.goto(`${client.url}/#/orders/links?orderId=pizza`);
+    await page.goto(`${client.url}/#/orders/order?id=pizza`);
+    await press(page, 'Share a link');
     await press(page, 'Make a link');
     const phone = await openLink(await page.getByLabel('The new link').inputValue());
     await see(phone, 'Nothing to show yet');
