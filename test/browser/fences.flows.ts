@@ -98,6 +98,27 @@ export function fenceFlows(server, openMap) {
     ]);
   });
 
+  it('deletes the fences that are selected, across pages and owners, and no others', async () => {
+    const fence = (owner, id, name) => ({ id, owner, name, vehicles: [], ...circleAt(HOME, 50) });
+    const many = Array.from({ length: 60 }, (_, index) => fence('culling', `c${index}`, `Cull ${index}`));
+    const others = [fence('sparing', 'c1', 'Cull of another'), fence('sparing', 'c2', 'Kept')];
+    await server().post('/v1/fences', [...many, ...others]);
+    const page = await openMap(server());
+    await press(page, 'Fences');
+    await press(page, 'Select');
+    await page.getByLabel('Find a fence').fill('cull ');
+    await page.getByText('61 fences', { exact: true }).waitFor();
+    await press(page, 'Select all found');
+    await see(page, '61 fences selected');
+    await page.getByRole('checkbox', { name: /^Cull 0/ }).uncheck();
+    await press(page, 'Delete');
+    await press(page, 'Delete 60 fences');
+    await see(page, 'Deleted 60 fences.');
+    const namesOf = async (owner) =>
+      (await server().all(`/v1/fences?owner=${owner}`)).map(({ name }) => name);
+    expect([await namesOf('culling'), await namesOf('sparing')]).toEqual([['Cull 0'], ['Kept']]);
+  });
+
   it("lets an admin edit an owner's fence, and keeps what the form does not show", async () => {
     const { client } = await ownerWithVan(server(), 'tenant');
     const hidden = {

@@ -2,11 +2,12 @@ import { expect, it } from 'vitest';
 import { Client } from '../client.ts';
 import { HOME, ownerWithVan, press, row, see } from './browser.ts';
 import { field } from './forms.ts';
+import { journeyFlows } from './journey.flows.ts';
 import { ruleFlows } from './rules.flows.ts';
 import { scanCode } from './screenshots.ts';
 import { streetFlows } from './streets.flows.ts';
 
-export function setupFlows(server, openMap, _deploy) {
+export function setupFlows(server, openMap, deploy) {
   it('adds a vehicle, connects OwnTracks by its QR code, and renames, tags and retires it', async () => {
     const client = await server().withKey({ role: 'owner', owner: 'adding' });
     const stored = () => client.get('/v1/vehicles/adding%2Fred-van');
@@ -106,7 +107,7 @@ export function setupFlows(server, openMap, _deploy) {
 
     await field(page, 'Distance (m)').fill('300');
     await page.context().setOffline(true);
-    await page.waitForEvent('requestfailed', (request) => request.url().includes('owner=latter'));
+    await see(page, 'This may be out of date');
     await page.context().setOffline(false);
     await press(page, 'Take it off');
     await press(page, 'Delete the tether');
@@ -117,4 +118,5 @@ export function setupFlows(server, openMap, _deploy) {
 
   ruleFlows(server, openMap);
   streetFlows(server, openMap);
+  journeyFlows(deploy, openMap);
 }

@@ -33,11 +33,11 @@ export function Tether({ vehicle, place }: TetherProps): JSX.Element | null {
   const { vehicleId, owner } = vehicle;
   const path = pathOf('fences', tetherId(vehicleId));
   const stored = useResource<Fence>(path, { owner });
-  const anyones = useResource<Fence>(path, {}, OTHERS_REFRESH_MS);
   const [isTouched, setIsTouched] = useState(false);
   // For a vehicle with no owner, an admin's request also finds a former owner's tether.
   const own = stored.value?.owner === owner ? stored.value : undefined;
-  // An admin's own tether on an owner's vehicle, or one that a former owner left behind.
+  // Failing that, an admin's own tether, or one that a former owner left. Beside the owner's, the id would be ambiguous.
+  const anyones = useResource<Fence>(path, own ? { owner } : {}, OTHERS_REFRESH_MS);
   const other = anyones.value?.owner === owner ? undefined : anyones.value;
   // Saving never writes over a tether, so the form is safe to offer after a failed request too.
   const isVacant = !own && (stored.value ?? stored.error) !== undefined;
