@@ -30,6 +30,14 @@ describe('PositionReader', () => {
     expect(read({ ...bus, latitude, accuracy }).positions).toEqual([{ ...bus, accuracy: meters }]);
   });
 
+  it("dates a position whose time was never set by its record, whatever the field's name", () => {
+    const { timestamp, ...place } = bus;
+    const mapping = readMapping({ timestamp: 'fix.taken' });
+    expect(
+      read({ ...place, fix: { taken: 0 } }, { mapping }, { timeMs: Date.parse(timestamp) }).positions,
+    ).toMatchObject([bus]);
+  });
+
   it("reads a record that has OwnTracks' names and a _type of its own", () => {
     const record = {
       vehicleId: 'bus',

@@ -126,7 +126,8 @@ export class PositionReader {
   #addFound(plan: FieldPlan, record: object, input: unknown, envelope?: Envelope): void {
     const options = this.#options;
     options.onPlan?.(plan);
-    const given = check.found.values[FIELD.vehicleId];
+    const { values } = check.found;
+    const given = values[FIELD.vehicleId];
     const id = isBlank(given) ? options.defaultVehicleId : given;
     const badId = idFault(id);
     if (badId) {
@@ -134,6 +135,8 @@ export class PositionReader {
       return;
     }
     const vehicleId = typeof id === 'string' ? id : String(id);
+    // Avro and Protobuf give a zero for a number that was never set. The envelope then knows the time better.
+    if (envelope?.timeMs && values[FIELD.timestamp] === 0) values[FIELD.timestamp] = undefined;
     const refused = options.admit?.(vehicleId);
     const fault =
       refused ??
