@@ -19,12 +19,14 @@ export class ByVehicle {
 
   /**
    * `take` returns false to stop. `taken` has a flag for each row of each block: flagged rows are passed over, and
-   * the others are flagged as they are taken. Tells whether all have been.
+   * the others are flagged as they are taken. The rows of a vehicle that `mustWait` stay as they are. Tells whether
+   * all have been taken.
    */
   forEach(
     blocks: readonly PositionBlock[],
     take: (position: PositionRow, slot: number) => boolean,
     taken: readonly Uint8Array[],
+    mustWait?: (vehicleId: string) => boolean,
   ): boolean {
     const mostRows = blocks.reduce((sum, block) => sum + block.rowCount, 0);
     const [slots, blockNumbers, rows, nextPlaces] = Array.from({ length: 4 }, () => new Int32Array(mostRows));
@@ -52,6 +54,7 @@ export class ByVehicle {
       firstPlaces[slot] = NONE;
       // One string for all of its rows, which later comparisons then settle at a glance.
       const vehicleId = this.#vehicles.ids[slot];
+      if (!goesOn || mustWait?.(vehicleId)) continue;
       for (place = first; place !== NONE && goesOn; place = nextPlaces[place]) {
         goesOn = take(this.#position.read(blocks[blockNumbers[place]], rows[place], vehicleId), slot);
         taken[blockNumbers[place]][rows[place]] = 1;

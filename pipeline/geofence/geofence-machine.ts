@@ -18,8 +18,13 @@ import { releaseWithheld } from './withheld.ts';
 
 /** No position packs smaller, so this overestimates a batch's rows. */
 const MIN_ROW_BYTES = 28;
-/** Fences can make a thousand alerts of one position. A step ends after 150,000, or as much work of another kind. */
-const MAX_WORK_PER_STEP = 3_000_000;
+/**
+ * Fences can make a thousand alerts of one position, so a step ends after so much work. `least` is 5,000 alerts. A
+ * large batch gets more, since each of its steps goes through all of its rows.
+ */
+const STEP_WORK = { least: 100_000, perRow: 20, most: 1_500_000 };
+/** How many owners with too much work a step passes over, to get to the others. */
+const MAX_HEAVY_OWNERS = 4;
 
 type PositionsMessage = PackedMessage & { kind: 'positions' };
 
@@ -60,8 +65,8 @@ export class GeofenceMachine implements Machine<PackedMessage> {
   decide(messages: readonly PackedMessage[], nowMs: number): Decision {
     const [saved, partition] = [this.#saved, this.#partition];
     const { geofencer } = saved;
-    const bytes = messages.reduce((sum, { value }) => sum + value.length, 0);
-    const tracks = new PositionRecords('tracks', partition, Math.ceil(bytes / MIN_ROW_BYTES));
+    const mostRows = Math.ceil(messages.reduce((sum, { value }) => sum + value.length, 0) / MIN_ROW_BYTES);
+    const tracks = new PositionRecords('tracks', partition, mostRows);
     const outputs: OutgoingRecord[] = [];
     const flush = (): void => {
       for (const value of packLegs(geofencer.trips.legs.take()))
@@ -73,7 +78,8 @@ export class GeofenceMachine implements Machine<PackedMessage> {
 
     this.#context.catalogue.forgetOldReplacements(nowMs);
     saved.begin(nowMs);
-    const workLimit = geofencer.work + MAX_WORK_PER_STEP;
+    const stepWork = Math.min(STEP_WORK.least + STEP_WORK.perRow * mostRows, STEP_WORK.most);
+    const workLimit = geofencer.work + stepWork;
     let next = 0;
     while (next < messages.length && geofencer.work < workLimit) {
       if (messages[next].kind !== 'positions') {
@@ -85,6 +91,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
       while (messages[end]?.kind === 'positions') end++;
       if (this.#judge(messages.slice(next, end) as PositionsMessage[], workLimit)) next = end;
     }
+    const hasPassedTick = this.#letOthersPass(messages.slice(next), stepWork);
     releaseWithheld(geofencer);
     flush();
     outputs.push(...reportUnjudged(this.#context, geofencer.vehicles.budget, nowMs), ...this.#around.take());
@@ -97,6 +104,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
       rows: this.#corrections.takeReceipts(),
       outputs,
       resumeAt: messages[next]?.offset,
+      isUnrepeatable: hasPassedTick,
     };
   }
 
@@ -104,15 +112,46 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     this.#metrics.commit();
   }
 
+  /**
+   * Goes on with the positions that a step has not reached, and passes over each owner who uses up a step's work. A
+   * position may so come before a tick, but never before an edit or an erasure. Tells whether there was such a tick.
+   */
+  #letOthersPass(rest: readonly PackedMessage[], work: number): boolean {
+    const { geofencer } = this.#saved;
+    const end = rest.findIndex(
+      (message) => message.kind !== 'positions' && message.kind !== 'tick' && !isSweepStep(message),
+    );
+    const reached = end === -1 ? rest : rest.slice(0, end);
+    const blocks = reached.filter((message) => message.kind === 'positions');
+    const heavyOwners = new Set<string>();
+    let owner = '';
+    const mustWait = (vehicleId: string): boolean => {
+      owner = geofencer.view.profileOf(vehicleId).owner;
+      return heavyOwners.has(owner);
+    };
+    while (blocks.length > 0 && heavyOwners.size < MAX_HEAVY_OWNERS) {
+      const workLimit = geofencer.work + work;
+      this.#judge(blocks, workLimit, mustWait);
+      if (geofencer.work < workLimit) break;
+      heavyOwners.add(owner);
+    }
+    return reached.some(({ kind }) => kind === 'tick');
+  }
+
   /** Tells whether it got through all of their positions. */
-  #judge(messages: PositionsMessage[], workLimit: number): boolean {
+  #judge(
+    messages: PositionsMessage[],
+    workLimit: number,
+    mustWait?: (vehicleId: string) => boolean,
+  ): boolean {
     const { geofencer, partlyJudged } = this.#saved;
     const blocks = messages.map((message) => message.unpack());
     for (const block of blocks) this.#metrics.notePositions(block);
     const taken = messages.map(
       (message, at) => partlyJudged.take(message) ?? new Uint8Array(blocks[at].rowCount),
     );
-    if (geofencer.takeAll(blocks, workLimit, taken)) return true;
+    // The log is read again from before the blocks that went ahead of their turn.
+    if (geofencer.takeAll(blocks, workLimit, taken, mustWait) && !mustWait) return true;
     for (const [at, message] of messages.entries()) partlyJudged.keep(message, taken[at]);
     return false;
   }
@@ -126,7 +165,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     if (message.kind === 'tick') {
       geofencer.tick(message.content);
       releaseWithheld(geofencer, message.content);
-    } else if (message.kind === 'edits' && 'isSweepStep' in message.content) {
+    } else if (isSweepStep(message)) {
       geofencer.rechecker.step();
       this.#awaitsStep = false;
     } else if (message.kind === 'edits') {
@@ -158,4 +197,8 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     const { alerts, nextWaitEndMs, trips } = this.#saved.geofencer;
     askForTick(this.#context, alerts.withholdingFor.size > 0 ? 0 : Math.min(nextWaitEndMs, trips.nextLookMs));
   }
+}
+
+function isSweepStep(message: PackedMessage): boolean {
+  return message.kind === 'edits' && 'isSweepStep' in message.content;
 }

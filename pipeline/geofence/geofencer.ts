@@ -109,13 +109,14 @@ export class Geofencer {
     blocks: readonly PositionBlock[],
     workLimit = Number.POSITIVE_INFINITY,
     taken: readonly Uint8Array[] = blocks.map(({ rowCount }) => new Uint8Array(rowCount)),
+    mustWait?: (vehicleId: string) => boolean,
   ): boolean {
     const take = (position: PositionRow, slot: number): boolean => {
       this.take(position, slot);
       this.#staysJudged += this.vehicles.staysAt(slot)?.length ?? 0;
       return this.work < workLimit;
     };
-    return this.#byVehicle.forEach(blocks, take, taken);
+    return this.#byVehicle.forEach(blocks, take, taken, mustWait);
   }
 
   /** A running measure of time and memory. Positions are left out, since the log bounds how many are in a batch. */

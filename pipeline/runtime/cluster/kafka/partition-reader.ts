@@ -71,18 +71,7 @@ export class PartitionReader {
   }
 
   add(records: readonly LogRecord[], nextOffset: number): void {
-    for (const record of records) {
-      if (
-        !this.#open ||
-        this.#open.records.length === MAX_BATCH_RECORDS ||
-        this.#open.bytes >= FULL_BATCH_BYTES
-      ) {
-        this.#open = { records: [], bytes: 0 };
-        this.#batches.push(this.#open);
-      }
-      this.#open.records.push(record);
-      this.#open.bytes += record.value?.length ?? 0;
-    }
+    this.#queue(records);
     this.fetchOffset = nextOffset;
     this.#arrivals.wake();
     if (this.isDrained) this.#listener.onProgress();
@@ -141,9 +130,24 @@ export class PartitionReader {
       this.mark = undefined;
       this.checkedAtMs = 0;
     }
-    this.#batches = this.#batches.filter(({ records }) => records[records.length - 1].offset >= offset);
-    if (this.isDrained) this.#open = undefined;
-    else if (this.progress < offset)
-      this.#batches[0].records = this.#batches[0].records.filter((record) => record.offset >= offset);
+    // What is left of a batch is joined by what came meanwhile, so that its handler can look ahead.
+    const waiting = this.#batches.splice(0);
+    this.#open = undefined;
+    for (const { records } of waiting) this.#queue(records.filter((record) => record.offset >= offset));
+  }
+
+  #queue(records: readonly LogRecord[]): void {
+    for (const record of records) {
+      if (
+        !this.#open ||
+        this.#open.records.length === MAX_BATCH_RECORDS ||
+        this.#open.bytes >= FULL_BATCH_BYTES
+      ) {
+        this.#open = { records: [], bytes: 0 };
+        this.#batches.push(this.#open);
+      }
+      this.#open.records.push(record);
+      this.#open.bytes += record.value?.length ?? 0;
+    }
   }
 }
