@@ -4,7 +4,7 @@ import { decodePacked, type PackedMessage } from '../stream/messages.ts';
 import { Intake } from './intake.ts';
 
 const OPENS_AFTER_MS = 100;
-const DELIVERIES_PER_OWNER = 200;
+const DELIVERIES_PER_OWNER = 50;
 
 /**
  * Keeps one owner's burst from holding up the alerts behind it in the log. If a batch takes long, this reads ahead and

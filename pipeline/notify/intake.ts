@@ -2,6 +2,7 @@ import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord, LogPlace } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
+import { Pacer } from '../concurrency/pacer.ts';
 import type { AlertBlock } from '../stream/blocks/alert-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Erasure } from '../stream/signals.ts';
@@ -19,7 +20,7 @@ import { channelOf, isRepeatFor, MAX_ALERT_AGE_MS } from './routing.ts';
 import { transact } from './rows.ts';
 import { loadTallies } from './tallies.ts';
 
-const DELIVERIES_PER_WRITE = 200;
+const DELIVERIES_PER_WRITE = 100;
 
 const spacer = new BurstSpacer();
 
@@ -36,6 +37,7 @@ export class Intake {
   readonly #context: Context;
   readonly #lastDeletionMs: number;
   readonly #quota: Quota | undefined;
+  readonly #pacer = new Pacer();
   readonly #unsaved = new Map<string, NewDelivery>();
 
   static async open(context: Context, quota?: Quota): Promise<Intake> {
@@ -66,7 +68,9 @@ export class Intake {
       if (alert.superseded && !(await this.#wasSent(alert, destination))) continue;
       const id = deliveryId(alert, destination);
       this.#unsaved.set(id, { id, alert, destination, origin });
-      if (this.#unsaved.size >= DELIVERIES_PER_WRITE) await this.flush();
+      if (this.#unsaved.size < DELIVERIES_PER_WRITE) continue;
+      await this.#pacer.pause();
+      await this.flush();
     }
   }
 

@@ -1,6 +1,8 @@
 import type { DeliveryRecord } from '../../schemas/delivery.ts';
 import type { Job, Jobs } from '../ports/jobs.ts';
 import { type BulkheadKeys, bulkheadKeysOf } from './bulkheads.ts';
+import { OwnerPriorities } from './owner-priorities.ts';
+import { ownerOf } from './records.ts';
 import { isUrgent } from './routing.ts';
 
 /** Each has workers of its own, so an urgent message never waits behind routine ones. */
@@ -12,6 +14,8 @@ export interface JobPayload extends BulkheadKeys {
   deliveryId: string;
   round: number;
 }
+
+const priorities = new OwnerPriorities();
 
 /** Gives each pending record a job, unless it has one. */
 export async function enqueue(jobs: Jobs, records: readonly DeliveryRecord[]): Promise<void> {
@@ -29,6 +33,7 @@ export function queueOf({ alert: { type } }: DeliveryRecord): Queue {
 function jobFor(record: DeliveryRecord): Job {
   const { number, dueAtMs } = record.round;
   const payload: JobPayload = { deliveryId: record.id, round: number, ...bulkheadKeysOf(record) };
+  const priority = priorities.next(`${queueOf(record)} ${ownerOf(record)}`);
   // With the round in its id, a new job is not mistaken for the old one that is just ending.
-  return { id: `${record.id}/${number}`, dueAtMs, payload: JSON.stringify(payload) };
+  return { id: `${record.id}/${number}`, dueAtMs, payload: JSON.stringify(payload), priority };
 }

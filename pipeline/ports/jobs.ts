@@ -15,4 +15,6 @@ export interface Job {
   id: string;
   dueAtMs: number;
   payload: string;
+  /** Of the jobs that are due, BullMQ starts those with a lower number first. The default is 0. */
+  priority?: number;
 }

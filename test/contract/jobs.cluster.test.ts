@@ -22,6 +22,23 @@ function sharedRedis() {
 
 describe.skipIf(!hasCluster)('jobs on BullMQ', () => {
   jobsContract(async () => sharedRedis());
+
+  it('lets a job of a higher priority pass a backlog that the worker has begun', async () => {
+    const redis = sharedRedis();
+    const jobs = redis.open();
+    onTestFinished(() => jobs.close().then(redis.remove));
+    const backlog = Array.from({ length: 300 }, (_, number) => ({
+      ...due(`bulk-${number}`)[0],
+      priority: 1,
+    }));
+    await jobs.schedule('queue', backlog);
+    const seen = [];
+    await jobs.work('queue', 512, async ({ id }) => {
+      if (seen.push(id) === 1) await jobs.schedule('queue', due('urgent'));
+    });
+    await vi.waitFor(() => expect(seen).toHaveLength(301), PATIENCE);
+    expect(seen.indexOf('urgent')).toBeLessThan(150);
+  });
 });
 
 describe.skipIf(!hasCluster)('jobs on BullMQ, through faults', () => {

@@ -13,6 +13,11 @@ const AFTER_FAILURE_MS = 1000;
 const LOCK_MS = 8000;
 const STALL_CHECK_MS = 2000;
 const CLOSE_TIMEOUT_MS = 2000;
+/**
+ * BullMQ fetches jobs one by one, and starts none of them until its places are full or the queue is empty. With hundreds
+ * of places that takes seconds in a busy process. So it is offered only a few more than are in use.
+ */
+const FETCHED_AHEAD = 4;
 
 type Handler = (job: Job) => Promise<number | undefined>;
 
@@ -42,6 +47,7 @@ export class BullJobs implements Jobs {
           jobId: `job-${hash('sha256', job.id, 'base64url')}`,
           timestamp: nowMs,
           delay: Math.max(Math.ceil(job.dueAtMs - nowMs), 0),
+          priority: job.priority,
           removeOnComplete: true,
           // Only a failure to postpone a job gets as far as these.
           attempts: Number.MAX_SAFE_INTEGER,
@@ -60,9 +66,14 @@ export class BullJobs implements Jobs {
       socketTimeout: undefined,
     });
     const running = new Set<Promise<void>>();
+    const placesOffered = (): number => Math.min(concurrency, running.size + FETCHED_AHEAD);
     const run = (job: BullJob<Job>, token?: string): Promise<void> => {
-      const done = this.#run(job, token, handle).finally(() => running.delete(done));
+      const done = this.#run(job, token, handle).finally(() => {
+        running.delete(done);
+        worker.concurrency = placesOffered();
+      });
       running.add(done);
+      worker.concurrency = placesOffered();
       return done;
     };
     const report = (error: Error): void => this.#logger.debug(`The ${queue} queue: ${error.message}`);
@@ -70,7 +81,7 @@ export class BullJobs implements Jobs {
     const worker = new Worker<Job>(queue, run, {
       connection,
       prefix: this.#prefix,
-      concurrency,
+      concurrency: placesOffered(),
       // The check needs INFO, which a hardened Redis denies, and BullMQ would try it again without a pause.
       skipVersionCheck: true,
       lockDuration: LOCK_MS,
