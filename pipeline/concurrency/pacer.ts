@@ -3,6 +3,9 @@ import { setImmediate } from 'node:timers/promises';
 const SLICE_MS = 5;
 const STEPS_BETWEEN_CLOCK_READS = 256;
 
+/** Computations take turns, one in each pass of the event loop. However many there are, other work waits for one slice. */
+let lastTurn: Promise<void> = Promise.resolve();
+
 /** Cuts a long computation into slices of a few milliseconds, so that other work can run between them. */
 export class Pacer {
   #steps = 0;
@@ -17,7 +20,8 @@ export class Pacer {
   }
 
   async pause(): Promise<void> {
-    await setImmediate();
+    lastTurn = lastTurn.then(() => setImmediate());
+    await lastTurn;
     this.#sliceEndMs = performance.now() + SLICE_MS;
   }
 }

@@ -84,6 +84,19 @@ describe.skipIf(!hasCluster)('bulk writes', () => {
     expect(await documents('positions')).toHaveLength(rows.length);
   });
 
+  it('keep the outline of a corridor in several parts, short or long', async () => {
+    const { history, documents } = await behindProxy({});
+    const fences = [3, 3000].map((length) => {
+      const line = (latitude) => Array.from({ length }, (_, step) => [step / 1000, latitude]);
+      const geometry = { type: 'MultiLineString', coordinates: [line(50), line(51)] };
+      const fence = { id: `route-${length}`, rule: 'keep-in', marginMeters: 0, geometry, radiusMeters: 30 };
+      return { owner: '', id: fence.id, fence };
+    });
+    await history.mirror.writeFences(fences);
+    const types = (await documents('fences')).map(({ outline }) => outline?.type);
+    expect(types.sort()).toEqual(['MultiLineString', 'MultiPolygon']);
+  });
+
   it('keep a fence whose outline is refused', async () => {
     const { history, documents, logs } = await behindProxy({
       request: (body) => body.replace('"outline":', '"radius":"wide","outline":'),

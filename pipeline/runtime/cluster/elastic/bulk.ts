@@ -1,4 +1,5 @@
 import type { estypes } from '@elastic/elasticsearch';
+import { Pacer } from '../../../concurrency/pacer.ts';
 import type { Confirm } from '../../../stream/topology.ts';
 import { sharedCall } from '../kafka/shared-call.ts';
 import { answeredFailure, type Connection, describeFault, ElasticFailure } from './connection.ts';
@@ -9,6 +10,7 @@ import type { Placement } from './placement.ts';
 const MAX_OPERATIONS_PER_REQUEST = 2500;
 const MAX_CHARACTERS_PER_REQUEST = 4_000_000;
 const MAX_REQUESTS_IN_FLIGHT = 2;
+const STEPS_PER_OPERATION = 4;
 /** Each erasure by another worker costs one. */
 const MAX_LEASES_PER_REQUEST = 20;
 /** These come with status 400, but the fault is the server's and not the document's, so the write is tried again. */
@@ -24,6 +26,9 @@ export interface Operation {
   /** The write is dropped if the stored version is `above` this one, or `at-or-above` it. */
   version?: { number: number; yieldsTo: 'above' | 'at-or-above' };
 }
+
+/** Stands among operations after work that may have given none, so that other work gets a turn. */
+export const PAUSE = Symbol('pause');
 
 export interface RefusedOperation {
   operation: Operation;
@@ -49,7 +54,7 @@ export class BulkWriter {
    * fault. Either way it waits for every request, so that none can land after an erasure that follows.
    */
   async write(
-    operations: Iterable<Operation>,
+    operations: Iterable<Operation | typeof PAUSE>,
     confirm: Confirm = async () => {},
   ): Promise<RefusedOperation[]> {
     const confirmInTurn = sharedCall(confirm);
@@ -57,7 +62,7 @@ export class BulkWriter {
     const refused: RefusedOperation[] = [];
     // A sender that throws closes the shared generator, which stops the other too.
     const senders = Array.from({ length: MAX_REQUESTS_IN_FLIGHT }, async () => {
-      for (const request of requests) {
+      for await (const request of requests) {
         // A delete with a version has the server make a missing index, and it must be made from our template.
         await this.#placement.place(
           indicesOf(request.filter(({ action, version }) => version && action === 'delete')),
@@ -132,10 +137,16 @@ function indicesOf(operations: readonly Operation[]): Index[] {
   return [...new Set(operations.map(({ index }) => index))];
 }
 
-function* splitIntoRequests(operations: Iterable<Operation>): Generator<Operation[]> {
+/** Documents are made as they are asked for. That gives way to the alerts, which may share this process. */
+async function* splitIntoRequests(
+  operations: Iterable<Operation | typeof PAUSE>,
+): AsyncGenerator<Operation[]> {
+  const pacer = new Pacer();
   let request: Operation[] = [];
   let characters = 0;
   for (const operation of operations) {
+    if (operation === PAUSE || pacer.isDue(STEPS_PER_OPERATION)) await pacer.pause();
+    if (operation === PAUSE) continue;
     request.push(operation);
     characters += operation.document?.length ?? 0;
     if (request.length < MAX_OPERATIONS_PER_REQUEST && characters < MAX_CHARACTERS_PER_REQUEST) continue;

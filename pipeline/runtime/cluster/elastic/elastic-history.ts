@@ -19,7 +19,7 @@ import type {
 import type { Health } from '../../../ports/runtime.ts';
 import type { Erasure } from '../../../stream/signals.ts';
 import type { Confirm } from '../../../stream/topology.ts';
-import { BulkWriter, type Operation } from './bulk.ts';
+import { BulkWriter, type Operation, PAUSE } from './bulk.ts';
 import { Connection, type ElasticFailure } from './connection.ts';
 import { indexedName, readDocument } from './documents.ts';
 import { ElasticMirror } from './elastic-mirror.ts';
@@ -35,6 +35,7 @@ import { SpanReader, type SpanSearch } from './span-reader.ts';
 import { indexKindOf, installTemplate } from './templates.ts';
 
 const CHECK_LIMIT_MS = 3000;
+const ROWS_WORTH_A_PAUSE = 256;
 
 /** The history on Elasticsearch. It connects when first used, and needs no set-up before that. */
 export class ElasticHistory implements History {
@@ -114,9 +115,11 @@ export class ElasticHistory implements History {
         record,
         new Operations(record, await this.#indices.chooser(record), this.#indices.whole('vehicles')),
       );
-    function* operations(): Generator<Operation> {
-      for (const [record, block] of blocksToStore(records, name, blocks))
+    function* operations(): Generator<Operation | typeof PAUSE> {
+      for (const [record, block] of blocksToStore(records, name, blocks)) {
         yield* batches.get(record)?.of(block) ?? [];
+        if (block.rowCount >= ROWS_WORTH_A_PAUSE) yield PAUSE;
+      }
       for (const batch of batches.values()) yield* batch.rest();
     }
     return (await this.#bulk.write(operations(), confirm)).flatMap(

@@ -17,8 +17,9 @@ const SHORTEST_TRY_MS = 1000;
 const SLOWEST_BYTES_PER_MS = 1000;
 const RETRY_DELAY_MS = 100;
 const MAX_WAITING_BYTES = 512 * 2 ** 20;
-/** A request stops growing here, well under a broker's 100 MiB. */
-const FULL_REQUEST_BYTES = 16 * 2 ** 20;
+/** A request takes no further large batch from here on, since every write to its broker waits for it. */
+const FULL_REQUEST_BYTES = 2 ** 20;
+const SMALL_BATCH_BYTES = 16 * 1024;
 /** Under the 1 MiB that a topic takes by default. */
 const MAX_BATCH_BYTES = 1_000_000;
 /** Records are not cut into parts that are much smaller than this. */
@@ -95,7 +96,8 @@ export class Producer {
     for (const [name, queue] of [...this.#queues]) {
       const leader = this.#brokers.leaderOf(queue.topic, queue.partition);
       const batches = requests.get(leader) ?? [];
-      if (queue.isBusy || this.#busyLeaders.has(leader) || sizeOf(batches) > FULL_REQUEST_BYTES) continue;
+      if (queue.isBusy || this.#busyLeaders.has(leader)) continue;
+      if (queue.bytes > SMALL_BATCH_BYTES && sizeOf(batches) > FULL_REQUEST_BYTES) continue;
       this.#queues.delete(name);
       if (queue.length === 0) continue;
       this.#queues.set(name, queue);
