@@ -19,6 +19,7 @@ export const MapStart = Type.Object({
   owner: Type.Optional(Id),
   isDemo: Type.Boolean(),
   styleUrl: Type.Optional(Type.String()),
+  publicUrl: Type.Optional(Type.String()),
   bounds: Type.Optional(Bounds),
 });
 export type MapStart = Static<typeof MapStart>;

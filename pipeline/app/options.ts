@@ -72,7 +72,7 @@ export const SERVER_OPTIONS: readonly SettingOption[] = [
   ...STOP_OPTIONS,
   { name: 'courier-max-age-seconds', value: 'seconds', help: 'how fresh a courier must be', fallback: '120' },
   { name: 'map-style-url', value: 'url', help: 'a MapLibre style for the base map' },
-  { name: 'public-url', value: 'url', help: 'where users reach the map, for links in messages' },
+  { name: 'public-url', value: 'url', help: 'where users reach the map, for links to it' },
   { name: 'log-level', value: 'level', help: 'debug, info, warn, error or silent', fallback: 'info' },
 ];
 

@@ -61,7 +61,8 @@ describe('the routes behind the map', () => {
       ...circleAt(HOME, id + 1),
     }));
     await client.post('/v1/fences', circles);
-    const ask = (stamp = 'none') => client.get(`/v1/map/fences?${AROUND_HOME}&stamp=${stamp}`);
+    const ask = (stamp = 'none') =>
+      client.get(`/v1/map/fences?bbox=16.369,48.199,16.371,48.201&stamp=${stamp}`);
     const first = await ask();
     expect([first.items.length, first.items.at(-1).id, first.isPartial]).toEqual([
       MAP_LIMITS.fences,

@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { MAP_LIMITS } from '../../schemas/map.ts';
 import { GROUPED_REJECTIONS } from '../../schemas/rejection.ts';
 import { type Deploy, eventually, startServer } from '../harness.ts';
 import { startWebhookReceiver } from '../receivers/webhook.ts';
@@ -84,7 +83,7 @@ export function mapListsContract(deploy: Deploy): void {
     expect(await listed(await ownerNamed('rival'), '/v1/map/fence-list', 'name')).toEqual([]);
   });
 
-  it('gives a dot for each fence that is not drawn, on both sides of 180°', async () => {
+  it('gives dots for the small fences of a crowded view, on both sides of 180°', async () => {
     const client = await ownerNamed('dotted');
     const places = Array.from({ length: 3000 }, (_, index) => ({
       latitude: Math.floor(index / 60) / 50,
@@ -92,10 +91,10 @@ export function mapListsContract(deploy: Deploy): void {
     }));
     await client.post(
       '/v1/fences',
-      places.map((place) => circleAt(place, 100)),
+      places.map((place, index) => circleAt(place, index < 5 ? 1000 : 100)),
     );
     const { items, dots } = await client.get('/v1/map/fences?bbox=179.5,-0.01,-179.5,1');
-    expect([items.length, dots.length]).toEqual([MAP_LIMITS.fences, places.length - MAP_LIMITS.fences]);
+    expect([items.length, dots.length]).toEqual([5, places.length - 5]);
   });
 
   it('finds orders by courier, tag and a part of the id, past many that do not match', async () => {
@@ -171,6 +170,7 @@ export function mapListsContract(deploy: Deploy): void {
     const { message } = JSON.parse(receiver.requests.find(({ body }) => body.includes(speeding.id)).body);
     expect(message).toContain('at 42 km/h (limit 30 km/h).');
     expect(message.split('\n')).toContain(`https://fleet.example.com/map/#/alerts/alert?id=${speeding.id}`);
+    expect((await client.get('/v1/map')).publicUrl).toBe('https://fleet.example.com/map');
     expect(all.find(({ type }) => type === 'dwell').message).toContain(', after 1 s.');
   });
 

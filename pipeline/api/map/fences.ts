@@ -11,6 +11,8 @@ import type { Context } from '../../stream/context.ts';
 /** Detail finer than this share of the view is under a pixel. */
 const STEPS_ACROSS_VIEW = 4000;
 const DOTS_ACROSS_VIEW = 120;
+/** A fence that is smaller than this share of the view is a few pixels wide. */
+const SPECK_SHARE = 1 / 200;
 
 /**
  * The largest fences in view, with no more detail than the view can show, and dots for the others. One with no geometry
@@ -32,7 +34,7 @@ export async function fencesInView(
     const bounds = fence.shape.box;
     if (!boxesOverlap(box, bounds)) continue;
     found.push(fence);
-    sizes.push(widthDegrees(bounds) + bounds.north - bounds.south);
+    sizes.push(sizeOf(bounds));
     newestVersion = Math.max(newestVersion, fence.version);
   }
   // An edit in view raises the newest version, and a deletion lowers the count.
@@ -44,7 +46,7 @@ export async function fencesInView(
   const items: MapFence[] = [];
   let vertexCount = 0;
   const drawn = new Set<LiveFence>();
-  for (const fence of largest(found, sizes, MAP_LIMITS.fences)) {
+  for (const fence of largest(found, sizes, box)) {
     if (vertexCount > MAP_LIMITS.vertices) break;
     drawn.add(fence);
     const { definition } = fence;
@@ -83,13 +85,22 @@ async function dotsOf(fences: readonly LiveFence[], view: Box): Promise<MapDot[]
   return [...dots.values()];
 }
 
-function largest(fences: readonly LiveFence[], sizes: readonly number[], count: number): LiveFence[] {
-  const least = new Float64Array(sizes).sort().at(-count) ?? 0;
+/** In a crowd, specks are left out. Those that were picked would lie together, and look like a place with more fences. */
+function largest(fences: readonly LiveFence[], sizes: readonly number[], view: Box): LiveFence[] {
+  const count = MAP_LIMITS.fences;
+  const least =
+    fences.length > count
+      ? Math.max(new Float64Array(sizes).sort()[fences.length - count], SPECK_SHARE * sizeOf(view))
+      : 0;
   return [...sizes.keys()]
     .filter((place) => sizes[place] >= least)
     .sort((a, b) => sizes[b] - sizes[a])
     .slice(0, count)
     .map((place) => fences[place]);
+}
+
+function sizeOf(box: Box): number {
+  return widthDegrees(box) + box.north - box.south;
 }
 
 function mapLines(geometry: FenceGeometry, change: (line: number[][]) => number[][]): FenceGeometry {

@@ -26,6 +26,7 @@ export async function describeMap(context: Context, access: Access): Promise<Map
     owner: access.owner,
     isDemo: context.settings.isDemo === true,
     styleUrl: context.settings.mapStyleUrl,
+    publicUrl: context.settings.publicUrl,
     bounds: extent.bounds,
   };
 }

@@ -8,6 +8,8 @@ import { MAX_LATITUDE, Screen, spotOf, wrapped } from './mercator.ts';
 import { boundsOf, outlineOf, pointsOf } from './outlines.ts';
 
 const CLOSE_ZOOM = 15;
+const STRIP_PIXELS = 90;
+const SPECK_PIXELS = 12;
 const FLIGHT_MS = 900;
 /** Vehicles just out of view are asked for too, so that they drive in. */
 const VIEW_MARGIN = 0.1;
@@ -32,8 +34,11 @@ export function showBounds([west, south, east, north]: Bounds, duration = FLIGHT
   const onMap = (latitude: number): number => Math.max(-MAX_LATITUDE, Math.min(MAX_LATITUDE, latitude));
   withMap((map) => {
     const { width, height } = screenOf(map);
+    const room = Math.min(width, height) / 6;
+    // The strip of figures lies over the top of the map. Equal room below keeps the middle in the middle.
+    const tall = Math.max(room, Math.min(STRIP_PIXELS, height / 3));
     map.fitBounds([west, onMap(south), east, onMap(north)], {
-      padding: Math.min(width, height) / 6,
+      padding: { left: room, right: room, top: tall, bottom: tall },
       maxZoom: CLOSE_ZOOM + 1,
       duration,
     });
@@ -42,6 +47,15 @@ export function showBounds([west, south, east, north]: Bounds, duration = FLIGHT
 
 export function showShape(shape: Shape): void {
   showBounds(boundsOf(pointsOf(outlineOf(shape))));
+}
+
+/** Leaves the map where it is if the shape can be made out there, as when it was clicked. */
+export function bringShapeIntoView(shape: Shape): void {
+  const bounds = boundsOf(pointsOf(outlineOf(shape)));
+  withMap((map) => {
+    const isSpeck = ((bounds[2] - bounds[0]) / 360) * screenOf(map).worldPixels < SPECK_PIXELS;
+    if (!map.isMoving() && (isSpeck || !map.getBounds().intersects(bounds))) showBounds(bounds);
+  });
 }
 
 export function screenOf(map: MapLibreMap): Screen {

@@ -11,6 +11,7 @@ import { Field, Fold, Form, Segments } from '../parts/form.tsx';
 import { Message, Waiting } from '../parts/message.tsx';
 import { QrCode } from '../parts/qr-code.tsx';
 import { Sheet } from '../parts/sheet.tsx';
+import { session } from '../state/session.ts';
 import { moment } from '../text/figures.ts';
 import {
   addressWarning,
@@ -40,7 +41,7 @@ export function PhoneSetup({ vehicleId }: { vehicleId: string }): JSX.Element {
   const { value: vehicle, error } = useResource<LiveVehicle>(pathOf('vehicles', vehicleId));
   const [app, setApp] = useState<PhoneApp>('traccar');
   const [address, setAddress] = useState(
-    () => localStorage.getItem(ADDRESS_ITEM) ?? new URL('.', location.href).href,
+    () => localStorage.getItem(ADDRESS_ITEM) ?? session.value?.publicUrl ?? new URL('.', location.href).href,
   );
   const [made, setMade] = useState<{ key: string; expiresAt?: string; reportedBefore?: string }>();
   const action = useAction();
