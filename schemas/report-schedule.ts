@@ -2,15 +2,6 @@ import Type, { type Static } from 'typebox';
 import { TimeOnSiteQuery } from './report.ts';
 import { Id, Name, Timestamp } from './scalars.ts';
 
-export const WEEKDAYS = [
-  'monday',
-  'tuesday',
-  'wednesday',
-  'thursday',
-  'friday',
-  'saturday',
-  'sunday',
-] as const;
 export const MAX_SCHEDULES_PER_OWNER = 100;
 const MAX_RECIPIENTS = 20;
 
@@ -27,7 +18,11 @@ export const ReportScheduleRequest = Type.Object(
     at: Type.Optional(
       Type.String({ description: 'The time of day at which it is sent; by default `07:00`' }),
     ),
-    weekday: Type.Optional(Type.Enum(WEEKDAYS, { description: 'For a weekly report; by default `monday`' })),
+    weekday: Type.Optional(
+      Type.Enum(['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'], {
+        description: 'For a weekly report; by default `monday`',
+      }),
+    ),
     timeZone: Type.Optional(Type.String({ description: "By default the server's setting" })),
     query: Type.Optional(
       Type.Object(

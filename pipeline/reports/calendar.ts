@@ -1,16 +1,16 @@
 import { DateTime } from 'luxon';
-import { type ReportScheduleRequest, WEEKDAYS } from '../../schemas/report-schedule.ts';
+import type { ReportScheduleRequest } from '../../schemas/report-schedule.ts';
 
 export type Calendar = Pick<ReportScheduleRequest, 'every' | 'weekday'> & { at: string; timeZone: string };
 
 /** When the first mail after this time is due. */
 export function nextMailMs({ every, weekday = 'monday', at, timeZone }: Calendar, afterMs: number): number {
   const [hour, minute] = at.split(':').map(Number);
-  const today = DateTime.fromMillis(afterMs, { zone: timeZone }).startOf('day');
+  const today = DateTime.fromMillis(afterMs, { zone: timeZone, locale: 'en' }).startOf('day');
   for (let days = 0; ; days++) {
     const day = today.plus({ days });
     const dueAtMs = day.set({ hour, minute }).toMillis();
-    if (dueAtMs > afterMs && (every === 'day' || WEEKDAYS[day.weekday - 1] === weekday)) return dueAtMs;
+    if (dueAtMs > afterMs && (every === 'day' || day.weekdayLong?.toLowerCase() === weekday)) return dueAtMs;
   }
 }
 
