@@ -120,6 +120,56 @@ test.each([
     track().at(0, 0).drive(900).at(30, 90_000).at(30, 1500).park(300),
     'trip 0-150 1500 m, stop 150-',
   ],
+  [
+    'two wild fixes in a row while parked',
+    track().park(600, STILL).at(15, 700, STILL).at(15, -1200, STILL).at(15, 0, STILL).park(300, STILL),
+    'stop 0-',
+  ],
+  [
+    'a tracker that always states no speed',
+    track().park(600, STILL).drive(3000, STILL).park(300, STILL),
+    'stop 0-600, trip 600-900 3000 m, stop 900-',
+  ],
+  [
+    'an errand round the corner',
+    track()
+      .park(600, STILL)
+      .at(15, 10, MOVING)
+      .at(15, 200, STILL)
+      .park(90, STILL)
+      .at(30, 0, STILL)
+      .park(330, STILL),
+    'stop 0-615, trip 615-750 400 m, stop 750-',
+  ],
+  [
+    'a jump further than it could have pulled away',
+    track().park(600, STILL).at(15, 10, MOVING).at(15, 900, STILL).at(15, 0, STILL),
+    'stop 0-',
+  ],
+  [
+    'passing a place twice with no signal between',
+    track().at(0, 0).drive(900, MOVING).at(600, 850, MOVING).drive(-900, MOVING).park(300),
+    'trip 0-780 1850 m, stop 780-',
+  ],
+  [
+    'the same, but slowly enough to have parked',
+    track().at(0, 0).drive(900, MOVING).at(600, 850, { speed: 20 }).drive(-900, MOVING),
+    'trip 0-90 900 m, stop 90-685, trip 685-',
+  ],
+  [
+    'the same, but overnight',
+    track()
+      .at(0, 0)
+      .drive(900, MOVING)
+      .at(8 * HOUR, 850, MOVING)
+      .drive(-900, MOVING),
+    'trip 0-90 900 m, stop 90-28885, trip 28885-',
+  ],
+  [
+    'a last fix that is repeated with its speed',
+    track().at(0, 0).drive(900, MOVING).park(1200, MOVING, 600),
+    'trip 0-90 900 m, stop 90-',
+  ],
   ['a wrong first fix', track().at(0, 700, STILL).at(30, 0, STILL).park(600), 'stop 30-'],
   [
     'coarse fixes',

@@ -7,10 +7,11 @@ import type { Fix } from '../geofence/stay.ts';
 import { everyMatch, scanHistory } from '../history/scan-history.ts';
 import type { Context } from '../stream/context.ts';
 import { DAY_MS } from '../text/day.ts';
-import { believe, COARSE_METERS } from './detector.ts';
+import { COARSE_METERS } from './doubt.ts';
 import { metersBetween } from './hop-meters.ts';
 import { idleUntil, ignitionIn, noteIgnition } from './idling.ts';
 import { Motion } from './motion.ts';
+import { believe } from './place.ts';
 import { addTotalsSoFar } from './search.ts';
 
 /** Whether a stop was one can rest on the fixes up to the stop after the next. So the third from the end is certain. */
