@@ -7,22 +7,21 @@ import { DAY_SETTINGS, playDay } from '../pipeline/simulator/play-day.ts';
 import { Random } from '../pipeline/simulator/random.ts';
 import { addScores, scoreTrips, type TripScore } from '../pipeline/simulator/score-trips.ts';
 import { DAY_MS } from '../pipeline/text/day.ts';
-import type { Page } from '../schemas/query.ts';
 import type { Driving, Stop, Trip } from '../schemas/trip.ts';
 import { Fenceline, positionLanes, type Variables } from './fenceline.ts';
-import { type BenchSetup, report, spread, timeMs, whole } from './setup.ts';
+import { type BenchSetup, report, whole } from './setup.ts';
 import { withSimulatedServer } from './simulated-server.ts';
+import { timeReport } from './time-report.ts';
 import { type Fix, NEW_YORK, START_MS, Wanderers } from './tracks.ts';
 import { startsIn } from './workloads.ts';
 
 const END_MS = Date.parse('2026-06-02T00:00:00Z');
 /** None of these was looked at while the detector was written. */
-const SEEDS = Array.from({ length: 10 }, (_, number) => 301 + number);
+const SEEDS = Array.from({ length: 50 }, (_, number) => 401 + number);
 
 /** A fix every 15 s. Each van drives for 20 minutes, and then stands for 10. */
 const FLEET = { vans: 1000, intervalMs: 15_000, drivingRounds: 80, cycleRounds: 120, rounds: 5000 };
 const ROUNDS_PER_PART = 500;
-const QUERIES = 5;
 
 /** Compares the trips and stops of noisy days with the truth. docs/trips.md explains the counts. */
 export async function reportTripAccuracy(): Promise<void> {
@@ -72,14 +71,9 @@ export async function benchDrivingReport({ scale }: BenchSetup, cluster?: Variab
       }
       await server.ingest(positionLanes(fixes));
     }
-    const path = `/v1/reports/driving?to=${new Date(START_MS + rounds * FLEET.intervalMs).toISOString()}`;
-    const timesMs: number[] = [];
-    for (let query = 0; query < QUERIES; query++) timesMs.push(await timeMs(() => server.get(path)));
-    const { items } = await server.get<Page<Driving>>(path);
-    const trips = items.reduce((sum, row) => sum + row.trips, 0);
-    report(
-      `The driving report: ${whole(rounds * FLEET.vans)} positions, ${whole(trips)} trips`,
-      spread(timesMs),
-    );
+    const toMs = START_MS + rounds * FLEET.intervalMs;
+    const rows = await timeReport<Driving>(server, 'driving?groupBy=vehicle,day', toMs);
+    const trips = rows.reduce((sum, row) => sum + row.trips, 0);
+    report('Over', `${whole(rounds * FLEET.vans)} positions`, `${whole(trips)} trips`);
   }, cluster);
 }
