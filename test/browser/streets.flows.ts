@@ -9,6 +9,7 @@ const GROUNDS = { '/styles/positron': '#ffeedd', '/styles/dark': '#221100' };
 /** Answers in OpenFreeMap's place, with a style of its form and empty tiles. */
 async function standIn(page) {
   const host = { paths: [], failing: undefined };
+  const sprite = await page.screenshot({ clip: { x: 0, y: 0, width: 1, height: 1 } });
   await page.context().route(`${STREETS_ORIGIN}/**`, (route) => {
     const path = new URL(route.request().url()).pathname;
     const headers = { 'access-control-allow-origin': '*' };
@@ -18,6 +19,9 @@ async function standIn(page) {
       const json = { tiles: [`${STREETS_ORIGIN}/planet/{z}/{x}/{y}.pbf`], attribution: 'Stand-in streets' };
       return route.fulfill({ headers, json });
     }
+    if (path === '/sprites/ofm.json') return route.fulfill({ headers, json: {} });
+    if (path === '/sprites/ofm.png')
+      return route.fulfill({ headers, contentType: 'image/png', body: sprite });
     if (!GROUNDS[path]) return route.fulfill({ headers, status: 204 });
     const sources = { openmaptiles: { type: 'vector', url: `${STREETS_ORIGIN}/planet` } };
     const layers = [
@@ -25,7 +29,10 @@ async function standIn(page) {
       { id: 'land', type: 'line', source: 'openmaptiles', 'source-layer': 'transportation' },
     ];
     const glyphs = `${STREETS_ORIGIN}/fonts/{fontstack}/{range}.pbf`;
-    return route.fulfill({ headers, json: { version: 8, glyphs, sources, layers } });
+    return route.fulfill({
+      headers,
+      json: { version: 8, glyphs, sprite: `${STREETS_ORIGIN}/sprites/ofm`, sources, layers },
+    });
   });
   return host;
 }
@@ -51,6 +58,7 @@ export function streetFlows(server, openMap) {
     await press(page, 'Try again');
     await groundIs(GROUNDS['/styles/positron']);
     await see(page, 'Stand-in streets');
+    await expect.poll(() => host.paths, POLL).toContain('/sprites/ofm.png');
 
     await press(page, 'Dark theme');
     await groundIs(GROUNDS['/styles/dark']);

@@ -2,15 +2,15 @@ import { KeyRound, Plus, Trash2 } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Key, ListedKey } from '../../../schemas/key.ts';
-import { LIMITS } from '../../../schemas/limits.ts';
 import { api, pathOf } from '../client/api.ts';
 import { usePages } from '../client/paging.ts';
 import { Button } from '../parts/buttons.tsx';
 import { Confirm } from '../parts/confirm.tsx';
-import { Field, Segments } from '../parts/form.tsx';
+import { Segments } from '../parts/form.tsx';
 import { Empty } from '../parts/message.tsx';
 import { PagedList } from '../parts/paged-list.tsx';
 import { Badge } from '../parts/rows.tsx';
+import { SearchBox } from '../parts/search-box.tsx';
 import { Sheet } from '../parts/sheet.tsx';
 import { open } from '../state/navigation.ts';
 import { announce } from '../state/notice.ts';
@@ -38,7 +38,7 @@ export function KeyList(): JSX.Element {
       }
     >
       <div class="stack tight">
-        <Field label="Find a key" maxLength={LIMITS.nameLength} value={q} onValue={setQ} />
+        <SearchBox label="Find a key" onSearch={setQ} />
         <Segments label="Whose keys" hidesLabel options={GROUPS} value={role} onValue={setRole} />
       </div>
       <PagedList pages={pages} label="Keys" class="stack tight" empty={empty}>
