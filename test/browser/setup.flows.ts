@@ -80,6 +80,7 @@ export function setupFlows(server, openMap, deploy) {
     const viewer = new Client(client.url, await field(page, 'The key').inputValue());
     expect(await viewer.get('/v1/map')).toMatchObject({ role: 'viewer', owner: 'keying' });
     await press(page, 'Done');
+    await row(page, 'Boss').waitFor();
     await field(page, 'Find a key').fill('night');
     await row(page, 'Boss').waitFor({ state: 'detached' });
     await row(page, 'Expires 1 Jun 2089').getByRole('button', { name: 'Revoke' }).click();
