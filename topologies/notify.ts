@@ -22,8 +22,8 @@ export const notify: Topology = worker(STAGES.notify, {
   handle: (batch, context) => takeEvents(batch, context).finally(openExpressLane(context, batch)),
 });
 
-async function takeEvents({ records }: Batch<PackedMessage>, context: Context): Promise<void> {
-  const intake = await Intake.open(context);
+async function takeEvents({ partition, records }: Batch<PackedMessage>, context: Context): Promise<void> {
+  const intake = await Intake.open(context, partition);
   for (const message of records) {
     const place = { offset: message.offset, timeMs: message.timeMs };
     if (message.kind === 'erasure') await intake.erase(message.content, place);

@@ -12,8 +12,7 @@ const DELIVERIES_PER_OWNER = 50;
  * failure here loses nothing.
  */
 export function openExpressLane(context: Context, { partition, records }: Batch<PackedMessage>): Stop {
-  // The lane could record a delivery again just after the stage had erased it.
-  if (records.length === 0 || records.some(({ kind }) => kind === 'erasure')) return async () => {};
+  if (records.length === 0) return async () => {};
   const { log } = context.runtime;
   const counts = new Map<string, number>();
   let [isClosed, working] = [false, Promise.resolve()];
@@ -28,7 +27,7 @@ export function openExpressLane(context: Context, { partition, records }: Batch<
   }
 
   async function take(batch: Batch): Promise<void> {
-    const intake = await Intake.open(context, quota);
+    const intake = await Intake.open(context, partition, quota);
     for (const record of batch.records) {
       const message = isClosed ? undefined : decodePacked(record);
       if (message?.kind === 'alerts')

@@ -12,6 +12,7 @@ import { BurstSpacer } from './burst-spacer.ts';
 import { countDelivery, isCapped } from './channels.ts';
 import { eraseDeliveries, tombstoneKey } from './erasure.ts';
 import { lastDeletionMs } from './former-destinations.ts';
+import { noteErasure, readLastErasure } from './last-erasure.ts';
 import { enqueue, queueOf } from './queue.ts';
 import { admissionKeys, admitAlert, type Tallies } from './rate-limits.ts';
 import { recipientsOfBlock } from './recipients.ts';
@@ -35,19 +36,21 @@ interface Quota {
 /** Turns one batch of events into delivery records and jobs. Reading the same batch again sends nothing twice. */
 export class Intake {
   readonly #context: Context;
+  readonly #partition: number;
   readonly #lastDeletionMs: number;
   readonly #quota: Quota | undefined;
   readonly #pacer = new Pacer();
   readonly #unsaved = new Map<string, NewDelivery>();
 
-  static async open(context: Context, quota?: Quota): Promise<Intake> {
+  static async open(context: Context, partition: number, quota?: Quota): Promise<Intake> {
     await context.syncCatalogue();
-    return new Intake(context, await lastDeletionMs(context.runtime.store), quota);
+    return new Intake(context, partition, await lastDeletionMs(context.runtime.store), quota);
   }
 
-  private constructor(context: Context, lastDeletionMs: number, quota?: Quota) {
+  private constructor(context: Context, partition: number, lastDeletionMs: number, quota?: Quota) {
     this.#quota = quota;
     this.#context = context;
+    this.#partition = partition;
     this.#lastDeletionMs = lastDeletionMs;
   }
 
@@ -76,6 +79,7 @@ export class Intake {
 
   async erase(erasure: Erasure, place: LogPlace): Promise<void> {
     await this.flush();
+    await noteErasure(this.#context.runtime.store, this.#partition, place);
     await eraseDeliveries(this.#context.runtime.store, erasure, place);
     await eraseAcknowledgements(this.#context.runtime.store, erasure, place.timeMs);
   }
@@ -92,15 +96,18 @@ export class Intake {
     ]);
 
     const { known, created } = await transact(store, async () => {
-      const [found, { tallies, changes }] = await Promise.all([
+      const [lastErasure, found, { tallies, changes }] = await Promise.all([
+        readLastErasure(store, this.#partition),
         readRecords(store, ids),
         loadTallies(store, tallyKeys),
       ]);
       const created = deliveries
         .filter(({ id, alert }, index) => !found[index] && !tallies.has(tombstoneKey(id, alert)))
+        .filter(({ origin }) => !lastErasure.follows(origin))
         .map((delivery) => newRecord(this.#context, delivery, tallies));
+      const creations = created.flatMap((record) => changeRecord(undefined, record));
       return {
-        changes: [...created.flatMap((record) => changeRecord(undefined, record)), ...changes()],
+        changes: created.length > 0 ? [lastErasure.guard, ...creations, ...changes()] : [],
         result: { known: found.filter((record) => record !== undefined), created },
       };
     });
