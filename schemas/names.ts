@@ -36,3 +36,8 @@ export function vehicleOfUnnamedTether({ id, name }: { id: string; name: string 
   const prefix = tetherId('');
   return name === id && id.startsWith(prefix) && id !== prefix ? id.slice(prefix.length) : undefined;
 }
+
+/** A whole number of km/h, unless that would hide how a speed lies over its limit. */
+export function speedToShow(speed: number, limitKmh = Number.NEGATIVE_INFINITY): number {
+  return Math.round(speed) > limitKmh ? Math.round(speed) : speed;
+}

@@ -1,7 +1,7 @@
 import { DateTime } from 'luxon';
 import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord, MessageNotes } from '../../schemas/delivery.ts';
-import { ALERT_WORDING, fenceDisplayName, vehicleOfUnnamedTether } from '../../schemas/names.ts';
+import { ALERT_WORDING, fenceDisplayName, speedToShow, vehicleOfUnnamedTether } from '../../schemas/names.ts';
 import { alertUrlOf } from '../../schemas/page-address.ts';
 import { isUrgent } from './routing.ts';
 
@@ -94,7 +94,7 @@ function measures(alert: Alert): string {
     text += `, ${Math.round(distanceMeters)} m from ${from}`;
     if (thresholdMeters !== undefined) text += ` (limit ${thresholdMeters} m)`;
   }
-  if (speed !== undefined && type !== 'silent') text += `, at ${Math.round(speed)} km/h`;
+  if (speed !== undefined && type !== 'silent') text += `, at ${speedToShow(speed, alert.limitKmh)} km/h`;
   if (alert.limitKmh !== undefined) text += ` (limit ${alert.limitKmh} km/h)`;
   if (alert.limitSeconds !== undefined) text += `, after ${showSeconds(alert.limitSeconds)}`;
   return text;

@@ -38,6 +38,8 @@ export function inboxFlows(server, openMap) {
 
   it("gives the limit that was passed, and does not deny an admin's messages", async () => {
     const { client, vehicleId } = await ownerWithVan(server(), 'limits');
+    await client.post('/v1/positions', { vehicleId, ...HOME, speed: 0 });
+    await server().settle();
     await server().post('/v1/fences', {
       name: 'School',
       vehicles: [vehicleId],
@@ -48,13 +50,13 @@ export function inboxFlows(server, openMap) {
       ...circleAt(HOME, 100),
     });
     await client.post('/v1/positions', [
-      { vehicleId, ...HOME, speed: 44 },
+      { vehicleId, ...HOME, speed: 20.4 },
       { vehicleId, ...HOME, speed: 0, timestamp: Date.now() + 1500 },
     ]);
     const page = await openMap(client);
     await row(page, 'Lingering in School').getByText('Over the limit of 1 s').waitFor();
     await row(page, 'Went silent in School').getByText('Over the limit of 2 s').waitFor();
-    await row(page, '44 km/h, limit 20 km/h').click();
+    await row(page, '20.4 km/h, limit 20 km/h').click();
     await see(page, 'only an admin sees whom it told');
   });
 }

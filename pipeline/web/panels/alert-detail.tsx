@@ -4,6 +4,7 @@ import { useEffect } from 'preact/hooks';
 import type { StoredAlert } from '../../../schemas/acknowledgement.ts';
 import type { Alert } from '../../../schemas/alert.ts';
 import type { Delivery } from '../../../schemas/delivery.ts';
+import { speedToShow } from '../../../schemas/names.ts';
 import { pathOf } from '../client/api.ts';
 import { useResource } from '../client/hooks.ts';
 import { usePages } from '../client/paging.ts';
@@ -18,7 +19,7 @@ import { vehicleLabel } from '../state/in-view.ts';
 import { open } from '../state/navigation.ts';
 import { shownAlert, useShown } from '../state/selection.ts';
 import { ownerToShow, session } from '../state/session.ts';
-import { capitalised, coordinates, distance, duration, figure, moment } from '../text/figures.ts';
+import { capitalised, coordinates, distance, duration, moment } from '../text/figures.ts';
 import { deedOf } from '../text/wording.ts';
 import { Acknowledgement } from './acknowledgement.tsx';
 import { ALERT_LOOKS } from './alert-row.tsx';
@@ -82,8 +83,8 @@ function factsOf(alert: Alert): Record<string, string | false | undefined> {
     Place: latitude !== undefined && longitude !== undefined && coordinates(latitude, longitude),
     Alarm: alert.type === 'alarm' && String(alert.attributes?.alarm),
     Near: alert.aroundVehicleId !== undefined && vehicleLabel(alert.aroundVehicleId),
-    Speed: speed !== undefined && `${figure(speed)} km/h`,
-    'Speed limit': limitKmh !== undefined && `${figure(limitKmh)} km/h`,
+    Speed: speed !== undefined && `${speedToShow(speed, limitKmh)} km/h`,
+    'Speed limit': limitKmh !== undefined && `${limitKmh} km/h`,
     'Time allowed': limitSeconds !== undefined && duration(limitSeconds),
     Distance: distanceMeters !== undefined && distance(distanceMeters),
     Radius: thresholdMeters !== undefined && distance(thresholdMeters),

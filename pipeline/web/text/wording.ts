@@ -1,9 +1,14 @@
 import type { Alert } from '../../../schemas/alert.ts';
 import type { Fence, FenceRule } from '../../../schemas/fence.ts';
 import type { FenceRow } from '../../../schemas/map.ts';
-import { ALERT_WORDING, fenceDisplayName, vehicleOfUnnamedTether } from '../../../schemas/names.ts';
+import {
+  ALERT_WORDING,
+  fenceDisplayName,
+  speedToShow,
+  vehicleOfUnnamedTether,
+} from '../../../schemas/names.ts';
 import type { Place } from '../state/draft.ts';
-import { distance, duration, figure } from './figures.ts';
+import { distance, duration } from './figures.ts';
 
 export const RULES: Record<FenceRule, { name: string; meaning: string }> = {
   watch: { name: 'Watch', meaning: 'Tells you when a vehicle enters and leaves.' },
@@ -43,8 +48,8 @@ export function deedOf({ type, initial, reason, fenceId, fenceName, vehicleId }:
 }
 
 /** The limit that its fence had at the time. */
-export function limitOf({ speed, limitKmh, limitSeconds }: Alert): string | undefined {
-  if (limitKmh !== undefined) return `${figure(speed)} km/h, limit ${figure(limitKmh)} km/h`;
+export function limitOf({ speed = 0, limitKmh, limitSeconds }: Alert): string | undefined {
+  if (limitKmh !== undefined) return `${speedToShow(speed, limitKmh)} km/h, limit ${limitKmh} km/h`;
   return limitSeconds === undefined ? undefined : `Over the limit of ${duration(limitSeconds)}`;
 }
 
