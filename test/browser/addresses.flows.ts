@@ -35,6 +35,8 @@ export function addressFlows(server, openMap) {
       [bob, 'Yard of Bob'],
     ])
       await client.post('/v1/fences', { id: 'shared-id', name, ...circleAt(HOME, 100) });
+    // So that the admin's map opens far out.
+    await bob.client.post('/v1/fences', circleAt({ latitude: 40, longitude: 0 }, 100));
     const linkTo = (kind, owner) => `${server().url}/#/fences/${kind}?id=shared-id&owner=${owner}`;
     const viewer = await ann.client.withKey({ role: 'viewer' });
     const page = await openMap(viewer, { path: '#/fences/fence?id=shared-id&owner=ann' });
@@ -50,6 +52,7 @@ export function addressFlows(server, openMap) {
     await see(page, 'Admin');
     await page.goto(linkTo('fence', 'bob'));
     await panel(page, 'Yard of Bob');
+    await expect.poll(() => page.locator('.maplibregl-ctrl-scale').textContent(), POLL).toMatch(/^\d+\sm$/);
   });
 
   it('asks before Escape, a tab or Back throws a form away, and keeps it through a blip', async () => {

@@ -1,15 +1,15 @@
 import { signal } from '@preact/signals';
 import type { MapLibreMap } from 'maplibre-gl';
+import type { Fence } from '../../../schemas/fence.ts';
 import type { Bounds, MapStart } from '../../../schemas/map.ts';
-import { api } from '../client/api.ts';
-import type { Shape } from '../state/draft.ts';
+import { api, pathOf } from '../client/api.ts';
+import { hasShape, type Shape } from '../state/draft.ts';
 import { announce } from '../state/notice.ts';
 import { MAX_LATITUDE, Screen, spotOf, wrapped } from './mercator.ts';
 import { boundsOf, outlineOf, pointsOf } from './outlines.ts';
 
 const CLOSE_ZOOM = 15;
 const STRIP_PIXELS = 90;
-const SPECK_PIXELS = 12;
 const FLIGHT_MS = 900;
 /** Vehicles just out of view are asked for too, so that they drive in. */
 const VIEW_MARGIN = 0.1;
@@ -49,13 +49,12 @@ export function showShape(shape: Shape): void {
   showBounds(boundsOf(pointsOf(outlineOf(shape))));
 }
 
-/** Leaves the map where it is if the shape can be made out there, as when it was clicked. */
-export function bringShapeIntoView(shape: Shape): void {
-  const bounds = boundsOf(pointsOf(outlineOf(shape)));
-  withMap((map) => {
-    const isSpeck = ((bounds[2] - bounds[0]) / 360) * screenOf(map).worldPixels < SPECK_PIXELS;
-    if (!map.isMoving() && (isSpeck || !map.getBounds().intersects(bounds))) showBounds(bounds);
-  });
+/** If it cannot be read, its panel says why. */
+export function showFence({ id, owner }: { id: string; owner?: string }): void {
+  api<Fence>(pathOf('fences', id), { query: { owner } }).then(
+    (fence) => hasShape(fence) && showShape(fence),
+    () => {},
+  );
 }
 
 export function screenOf(map: MapLibreMap): Screen {

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { showFence } from '../map/camera.ts';
 import { type Detail, detail, kindOf, type PanelKinds, type Tab, tab, visit } from '../state/navigation.ts';
 import { AlertList } from './alert-list.tsx';
 import { DAY_PANELS, ReportTab } from './day-panels.tsx';
@@ -9,7 +10,13 @@ import { OrderList } from './order-list.tsx';
 import { SETUP_PANELS } from './setup-panels.tsx';
 import { VehicleList } from './vehicle-list.tsx';
 
-export const PANEL_KINDS: PanelKinds<Detail> = { ...LIST_PANELS, ...SETUP_PANELS, ...DAY_PANELS };
+export const PANEL_KINDS: PanelKinds<Detail> = {
+  ...LIST_PANELS,
+  ...SETUP_PANELS,
+  ...DAY_PANELS,
+  fence: { ...SETUP_PANELS.fence, onLink: showFence },
+  edit: { ...SETUP_PANELS.edit, onLink: showFence },
+};
 
 const LISTS: Record<Tab, () => JSX.Element> = {
   alerts: AlertList,

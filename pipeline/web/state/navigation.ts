@@ -22,6 +22,8 @@ export interface PanelKind<Shown> {
   needs?: (keyof Shown)[];
   /** Whether this key may open it. By default every key may. */
   isAllowed?(): boolean;
+  /** Called when the address opened it, and not a click, which has moved the map already if need be. */
+  onLink?(shown: Shown): void;
   /** Once it is closed, the browser's Back does not return to it. */
   isForm?: boolean;
   /** Clicks on the map are its own, and open no vehicle or fence. */
@@ -58,15 +60,21 @@ export const isShaping = computed(
 /** Shows what the address says, now and whenever it changes. */
 export function startNavigation(panelKinds: PanelKinds<Detail>): void {
   kinds = panelKinds;
-  show(placeInBar(), 'replaceState');
+  followBar();
   addEventListener('popstate', () => {
     if (location.hash.startsWith('#key=')) return;
-    if (!hasUnsavedChanges()) return show(placeInBar(), 'replaceState');
+    if (!hasUnsavedChanges()) return followBar();
     // The browser has moved already. This puts the form back on top, with the wanted place just behind it.
     show(place.value, 'pushState');
     heldMove.value = () => history.back();
   });
   addEventListener('beforeunload', (event) => hasUnsavedChanges() && event.preventDefault());
+}
+
+function followBar(): void {
+  show(placeInBar(), 'replaceState');
+  const shown = detail.value;
+  if (shown) kindOf(shown).onLink?.(shown);
 }
 
 export function kindOf({ kind }: Pick<Detail, 'kind'>): PanelKind<Detail> {
