@@ -49,6 +49,7 @@ export class Matcher {
       if (member.alertCount === 0) this.book.remove(member);
       return;
     }
+    member.source = position.source;
     const isRepeat = repeatsEarlier(member, position);
     if (!isRepeat) {
       member.attributes = this.#merger.merge(undefined, position.attributes);

@@ -100,6 +100,7 @@ export class PairJudge {
     vehicle.profile = watched.profile;
     vehicle.attributes = watched.attributes;
     vehicle.alertCount = watched.alertCount;
+    vehicle.source = watched.source ?? center.source;
     copyFix(vehicle, watched);
     // The distance between two fixes is no surer than the worse of them.
     vehicle.accuracyMeters = Math.max(watched.accuracyMeters || 0, center.accuracyMeters || 0);

@@ -77,6 +77,7 @@ export class Geofencer {
   /** Also mends the position's time, and marks it with its owner and with whether it is late. */
   take(position: PositionRow, slot = this.vehicles.slotFor(position.vehicleId)): Arrival {
     const vehicle = this.load(slot);
+    if (position.source) vehicle.source = position.source;
     if (!position.signOfLife) mendTime(vehicle, position);
     const arrival = arrivalOf(vehicle, position);
     position.profile = vehicle.profile;

@@ -13,7 +13,7 @@ interface Deadline {
 
 const DISARM: Deadline['timer'] = {
   dueAtMs: ({ uptime, vehicle }: StayCheck, timeMs: number): number =>
-    uptime.dueAtMs('schedule', timeMs, vehicle),
+    uptime.dueAtMs('schedule', timeMs, vehicle, vehicle.source),
   isPassedBy: (_check: StayCheck, timeMs: number, position: Moment): boolean => timeMs <= position.timeMs,
   fire({ alerts, vehicle, stay }: StayCheck, timeMs: number): void {
     stay.switchedAtMs = timeMs;

@@ -26,3 +26,17 @@ test('a position that waited out an outage proves no silence before it', () => {
   expect(uptime.wasListening(40_000, 50_200, 50_400)).toBe(true);
   expect(uptime.wasListening(50_000, 56_000, 58_000)).toBe(false);
 });
+
+test('a source that is cut off holds up the timers of its own vehicles alone', () => {
+  const uptime = new Uptime();
+  const tick = (timeMs, mqtt) => uptime.observe({ timeMs, upSinceMs: 0, connectedSinceMs: { mqtt } });
+  const dueAtMs = (source) => uptime.dueAtMs('absence', 11_000, { timeMs: 1000, receivedAtMs: 1000 }, source);
+  tick(2000, 500);
+  expect([dueAtMs('mqtt'), dueAtMs(undefined)]).toEqual([11_000, 11_000]);
+  tick(30_000, null);
+  expect([dueAtMs('mqtt'), dueAtMs('gtfs-realtime'), dueAtMs(undefined)]).toEqual([40_000, 11_000, 11_000]);
+  tick(35_000, 34_000);
+  expect([dueAtMs('mqtt'), dueAtMs(undefined)]).toEqual([44_000, 11_000]);
+  expect(uptime.wasListening(1000, 11_000, 35_000, 'mqtt')).toBe(false);
+  expect(uptime.wasListening(1000, 11_000, 35_000)).toBe(true);
+});

@@ -1,5 +1,6 @@
 import { LIMITS } from '../../schemas/limits.ts';
 import type { Mapping } from '../../schemas/mapping.ts';
+import type { ConnectedSource } from '../../schemas/records/position.ts';
 import { type PositionBlock, PositionBlockWriter } from '../stream/blocks/position-block.ts';
 import { FIELD } from '../text/field-names.ts';
 import { inputText, parseJsonOrLines, Unreadable } from '../text/json-text.ts';
@@ -15,6 +16,7 @@ export interface PositionReaderOptions extends CheckOptions {
   /** Gives a reason to refuse a vehicle's positions. */
   admit?(vehicleId: string): string | undefined;
   defaultVehicleId?: string;
+  source?: ConnectedSource;
   /** Is told the plan by which each record is read. */
   onPlan?(plan: FieldPlan): void;
 }
@@ -152,6 +154,7 @@ export class PositionReader {
       return;
     }
     check.row.vehicleId = vehicleId;
+    check.row.source = options.source;
     this.#writer ??= new PositionBlockWriter(this.#expectedRows);
     this.#writer.add(check.row);
     this.count++;

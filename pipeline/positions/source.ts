@@ -48,6 +48,7 @@ export function receive<Message>(
     mapping: settings.mapping,
     admit: access && admission(context, access),
     defaultVehicleId: access?.vehicleId,
+    source: source.name,
     ...reading,
   };
   const reader = new PositionReader(options, messages.length);

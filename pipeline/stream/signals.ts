@@ -1,3 +1,4 @@
+import type { ConnectedSource } from '../../schemas/records/position.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Log } from '../ports/log.ts';
 import { pack, unpack } from './blocks/packing.ts';
@@ -9,8 +10,8 @@ export interface Tick {
   upSinceMs: number;
   /** Whether its sender takes positions over HTTP. */
   isFromApi?: boolean;
-  /** Set while a source is cut off. Such a tick lets positions that wait go on, but fires no timer. */
-  isCutOff?: boolean;
+  /** For each such source that is in use, since when it has listened. Null while it is cut off. */
+  connectedSinceMs?: Partial<Record<ConnectedSource, number | null>>;
 }
 
 /** Asks each stage to forget a vehicle. It follows the vehicle's data down the chain, so it misses none. */

@@ -48,11 +48,17 @@ it('sends nothing while telemetry waits to be ingested', async () => {
 
 it('marks its ticks while a source is cut off, and then says since when it has listened', async () => {
   let sinceMs = Number.POSITIVE_INFINITY;
-  const ticks = ticksOf(['api'], [...SOURCES, { backlog: [], listeningSinceMs: () => sinceMs }]);
+  const ticks = ticksOf(
+    ['api'],
+    [...SOURCES, { name: 'mqtt', backlog: [], listeningSinceMs: () => sinceMs }],
+  );
   await vi.advanceTimersByTimeAsync(3000);
-  expect(new Set(ticks.map(({ isCutOff }) => isCutOff))).toEqual(new Set([true]));
+  expect(new Set(ticks.map(({ connectedSinceMs }) => connectedSinceMs.mqtt))).toEqual(new Set([null]));
   sinceMs = Date.now();
   await vi.advanceTimersByTimeAsync(1000);
-  expect(ticks.at(-1)).toMatchObject({ upSinceMs: START_MS + 3000, isFromApi: true });
-  expect(ticks.at(-1).isCutOff).toBeUndefined();
+  expect(ticks.at(-1)).toMatchObject({
+    upSinceMs: START_MS,
+    connectedSinceMs: { mqtt: START_MS + 3000 },
+    isFromApi: true,
+  });
 });

@@ -1,8 +1,9 @@
+import type { ConnectedSource } from '../../schemas/records/position.ts';
 import { every } from '../concurrency/every.ts';
 import type { Stop } from '../ports/log.ts';
 import { awaitBarrier, type Barrier } from './barriers.ts';
 import type { Context } from './context.ts';
-import { broadcast, packTick } from './signals.ts';
+import { broadcast, packTick, type Tick } from './signals.ts';
 
 const TICK_INTERVAL_MS = 500;
 /** A process that goes this long between turns was asleep or frozen, and took no positions meanwhile. */
@@ -12,11 +13,13 @@ const MAX_INGEST_WAIT_MS = 10 * 60_000;
 
 /** What the ticker asks of a source of positions. A quiet vehicle proves nothing while its source was not listening. */
 export interface Listener {
+  /** Set on a source that can be cut off. That holds up the timers of its own vehicles alone. */
+  readonly name?: ConnectedSource;
   /** The stages that hold what the source has received and is not yet in the log. */
   readonly backlog: Barrier;
   /**
-   * Since when it has listened without a break: 0 if it listens whenever this process and the log are up, and Infinity
-   * while it is cut off. Undefined if it listens in other processes, so that this one cannot tell.
+   * 0 if it listens whenever this process and the log are up. One with a name gives since when it has listened without a
+   * break, and Infinity while it is cut off. Undefined if it listens in other processes, so that this one cannot tell.
    */
   listeningSinceMs(context: Context): number | undefined;
 }
@@ -61,14 +64,7 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
     const isRequested = (requests.get(context) ?? Number.POSITIVE_INFINITY) <= Date.now();
     if (!catalogue.hasTimers && hasTicked && !isRequested && !hasFailed) return;
     noticeSleep();
-    const sinceMs = sources.map((source) => source.listeningSinceMs(context));
-    const latestMs = Math.max(upSinceMs, ...sinceMs.map((timeMs) => timeMs ?? 0));
-    const tick = {
-      timeMs: Date.now(),
-      ...(Number.isFinite(latestMs) ? { upSinceMs: latestMs } : { upSinceMs, isCutOff: true }),
-      // Only a process that serves the API can speak for every source.
-      isFromApi: !sinceMs.includes(undefined),
-    };
+    const tick = tickOf(context, sources, upSinceMs);
     try {
       const isBehind = !(await askLog(() => awaitBarrier(context, backlog, 0)));
       if (isBehind && !(await awaitBarrier(context, backlog, MAX_INGEST_WAIT_MS))) return;
@@ -90,4 +86,16 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
     // Not awaited: a turn may be waiting out a backlog, and its tick is not needed.
     void stopTurns();
   };
+}
+
+function tickOf(context: Context, sources: readonly Listener[], upSinceMs: number): Tick {
+  const tick: Tick = { timeMs: Date.now(), upSinceMs, isFromApi: true };
+  for (const { name, listeningSinceMs } of sources) {
+    const sinceMs = listeningSinceMs(context);
+    // Only a process that serves the API can speak for every source.
+    if (sinceMs === undefined) tick.isFromApi = false;
+    else if (name && sinceMs > 0)
+      tick.connectedSinceMs = { ...tick.connectedSinceMs, [name]: Number.isFinite(sinceMs) ? sinceMs : null };
+  }
+  return tick;
 }

@@ -1,3 +1,4 @@
+import { type ConnectedSource, sourceNumbered, sourceNumberOf } from '../../schemas/records/position.ts';
 import { NO_PROFILE } from '../../schemas/records/profile.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
@@ -34,6 +35,7 @@ export const VEHICLE_COLUMNS = [
   'restLongitude',
   'movingHops',
   ...MOTION_COLUMNS,
+  'source',
 ] as const;
 
 /** Where each column is in a row. */
@@ -109,6 +111,8 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
   /** See `isMoving`. */
   movingHops = 0;
   readonly motion = new Motion();
+  /** The latest such source that it has used. Its timers wait while that is cut off. */
+  source: ConnectedSource | undefined = undefined;
   attributes: Attributes | undefined = undefined;
   notes: VehicleNotes | undefined = undefined;
   stays: Stay<Fence>[] | undefined = undefined;
@@ -134,6 +138,7 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     this.restLongitude = numbers[at + COLUMN.restLongitude];
     this.movingHops = numbers[at + COLUMN.movingHops];
     this.motion.readColumns(numbers, at + MOTION_AT);
+    this.source = sourceNumbered(numbers[at + COLUMN.source]);
   }
 
   writeColumns(numbers: Float64Array, at: number): void {
@@ -157,6 +162,8 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
     numbers[at + COLUMN.restLongitude] = this.restLongitude;
     numbers[at + COLUMN.movingHops] = this.movingHops;
     this.motion.writeColumns(numbers, at + MOTION_AT);
+    // A saved row leaves out the NaNs at its end.
+    numbers[at + COLUMN.source] = sourceNumberOf(this.source) || Number.NaN;
   }
 
   /** Undefined removes the note. */

@@ -26,6 +26,18 @@ import type { RecordType } from './record.ts';
 const SIGNS_OF_LIFE = [undefined, 'heartbeat', 'fault'] as const;
 export type SignOfLife = NonNullable<(typeof SIGNS_OF_LIFE)[number]>;
 
+/** The sources that can be cut off while the rest of us is up. A block holds a place in this list: add to the end only. */
+const CONNECTED_SOURCES = [undefined, 'mqtt', 'gtfs-realtime'] as const;
+export type ConnectedSource = NonNullable<(typeof CONNECTED_SOURCES)[number]>;
+
+export function sourceNumberOf(source: ConnectedSource | undefined): number {
+  return source === undefined ? 0 : CONNECTED_SOURCES.indexOf(source);
+}
+
+export function sourceNumbered(number: number): ConnectedSource | undefined {
+  return number > 0 ? CONNECTED_SOURCES[number] : undefined;
+}
+
 /** As many of an id's digits as a number holds exactly. */
 const PLACE_HASH_DIGITS = 10;
 
@@ -46,6 +58,7 @@ export const POSITION_COLUMNS = {
   stray: FLAG,
   revision: REVISION,
   removed: REMOVED,
+  source: { ...WHOLE, stored: false },
 } satisfies Columns;
 
 export type PositionBlock = Block<typeof POSITION_COLUMNS>;
@@ -65,6 +78,7 @@ export class PositionRow implements Row {
   attributes = '';
   /** Set on a message that has no usable fix. Its latitude and longitude are then NaN. */
   signOfLife: SignOfLife | undefined = undefined;
+  source: ConnectedSource | undefined = undefined;
   // The geofence worker sets the rest.
   late = false;
   /** How many of the vehicle's positions with the same time arrived before it. */
@@ -98,6 +112,7 @@ export class PositionRow implements Row {
     this.stray = columns.stray[row] === 1;
     this.revision = columns.revision[row];
     this.removed = columns.removed[row] === 1;
+    this.source = sourceNumbered(columns.source[row]);
     return this;
   }
 
@@ -118,6 +133,7 @@ export class PositionRow implements Row {
     columns.stray[row] = this.stray ? 1 : 0;
     columns.revision[row] = this.revision;
     columns.removed[row] = this.removed ? 1 : 0;
+    columns.source[row] = sourceNumberOf(this.source);
   }
 }
 

@@ -83,7 +83,7 @@ export function mqttContract(deploy: Deploy) {
   });
 
   test.each(['kill', 'freeze'])(
-    'a broker’s %s raises no silent, and a last will postpones none',
+    'a broker’s %s raises no silent, holds up none of another source, and a last will postpones none',
     async (fault) => {
       const broker = await startBroker();
       const variables = { ...deploy(), ...broker.variables, FENCELINE_MQTT_TOPIC: 'owntracks/#' };
@@ -95,23 +95,26 @@ export function mqttContract(deploy: Deploy) {
       const reader = isCluster ? await startOwnServer({ ...variables, FENCELINE_ROLES: 'ingest' }) : server;
       await subscribed(reader);
       await server.post('/v1/fences', { vehicleId: 'ann/phone', ...HOME, distance: 500, silentSeconds: 10 });
+      await server.post('/v1/fences', { vehicleId: 'car', ...HOME, distance: 500, silentSeconds: 10 });
       await server.settle();
+      await server.post('/v1/positions', { vehicleId: 'car', ...HOME });
       const tst = Math.floor(Date.now() / 1000);
       await broker.publish('owntracks/ann/phone', { _type: 'location', lat: 30.27, lon: -97.74, tst });
       await eventually(() => server.get('/v1/vehicles/ann%2Fphone'));
       await broker[fault]();
       expect(await eventually(() => problemOf(server, 'mqtt'))).toMatch(/no connection|does not answer/);
       await sleep(tst * 1000 + 16_000 - Date.now());
-      expect(await alertTypes(server)).toEqual([]);
+      await eventually(async () => (await alertTypes(server)).length > 0);
+      expect(await alertTypes(server)).toEqual(['car silent']);
 
       await broker.kill();
       await broker.start();
       await eventually(async () => {
         await broker.publish('owntracks/ann/phone', { _type: 'lwt', tst });
-        return (await alertTypes(server)).length > 0;
+        return (await alertTypes(server)).length > 1;
       });
-      expect(await alertTypes(server)).toEqual(['ann/phone silent']);
-      expect(await server.settle()).toMatchObject({ positions: 1, rejected: 0, problems: [] });
+      expect((await alertTypes(server)).sort()).toEqual(['ann/phone silent', 'car silent']);
+      expect(await server.settle()).toMatchObject({ positions: 2, rejected: 0, problems: [] });
     },
   );
 

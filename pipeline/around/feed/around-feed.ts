@@ -103,6 +103,7 @@ export class AroundFeed implements Observer {
     copyFix(row, vehicle);
     row.stray = vehicle.jumpedFrom !== undefined;
     row.revision = revision;
+    row.source = vehicle.source;
     this.#rows.add(row);
   }
 

@@ -23,7 +23,7 @@ export const dwell: Rule<State> = {
     dueAtMs: ({ uptime, vehicle }: Check, timeMs: number): number =>
       isMoving(vehicle) && timeMs > vehicle.timeMs
         ? Number.POSITIVE_INFINITY
-        : uptime.dueAtMs('presence', timeMs, vehicle),
+        : uptime.dueAtMs('presence', timeMs, vehicle, vehicle.source),
     isPassedBy: (_check: Check, timeMs: number, position: Moment): boolean => timeMs <= position.timeMs,
     fire: (check: Check, timeMs: number): State => raise(check, check.vehicle, timeMs),
   },

@@ -18,7 +18,7 @@ export const silence: Rule<State> = {
       return Math.max(lastHeard(check).timeMs + wholeMs(fence.definition.silentSeconds), switchedAtMs);
     },
     dueAtMs: (check: Check, deadlineMs: number): number =>
-      check.uptime.dueAtMs('absence', deadlineMs, lastHeard(check)),
+      check.uptime.dueAtMs('absence', deadlineMs, lastHeard(check), check.vehicle.source),
     isPassedBy(check: Check, deadlineMs: number, { timeMs, receivedAtMs }: Moment): boolean {
       const heard = lastHeard(check);
       // The fix that a ping repeats may have been old when it first came, so only our clock can show a silence after it.
@@ -27,7 +27,7 @@ export const silence: Rule<State> = {
         : Number.POSITIVE_INFINITY;
       return (
         deadlineMs < Math.min(timeMs, heard.timeMs + elapsedMs) &&
-        check.uptime.wasListening(heard.timeMs, deadlineMs, receivedAtMs)
+        check.uptime.wasListening(heard.timeMs, deadlineMs, receivedAtMs, check.vehicle.source)
       );
     },
     fire(check: Check, deadlineMs: number): State {

@@ -6,7 +6,7 @@ import { HTTP } from './http.ts';
 import { KAFKA } from './kafka.ts';
 import { MQTT, mqttConnections } from './mqtt.ts';
 
-/** A vehicle counts as silent only for time in which all of these were listening. */
+/** A vehicle counts as silent only for time in which its sources were listening. */
 export const SOURCES: readonly Listener[] = [HTTP, KAFKA, MQTT, GTFS_REALTIME];
 
 /** What the sources that fetch their positions must keep open. */

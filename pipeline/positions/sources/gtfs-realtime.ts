@@ -8,6 +8,7 @@ const NAME = 'gtfs-realtime';
 
 export const GTFS_REALTIME: Source<FeedPosition> = {
   backlog: [],
+  name: NAME,
   listeningSinceMs: (context) => connectedSinceMs(context, NAME),
   read: (position, reader) => reader.add(position),
   trace: () => ({ origin: NAME, receivedAtMs: Date.now(), id: randomUUID() }),

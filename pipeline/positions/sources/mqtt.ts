@@ -25,6 +25,7 @@ const decoder = new TextDecoder();
 export const MQTT: Source<MqttMessage> = {
   // A message is acknowledged only once it is in the log. Until then the broker keeps it.
   backlog: [],
+  name: NAME,
   listeningSinceMs: (context) => connectedSinceMs(context, NAME),
 
   read(message: MqttMessage, reader: PositionReader): void {
