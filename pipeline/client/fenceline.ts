@@ -5,7 +5,7 @@ import type { Delivery, DeliveryQuery } from '../../schemas/delivery.ts';
 import type { Fence, Tether } from '../../schemas/fence.ts';
 import type { DeletedFences, FenceDeletion, FenceFilter } from '../../schemas/fence-query.ts';
 import type { AlertsQuery, HistoryQuery, PositionsQuery, VisitsQuery } from '../../schemas/history-query.ts';
-import type { Key, KeyRequest } from '../../schemas/key.ts';
+import type { Key, KeyQuery, KeyRequest, ListedKey } from '../../schemas/key.ts';
 import type { Link, LinkQuery, LinkRequest, NewLink } from '../../schemas/link.ts';
 import type { LiveVehicle, VehicleQuery } from '../../schemas/live-vehicle.ts';
 import type {
@@ -176,7 +176,7 @@ export class Fenceline extends Connection {
     return followEvents(this, '/v1/orders/stream', query, options);
   }
 
-  keys(query?: Query<PageQuery>): List<Key> {
+  keys(query?: Query<KeyQuery>): List<ListedKey> {
     return new List(this, '/v1/keys', query);
   }
 

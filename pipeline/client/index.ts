@@ -2,7 +2,7 @@ export type { StoredAlert } from '../../schemas/acknowledgement.ts';
 export type { Alert, Visit } from '../../schemas/alert.ts';
 export type { Delivery } from '../../schemas/delivery.ts';
 export type { Destination, Fence, FenceGeometry, Schedule } from '../../schemas/fence.ts';
-export type { Key } from '../../schemas/key.ts';
+export type { Key, ListedKey } from '../../schemas/key.ts';
 export type { Link, LinkRequest, LinkView, NewLink } from '../../schemas/link.ts';
 export type { LiveVehicle } from '../../schemas/live-vehicle.ts';
 export type { Order, OrderChange, OrderRequest } from '../../schemas/order.ts';
