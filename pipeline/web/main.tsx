@@ -4,6 +4,8 @@ import './styles/theme.css';
 import './styles/layout.css';
 import './styles/controls.css';
 import './styles/panels.css';
+import './styles/timeline.css';
+import './styles/lists.css';
 import './styles/map.css';
 import { type JSX, render } from 'preact';
 import { SignIn } from './parts/sign-in.tsx';
