@@ -23,7 +23,7 @@ import { loadTallies } from './tallies.ts';
 
 const DELIVERIES_PER_WRITE = 100;
 
-const spacer = new BurstSpacer();
+const spacers = new WeakMap<Context, BurstSpacer>();
 
 type NewDelivery = Pick<DeliveryRecord, 'id' | 'alert' | 'destination' | 'origin'>;
 
@@ -143,6 +143,8 @@ function newRecord(context: Context, delivery: NewDelivery, tallies: Tallies): D
     createdAtMs: nowMs,
     round: newRound(1, nowMs),
   };
+  const spacer = spacers.get(context) ?? new BurstSpacer();
+  spacers.set(context, spacer);
   if (record.status === 'pending')
     record.round.dueAtMs += spacer.waitMs(`${queueOf(record)} ${ownerOf(record)}`);
   return record;
