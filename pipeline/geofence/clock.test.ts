@@ -129,6 +129,10 @@ test.each([
     ],
   ],
   [
+    'a backlog behind a newest position that waits as a jump',
+    [...live(range(0, 100), home), at(200, 1500), ...upload(range(110, 190), leavesAt(100), 200)],
+  ],
+  [
     'a short trip between the fixes of a slow tracker',
     [...live(range(-600, 600, 120), home), ...upload(range(10, 110), () => 500, 610)],
   ],

@@ -132,9 +132,13 @@ function reachMeters(paceMps: number, elapsedMs: number): number {
 /** The last positions, if they cannot lie on one track with those of the vehicle's present rest. */
 function conflictsWithRest(vehicle: Vehicle, positions: PositionData[]): PositionData[] | undefined {
   const rest = { latitude: vehicle.restLatitude, longitude: vehicle.restLongitude };
+  // A jump that waits is not yet part of the track, and may have ended the rest at any time since the fix before it.
+  const restUntilMs = vehicle.jumpedFrom?.timeMs ?? Number.POSITIVE_INFINITY;
   const lastBeyond = (meters: number): PositionData[] => {
     const isAway = (at: PositionData): boolean =>
-      at.timeMs >= vehicle.restFromMs && roughMeters(rest, at) > meters + (at.accuracyMeters || 0);
+      at.timeMs >= vehicle.restFromMs &&
+      at.timeMs <= restUntilMs &&
+      roughMeters(rest, at) > meters + (at.accuracyMeters || 0);
     return positions.slice(positions.findLastIndex((at) => !isAway(at)) + 1);
   };
   const away = lastBeyond(3 * REST_METERS);
