@@ -44,13 +44,14 @@ export class ClusterDeployment {
   }
 
   /** Reads the alerts topic from its start with a plain client, until the returned function is called. */
-  async consumeAlerts(onAlert: (alert: Alert) => void): Promise<() => Promise<void>> {
+  async consumeAlerts(onAlert: (alert: Alert, writtenAtMs: number) => void): Promise<() => Promise<void>> {
     const consumer = this.kafka.consumer({ groupId: `${this.prefix}.reader`, maxWaitTimeInMs: 500 });
     await consumer.subscribe({ topic: `${this.prefix}.alerts`, fromBeginning: true });
     await consumer.run({
       autoCommit: false,
       async eachBatch({ batch }): Promise<void> {
-        for (const { value } of batch.messages) onAlert(JSON.parse(String(value)));
+        for (const { value, timestamp } of batch.messages)
+          onAlert(JSON.parse(String(value)), Number(timestamp));
       },
     });
     return () => consumer.disconnect();

@@ -40,26 +40,48 @@ describe.skipIf(!hasCluster)("what users' producers leave in Kafka", () => {
     return { environment, connect, record, start, notify, notified };
   }
 
-  test('open transactions on fences and telemetry delay no alert, and stop no timer', async () => {
-    const { environment, connect, record, start, notify, notified } = await prepare();
+  test('open transactions delay no alert, and hold up only the timers of vehicles that may lie behind them', async () => {
+    const { environment, connect, record, start, notify, notified } = await prepare({
+      FENCELINE_KAFKA_PARTITIONS: '2',
+    });
     const server = await start();
+    const vehicles = ['bus', 'van', 'keyless', 'phone'];
     await server.post(
       '/v1/fences',
-      circle({ id: 'beat', rule: 'keep-in', vehicles: ['bus'], silentSeconds: 2, notify }),
+      circle({ id: 'beat', rule: 'keep-in', vehicles, silentSeconds: 3, notify }),
     );
     const transactionalId = environment.FENCELINE_PREFIX;
     const producer = await connect({ transactionalId, idempotent: true, transactionTimeout: 600_000 });
+    const plain = await connect();
+    const position = (vehicleId, partition, at = CENTER) =>
+      record(
+        'telemetry',
+        { vehicleId, ...at },
+        { partition, key: vehicleId === 'keyless' ? null : vehicleId },
+      );
     const transaction = await producer.transaction();
-    await transaction.send(record('fences', circle({ id: 'pending' })));
-    await (await connect()).send(record('telemetry', { vehicleId: 'bus', ...place(2000) }));
-    await transaction.send(record('telemetry', { vehicleId: 'van', ...CENTER }));
+    await transaction.send(record('fences', circle({ id: 'pending', vehicles: ['other'] })));
+    await plain.send(position('van', 0));
+    await plain.send(position('keyless', 1));
+    await transaction.send(position('other', 0));
+    let isReporting = true;
+    const reporting = (async () => {
+      for (; isReporting; await sleep(300))
+        for (const vehicleId of ['van', 'keyless']) await plain.send(position(vehicleId, 0));
+    })();
+    await plain.send(position('bus', 1, place(2000)));
+    await server.post('/v1/positions', { vehicleId: 'phone', ...CENTER });
 
     // Sooner than `ingest` would give up waiting for the fences.
     await eventually(() => notified().includes('breach bus'), 25_000);
-    await eventually(() => notified().includes('silent bus'));
-    expect(await server.settle()).toMatchObject({ positions: 1, fences: 1, problems: [] });
+    await eventually(() => notified().length >= 3);
+    expect(await server.settle()).toMatchObject({ positions: 4, fences: 1, problems: [] });
     await transaction.commit();
     await eventually(async () => (await server.all('/v1/alerts?fenceId=pending')).length === 1);
+    expect(notified().sort()).toEqual(['breach bus', 'silent bus', 'silent phone']);
+    isReporting = false;
+    await reporting;
+    await eventually(() => notified().includes('silent van') && notified().includes('silent keyless'));
   });
 
   test.each([

@@ -1,5 +1,6 @@
 import { archiveBlocks, archiveRejections, startRetention } from '../pipeline/history/archive.ts';
 import { BARRIERS } from '../pipeline/stream/barriers.ts';
+import { withExpressLane } from '../pipeline/stream/express-lane.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
 import type { Topology } from '../pipeline/stream/topology.ts';
 import { worker } from './worker.ts';
@@ -19,8 +20,9 @@ export const archiveAlerts: Topology = worker(STAGES.archiveAlerts, {
   ...WRITES_HISTORY,
   outputs: ['rejected'],
   barriers: [],
-  handle: ({ records }, context, confirm) =>
+  handle: withExpressLane('repeat', ({ records }, context, confirm) =>
     archiveBlocks(context, STAGES.archiveAlerts.source, records, confirm),
+  ),
 });
 
 export const archiveRejected: Topology = worker(STAGES.archiveRejected, {

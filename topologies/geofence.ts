@@ -3,6 +3,7 @@ import { GeofenceMachine } from '../pipeline/geofence/geofence-machine.ts';
 import { countRepairs, repairBatch, startWaking } from '../pipeline/geofence/repair/repair-batch.ts';
 import { startUpkeep } from '../pipeline/geofence/upkeep.ts';
 import { BARRIERS } from '../pipeline/stream/barriers.ts';
+import { withExpressLane } from '../pipeline/stream/express-lane.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
 import type { Topology } from '../pipeline/stream/topology.ts';
 import { worker } from './worker.ts';
@@ -32,5 +33,5 @@ export const repair: Topology = worker(STAGES.repair, {
 export const announce: Topology = worker(STAGES.announce, {
   outputs: ['alerts'],
   barriers: [],
-  handle: announceAlerts,
+  handle: withExpressLane('skip', announceAlerts),
 });

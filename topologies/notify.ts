@@ -1,10 +1,10 @@
-import { openExpressLane } from '../pipeline/notify/express-lane.ts';
 import { Intake } from '../pipeline/notify/intake.ts';
 import { startNotifying } from '../pipeline/notify/start-notifying.ts';
 import type { Batch, Stop } from '../pipeline/ports/log.ts';
 import { startReporting } from '../pipeline/reports/report-worker.ts';
 import { BARRIERS } from '../pipeline/stream/barriers.ts';
 import type { Context } from '../pipeline/stream/context.ts';
+import { withExpressLane } from '../pipeline/stream/express-lane.ts';
 import type { PackedMessage } from '../pipeline/stream/messages.ts';
 import { STAGES } from '../pipeline/stream/stages.ts';
 import type { Topology } from '../pipeline/stream/topology.ts';
@@ -19,7 +19,7 @@ export const notify: Topology = worker(STAGES.notify, {
     const stops = await Promise.all([startNotifying(context), startReporting(context)]);
     return async () => void (await Promise.all(stops.map((stop) => stop())));
   },
-  handle: (batch, context) => takeEvents(batch, context).finally(openExpressLane(context, batch)),
+  handle: withExpressLane('repeat', takeEvents),
 });
 
 async function takeEvents({ partition, records }: Batch<PackedMessage>, context: Context): Promise<void> {

@@ -129,6 +129,10 @@ export class Catalogue implements CatalogueView {
     return this.#fencesWith.destinations > 0;
   }
 
+  get hasOwners(): boolean {
+    return this.#vehicles.hasOwners;
+  }
+
   kafkaOwnerOf(recordKey: string): string | undefined {
     return this.#kafkaOwners.get(recordKey);
   }

@@ -21,6 +21,11 @@ export class VehicleRegister {
     return this.#vehicles.size > 0 ? this.#vehicles.get(vehicleId) : undefined;
   }
 
+  /** Whether any vehicle has ever been given an owner. */
+  get hasOwners(): boolean {
+    return this.#byOwner.size > (this.#byOwner.has(NO_OWNER) ? 1 : 0);
+  }
+
   ids(): IterableIterator<string> {
     return this.#vehicles.keys();
   }

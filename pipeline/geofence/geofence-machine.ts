@@ -80,6 +80,7 @@ export class GeofenceMachine implements Machine<PackedMessage> {
     saved.begin(nowMs);
     const stepWork = Math.min(STEP_WORK.least + STEP_WORK.perRow * mostRows, STEP_WORK.most);
     const workLimit = geofencer.work + stepWork;
+    const heavyOwners = new Set<string>();
     let next = 0;
     while (next < messages.length && geofencer.work < workLimit) {
       if (messages[next].kind !== 'positions') {
@@ -90,8 +91,9 @@ export class GeofenceMachine implements Machine<PackedMessage> {
       let end = next;
       while (messages[end]?.kind === 'positions') end++;
       if (this.#judge(messages.slice(next, end) as PositionsMessage[], workLimit)) next = end;
+      else heavyOwners.add(geofencer.lastOwner);
     }
-    const hasPassedTick = this.#letOthersPass(messages.slice(next), stepWork);
+    const hasPassedTick = this.#letOthersPass(messages.slice(next), stepWork, heavyOwners);
     releaseWithheld(geofencer);
     flush();
     outputs.push(...reportUnjudged(this.#context, geofencer.vehicles.budget, nowMs), ...this.#around.take());
@@ -116,24 +118,20 @@ export class GeofenceMachine implements Machine<PackedMessage> {
    * Goes on with the positions that a step has not reached, and passes over each owner who uses up a step's work. A
    * position may so come before a tick, but never before an edit or an erasure. Tells whether there was such a tick.
    */
-  #letOthersPass(rest: readonly PackedMessage[], work: number): boolean {
+  #letOthersPass(rest: readonly PackedMessage[], work: number, heavyOwners: Set<string>): boolean {
     const { geofencer } = this.#saved;
     const end = rest.findIndex(
       (message) => message.kind !== 'positions' && message.kind !== 'tick' && !isSweepStep(message),
     );
     const reached = end === -1 ? rest : rest.slice(0, end);
     const blocks = reached.filter((message) => message.kind === 'positions');
-    const heavyOwners = new Set<string>();
-    let owner = '';
-    const mustWait = (vehicleId: string): boolean => {
-      owner = geofencer.view.profileOf(vehicleId).owner;
-      return heavyOwners.has(owner);
-    };
+    const mustWait = (vehicleId: string): boolean =>
+      heavyOwners.has(geofencer.view.profileOf(vehicleId).owner);
     while (blocks.length > 0 && heavyOwners.size < MAX_HEAVY_OWNERS) {
       const workLimit = geofencer.work + work;
       this.#judge(blocks, workLimit, mustWait);
       if (geofencer.work < workLimit) break;
-      heavyOwners.add(owner);
+      heavyOwners.add(geofencer.lastOwner);
     }
     return reached.some(({ kind }) => kind === 'tick');
   }

@@ -1,3 +1,4 @@
+import { NO_OWNER } from '../../schemas/scalars.ts';
 import { DEFAULT_STOP_RULE } from '../../schemas/trip.ts';
 import type { Catalogue, Edit } from '../fences/catalogue.ts';
 import { type CatalogueView, PastCatalogue } from '../fences/catalogue-view.ts';
@@ -17,7 +18,7 @@ import { StayCheck } from './stay-check.ts';
 import { deviceTimeOf, isMisdated, noticeStepBack } from './step-back.ts';
 import { awaitsJump, rowOf, Strays, waitEndMs } from './strays.ts';
 import { fireAtTick, nextDueAtMs } from './timers.ts';
-import { Uptime } from './uptime.ts';
+import { heardUntilMs, Uptime } from './uptime.ts';
 import { isWorthKeeping } from './visit-steps.ts';
 import { judgeAttributes } from './where.ts';
 
@@ -52,6 +53,8 @@ export class Geofencer {
   observer: Observer | undefined;
   /** No wait for a jump ends before this time on our clock. It needs a tick then, whatever the fences are. */
   nextWaitEndMs = Number.POSITIVE_INFINITY;
+  /** Whose position was the last that `takeAll` took. */
+  lastOwner = NO_OWNER;
   readonly #catalogue: Catalogue;
   readonly #judge: Judge;
   readonly #strays: Strays;
@@ -77,7 +80,9 @@ export class Geofencer {
   /** Also mends the position's time, and marks it with its owner and with whether it is late. */
   take(position: PositionRow, slot = this.vehicles.slotFor(position.vehicleId)): Arrival {
     const vehicle = this.load(slot);
-    if (position.source) vehicle.source = position.source;
+    vehicle.source = position.source ?? vehicle.source;
+    // No later stage needs it, and a column that varies takes room in each block.
+    position.source = undefined;
     if (!position.signOfLife) mendTime(vehicle, position);
     const arrival = arrivalOf(vehicle, position);
     position.profile = vehicle.profile;
@@ -114,6 +119,7 @@ export class Geofencer {
   ): boolean {
     const take = (position: PositionRow, slot: number): boolean => {
       this.take(position, slot);
+      this.lastOwner = position.profile.owner;
       this.#staysJudged += this.vehicles.staysAt(slot)?.length ?? 0;
       return this.work < workLimit;
     };
@@ -126,14 +132,14 @@ export class Geofencer {
   }
 
   /** Takes as real the jumps whose waits are over by this time on our clock; by default, all of them. */
-  endWaits(nowMs = Number.MAX_VALUE): void {
+  endWaits(nowMs = Number.MAX_VALUE, tick: Pick<Tick, 'heldSinceMs'> = {}): void {
     if (nowMs < this.nextWaitEndMs) return;
     const slots = [...this.#jumpedSlots];
     this.#jumpedSlots.clear();
     this.nextWaitEndMs = Number.POSITIVE_INFINITY;
     for (const slot of slots) {
       const vehicle = this.load(slot);
-      if (waitEndMs(vehicle) <= nowMs) {
+      if (waitEndMs(vehicle) <= Math.min(nowMs, heardUntilMs(tick, vehicle.source))) {
         this.#strays.confirm(this.view, vehicle);
         this.#store(slot, vehicle);
       } else this.noticeWait(slot, vehicle);
@@ -148,7 +154,7 @@ export class Geofencer {
   }
 
   tick(tick: Tick): void {
-    this.endWaits(tick.timeMs);
+    this.endWaits(tick.timeMs, tick);
     if (this.trips.beginLook(tick.timeMs)) this.presumeStops(tick.timeMs);
     if (!this.uptime.observe(tick) || !this.view.hasTimers) return;
     for (const slot of this.vehicles.slotsDueBy(tick.timeMs)) {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { ANY_PARTITION } from '../../schemas/records/position.ts';
 import { Uptime } from './uptime.ts';
 
 const DAY_MS = 86_400_000;
@@ -39,4 +40,20 @@ test('a source that is cut off holds up the timers of its own vehicles alone', (
   expect([dueAtMs('mqtt'), dueAtMs(undefined)]).toEqual([44_000, 11_000]);
   expect(uptime.wasListening(1000, 11_000, 35_000, 'mqtt')).toBe(false);
   expect(uptime.wasListening(1000, 11_000, 35_000)).toBe(true);
+});
+
+test('an open transaction holds up the timers of the vehicles whose positions can lie behind it', () => {
+  const uptime = new Uptime();
+  const tick = (timeMs, heldSinceMs) => uptime.observe({ timeMs, upSinceMs: 0, heldSinceMs });
+  const dueTimes = () =>
+    [0, ANY_PARTITION, 1, 'mqtt', undefined].map((source) =>
+      uptime.dueAtMs('absence', 11_000, { timeMs: 1000, receivedAtMs: 1000 }, source),
+    );
+  tick(9000, undefined);
+  // The sender has just started, and so does not know since when.
+  tick(12_000, { 0: 0 });
+  expect(dueTimes()).toEqual([15_000, 15_000, 11_000, 11_000, 11_000]);
+  // Later transactions are open, but all that came before the deadline has been read.
+  tick(12_500, { 0: 12_000, 1: 12_000 });
+  expect(dueTimes()).toEqual(new Array(5).fill(11_000));
 });

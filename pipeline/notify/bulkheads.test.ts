@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import { BurstSpacer } from '../concurrency/burst-spacer.ts';
 import { ATTEMPTS_AT_ONCE, Bulkheads, bulkheadKeysOf } from './bulkheads.ts';
-import { BurstSpacer } from './burst-spacer.ts';
 
 const keys = (fenceOwner, webhook, vehicleId = 'van') =>
   bulkheadKeysOf({ alert: { fenceOwner, vehicleId }, destination: { webhook } });

@@ -1,14 +1,13 @@
 import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord, LogPlace } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
+import { BurstSpacer } from '../concurrency/burst-spacer.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import type { AlertBlock } from '../stream/blocks/alert-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Erasure } from '../stream/signals.ts';
 import { eraseAcknowledgements } from './acknowledgements.ts';
 import { newRound } from './backoff.ts';
-import { BurstSpacer } from './burst-spacer.ts';
 import { countDelivery, isCapped } from './channels.ts';
 import { eraseDeliveries, tombstoneKey } from './erasure.ts';
 import { lastDeletionMs } from './former-destinations.ts';
@@ -27,28 +26,20 @@ const spacers = new WeakMap<Context, BurstSpacer>();
 
 type NewDelivery = Pick<DeliveryRecord, 'id' | 'alert' | 'destination' | 'origin'>;
 
-/** Limits which owners' deliveries an intake records. */
-interface Quota {
-  hasRoom(owner: string): boolean;
-  spend(owner: string): void;
-}
-
 /** Turns one batch of events into delivery records and jobs. Reading the same batch again sends nothing twice. */
 export class Intake {
   readonly #context: Context;
   readonly #partition: number;
   readonly #lastDeletionMs: number;
-  readonly #quota: Quota | undefined;
   readonly #pacer = new Pacer();
   readonly #unsaved = new Map<string, NewDelivery>();
 
-  static async open(context: Context, partition: number, quota?: Quota): Promise<Intake> {
+  static async open(context: Context, partition: number): Promise<Intake> {
     await context.syncCatalogue();
-    return new Intake(context, partition, await lastDeletionMs(context.runtime.store), quota);
+    return new Intake(context, partition, await lastDeletionMs(context.runtime.store));
   }
 
-  private constructor(context: Context, partition: number, lastDeletionMs: number, quota?: Quota) {
-    this.#quota = quota;
+  private constructor(context: Context, partition: number, lastDeletionMs: number) {
     this.#context = context;
     this.#partition = partition;
     this.#lastDeletionMs = lastDeletionMs;
@@ -64,9 +55,7 @@ export class Intake {
       this.#context,
       block,
       this.#lastDeletionMs,
-      this.#quota?.hasRoom,
     )) {
-      this.#quota?.spend(alert.fenceOwner ?? NO_OWNER);
       if (isRepeatFor(alert, destination)) continue;
       if (alert.superseded && !(await this.#wasSent(alert, destination))) continue;
       const id = deliveryId(alert, destination);

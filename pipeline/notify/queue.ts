@@ -15,13 +15,19 @@ export interface JobPayload extends BulkheadKeys {
   round: number;
 }
 
-const priorities = new OwnerPriorities();
+const prioritiesByJobs = new WeakMap<Jobs, OwnerPriorities>();
 
 /** Gives each pending record a job, unless it has one. */
 export async function enqueue(jobs: Jobs, records: readonly DeliveryRecord[]): Promise<void> {
+  const priorities = prioritiesByJobs.get(jobs) ?? new OwnerPriorities();
+  prioritiesByJobs.set(jobs, priorities);
   for (const queue of Object.values(QUEUES)) {
     const pending = records.filter((record) => record.status === 'pending' && queueOf(record) === queue);
-    if (pending.length > 0) await jobs.schedule(queue, pending.map(jobFor));
+    if (pending.length > 0)
+      await jobs.schedule(
+        queue,
+        pending.map((record) => jobFor(record, priorities)),
+      );
   }
 }
 
@@ -30,7 +36,7 @@ export function queueOf({ alert: { type } }: DeliveryRecord): Queue {
   return isUrgent(type) || type === 'clear' ? QUEUES.urgent : QUEUES.routine;
 }
 
-function jobFor(record: DeliveryRecord): Job {
+function jobFor(record: DeliveryRecord, priorities: OwnerPriorities): Job {
   const { number, dueAtMs } = record.round;
   const payload: JobPayload = { deliveryId: record.id, round: number, ...bulkheadKeysOf(record) };
   const priority = priorities.next(`${queueOf(record)} ${ownerOf(record)}`);

@@ -27,7 +27,6 @@ export async function recipientsOfBlock(
   { catalogue, runtime }: Context,
   block: AlertBlock,
   lastDeletionMs: number,
-  wantsOwner: (owner: string) => boolean = () => true,
 ): Promise<Iterable<{ alert: Alert; destination: Destination }>> {
   const oldestMs = block.columns.createdAtMs.reduce((least, timeMs) => Math.min(least, timeMs), Infinity);
   const mayBeDeleted = mayPrecedeDeletion(oldestMs, lastDeletionMs);
@@ -49,9 +48,7 @@ export async function recipientsOfBlock(
   for (const [index, fence] of (await readDeletedFences(runtime.store, deleted)).entries()) {
     if (fence.notify.length > 0) byFenceNumber.set(deleted[index].number, fence);
   }
-  return byFenceNumber.size === 0
-    ? []
-    : pair(block, byFenceNumber, runtime.log.backlogEndMs ?? 0, wantsOwner);
+  return byFenceNumber.size === 0 ? [] : pair(block, byFenceNumber, runtime.log.backlogEndMs ?? 0);
 }
 
 /**
@@ -99,13 +96,11 @@ function* pair(
   block: AlertBlock,
   byFenceNumber: Map<number, Recipients>,
   backlogEndMs: number,
-  wantsOwner: (owner: string) => boolean,
 ): Generator<{ alert: Alert; destination: Destination }> {
   const row = new AlertRow();
   for (let index = 0; index < block.rowCount; index++) {
     const recipients = byFenceNumber.get(block.columns.fenceNumber[index]);
     if (!recipients || !isNews(row.read(block, index))) continue;
-    if (!wantsOwner(readFenceLabel(row.fenceLabel).owner)) continue;
     // It was in the users' topic before Fenceline first started.
     if (row.timeMs < backlogEndMs) continue;
     if (!mayPrecedeDeletion(row.createdAtMs, recipients.deletedAtMs ?? Infinity)) continue;

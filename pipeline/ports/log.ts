@@ -19,6 +19,11 @@ export interface Log {
   lag(group: string, topic: Topic, waitMs: number): Promise<number>;
   /** By partition, what the group has committed (-1 if nothing). Present where other processes read the log too. */
   cursors?(group: string, topic: Topic): Promise<{ offset: number; isBehind: boolean }[]>;
+  /**
+   * The partitions that have records behind a producer's open transaction. Each comes with a time before which all of
+   * its records can be read.
+   */
+  heldSinceMs?(topic: Topic): Promise<Record<number, number>>;
   /** Why this process cannot join the group or fetch its records, while that lasts. */
   faultOf?(group: string): string | undefined;
   /** For a reader that finds new records before the offset that it saved. A log that cannot lose its end has none. */
@@ -87,6 +92,8 @@ export interface Subscription {
 
 export interface Following {
   topic: Topic;
+  /** Set to read only this one. */
+  partition?: number;
   /** The offset to read next for each partition. One that is no longer kept reads from the oldest that is. */
   from: 'start' | 'end' | readonly number[];
   /** Called for one batch at a time. */

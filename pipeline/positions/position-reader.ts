@@ -1,6 +1,6 @@
 import { LIMITS } from '../../schemas/limits.ts';
 import type { Mapping } from '../../schemas/mapping.ts';
-import type { ConnectedSource } from '../../schemas/records/position.ts';
+import { ANY_PARTITION, type ConnectedSource } from '../../schemas/records/position.ts';
 import { type PositionBlock, PositionBlockWriter } from '../stream/blocks/position-block.ts';
 import { FIELD } from '../text/field-names.ts';
 import { inputText, parseJsonOrLines, Unreadable } from '../text/json-text.ts';
@@ -27,6 +27,8 @@ export interface Envelope {
   key?: string | null;
   /** The time of a position that states none, in place of the time of receipt. NaN demands one. */
   timeMs?: number;
+  /** Set on a record of the telemetry topic. */
+  partition?: number;
   /** Set where the protocol fixes the layout. */
   layout?: PositionLayout;
 }
@@ -154,7 +156,7 @@ export class PositionReader {
       return;
     }
     check.row.vehicleId = vehicleId;
-    check.row.source = options.source;
+    check.row.source = options.source ?? partitionFor(vehicleId, envelope);
     this.#writer ??= new PositionBlockWriter(this.#expectedRows);
     this.#writer.add(check.row);
     this.count++;
@@ -177,4 +179,10 @@ export class PositionReader {
     const isOneRow = this.#options.mapping && typeof list[0] !== 'object';
     return isOneRow ? [list] : list;
   }
+}
+
+/** The partition of the telemetry topic in which the vehicle's next position is to be expected. */
+function partitionFor(vehicleId: string, envelope: Envelope | undefined): number | undefined {
+  if (envelope?.partition === undefined) return undefined;
+  return envelope.key === vehicleId ? envelope.partition : ANY_PARTITION;
 }

@@ -12,6 +12,8 @@ export interface Tick {
   isFromApi?: boolean;
   /** For each such source that is in use, since when it has listened. Null while it is cut off. */
   connectedSinceMs?: Partial<Record<ConnectedSource, number | null>>;
+  /** For each partition of the telemetry topic with records behind an open transaction: the time that the tick stands for there. */
+  heldSinceMs?: Record<number, number>;
 }
 
 /** Asks each stage to forget a vehicle. It follows the vehicle's data down the chain, so it misses none. */

@@ -37,7 +37,7 @@ export function askForTick(context: Context, atMs: number): void {
 
 /**
  * Sends the ticks that fire timers. Each waits until all that the sources received before it is in
- * the log, so a backlog delays timers and never sets them off. Nor does a source that is cut off.
+ * the log, so a backlog delays timers and never sets them off. Nor does a source that is cut off or held up.
  */
 export function startTicker(context: Context, sources: readonly Listener[]): Stop {
   const { catalogue, logger } = context;
@@ -66,6 +66,8 @@ export function startTicker(context: Context, sources: readonly Listener[]): Sto
     noticeSleep();
     const tick = tickOf(context, sources, upSinceMs);
     try {
+      const held = await askLog(async () => (await context.runtime.log.heldSinceMs?.('telemetry')) ?? {});
+      if (Object.keys(held).length > 0) tick.heldSinceMs = held;
       const isBehind = !(await askLog(() => awaitBarrier(context, backlog, 0)));
       if (isBehind && !(await awaitBarrier(context, backlog, MAX_INGEST_WAIT_MS))) return;
       requests.delete(context);

@@ -1,4 +1,4 @@
-import { type ConnectedSource, sourceNumbered, sourceNumberOf } from '../../schemas/records/position.ts';
+import { type PositionSource, sourceNumbered, sourceNumberOf } from '../../schemas/records/position.ts';
 import { NO_PROFILE } from '../../schemas/records/profile.ts';
 import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
@@ -111,8 +111,8 @@ export class Vehicle<Fence extends FenceMark = LiveFence> implements Fix, Moment
   /** See `isMoving`. */
   movingHops = 0;
   readonly motion = new Motion();
-  /** The latest such source that it has used. Its timers wait while that is cut off. */
-  source: ConnectedSource | undefined = undefined;
+  /** The latest such way in that it has used. Its timers wait while that is cut off or held up. */
+  source: PositionSource | undefined = undefined;
   attributes: Attributes | undefined = undefined;
   notes: VehicleNotes | undefined = undefined;
   stays: Stay<Fence>[] | undefined = undefined;

@@ -30,11 +30,20 @@ export type SignOfLife = NonNullable<(typeof SIGNS_OF_LIFE)[number]>;
 const CONNECTED_SOURCES = [undefined, 'mqtt', 'gtfs-realtime'] as const;
 export type ConnectedSource = NonNullable<(typeof CONNECTED_SOURCES)[number]>;
 
-export function sourceNumberOf(source: ConnectedSource | undefined): number {
-  return source === undefined ? 0 : CONNECTED_SOURCES.indexOf(source);
+/** For a record of the telemetry topic whose key is not its vehicle's id. The vehicle's next may go to any partition. */
+export const ANY_PARTITION = -1;
+
+/** A way in that can hold positions back: such a source, or the number of a partition of the telemetry topic. */
+export type PositionSource = ConnectedSource | number;
+
+/** Partitions are numbered downwards from -1, which stands for any. */
+export function sourceNumberOf(source: PositionSource | undefined): number {
+  if (source === undefined) return 0;
+  return typeof source === 'number' ? -2 - source : CONNECTED_SOURCES.indexOf(source);
 }
 
-export function sourceNumbered(number: number): ConnectedSource | undefined {
+export function sourceNumbered(number: number): PositionSource | undefined {
+  if (number < 0) return (-2 - number) | 0;
   return number > 0 ? CONNECTED_SOURCES[number] : undefined;
 }
 
@@ -78,7 +87,7 @@ export class PositionRow implements Row {
   attributes = '';
   /** Set on a message that has no usable fix. Its latitude and longitude are then NaN. */
   signOfLife: SignOfLife | undefined = undefined;
-  source: ConnectedSource | undefined = undefined;
+  source: PositionSource | undefined = undefined;
   // The geofence worker sets the rest.
   late = false;
   /** How many of the vehicle's positions with the same time arrived before it. */

@@ -17,9 +17,9 @@ export const KAFKA: Source<TelemetryRecord> = {
   // The brokers listen on our behalf. They also hold our log, and the ticker itself notices when that is down.
   listeningSinceMs: () => 0,
 
-  read({ record, textOf }: TelemetryRecord, reader: PositionReader): void {
+  read({ partition, record, textOf }: TelemetryRecord, reader: PositionReader): void {
     const text = record.value && textOf(record.value);
-    if (typeof text === 'string') reader.addText(text, record);
+    if (typeof text === 'string') reader.addText(text, { key: record.key, timeMs: record.timeMs, partition });
     else reader.reject(text?.reason ?? 'the record has no value', text ?? '');
   },
 

@@ -1,7 +1,7 @@
 import type { estypes } from '@elastic/elasticsearch';
 import { Pacer } from '../../../concurrency/pacer.ts';
+import { sharedCall } from '../../../concurrency/shared-call.ts';
 import type { Confirm } from '../../../stream/topology.ts';
-import { sharedCall } from '../kafka/shared-call.ts';
 import { answeredFailure, type Connection, describeFault, ElasticFailure } from './connection.ts';
 import type { Index } from './indices.ts';
 import type { Leases } from './leases.ts';

@@ -3,9 +3,9 @@ import type { Broker, Cluster, TopicOffsets } from 'kafkajs';
 import type { Logger } from 'pino';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
 import { TOPICS, type TopicShape } from '../../../../schemas/topics.ts';
+import { sharedCall } from '../../../concurrency/shared-call.ts';
 import { LogUnavailable } from '../../../ports/log.ts';
 import { Client, describeFault, isLoginRefused, rootCause } from './client.ts';
-import { sharedCall } from './shared-call.ts';
 import { OWN_TOPICS, topicNames } from './topic-names.ts';
 
 /** How soon added partitions and moved leaders are noticed when nothing fails. */
@@ -98,10 +98,19 @@ export class Brokers {
     return new Error(`Kafka topic ${topic}: ${reason}`);
   }
 
-  /** By partition: the oldest offset that is kept, or the end. The end stops at the first open transaction. */
-  async edgeOffsets(topic: string, edge: 'start' | 'end', only?: readonly number[]): Promise<number[]> {
-    const answers = await this.#askOffsets(`${edge} ${only}`, topic, only, (cluster, partitions) =>
-      cluster.fetchTopicsOffset([{ topic, partitions, fromBeginning: edge === 'start' }]),
+  /** By partition: the oldest offset that is kept, or the end. `end` stops at the first open transaction, and `written` does not. */
+  async edgeOffsets(
+    topic: string,
+    edge: 'start' | 'end' | 'written',
+    only?: readonly number[],
+  ): Promise<number[]> {
+    const answers = await this.#askOffsets(
+      `${edge} ${only}`,
+      topic,
+      only,
+      (cluster, partitions) =>
+        cluster.fetchTopicsOffset([{ topic, partitions, fromBeginning: edge === 'start' }]),
+      edge === 'written',
     );
     return answers.map(({ offset }) => offset);
   }
@@ -146,6 +155,7 @@ export class Brokers {
     topic: string,
     only: readonly number[] | undefined,
     request: (cluster: Cluster, partitions: { partition: number }[]) => Promise<TopicOffsets[]>,
+    readUncommitted = false,
   ): Promise<PartitionOffset[]> {
     const question = async (cluster: Cluster): Promise<PartitionOffset[]> => {
       await cluster.addTargetTopic(topic);
@@ -162,7 +172,8 @@ export class Brokers {
       return offsets;
     };
     const key = `${topic} ${subject}`;
-    const shared = this.#questions.get(key) ?? sharedCall(() => this.#ask(question, PATIENCE_MS));
+    const shared =
+      this.#questions.get(key) ?? sharedCall(() => this.#ask(question, PATIENCE_MS, readUncommitted));
     this.#questions.set(key, shared);
     return shared();
   }
@@ -171,11 +182,12 @@ export class Brokers {
   async #ask<Answer>(
     question: (cluster: Cluster) => Promise<Answer>,
     patienceMs = SHORT_PATIENCE_MS,
+    readUncommitted = false,
   ): Promise<Answer> {
     for (const deadlineMs = Date.now() + patienceMs; ; await sleep(RETRY_DELAY_MS)) {
       const client = this.#client;
       try {
-        return await client.within(ANSWER_TIMEOUT_MS, client.connectCluster().then(question));
+        return await client.within(ANSWER_TIMEOUT_MS, client.connectCluster(readUncommitted).then(question));
       } catch (cause) {
         const { name, type } = rootCause(cause);
         const isDenied = type?.includes('AUTHORIZATION');

@@ -24,7 +24,8 @@ export class Client {
   readonly kafka: Kafka;
   readonly #settings: ClusterSettings;
   readonly #sockets = new Set<Socket>();
-  #cluster: Cluster | undefined;
+  /** By whether it reads what is not committed. */
+  readonly #clusters = new Map<boolean, Cluster>();
   #hasBeenAnswered = false;
   #isClosed = false;
 
@@ -56,19 +57,20 @@ export class Client {
    * kafkajs's `Cluster`, which can fetch records and offsets outside any group. kafkajs gives one to a consumer's
    * partition assigner. The consumer that is made here for that purpose never runs.
    */
-  async connectCluster(): Promise<Cluster> {
-    if (!this.#cluster) {
+  async connectCluster(readUncommitted = false): Promise<Cluster> {
+    if (!this.#clusters.has(readUncommitted)) {
       const keepCluster: PartitionAssigner = (config) => {
-        this.#cluster = config.cluster;
+        this.#clusters.set(readUncommitted, config.cluster);
         return kafkajs.PartitionAssigners.roundRobin(config);
       };
       this.kafka.consumer({
         groupId: 'none',
+        readUncommitted,
         allowAutoTopicCreation: false,
         partitionAssigners: [keepCluster],
       });
     }
-    const cluster = this.#cluster as Cluster;
+    const cluster = this.#clusters.get(readUncommitted) as Cluster;
     await cluster.connect();
     return cluster;
   }

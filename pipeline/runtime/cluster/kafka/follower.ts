@@ -40,7 +40,8 @@ export async function startFollower(
       );
     },
   });
-  for (const [partition, offset] of startOffsets.entries()) reader.add(partition, offset);
+  for (const [partition, offset] of startOffsets.entries())
+    if (partition === (following.partition ?? partition)) reader.add(partition, offset);
   reader.resume();
 
   return {

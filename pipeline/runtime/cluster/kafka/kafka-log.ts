@@ -18,6 +18,7 @@ import { GroupConsumer } from './group-consumer.ts';
 import { partitionOfKey } from './key-partition.ts';
 import type { ClusterLayout } from './layout.ts';
 import { Losses } from './losses.ts';
+import { OpenTransactions } from './open-transactions.ts';
 import type { AddressedRecord, Producer } from './producer.ts';
 import { followRestoring } from './restoring-follower.ts';
 import { isPublic, topicNames } from './topic-names.ts';
@@ -31,6 +32,7 @@ export class KafkaLog implements Log {
   readonly #brokers: Brokers;
   readonly #producer: Producer;
   readonly #layout: ClusterLayout;
+  readonly #openTransactions: OpenTransactions;
   readonly #firstStarts: ReadonlyMap<string, FirstStart>;
   readonly #names: Record<Topic, string>;
   readonly #consumers = new Map<GroupConsumer, Subscription>();
@@ -43,6 +45,7 @@ export class KafkaLog implements Log {
     firstStarts: ReadonlyMap<string, FirstStart>,
   ) {
     this.losses = new Losses(brokers, producer);
+    this.#openTransactions = new OpenTransactions(brokers);
     this.#firstStarts = firstStarts;
     this.#brokers = brokers;
     this.#producer = producer;
@@ -139,6 +142,10 @@ export class KafkaLog implements Log {
     }));
   }
 
+  heldSinceMs(topic: Topic): Promise<Record<number, number>> {
+    return this.#openTransactions.heldSinceMs(this.#names[topic]);
+  }
+
   faultOf(group: string): string | undefined {
     return [...this.#consumers].find(([, its]) => its.group === group)?.[0].fault;
   }
@@ -149,10 +156,11 @@ export class KafkaLog implements Log {
   }
 
   async #follow(following: Following & Pick<Reading, 'onLoss'>): Promise<Follower> {
-    const { topic, from } = following;
+    const { topic, partition, from } = following;
     const name = this.#names[topic];
     const hasParts = this.#brokers.ownTopics.get(name)?.compacted;
     return startFollower(this.#brokers, name, {
+      partition,
       from: typeof from === 'string' ? from : await this.losses.rewind(name, from),
       handle: (batch: Batch<KafkaRecord>) => {
         for (const { key, offset, partNames } of hasParts ? batch.records : [])

@@ -53,6 +53,23 @@ describe.skipIf(!hasCluster)('records that are larger than Kafka takes', () => {
     expect([member.texts(), member.gaps]).toEqual([[null, 'after'], [[0, 2, 3]]]);
   });
 
+  it('cannot be read from the parts alone, which a dead writer leaves in a compacted topic', async () => {
+    const { log } = await cluster.open();
+    await log.append([{ topic: 'changelog', key: 'rows:large/1', value: 'van-7 '.repeat(MB / 2) }]);
+    const topic = log.nameOf('changelog');
+    const brokers = new Brokers(cluster.settings, [topic], cluster.logger);
+    const fetcher = new Fetcher(brokers, topic);
+    onTestFinished(() => [fetcher, brokers].forEach((each) => void each.close()));
+    await brokers.refresh();
+    const [end] = await brokers.edgeOffsets(topic, 'end');
+    const keysThatTell = [];
+    for (let offset = 0; offset < end; offset++) {
+      const { key, value } = await fetcher.fetchOne(0, offset);
+      if (value?.includes('van-7')) keysThatTell.push(String(key));
+    }
+    expect([end >= 4, keysThatTell]).toEqual([true, ['rows:large/1']]);
+  });
+
   it('leave no parts in a compacted topic once another process has replaced them', async () => {
     const [first, second] = [(await cluster.open()).log, (await cluster.open()).log];
     const values = [randomBytes(2.5 * MB), randomBytes(1.5 * MB)];

@@ -1,7 +1,10 @@
 // A record of our own topics may be larger than Kafka takes. The start of its value then goes ahead in parts. The record
 // itself, the head, holds the rest and says where the parts are. So it is in the log whole or not at all, other writers'
 // records may come between its parts, and a reader may start anywhere.
-import { randomUUID } from 'node:crypto';
+//
+// A compacted topic keeps for ever the parts of a writer that died before their head, and no erasure can find them. So
+// parts are encrypted there, and only the head has their secrets.
+import { createCipheriv, randomBytes, randomUUID } from 'node:crypto';
 import type { IHeaders, Message } from 'kafkajs';
 import type { TopicShape } from '../../../../schemas/topics.ts';
 import type { FetchedMessage } from './kafkajs-patches.ts';
@@ -14,24 +17,39 @@ const MIN_PART_BYTES = 4096;
 /** Parts whose heads have yet to come are kept up to this many. Others are fetched again. */
 const MAX_KEPT_PARTS = 64;
 
-export type PartPlace = [name: string, offset: number];
+export type PartPlace = [name: string, offset: number, secret?: string];
+
+export interface CutPart {
+  name: string;
+  secret: string | undefined;
+  /** What is left of the value. */
+  rest: Buffer;
+}
 
 /** Takes from the start of a message's value as much as a batch can hold. */
 export function cutPart(
   { partition, value }: Message,
   maxBytes: number,
   { compacted }: TopicShape,
-): { message: Message; name: string; rest: Buffer } {
+): CutPart & { message: Message } {
   const whole = typeof value === 'string' ? Buffer.from(value) : (value as Buffer);
   const length = Math.max(maxBytes - PART_OVERHEAD_BYTES, MIN_PART_BYTES);
   const name = randomUUID();
+  const secret = compacted ? randomBytes(32).toString('base64') : undefined;
   const message = {
     partition,
     key: compacted ? name : null,
-    value: whole.subarray(0, length),
+    value: crypt(whole.subarray(0, length), secret),
     headers: { [PART_HEADER]: name },
   };
-  return { message, name, rest: whole.subarray(length) };
+  return { message, name, secret, rest: whole.subarray(length) };
+}
+
+/** Counter mode encrypts and decrypts alike. A secret is used for one part only, so the counter can start at 0. */
+function crypt(bytes: Buffer, secret: string | undefined): Buffer {
+  return secret
+    ? createCipheriv('aes-256-ctr', Buffer.from(secret, 'base64'), Buffer.alloc(16)).update(bytes)
+    : bytes;
 }
 
 export function headHeaders(parts: readonly PartPlace[]): IHeaders {
@@ -73,10 +91,10 @@ export class PartJoiner {
 
   async #complete(head: FetchedMessage, places: PartPlace[]): Promise<void> {
     const values: Buffer[] = [];
-    for (const [name, offset] of places) {
+    for (const [name, offset, secret] of places) {
       const value = this.#kept.get(name) ?? (await this.#fetchPart(name, offset));
       this.#kept.delete(name);
-      if (value) values.push(value);
+      if (value) values.push(crypt(value, secret));
     }
     if (values.length === places.length) {
       head.value = Buffer.concat([...values, head.value as Buffer]);

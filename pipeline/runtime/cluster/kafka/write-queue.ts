@@ -1,6 +1,6 @@
 import type { Message } from 'kafkajs';
 import type { TopicShape } from '../../../../schemas/topics.ts';
-import { cutPart, headHeaders, type PartPlace } from './record-parts.ts';
+import { type CutPart, cutPart, headHeaders, type PartPlace } from './record-parts.ts';
 import type { OutgoingBatch } from './writer.ts';
 
 const RECORD_OVERHEAD_BYTES = 23;
@@ -25,7 +25,7 @@ export interface QueuedBatch extends OutgoingBatch {
   queue: WriteQueue;
   bytes: number;
   /** Set if it holds only a part of the first record. */
-  part?: { name: string; rest: Buffer };
+  part?: CutPart;
 }
 
 /** The records that wait for one partition. One batch of them is out at a time, which keeps their order. */
@@ -95,7 +95,10 @@ export class WriteQueue {
       return written;
     }
     const [first] = this.#waiting;
-    first.parts = [...(first.parts ?? []), [part.name, offset]];
+    first.parts = [
+      ...(first.parts ?? []),
+      part.secret ? [part.name, offset, part.secret] : [part.name, offset],
+    ];
     first.message = { ...first.message, value: part.rest, headers: headHeaders(first.parts) };
     this.bytes += sizeOf(first.message) - first.bytes;
     first.bytes = sizeOf(first.message);

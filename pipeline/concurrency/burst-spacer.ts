@@ -12,13 +12,25 @@ export class BurstSpacer {
 
   /** Books a place for one message, and says how long it must wait. */
   waitMs(key: string, nowMs = performance.now()): number {
+    const untilMs = this.#freeAtMs(key, nowMs) + SPACING_MS;
+    this.#bookedUntilMs.set(key, untilMs);
+    return Math.max(0, Math.round(untilMs - nowMs - BURST * SPACING_MS));
+  }
+
+  /** Books places for some messages only if none of them would have to wait, and tells whether it did. */
+  admits(key: string, count: number, nowMs = performance.now()): boolean {
+    const untilMs = this.#freeAtMs(key, nowMs) + count * SPACING_MS;
+    if (untilMs > nowMs + BURST * SPACING_MS) return false;
+    this.#bookedUntilMs.set(key, untilMs);
+    return true;
+  }
+
+  #freeAtMs(key: string, nowMs: number): number {
     if (nowMs > this.#sweptAtMs + BURST * SPACING_MS) {
       for (const [other, untilMs] of this.#bookedUntilMs)
         if (untilMs < nowMs) this.#bookedUntilMs.delete(other);
       this.#sweptAtMs = nowMs;
     }
-    const untilMs = Math.max(nowMs, this.#bookedUntilMs.get(key) ?? 0) + SPACING_MS;
-    this.#bookedUntilMs.set(key, untilMs);
-    return Math.max(0, Math.round(untilMs - nowMs - BURST * SPACING_MS));
+    return Math.max(nowMs, this.#bookedUntilMs.get(key) ?? 0);
   }
 }
