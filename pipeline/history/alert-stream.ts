@@ -1,11 +1,12 @@
 import type { Alert } from '../../schemas/alert.ts';
 import { readFenceLabel } from '../../schemas/records/fence-label.ts';
+import type { Profile } from '../../schemas/records/profile.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import { ALERT_TYPES, type AlertType } from '../../schemas/rules.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { shownTo } from '../access/shown-alert.ts';
 import type { Log, Stop } from '../ports/log.ts';
-import { AlertRow, unpackAlerts } from '../stream/blocks/alert-block.ts';
+import { type AlertBlock, AlertRow, unpackAlerts } from '../stream/blocks/alert-block.ts';
 import { showAlert } from '../stream/blocks/alert-view.ts';
 import { kindOf } from '../stream/blocks/packing.ts';
 import type { Context } from '../stream/context.ts';
@@ -32,18 +33,31 @@ const ALERT_FEED: FeedFormat<AlertRow> = {
   itemsOf({ value }) {
     if (!value || kindOf(value) !== 'alerts') return undefined;
     const [block, row] = [unpackAlerts(value), new AlertRow()];
-    return { count: block.rowCount, at: (index) => row.read(block, index) };
+    return { count: block.rowCount, at: (index) => row.read(block, index), keys: () => keysIn(block) };
   },
   keysOf: ({ type, vehicleId, fenceLabel, profile, skipsFeeds }) =>
-    skipsFeeds || vehicleId === ''
-      ? []
-      : [
-          type,
-          `${type} vehicle ${vehicleId}`,
-          `${type} fence ${readFenceLabel(fenceLabel).id}`,
-          `${type} owner ${profile.owner}`,
-        ],
+    skipsFeeds || vehicleId === '' ? [] : keysAbout(type, [vehicleId], [fenceLabel], [profile]),
 };
+
+function keysIn({ columns, vehicleIds, fenceLabels, profiles }: AlertBlock): string[] {
+  const [vehicles, labels] = [[...new Set(vehicleIds)], fenceLabels.filter(Boolean)];
+  return [...new Set(columns.typeNumber)].flatMap((number) =>
+    keysAbout(ALERT_TYPES[number], vehicles, labels, profiles),
+  );
+}
+
+function keysAbout(
+  type: AlertType,
+  vehicleIds: string[],
+  fenceLabels: string[],
+  profiles: Profile[],
+): string[] {
+  const keys: string[] = [type];
+  for (const { owner } of profiles) keys.push(`${type} owner ${owner}`);
+  for (const vehicleId of vehicleIds) keys.push(`${type} vehicle ${vehicleId}`);
+  for (const label of fenceLabels) keys.push(`${type} fence ${readFenceLabel(label).id}`);
+  return keys;
+}
 
 /** Passes on alerts as they are raised: from now, or from just after the one with `lastEventId`. */
 export async function streamAlerts(

@@ -27,7 +27,11 @@ export function decodePacked({ offset, key, value, timeMs }: LogRecord): PackedM
   if (!value) return undefined;
   const kind = kindOf(value);
   if (kind === 'positions') return { offset, key, value, timeMs, kind, unpack: () => unpackPositions(value) };
-  if (kind === 'alerts') return { offset, key, value, timeMs, kind, unpack: () => unpackAlerts(value) };
+  if (kind === 'alerts') {
+    // The express lane and the stage both ask for it.
+    let block: AlertBlock | undefined;
+    return { offset, key, value, timeMs, kind, unpack: () => (block ??= unpackAlerts(value)) };
+  }
   if (kind === 'rows') return { offset, key, value, timeMs, kind };
   if (kind === undefined || kind === 'entries')
     throw new Error('A record was written by a newer Fenceline. This one cannot read it: upgrade it.');

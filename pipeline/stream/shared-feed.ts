@@ -3,6 +3,7 @@ import { Pacer } from '../concurrency/pacer.ts';
 import type { Batch, Follower, Log, LogRecord, Stop } from '../ports/log.ts';
 
 const STEPS_PER_ITEM = 5;
+const STEPS_PER_RECORD = 256;
 
 /** For each partition, the record to read next and how many of its items were already sent. */
 export type Place = { offset: number; sentItems: number }[];
@@ -10,10 +11,17 @@ export type Place = { offset: number; sentItems: number }[];
 /** How a topic's records are read. */
 export interface FeedFormat<Item> {
   topic: Topic;
-  /** `at` may refill one object. */
-  itemsOf(record: LogRecord): { count: number; at(index: number): Item } | undefined;
+  itemsOf(record: LogRecord): FeedItems<Item> | undefined;
   /** The keys under which the readers that may want an item are filed. */
   keysOf(item: Item): string[];
+}
+
+interface FeedItems<Item> {
+  count: number;
+  /** It may refill one object. */
+  at(index: number): Item;
+  /** All keys of all the items, and perhaps others. With it, a record that no reader wants is passed over whole. */
+  keys?(): Iterable<string>;
 }
 
 export interface FeedReader<Item> {
@@ -116,7 +124,8 @@ export class SharedFeed<Item> {
       // Offsets also step back, after a broker has lost the end of its log.
       const isNext = offset === place[partition].offset;
       if (!isNext) await tellOfGap(cursor, cursor === this.#shared);
-      const items = this.#format.itemsOf(record);
+      if (pacer.isDue(STEPS_PER_RECORD)) await pacer.pause();
+      const items = wanted(this.#format.itemsOf(record), byKey);
       for (let index = isNext ? place[partition].sentItems : 0; items && index < items.count; index++) {
         if (pacer.isDue(steps)) await pacer.pause();
         steps = STEPS_PER_ITEM;
@@ -180,6 +189,15 @@ export class SharedFeed<Item> {
     close(this.#shared);
     this.#shared = undefined;
   }
+}
+
+function wanted<Item>(
+  items: FeedItems<Item> | undefined,
+  byKey: Cursor<Item>['byKey'],
+): FeedItems<Item> | undefined {
+  if (!items?.keys) return items;
+  for (const key of items.keys()) if (byKey.has(key)) return items;
+  return undefined;
 }
 
 function isAt<Item>({ place, isBusy }: Cursor<Item>, other: Place): boolean {
