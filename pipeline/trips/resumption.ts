@@ -9,7 +9,7 @@ import type { Context } from '../stream/context.ts';
 import { DAY_MS } from '../text/day.ts';
 import { COARSE_METERS } from './doubt.ts';
 import { metersBetween } from './hop-meters.ts';
-import { idleUntil, ignitionIn, noteIgnition } from './idling.ts';
+import { ignitionIn, noteIgnition } from './idling.ts';
 import { Motion } from './motion.ts';
 import { believe } from './place.ts';
 import { addTotalsSoFar } from './search.ts';
@@ -43,10 +43,13 @@ export async function findResumption(
   const isOwn = ({ owner = NO_OWNER }: { owner?: string }): boolean => subject.isOwn(owner);
   const earlier = { vehicleId, toMs: beforeMs, descending: true };
   const stops = await scanHistory(runtime.history, STOPS, { ...earlier, limit: STOPS_TO_TRY });
+  await addTotalsSoFar(runtime.cells, stops);
   for (const [number, stop] of stops.entries()) {
     if (!isOwn(stop)) break;
-    const fromMs =
-      Date.parse(stop.start) + (number + 1 < STOPS_TO_TRY ? 1000 * settings.stopRule.seconds : 0);
+    const isCertain = number + 1 === STOPS_TO_TRY;
+    // The stored total does not say when it idled, so it is of no use in a stop that may change.
+    if (stop.idleSeconds && !isCertain) continue;
+    const fromMs = Date.parse(stop.start) + (isCertain ? 0 : 1000 * settings.stopRule.seconds);
     const toMs = Math.min(beforeMs, stop.end === null ? Infinity : Date.parse(stop.end) + 1);
     const query = { ...earlier, fromMs, toMs, limit: FIXES_TO_TRY };
     const last = (fromMs < toMs ? await scanHistory(runtime.history, POSITIONS, query) : []).find(
@@ -72,30 +75,16 @@ async function motionIn({ runtime: { history, cells } }: Context, stop: Stop, la
   motion.arrivedMs = Date.parse(stop.start);
   motion.placeLatitude = stop.latitude;
   motion.placeLongitude = stop.longitude;
-  const [present] = await cells.lastPositions([vehicleId], true);
-  if (present && present.motion.ignition >= 0) {
-    await addTotalsSoFar(cells, [stop]);
-    // The stored total does not say when it idled, so a stop with any idling is read from its start.
-    const fromMs = stop.idleSeconds === 0 ? last.timeMs : motion.arrivedMs;
-    const before = { vehicleId, owner, toMs: fromMs, descending: true };
-    let count = 0;
-    for await (const { attributes, stray } of everyMatch(history, POSITIONS, before)) {
-      if (!stray) motion.ignition = ignitionIn(attributes);
-      if (motion.ignition >= 0 || ++count === IGNITION_LOOK) break;
-    }
-    for await (const position of everyMatch(history, POSITIONS, {
-      vehicleId,
-      fromMs,
-      toMs: last.timeMs + 1,
-    })) {
-      if (position.stray) continue;
-      const fix = fixOf(position);
-      idleUntil(motion, fix.timeMs);
-      believe(motion, fix);
-      noteIgnition(motion, fix.timeMs, ignitionIn(position.attributes));
-    }
-  }
   believe(motion, last);
+  const [present] = await cells.lastPositions([vehicleId], true);
+  if (!present || Number.isNaN(present.motion.ignition)) return motion;
+  const upToLast = { vehicleId, owner, toMs: last.timeMs + 1, descending: true };
+  let count = 0;
+  for await (const { attributes, stray } of everyMatch(history, POSITIONS, upToLast)) {
+    if (!stray) noteIgnition(motion, last.timeMs, ignitionIn(attributes));
+    if (motion.ignition >= 0 || ++count === IGNITION_LOOK) break;
+  }
+  if (stop.idleSeconds) motion.idleMs = 1000 * stop.idleSeconds;
   return motion;
 }
 

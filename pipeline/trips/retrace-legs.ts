@@ -45,20 +45,24 @@ export async function retraceLegs(
   const drives = new LateDrives(context);
   // What a late position says of the ignition holds until the tracker next speaks of it.
   let isIgnitionNew = false;
+  let ignitionChangedUntilMs = -Infinity;
   let same: { arrivedMs: number; stop?: Stop } | undefined;
   const query = { vehicleId, fromMs: readFromMs, toMs: presentMs + 1 };
   for await (const position of everyMatch(context.runtime.history, POSITIONS, query)) {
-    if (position.stray) continue;
     const fix = fixOf(position);
+    const ignition = ignitionIn(position.attributes);
+    while (left.length > 0 && left[0][0] <= fix.timeMs) [[, toMs], ...left] = left;
+    // A stray's word counted for as long as it was not known to be one.
+    isIgnitionNew ||= ignition >= 0 && fix.timeMs <= toMs;
+    if (position.stray) continue;
     if (!isOwn(position.owner ?? NO_OWNER)) {
       // What came before is from before the vehicle changed hands, and stays as it is.
       legs.take();
       [motion, changesFromMs] = [new Motion(), fix.timeMs + 1];
       continue;
     }
-    while (left.length > 0 && left[0][0] <= fix.timeMs) [[, toMs], ...left] = left;
-    const ignition = ignitionIn(position.attributes);
-    if (ignition >= 0) isIgnitionNew = fix.timeMs <= toMs;
+    if (isIgnitionNew) ignitionChangedUntilMs = fix.timeMs;
+    if (ignition >= 0 && fix.timeMs > toMs) isIgnitionNew = false;
     writer.vehicle.profile = { owner: position.owner ?? NO_OWNER, tags: position.tags ?? [] };
     detector.take(motion, fix, ignition);
     drives.note(position, motion);
@@ -66,7 +70,7 @@ export async function retraceLegs(
     const { arrivedMs } = motion;
     if (same?.arrivedMs !== arrivedMs)
       same = { arrivedMs, stop: await storedStop(context, vehicleId, motion) };
-    if (!same.stop || !agrees(same.stop, motion, toMs)) continue;
+    if (!same.stop || !agrees(same.stop, motion, Math.max(toMs, ignitionChangedUntilMs))) continue;
     const rows = await changesIn(context, subject, legs, [changesFromMs, arrivedMs], fromMs);
     return { rows, drives: await drives.untold(rows), left };
   }
