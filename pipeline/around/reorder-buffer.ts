@@ -1,4 +1,6 @@
+import { rowNumbers } from '../collections/row-numbers.ts';
 import { type PositionBlock, PositionBlockWriter, PositionRow } from '../stream/blocks/position-block.ts';
+import { LEFT_OUT, RowSorter } from '../stream/blocks/row-sorter.ts';
 import { rowsByTime } from '../stream/blocks/time-order.ts';
 
 /** Past this many waiting positions, the older half goes ahead without the rest. */
@@ -26,10 +28,20 @@ export interface Lookahead {
 /** Says which positions may go. It must pass each vehicle's in their order, so one that stays holds back the rest. */
 type Gate = (block: WaitingBlock, row: number) => boolean;
 
+/** One vehicle's waiting positions. */
 interface Queue {
+  vehicleId: string;
   nextMs: number;
   latestMs: number;
   isHeld: boolean;
+}
+
+/** Describes every waiting row, in their order of arrival. */
+interface Line {
+  queues: Queue[];
+  timesMs: Float64Array;
+  isDue: Uint8Array;
+  isToldAgain: Uint8Array;
 }
 
 /** Holds the positions that partitions send at their own pace, and lets them go in the order of their times. */
@@ -39,6 +51,7 @@ export class ReorderBuffer implements Lookahead {
   isComplete = true;
   readonly #take: (position: PositionRow) => void;
   readonly #position = new PositionRow();
+  readonly #sorter = new RowSorter();
   /** Undefined when positions have been added since it was made. */
   #queues: Map<string, Queue> | undefined;
   #nextSerial = 0;
@@ -106,61 +119,37 @@ export class ReorderBuffer implements Lookahead {
   }
 
   #release(mayGo: Gate, mostRows = Infinity): void {
-    const { blocks, rowCount } = this;
-    const { queues, timesMs, isDue, blockNumbers, rows } = this.#lineUp(mayGo);
-    const order = isDue.includes(1) ? rowsByTime(timesMs) : undefined;
-    const nextMs = new Float64Array(rowCount);
-    for (let turn = rowCount - 1; turn >= 0; turn--) {
-      const place = order ? order[turn] : turn;
-      nextMs[place] = queues[place].nextMs;
-      // A position that is told again moves its vehicle nowhere new.
-      if (blocks[blockNumbers[place]].positions.columns.revision[rows[place]] === 1)
-        queues[place].nextMs = timesMs[place];
-      if (turn >= mostRows) isDue[place] = 0;
-    }
-    for (let turn = 0; turn < rowCount; turn++) {
-      const place = order ? order[turn] : turn;
-      if (isDue[place] === 0) continue;
+    const line = this.#lineUp(mayGo);
+    const { places, queues, nextMs } = takeTurns(line, mostRows);
+    const positions = this.#sorter.sort(
+      this.blocks.map((block) => block.positions),
+      places,
+      queues.map(({ vehicleId }) => vehicleId),
+    );
+    for (let place = 0; place < queues.length; place++) {
       queues[place].nextMs = nextMs[place];
-      this.#take(this.#position.read(blocks[blockNumbers[place]].positions, rows[place]));
+      this.#take(this.#position.read(positions, place));
     }
-    let place = 0;
-    this.#keep(() => isDue[place++] === 0);
+    let at = 0;
+    this.#keep(() => places[at++] === LEFT_OUT);
   }
 
-  /** Describes every waiting row, in their order of arrival. */
-  #lineUp(mayGo: Gate): {
-    queues: Queue[];
-    timesMs: Float64Array;
-    isDue: Uint8Array;
-    blockNumbers: Uint32Array;
-    rows: Uint32Array;
-  } {
+  #lineUp(mayGo: Gate): Line {
     const { rowCount } = this;
-    const queues: Queue[] = [];
-    const [timesMs, isDue] = [new Float64Array(rowCount), new Uint8Array(rowCount)];
-    const [blockNumbers, rows] = [new Uint32Array(rowCount), new Uint32Array(rowCount)];
+    const line: Line = {
+      queues: new Array(rowCount),
+      timesMs: new Float64Array(rowCount),
+      isDue: new Uint8Array(rowCount),
+      isToldAgain: new Uint8Array(rowCount),
+    };
     const byVehicle = new Map<string, Queue>();
     this.#queues = byVehicle;
-    for (const [blockNumber, block] of this.blocks.entries()) {
-      const { vehicleIds, columns } = block.positions;
-      for (let row = 0; row < vehicleIds.length; row++) {
-        let queue = byVehicle.get(vehicleIds[row]);
-        if (!queue) {
-          queue = { nextMs: Infinity, latestMs: -Infinity, isHeld: false };
-          byVehicle.set(vehicleIds[row], queue);
-        }
-        const place = queues.push(queue) - 1;
-        // A clock that is corrected can go back, and the vehicle's order stands. Jumps come again once they prove real.
-        timesMs[place] = Math.max(queue.latestMs, columns.timeMs[row]);
-        if (columns.stray[row] === 0) queue.latestMs = timesMs[place];
-        queue.isHeld ||= !mayGo(block, row);
-        isDue[place] = queue.isHeld ? 0 : 1;
-        blockNumbers[place] = blockNumber;
-        rows[place] = row;
-      }
+    let start = 0;
+    for (const block of this.blocks) {
+      addToLine(line, start, block, byVehicle, mayGo);
+      start += block.positions.rowCount;
     }
-    return { queues, timesMs, isDue, blockNumbers, rows };
+    return line;
   }
 
   /** Asks about each row once, in their order of arrival. A block that loses no row stays the same object. */
@@ -176,4 +165,54 @@ export class ReorderBuffer implements Lookahead {
       return { ...block, positions: writer.finish() };
     });
   }
+}
+
+function addToLine(
+  line: Line,
+  start: number,
+  block: WaitingBlock,
+  byVehicle: Map<string, Queue>,
+  mayGo: Gate,
+): void {
+  const { vehicleIds, columns } = block.positions;
+  let queue: Queue | undefined;
+  for (let row = 0; row < vehicleIds.length; row++) {
+    const [at, vehicleId] = [start + row, vehicleIds[row]];
+    if (queue?.vehicleId !== vehicleId) queue = byVehicle.get(vehicleId);
+    if (!queue) {
+      queue = { vehicleId, nextMs: Infinity, latestMs: -Infinity, isHeld: false };
+      byVehicle.set(vehicleId, queue);
+    }
+    line.queues[at] = queue;
+    // A clock that is corrected can go back, and the vehicle's order stands. Jumps come again once they prove real.
+    line.timesMs[at] = Math.max(queue.latestMs, columns.timeMs[row]);
+    if (columns.stray[row] === 0) queue.latestMs = line.timesMs[at];
+    queue.isHeld ||= !mayGo(block, row);
+    line.isDue[at] = queue.isHeld ? 0 : 1;
+    line.isToldAgain[at] = columns.revision[row] === 1 ? 0 : 1;
+  }
+}
+
+/**
+ * Gives the rows that go a place in time order. For each place it gives the row's queue, and the time of the next in that.
+ * Every queue is left with the time of its first row.
+ */
+function takeTurns(
+  line: Line,
+  mostRows: number,
+): { places: Int32Array; queues: Queue[]; nextMs: Float64Array } {
+  const { timesMs, isDue } = line;
+  const order = (isDue.includes(1) && rowsByTime(timesMs)) || rowNumbers(isDue.length);
+  const places = new Int32Array(order.length).fill(LEFT_OUT);
+  const queues: Queue[] = [];
+  for (let turn = 0; turn < Math.min(order.length, mostRows); turn++)
+    if (isDue[order[turn]]) places[order[turn]] = queues.push(line.queues[order[turn]]) - 1;
+  const nextMs = new Float64Array(queues.length);
+  for (let turn = order.length - 1; turn >= 0; turn--) {
+    const [at, queue] = [order[turn], line.queues[order[turn]]];
+    if (places[at] !== LEFT_OUT) nextMs[places[at]] = queue.nextMs;
+    // A position that is told again moves its vehicle nowhere new.
+    if (!line.isToldAgain[at]) queue.nextMs = timesMs[at];
+  }
+  return { places, queues, nextMs };
 }

@@ -35,9 +35,12 @@ export class FenceScopes implements ScopeSearch {
   #groupsOfProfiles = new WeakMap<Profile, FenceGroup[]>();
   #lastProfile: Profile | undefined;
   #lastGroups: FenceGroup[] = [];
+  #lastVehicleId: string | undefined;
+  #lastGroup: FenceGroup | undefined;
   readonly #candidates: LiveFence[] = [];
 
   add(fence: LiveFence): void {
+    this.#lastVehicleId = undefined;
     for (const [groups, key] of this.#placesOf(fence)) {
       let group = groups.get(key);
       if (!group) {
@@ -50,6 +53,7 @@ export class FenceScopes implements ScopeSearch {
   }
 
   remove(fence: LiveFence): void {
+    this.#lastVehicleId = undefined;
     for (const [groups, key] of this.#placesOf(fence)) {
       const group = groups.get(key) as FenceGroup;
       group.remove(fence);
@@ -64,7 +68,7 @@ export class FenceScopes implements ScopeSearch {
     let count = 0;
     for (const group of this.#groupsOf(profile))
       count = this.#gather(group, vehicleId, profile, latitude, longitude, count);
-    const own = this.#byVehicle.size > 0 ? this.#byVehicle.get(vehicleId) : undefined;
+    const own = this.#byVehicle.size > 0 ? this.#groupNaming(vehicleId) : undefined;
     return own ? this.#gather(own, vehicleId, profile, latitude, longitude, count) : count;
   }
 
@@ -91,6 +95,12 @@ export class FenceScopes implements ScopeSearch {
       this.found[count++] = fence;
     }
     return count;
+  }
+
+  #groupNaming(vehicleId: string): FenceGroup | undefined {
+    if (vehicleId !== this.#lastVehicleId) this.#lastGroup = this.#byVehicle.get(vehicleId);
+    this.#lastVehicleId = vehicleId;
+    return this.#lastGroup;
   }
 
   #groupsOf(profile: Profile): FenceGroup[] {

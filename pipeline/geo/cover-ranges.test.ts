@@ -14,7 +14,7 @@ import {
 import { boxAround, widthDegrees } from './box.ts';
 import { coverRanges } from './cover-ranges.ts';
 import { wrapLongitude } from './ellipsoid.ts';
-import { zKey } from './z-key.ts';
+import { shortZKey, zKey } from './z-key.ts';
 import { createZOrder } from './z-order.ts';
 
 const holds = (ranges, key) => ranges.some(({ from, to }) => from <= key && key <= to);
@@ -44,9 +44,10 @@ function steradiansOf(ranges) {
   return sum;
 }
 
-test('zKey is the 52-bit geohash of ngeohash', () => {
+test('zKey and shortZKey are the 52-bit and 32-bit geohashes of ngeohash', () => {
   check(points, 5000, ({ latitude, longitude }) => {
     expect(zKey(latitude, longitude)).toBe(ngeohash.encode_int(latitude, longitude, 52));
+    expect(shortZKey(latitude, longitude)).toBe(ngeohash.encode_int(latitude, longitude, 32));
   });
 });
 

@@ -1,9 +1,17 @@
 export const BITS_PER_AXIS = 26;
 export const STEPS = 2 ** BITS_PER_AXIS;
+const SHORT_STEPS = 2 ** 16;
 
 /** The 52-bit geohash of a point. Points that are close together mostly have close keys. */
 export function zKey(latitude: number, longitude: number): number {
   return interleave(stepOf(longitude, 180, STEPS), stepOf(latitude, 90, STEPS));
+}
+
+/** The first 32 bits of `zKey`, which name a cell of 600 by 300 metres. */
+export function shortZKey(latitude: number, longitude: number): number {
+  return (
+    ((spread(stepOf(longitude, 180, SHORT_STEPS)) << 1) | spread(stepOf(latitude, 90, SHORT_STEPS))) >>> 0
+  );
 }
 
 /**

@@ -2,7 +2,7 @@ import { NO_OWNER } from '../../schemas/scalars.ts';
 import { DEFAULT_STOP_RULE } from '../../schemas/trip.ts';
 import type { Catalogue, Edit } from '../fences/catalogue.ts';
 import { type CatalogueView, PastCatalogue } from '../fences/catalogue-view.ts';
-import type { PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
+import { type PositionBlock, PositionRow } from '../stream/blocks/position-block.ts';
 import type { Tick } from '../stream/signals.ts';
 import { TripLog } from '../trips/trip-log.ts';
 import { COLUMN, type Vehicle } from '../vehicles/vehicle.ts';
@@ -61,6 +61,7 @@ export class Geofencer {
   /** The vehicles that have jumped. Most have stopped waiting by the time that a tick looks. */
   readonly #jumpedSlots = new Set<number>();
   #staysJudged = 0;
+  readonly #position = new PositionRow();
   readonly #byVehicle = new ByVehicle(this.vehicles);
 
   constructor(catalogue: Catalogue, stopRule = DEFAULT_STOP_RULE) {
@@ -80,25 +81,8 @@ export class Geofencer {
   /** Also mends the position's time, and marks it with its owner and with whether it is late. */
   take(position: PositionRow, slot = this.vehicles.slotFor(position.vehicleId)): Arrival {
     const vehicle = this.load(slot);
-    vehicle.source = position.source ?? vehicle.source;
-    // No later stage needs it, and a column that varies takes room in each block.
-    position.source = undefined;
-    if (!position.signOfLife) mendTime(vehicle, position);
-    const arrival = arrivalOf(vehicle, position);
-    position.profile = vehicle.profile;
-    position.late = arrival === 'late';
-    if (position.late) return this.#takeLate(slot, vehicle, position);
-    if (arrival === 'repeat' && !repeatsLastFix(vehicle, position)) return arrival;
-    if (arrival === 'new') {
-      this.#strays.advance(this.view, vehicle, position);
-      this.keep(position);
-      this.noticeWait(slot, vehicle);
-      if (position.timeMs >= (vehicle.notes?.matchedAtMs ?? Number.NaN))
-        vehicle.setNote('matchedAtMs', undefined);
-      this.observer?.moved(vehicle);
-    } else this.#hear(vehicle, position);
-    if (mayHoldAlarm(position)) raiseAlarms(this, vehicle, position, arrival);
-    this.#store(slot, vehicle);
+    const arrival = this.#advance(slot, vehicle, position);
+    this.save(slot, vehicle);
     return arrival;
   }
 
@@ -110,20 +94,24 @@ export class Geofencer {
     return vehicle;
   }
 
-  /** Takes the blocks' positions a vehicle at a time, until `work` reaches a limit. See `ByVehicle.forEach`. */
+  /** Keeps a row that has been changed. */
+  save(slot: number, vehicle: Vehicle): void {
+    vehicle.owner = vehicle.profile.owner;
+    this.trips.notice(vehicle);
+    this.vehicles.store(slot, vehicle, this.#dueAtMs(vehicle));
+  }
+
+  /** Takes the blocks' positions a vehicle at a time, until `work` reaches a limit, and tells whether it took all. */
   takeAll(
     blocks: readonly PositionBlock[],
     workLimit = Number.POSITIVE_INFINITY,
     taken: readonly Uint8Array[] = blocks.map(({ rowCount }) => new Uint8Array(rowCount)),
     mustWait?: (vehicleId: string) => boolean,
   ): boolean {
-    const take = (position: PositionRow, slot: number): boolean => {
-      this.take(position, slot);
-      this.lastOwner = position.profile.owner;
-      this.#staysJudged += this.vehicles.staysAt(slot)?.length ?? 0;
-      return this.work < workLimit;
-    };
-    return this.#byVehicle.forEach(blocks, take, taken, mustWait);
+    return this.#byVehicle.forEach(blocks, taken, (slot, positions, start, end) => {
+      if (this.work >= workLimit || mustWait?.(this.vehicles.ids[slot])) return start;
+      return this.#takeRun(slot, positions, start, end, workLimit);
+    });
   }
 
   /** A running measure of time and memory. Positions are left out, since the log bounds how many are in a batch. */
@@ -141,7 +129,7 @@ export class Geofencer {
       const vehicle = this.load(slot);
       if (waitEndMs(vehicle) <= Math.min(nowMs, heardUntilMs(tick, vehicle.source))) {
         this.#strays.confirm(this.view, vehicle);
-        this.#store(slot, vehicle);
+        this.save(slot, vehicle);
       } else this.noticeWait(slot, vehicle);
     }
   }
@@ -164,7 +152,7 @@ export class Geofencer {
       }
       const kept = vehicle.stays?.filter((stay) => isWorthKeeping(stay, vehicle));
       vehicle.stays = kept?.length ? kept : undefined;
-      this.#store(slot, vehicle);
+      this.save(slot, vehicle);
     }
   }
 
@@ -176,7 +164,7 @@ export class Geofencer {
       vehicles.numberAt(slot, COLUMN.isPresumed) !== 1;
     for (const slot of vehicles.slotsWhere(isUnderWay)) {
       const vehicle = this.load(slot);
-      if (this.trips.presumeStop(vehicle, nowMs)) this.#store(slot, vehicle);
+      if (this.trips.presumeStop(vehicle, nowMs)) this.save(slot, vehicle);
     }
   }
 
@@ -229,7 +217,7 @@ export class Geofencer {
       // An open stop would keep its place in the history for ever.
       if (vehicle.motion.lastMs < beforeMs) {
         this.trips.end(vehicle);
-        this.#store(slot, vehicle);
+        this.save(slot, vehicle);
       }
       // A recording is old as it arrives, and may still be arriving.
       if (isQuiet && !vehicle.stays && !(vehicle.receivedAtMs >= beforeMs)) gone.push(vehicle.id);
@@ -237,10 +225,51 @@ export class Geofencer {
         vehicle.isExpired = true;
         vehicle.setNote('older', undefined);
         if (isQuiet) vehicle.attributes = undefined;
-        this.#store(slot, vehicle);
+        this.save(slot, vehicle);
       }
     }
     return gone;
+  }
+
+  /** The row is loaded and saved once for all of the vehicle's positions. Gives the first that is left. */
+  #takeRun(slot: number, positions: PositionBlock, start: number, end: number, workLimit: number): number {
+    const vehicle = this.load(slot);
+    let row = start;
+    while (row < end && this.work < workLimit) {
+      this.#advance(slot, vehicle, this.#position.read(positions, row++));
+      this.#staysJudged += vehicle.stays?.length ?? 0;
+    }
+    this.lastOwner = vehicle.profile.owner;
+    this.save(slot, vehicle);
+    return row;
+  }
+
+  /** The caller saves the row. */
+  #advance(slot: number, vehicle: Vehicle, position: PositionRow): Arrival {
+    // The repeat of an earlier fix must change nothing, so it is undone from the table. Only notes can show one.
+    if (vehicle.notes?.recent) this.save(slot, vehicle);
+    vehicle.source = position.source ?? vehicle.source;
+    // No later stage needs it, and a column that varies takes room in each block.
+    position.source = undefined;
+    if (!position.signOfLife) mendTime(vehicle, position);
+    const arrival = arrivalOf(vehicle, position);
+    position.profile = vehicle.profile;
+    position.late = arrival === 'late';
+    if (position.late) return this.#takeLate(slot, vehicle, position);
+    if (arrival === 'repeat' && !repeatsLastFix(vehicle, position)) {
+      this.load(slot);
+      return arrival;
+    }
+    if (arrival === 'new') {
+      this.#strays.advance(this.view, vehicle, position);
+      this.keep(position);
+      this.noticeWait(slot, vehicle);
+      if (position.timeMs >= (vehicle.notes?.matchedAtMs ?? Number.NaN))
+        vehicle.setNote('matchedAtMs', undefined);
+      this.observer?.moved(vehicle);
+    } else this.#hear(vehicle, position);
+    if (mayHoldAlarm(position)) raiseAlarms(this, vehicle, position, arrival);
+    return arrival;
   }
 
   #hear(vehicle: Vehicle, message: PositionRow): void {
@@ -254,7 +283,6 @@ export class Geofencer {
   #takeLate(slot: number, vehicle: Vehicle, position: PositionRow): Arrival {
     const stepped = noticeStepBack(vehicle, position);
     if (!stepped && mayHoldAlarm(position)) raiseAlarms(this, vehicle, position, 'late');
-    this.#store(slot, vehicle);
     if (!stepped) {
       this.keep(position);
       return 'late';
@@ -264,13 +292,8 @@ export class Geofencer {
       if (isMisdated(vehicle, stored)) this.keep(rowOf({ ...stored, removed: true, revision: 2 }));
     }
     for (const each of stepped)
-      this.take(rowOf({ ...each, timeMs: deviceTimeOf(each), deviceTimeMs: Number.NaN }), slot);
+      this.#advance(slot, vehicle, rowOf({ ...each, timeMs: deviceTimeOf(each), deviceTimeMs: Number.NaN }));
     return 'new';
-  }
-
-  /** Keeps a row that has been changed. */
-  save(slot: number, vehicle: Vehicle): void {
-    this.#store(slot, vehicle);
   }
 
   #moveToView(edits: Edit[] | undefined): void {
@@ -278,12 +301,6 @@ export class Geofencer {
     this.version = this.view.version;
     this.rechecker.takeEdits(sinceVersion, edits);
     this.observer?.edited(sinceVersion);
-  }
-
-  #store(slot: number, vehicle: Vehicle): void {
-    vehicle.owner = vehicle.profile.owner;
-    this.trips.notice(vehicle);
-    this.vehicles.store(slot, vehicle, this.#dueAtMs(vehicle));
   }
 
   #dueAtMs(vehicle: Vehicle): number {

@@ -102,9 +102,9 @@ export class PositionRow implements Row {
   /** Set on a revision that deletes it, because it is stored again with a mended time. */
   removed = false;
 
-  read(block: PositionBlock, row: number, vehicleId = block.vehicleIds[row]): this {
+  read(block: PositionBlock, row: number): this {
     const { columns } = block;
-    this.vehicleId = vehicleId;
+    this.vehicleId = block.vehicleIds[row];
     this.timeMs = columns.timeMs[row];
     this.latitude = columns.latitude[row];
     this.longitude = columns.longitude[row];

@@ -24,7 +24,8 @@ export class AroundScopes<Fence extends LiveFence = LiveFence> {
   }
 
   has(vehicleId: string, profile: Profile): boolean {
-    return this.#ofProfile(profile).length > 0 || this.of(vehicleId, profile).length > 0;
+    if (this.#ofProfile(profile).length > 0) return true;
+    return this.#byVehicle.get(vehicleId)?.some((fence) => concerns(fence, vehicleId, profile)) ?? false;
   }
 
   of(vehicleId: string, profile: Profile): readonly Fence[] {

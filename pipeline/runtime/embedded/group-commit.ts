@@ -14,8 +14,6 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-const encoder = new TextEncoder();
-
 /**
  * Sends writes to the storage thread. All the writes that arrive during one transaction go into the next one
  * together, so they share one sync to disk.
@@ -86,7 +84,7 @@ export class GroupCommit {
     const records = appended.get(topic) ?? [];
     appended.set(topic, records);
     const offset = (this.#tails.get(topic) as TopicTail).endOffset + records.length;
-    const bytes = typeof value === 'string' ? encoder.encode(value) : value;
+    const bytes = typeof value === 'string' ? Buffer.from(value) : value;
     const record = { topic, offset, key: key ?? null, value: bytes, timeMs: Date.now(), weight };
     records.push(record);
     return record;

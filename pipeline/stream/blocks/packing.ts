@@ -17,8 +17,8 @@ export type MessageKind = (typeof KINDS)[number];
 
 const PREAMBLE_BYTES = 5;
 const NUMBER_BYTES = 8;
-/** Most columns hold only 0 or only NaN. Unpacked blocks share these, and so need not allocate their own. */
-const SHARED_COLUMNS = new Map([0, Number.NaN].map((value) => [value, new Float64Array(8192).fill(value)]));
+/** Most columns hold only 0, only 1 or only NaN. Blocks share these, and so need not allocate their own. */
+const SHARED_COLUMNS = new Map([0, 1, Number.NaN].map((value) => [value, new Float64Array(0)]));
 
 /** For each column, the value that all its rows have (null for NaN), or false if it is written in full. */
 type Constants = (number | null | false)[];
@@ -88,9 +88,10 @@ export function unpack<Header>(packed: Uint8Array): Unpacked<Header> {
 
 export function constantColumn(value: number, rowCount: number): Float64Array {
   const shared = SHARED_COLUMNS.get(value);
-  return shared && rowCount <= shared.length
-    ? shared.subarray(0, rowCount)
-    : new Float64Array(rowCount).fill(value);
+  if (shared && rowCount <= shared.length) return shared.subarray(0, rowCount);
+  const column = new Float64Array(rowCount).fill(value);
+  if (shared) SHARED_COLUMNS.set(value, column);
+  return column;
 }
 
 function columnsStart(textBytes: number): number {

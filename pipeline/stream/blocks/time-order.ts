@@ -1,6 +1,10 @@
+import { sortByKey } from '../../collections/radix-sort.ts';
 import { rowNumbers } from '../../collections/row-numbers.ts';
 import { type PositionBlock, PositionBlockWriter, PositionRow } from './position-block.ts';
 import { mendRecordedClocks } from './recorded-clock.ts';
+
+/** Fewer rows are sorted sooner by comparing them. */
+const MIN_RADIX_ROWS = 128;
 
 /** The same positions by time; those with one time keep their order of arrival. */
 export function inTimeOrder(block: PositionBlock): PositionBlock {
@@ -55,13 +59,16 @@ export function rowsByTime(timeMs: Float64Array): Uint32Array | undefined {
     if (timeMs[row] < earliest) earliest = timeMs[row];
   }
   if (isOrdered) return undefined;
-  const rowCount = timeMs.length;
-  const rows = rowNumbers(rowCount);
-  if ((latest - earliest + 1) * rowCount > Number.MAX_SAFE_INTEGER) {
-    return rows.sort((a, b) => timeMs[a] - timeMs[b] || a - b);
-  }
-  // A row's time and number fit exactly in one double. Sorting those needs no comparator, and is several times quicker.
-  const keys = timeMs.map((time, row) => (time - earliest) * rowCount + row).sort();
-  for (let place = 0; place < rowCount; place++) rows[place] = keys[place] % rowCount;
-  return rows;
+  const rows = rowNumbers(timeMs.length);
+  if (rows.length < MIN_RADIX_ROWS) return rows.sort((a, b) => timeMs[a] - timeMs[b] || a - b);
+  // Times are whole numbers. They are sorted by their low 32 bits, and then by the high ones if those differ.
+  const byLow = sortByKey(
+    rows.map((row) => timeMs[row] - earliest),
+    rows,
+  )[1];
+  if (latest - earliest < 2 ** 32) return byLow;
+  return sortByKey(
+    byLow.map((row) => (timeMs[row] - earliest) / 2 ** 32),
+    byLow,
+  )[1];
 }

@@ -1,6 +1,6 @@
 import { splitBox } from '../../../geo/box.ts';
 import { coverRanges, type KeyRange } from '../../../geo/cover-ranges.ts';
-import { zKey } from '../../../geo/z-key.ts';
+import { shortZKey } from '../../../geo/z-key.ts';
 import { createZOrder } from '../../../geo/z-order.ts';
 import { LATITUDE, LONGITUDE, TIME } from './rows.ts';
 import type { Filter } from './scan.ts';
@@ -14,7 +14,7 @@ export interface Curve {
   ranges(filter: Filter): KeyRange[] | undefined;
 }
 
-/** Keeps 32 of the geohash's 52 bits, which makes cells of 600 by 300 metres. Rows in one cell keep their order. */
+/** A key has 32 of the geohash's 52 bits. Rows in one cell keep their order. */
 const KEYS_PER_CELL = 2 ** 20;
 const SPAN_STEPS = 256;
 const SPAN_RANGES = 4;
@@ -23,7 +23,7 @@ const SPAN_RANGES = 4;
 const placeRanges = new WeakMap<Filter, KeyRange[]>();
 
 export const PLACE_CURVE: Curve = {
-  keyOf: (values, start) => cellOf(zKey(values[start + LATITUDE], values[start + LONGITUDE])),
+  keyOf: (values, start) => shortZKey(values[start + LATITUDE], values[start + LONGITUDE]),
   ranges(filter: Filter): KeyRange[] | undefined {
     if (filter.area && !placeRanges.has(filter)) {
       const ranges = coverRanges(filter.area).map(({ from, to }) => ({ from: cellOf(from), to: cellOf(to) }));

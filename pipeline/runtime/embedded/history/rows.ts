@@ -21,6 +21,8 @@ export interface FoundRow {
 }
 
 const FIRST_CAPACITY_ROWS = 16;
+/** Room that is never written takes no memory, but each array that is outgrown does until it is collected. */
+const GROWTH = 4;
 
 /** Rows in memory. Each row's numbers lie together, because writing a segment reads the rows out of order. */
 export class Rows implements RowSource {
@@ -48,7 +50,7 @@ export class Rows implements RowSource {
   set(number: number, row: TableRow): void {
     const start = number * this.width;
     if (start + this.width > this.values.length) {
-      const larger = new Float64Array(Math.ceil(1.5 * (number + 1)) * this.width);
+      const larger = new Float64Array(GROWTH * (number + 1) * this.width);
       larger.set(this.values);
       this.values = larger;
     }

@@ -178,19 +178,36 @@ export class BlockPacker {
     this.columns = Array.from({ length }, (_, index) =>
       this.#values.subarray(index * count, (index + 1) * count),
     );
-    // The rows are scattered. In a loop as short as this, the processor can fetch many of them at once.
-    for (let index = 0; index < width; index++) {
-      const column = this.columns[index];
-      for (let place = 0; place < count; place++) column[place] = values[numbers[place] * width + index];
-    }
+    for (let index = 0; index < width; index++)
+      gatherNumbers(this.columns[index], values, index, width, numbers);
     const dictionary = new Dictionary<string>();
-    for (let index = 0; index < textWidth; index++) {
-      const column = this.columns[width + index];
-      for (let place = 0; place < count; place++)
-        column[place] = dictionary.numberOf(texts[numbers[place] * textWidth + index]);
-    }
+    for (let index = 0; index < textWidth; index++)
+      gatherTexts(this.columns[width + index], texts, index, textWidth, numbers, dictionary);
     return dictionary.values;
   }
+}
+
+/** The rows are scattered. In a loop as short as this, the processor can fetch many of them at once. */
+function gatherNumbers(
+  column: Float64Array,
+  values: Float64Array,
+  index: number,
+  width: number,
+  rows: Uint32Array,
+): void {
+  for (let place = 0; place < rows.length; place++) column[place] = values[rows[place] * width + index];
+}
+
+function gatherTexts(
+  column: Float64Array,
+  texts: string[],
+  index: number,
+  width: number,
+  rows: Uint32Array,
+  dictionary: Dictionary<string>,
+): void {
+  for (let place = 0; place < rows.length; place++)
+    column[place] = dictionary.numberOf(texts[rows[place] * width + index]);
 }
 
 /**

@@ -8,7 +8,7 @@ import type { WrittenColumns } from './stored-block.ts';
 /** The place of a column that the record does not have. */
 export const ABSENT = -1;
 /** In the order that rows.ts gives. A name with # belongs to a column that the history makes for itself. */
-export const FIRST_COLUMNS = ['timeMs', '#vehicle', 'latitude', 'longitude', '#owner', '#tags'];
+const FIRST_COLUMNS = ['timeMs', '#vehicle', 'latitude', 'longitude', '#owner', '#tags'];
 
 /** Where a record's columns lie in the rows of its table. A row has numbers, and apart from them texts. */
 export class TableLayout {
