@@ -44,6 +44,7 @@ export class LiveFence implements FenceMark {
   readonly createdAtMs: number;
   readonly drawnAtMs: number;
   readonly hasRecipients: boolean;
+  readonly namesVehicles: boolean;
   /** Whether it is indexed once, by its place, although it names vehicles. An index for each would repeat its shape. */
   readonly isSharedByMany: boolean;
   /** A short one is kept as JSON, because a million sets of small objects weigh on the garbage collector. */
@@ -66,6 +67,7 @@ export class LiveFence implements FenceMark {
     this.createdAtMs = times?.createdAtMs ?? 0;
     this.drawnAtMs = times?.drawnAtMs ?? 0;
     this.hasRecipients = Boolean(definition.notify?.length);
+    this.namesVehicles = definition.vehicles !== undefined;
     this.isSharedByMany =
       !isAlwaysFollowed(definition) && (definition.vehicles?.length ?? 0) > MAX_INDEXED_VEHICLES;
     const rules = RULES.filter(({ setting }) => (definition[setting] ?? false) !== false);

@@ -82,7 +82,7 @@ export class Rechecker {
   #fewSlotsAffectedBy(edits: Edit[]): Set<number> | undefined {
     const { vehicles } = this.#engine;
     const fences = edits.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
-    const broad = fences.filter(({ definition }) => definition.tags || !definition.vehicles);
+    const broad = fences.filter((fence) => !fence.namesVehicles || fence.definition.tags);
     const slots = new Set<number>();
     let work = 0;
     const add = (slot: number | undefined, fenceCount: number): boolean => {
@@ -96,8 +96,9 @@ export class Rechecker {
         ({ vehicleId }) =>
           vehicleId === undefined || add(vehicles.slotOf(vehicleId), this.#fenceCountOf(vehicleId)),
       ) &&
-      fences.every(({ definition }) =>
-        (definition.vehicles ?? []).every((id) => add(vehicles.slotOf(id), 1)),
+      fences.every(
+        (fence) =>
+          !fence.namesVehicles || fence.definition.vehicles?.every((id) => add(vehicles.slotOf(id), 1)),
       ) &&
       this.#slotsNear(broad).every((slot) => add(slot, broad.length));
     return areFew ? slots : undefined;
