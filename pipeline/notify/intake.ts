@@ -3,6 +3,7 @@ import type { DeliveryRecord, LogPlace } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
 import { BurstSpacer } from '../concurrency/burst-spacer.ts';
 import { Pacer } from '../concurrency/pacer.ts';
+import { Turns } from '../concurrency/turns.ts';
 import type { AlertBlock } from '../stream/blocks/alert-block.ts';
 import type { Context } from '../stream/context.ts';
 import type { Erasure } from '../stream/signals.ts';
@@ -20,9 +21,16 @@ import { channelOf, isRepeatFor, MAX_ALERT_AGE_MS } from './routing.ts';
 import { transact } from './rows.ts';
 import { loadTallies } from './tallies.ts';
 
-const DELIVERIES_PER_WRITE = 100;
+const DELIVERIES_PER_WRITE = 50;
 
-const spacers = new WeakMap<Context, BurstSpacer>();
+/** What the partitions of one process have in common. */
+interface Shared {
+  spacer: BurstSpacer;
+  /** Full writes go one at a time. Side by side, they would lengthen each step of everyone else's message. */
+  bursts: Turns;
+}
+
+const sharedByContext = new WeakMap<Context, Shared>();
 
 type NewDelivery = Pick<DeliveryRecord, 'id' | 'alert' | 'destination' | 'origin'>;
 
@@ -31,6 +39,7 @@ export class Intake {
   readonly #context: Context;
   readonly #partition: number;
   readonly #lastDeletionMs: number;
+  readonly #shared: Shared;
   readonly #pacer = new Pacer();
   readonly #unsaved = new Map<string, NewDelivery>();
 
@@ -43,6 +52,8 @@ export class Intake {
     this.#context = context;
     this.#partition = partition;
     this.#lastDeletionMs = lastDeletionMs;
+    this.#shared = sharedByContext.get(context) ?? { spacer: new BurstSpacer(), bursts: new Turns() };
+    sharedByContext.set(context, this.#shared);
   }
 
   /** False if no alert could have a recipient, so that the caller need not decode any. */
@@ -61,8 +72,7 @@ export class Intake {
       const id = deliveryId(alert, destination);
       this.#unsaved.set(id, { id, alert, destination, origin });
       if (this.#unsaved.size < DELIVERIES_PER_WRITE) continue;
-      await this.#pacer.pause();
-      await this.flush();
+      await this.#shared.bursts.run(() => this.#pacer.pause().then(() => this.flush()));
     }
   }
 
@@ -93,7 +103,7 @@ export class Intake {
       const created = deliveries
         .filter(({ id, alert }, index) => !found[index] && !tallies.has(tombstoneKey(id, alert)))
         .filter(({ origin }) => !lastErasure.follows(origin))
-        .map((delivery) => newRecord(this.#context, delivery, tallies));
+        .map((delivery) => newRecord(this.#context, delivery, tallies, this.#shared.spacer));
       const creations = created.flatMap((record) => changeRecord(undefined, record));
       return {
         changes: created.length > 0 ? [lastErasure.guard, ...creations, ...changes()] : [],
@@ -114,7 +124,12 @@ export class Intake {
   }
 }
 
-function newRecord(context: Context, delivery: NewDelivery, tallies: Tallies): DeliveryRecord {
+function newRecord(
+  context: Context,
+  delivery: NewDelivery,
+  tallies: Tallies,
+  spacer: BurstSpacer,
+): DeliveryRecord {
   const { alert, destination } = delivery;
   const settings = context.settings.delivery;
   const nowMs = Date.now();
@@ -132,8 +147,6 @@ function newRecord(context: Context, delivery: NewDelivery, tallies: Tallies): D
     createdAtMs: nowMs,
     round: newRound(1, nowMs),
   };
-  const spacer = spacers.get(context) ?? new BurstSpacer();
-  spacers.set(context, spacer);
   if (record.status === 'pending')
     record.round.dueAtMs += spacer.waitMs(`${queueOf(record)} ${ownerOf(record)}`);
   return record;

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { FORMAT_VERSION } from '../../../schemas/format.ts';
 import type { ClusterSettings } from '../../../schemas/settings.ts';
+import { finishWithin } from '../../concurrency/deadline.ts';
 import type { Stop } from '../../ports/log.ts';
 import type { Health, Runtime } from '../../ports/runtime.ts';
 import { BullJobs } from './bull-jobs.ts';
@@ -10,7 +11,6 @@ import { upgradeFormat1 } from './format-1.ts';
 import { type Brokers, NO_LEADER } from './kafka/brokers.ts';
 import { raiseFormat } from './kafka/layout.ts';
 import { topicNames } from './kafka/topic-names.ts';
-import { finishWithin } from './kafka/wakeup.ts';
 import { reachServers } from './reach-servers.ts';
 import { RedisCells } from './redis-cells.ts';
 import { redisKey } from './redis-connection.ts';

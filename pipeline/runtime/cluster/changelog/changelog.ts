@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { finishWithin, TimeoutError, within } from '../../../concurrency/deadline.ts';
 import { every } from '../../../concurrency/every.ts';
 import { retryUntilDone } from '../../../concurrency/retry.ts';
 import { sharedCall } from '../../../concurrency/shared-call.ts';
 import type { Stop } from '../../../ports/log.ts';
-import { finishWithin, TimeoutError, within } from '../kafka/wakeup.ts';
 import { redisKey } from '../redis-connection.ts';
 import { type Argument, defineScripts } from '../redis-scripts.ts';
 import { STORE_SCRIPTS } from '../redis-store/scripts.ts';

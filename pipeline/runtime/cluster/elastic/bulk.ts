@@ -1,4 +1,5 @@
 import type { estypes } from '@elastic/elasticsearch';
+import { GiveWay } from '../../../concurrency/give-way.ts';
 import { Pacer } from '../../../concurrency/pacer.ts';
 import { sharedCall } from '../../../concurrency/shared-call.ts';
 import type { Confirm } from '../../../stream/topology.ts';
@@ -10,6 +11,8 @@ import type { Placement } from './placement.ts';
 const MAX_OPERATIONS_PER_REQUEST = 2500;
 const MAX_CHARACTERS_PER_REQUEST = 4_000_000;
 const MAX_REQUESTS_IN_FLIGHT = 2;
+/** Larger requests give way to the alerts when cores are short. A quiet owner's few alerts are stored at once. */
+const MAX_PROMPT_OPERATIONS = 32;
 const STEPS_PER_OPERATION = 4;
 /** Each erasure by another worker costs one. */
 const MAX_LEASES_PER_REQUEST = 20;
@@ -42,6 +45,7 @@ export class BulkWriter {
   readonly #connection: Connection;
   readonly #placement: Placement;
   readonly #leases: Leases;
+  readonly #giveWay = new GiveWay();
 
   constructor(connection: Connection, placement: Placement, leases: Leases) {
     this.#connection = connection;
@@ -67,7 +71,9 @@ export class BulkWriter {
         await this.#placement.place(
           indicesOf(request.filter(({ action, version }) => version && action === 'delete')),
         );
-        refused.push(...(await this.#send(request, confirmInTurn, MAX_LEASES_PER_REQUEST)));
+        const send = (): Promise<RefusedOperation[]> =>
+          this.#send(request, confirmInTurn, MAX_LEASES_PER_REQUEST);
+        refused.push(...(await (request.length <= MAX_PROMPT_OPERATIONS ? send() : this.#giveWay.run(send))));
       }
     });
     await Promise.allSettled(senders);

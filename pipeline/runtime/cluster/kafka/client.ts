@@ -4,10 +4,10 @@ import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import type { Cluster, ISocketFactoryArgs, Kafka, PartitionAssigner, SASLOptions } from 'kafkajs';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
+import { TimeoutError, within } from '../../../concurrency/deadline.ts';
 import { registerCodecs } from './decompress.ts';
 import { kafkajs, throttledUntilMs } from './kafkajs-patches.ts';
 import { currentToken, TokenRefused } from './oauth-tokens.ts';
-import { TimeoutError, within } from './wakeup.ts';
 
 const CONNECT_TIMEOUT_MS = 4000;
 /** Before a session ends. A token with less left than this would make kafkajs log in for each request, which brokers refuse. */

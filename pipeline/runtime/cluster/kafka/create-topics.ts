@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Admin, ConfigEntries } from 'kafkajs';
 import type { Topic } from '../../../../schemas/topics.ts';
+import { within } from '../../../concurrency/deadline.ts';
 import type { Brokers } from './brokers.ts';
 import { Client, describeFault, type KafkaFault, rootCause } from './client.ts';
 import { kafkajs } from './kafkajs-patches.ts';
-import { within } from './wakeup.ts';
 
 const DAY_MS = 24 * 3_600_000;
 /** Only closed segments are compacted, and every process reads the catalogue when it starts. */

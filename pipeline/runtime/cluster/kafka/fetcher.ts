@@ -1,8 +1,8 @@
+import { TimeoutError, within } from '../../../concurrency/deadline.ts';
 import { type Brokers, NO_LEADER } from './brokers.ts';
 import { Client, rootCause } from './client.ts';
 import type { FetchedPartition } from './committed-records.ts';
 import type { FetchedMessage } from './kafkajs-patches.ts';
-import { TimeoutError, within } from './wakeup.ts';
 
 const FETCH_TIMEOUT_MS = 30_000;
 const REFRESH_TIMEOUT_MS = 8000;

@@ -1,7 +1,8 @@
+import { Turns } from '../../../concurrency/turns.ts';
+import { Wakeup } from '../../../concurrency/wakeup.ts';
 import { type Follower, type Following, LogUnavailable } from '../../../ports/log.ts';
 import type { Brokers } from './brokers.ts';
 import { type Reading, TopicReader } from './topic-reader.ts';
-import { Wakeup } from './wakeup.ts';
 
 /** A handler may take any time, but `catchUp` fails when nothing that it waits for arrives in this long. */
 const STARVED_MS = 10_000;
@@ -16,17 +17,15 @@ export async function startFollower(
   const progress = new Wakeup();
   let isStopped = false;
   let fedAtMs = 0;
-  let turn: Promise<unknown> = Promise.resolve();
+  const turns = new Turns();
 
   const reader = new TopicReader(brokers, topic, {
     async handle(batch, signal): Promise<number> {
       const nextOffset = batch.records[batch.records.length - 1].offset + 1;
-      const handled = turn.then(() => {
+      await turns.run(async () => {
         signal.throwIfAborted();
-        return following.handle(batch);
+        await following.handle(batch);
       });
-      turn = handled.catch(() => {});
-      await handled;
       return nextOffset;
     },
     onLoss: following.onLoss,

@@ -4,6 +4,8 @@ import type {
   PartitionAssigner,
   TopicPartitionOffsetAndMetadata,
 } from 'kafkajs';
+import { finishWithin } from '../../../concurrency/deadline.ts';
+import { Wakeup } from '../../../concurrency/wakeup.ts';
 import type { LostEnd, Subscription } from '../../../ports/log.ts';
 import type { ReadMark } from '../../../stream/read-mark.ts';
 import { type Brokers, GROUP_ADVICE, REFRESH_INTERVAL_MS } from './brokers.ts';
@@ -11,7 +13,6 @@ import { Client, describeFault, rootCause } from './client.ts';
 import { beforeEachJoin } from './kafkajs-patches.ts';
 import { stickyAssigner } from './share-partitions.ts';
 import { TopicReader } from './topic-reader.ts';
-import { finishWithin, Wakeup } from './wakeup.ts';
 
 /** A paused consumer wakes this often, to send a heartbeat if one is due or to stop. */
 const WAKE_INTERVAL_MS = 200;

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Wakeup } from '../../../concurrency/wakeup.ts';
 import type { Batch, LogRecord } from '../../../ports/log.ts';
 import type { ReadMark } from '../../../stream/read-mark.ts';
-import { Wakeup } from './wakeup.ts';
 
 const MAX_BATCH_RECORDS = 10_000;
 const FULL_BATCH_BYTES = 2 * 2 ** 20;

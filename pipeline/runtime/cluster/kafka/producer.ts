@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { TimeoutError } from '../../../concurrency/deadline.ts';
 import { LogUnavailable } from '../../../ports/log.ts';
 import type { Brokers } from './brokers.ts';
 import { describeFault, rootCause } from './client.ts';
 import { LiveParts, partTombstone } from './record-parts.ts';
-import { TimeoutError } from './wakeup.ts';
 import { type Call, type QueuedBatch, WriteQueue } from './write-queue.ts';
 import { Writer, type WriteTime } from './writer.ts';
 

@@ -1,7 +1,7 @@
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
+import { finishWithin } from '../../../concurrency/deadline.ts';
 import type { Row, RowChange, RowRange } from '../../../ports/store.ts';
 import type { Changelog } from '../changelog/changelog.ts';
-import { finishWithin } from '../kafka/wakeup.ts';
 import { redisKey } from '../redis-connection.ts';
 import type { Argument } from '../redis-scripts.ts';
 
