@@ -1,41 +1,39 @@
 import { Random } from '../pipeline/simulator/random.ts';
 import { Fenceline, positionLanes } from './fenceline.ts';
-import { type BenchSetup, perSecond, report, timeMs, versus, whole } from './setup.ts';
+import { bestLanes, compareRuns, inTurn } from './in-turn.ts';
+import { type BenchSetup, perSecond, report, timeMs, whole } from './setup.ts';
 import { setLanes, Tile38 } from './tile38.ts';
 import { type Fix, NEW_YORK, pointIn, Wanderers } from './tracks.ts';
 
 const VEHICLE_COUNT = 10_000;
 const ROUNDS = 150;
 const RADIUS_METERS = 100;
-const CONNECTION_COUNTS = [1, 8];
 
 interface Run {
   rate: number;
   alertCount: number;
 }
 
-/** Every vehicle against every other, beside Tile38's `ROAM`. Each server is scored at its best number of connections. */
-export async function benchAround({ tile38, scale }: BenchSetup): Promise<void> {
+/** Every vehicle against every other, beside Tile38's `ROAM`. Each server runs with its best number of connections. */
+export async function benchAround({ tile38, scale, runs }: BenchSetup): Promise<void> {
   const random = new Random(17);
   const starts = Array.from({ length: VEHICLE_COUNT }, () => pointIn(NEW_YORK, random));
   const wanderers = new Wanderers(starts, NEW_YORK, random);
   const fixes = Array.from({ length: Math.ceil(ROUNDS * scale) }, () => wanderers.round()).flat();
-  const theirs = tile38 ? await bestOf((lanes) => runTile38(tile38, fixes, lanes)) : undefined;
-  const ours = await bestOf((lanes) => runFenceline(fixes, lanes));
+  const trial = fixes.slice(0, fixes.length / 5);
+  const prepare = async (run: typeof runFenceline): Promise<() => Promise<Run>> => {
+    const lanes = await bestLanes((count) => run(trial, count));
+    return () => run(fixes, lanes);
+  };
+  const [ours, theirs] = await inTurn(runs, [
+    await prepare(runFenceline),
+    tile38 ? await prepare((...work) => runTile38(tile38, ...work)) : undefined,
+  ]);
   // Tile38 measures otherwise, and tells of a pair from one side at a time, so the two counts cannot agree.
-  const counts = `${whole(ours.alertCount)} alerts${theirs ? `; Tile38 ${whole(theirs.alertCount)} events` : ''}`;
+  const counts = `${whole(ours[0].alertCount)} alerts${tile38 ? `; Tile38 ${whole(theirs[0].alertCount)} events` : ''}`;
   const work = `${whole(VEHICLE_COUNT)} vehicles within ${RADIUS_METERS} m of each other`;
-  report(work, versus(ours.rate, theirs?.rate, 'positions/s'), counts);
-}
-
-async function bestOf(run: (lanes: number) => Promise<Run>): Promise<Run> {
-  const runs: Run[] = [];
-  for (const lanes of CONNECTION_COUNTS) {
-    const { rate, alertCount } = await run(lanes);
-    console.error(`  ${lanes} connections: ${whole(rate)} a second, ${whole(alertCount)} alerts`);
-    runs.push({ rate, alertCount });
-  }
-  return runs.sort((a, b) => b.rate - a.rate)[0];
+  const [ourRates, theirRates] = [ours, theirs].map((results) => results.map(({ rate }) => rate));
+  report(work, compareRuns(ourRates, theirRates, 'positions/s'), counts);
 }
 
 /** The clock stops once every position and alert is stored. */

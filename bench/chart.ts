@@ -29,7 +29,8 @@ export function drawChart(comparisons: readonly Comparison[]): string {
       bar(top + BAR_HEIGHT + 2, theirs, '#a8b0b8', `Tile38 ${whole(theirs)}`),
     ];
   });
-  const title = 'Positions a second, with the same alerts from both';
+  const title =
+    'Positions a second. Fenceline gets UUIDs, ISO times and attributes, and Tile38 only coordinates';
   const height = TOP + comparisons.length * GROUP_HEIGHT;
   return `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" font-family="sans-serif" font-size="14" fill="#1c2733">
 <title>${title}</title>

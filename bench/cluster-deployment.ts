@@ -22,13 +22,18 @@ export class ClusterDeployment {
     this.admin = this.kafka.admin();
   }
 
-  static async use(work: (deployment: ClusterDeployment) => Promise<void>): Promise<void> {
-    if (!ADDRESSES.every((name) => process.env[name]))
-      return console.log(`Skipped: set ${ADDRESSES.join(', ')}.`);
+  /** False, with a note that says so, if the environment names no servers. */
+  static isPossible(): boolean {
+    const hasServers = ADDRESSES.every((name) => process.env[name]);
+    if (!hasServers) console.log(`Skipped: set ${ADDRESSES.join(', ')}.`);
+    return hasServers;
+  }
+
+  static async use<Result>(work: (deployment: ClusterDeployment) => Promise<Result>): Promise<Result> {
     const deployment = new ClusterDeployment();
     await deployment.admin.connect();
     try {
-      await work(deployment);
+      return await work(deployment);
     } finally {
       await deployment.#remove();
     }

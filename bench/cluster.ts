@@ -5,11 +5,12 @@ import { ClusterDeployment } from './cluster-deployment.ts';
 import { benchDispatch } from './dispatch.ts';
 import { Fenceline, type Variables } from './fenceline.ts';
 import { benchHistory } from './history.ts';
+import { compareRuns, inTurn, medianAndRange } from './in-turn.ts';
 import { STEADY_SCALE, SteadyLoad } from './latency.ts';
 import { benchNearest } from './nearest.ts';
-import { type BenchSetup, perSecond, report, spread, timeMs, versus, whole } from './setup.ts';
+import { type BenchSetup, perSecond, report, spread, timeMs, whole } from './setup.ts';
 import { inParts } from './sockets.ts';
-import { bestOfTile38, comparable, requireSameAlerts } from './throughput.ts';
+import { comparable, prepareTile38, requireSameAlerts } from './throughput.ts';
 import { type Fix, plainPosition } from './tracks.ts';
 import { polygonWorkload, type Workload } from './workloads.ts';
 
@@ -20,35 +21,49 @@ const BULK_DOCUMENTS = 5000;
 
 type Encode = (position: object) => string | Buffer;
 
+interface Run {
+  rate: number;
+  alerts: string[];
+  /** In documents a second. Tile38 has no archive. */
+  archive?: { rate: number; bareRate: number };
+}
+
 /** From a filled telemetry topic to the alerts topic, and then on into Elasticsearch. */
 export async function benchCluster(setup: BenchSetup): Promise<void> {
   const workload = polygonWorkload({ ...setup, scale: 2 * setup.scale });
-  await ClusterDeployment.use(async (deployment) => {
-    const theirs = setup.tile38 ? await bestOfTile38(setup.tile38, workload) : undefined;
-    await Fenceline.use(async (api) => {
+  const [ours, theirs] = await inTurn<Run>(setup.runs, [
+    () => runCluster(workload),
+    await prepareTile38(setup, workload),
+  ]);
+  const [{ alerts }] = ours;
+  for (const run of [...ours, ...theirs]) requireSameAlerts(alerts, run.alerts);
+  const [ourRates, theirRates] = [ours, theirs].map((runs) => runs.map(({ rate }) => rate));
+  report(
+    `Cluster, from a filled topic to the alerts topic, ${workload.name}`,
+    compareRuns(ourRates, theirRates, 'positions/s'),
+    `${whole(alerts.length)} alerts`,
+  );
+  const archives = ours.flatMap(({ archive }) => archive ?? []);
+  report(
+    'On into Elasticsearch',
+    `${medianAndRange(archives.map(({ rate }) => rate))} documents/s`,
+    `a bare loop ${medianAndRange(archives.map(({ bareRate }) => bareRate))}`,
+    `in each run ${archives.map(({ rate, bareRate }) => `${Math.round((100 * rate) / bareRate)}%`).join(', ')}`,
+  );
+}
+
+function runCluster(workload: Workload): Promise<Run> {
+  return ClusterDeployment.use((deployment) =>
+    Fenceline.use(async (api) => {
       await fill(deployment, api, workload);
       const { elapsedMs } = await drain(api, [deployment.withRoles(ALERTING_ROLES)], ALERTING_STAGES);
       const alerts = await readAlerts(deployment);
-      if (theirs) requireSameAlerts(alerts, theirs.alerts);
-      const rate = versus(perSecond(workload.fixes.length, elapsedMs), theirs?.rate, 'positions/s');
-      report(
-        `Cluster, from a filled topic to the alerts topic, ${workload.name}`,
-        rate,
-        `${whole(alerts.length)} alerts`,
-      );
-
       const archived = await drain(api, [deployment.withRoles('archive')], ['archive', 'archive-alerts']);
       const { documents, bareRate } = await indexAgain(deployment);
-      const ours = perSecond(documents, archived.elapsedMs);
-      const positions = `${whole(perSecond(workload.fixes.length, archived.elapsedMs))} positions/s`;
-      report(
-        'On into Elasticsearch',
-        `${whole(ours)} documents/s (${positions})`,
-        `a bare loop ${whole(bareRate)}`,
-        `${Math.round((100 * ours) / bareRate)}%`,
-      );
-    }, deployment.withRoles('api'));
-  });
+      const archive = { rate: perSecond(documents, archived.elapsedMs), bareRate };
+      return { rate: perSecond(workload.fixes.length, elapsedMs), alerts, archive };
+    }, deployment.withRoles('api')),
+  );
 }
 
 export async function benchClusterLatency(setup: BenchSetup): Promise<void> {

@@ -3,6 +3,7 @@ import { Argument, Command, Option } from 'commander';
 import { reportAccuracy } from './accuracy.ts';
 import { benchAround } from './around.ts';
 import { benchCluster, benchClusterLatency, benchClusterSearch, benchScaleOut } from './cluster.ts';
+import { ClusterDeployment } from './cluster-deployment.ts';
 import { benchDispatch } from './dispatch.ts';
 import { benchEdits } from './edits.ts';
 import { benchFiles } from './files.ts';
@@ -62,13 +63,15 @@ await new Command('npm run bench --')
   .addOption(new Option('--tile38 <file>', 'a tile38-server binary').env('TILE38_SERVER'))
   .option('--polygons <files...>', 'GeoJSON polygons in New York, gzipped or not', [])
   .option('--scale <factor>', 'multiplies the number of positions', Number, 1)
+  .option('--runs <count>', 'how often the rates are measured, in turn with those of Tile38', Number, 5)
   .option('--chart <file>', 'where to draw the throughput beside that of Tile38, as SVG')
   .action(async (names: string[], setup: BenchSetup): Promise<void> => {
     const machine = `${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
     console.log(`${machine}, Node ${process.version}`);
     for (const name of names.includes('all') ? Object.keys(BENCHMARKS) : names) {
       console.log(`\n${name}`);
-      await BENCHMARKS[name](setup);
+      const needsCluster = name.startsWith('cluster') || name === 'scale-out';
+      if (!needsCluster || ClusterDeployment.isPossible()) await BENCHMARKS[name](setup);
     }
   })
   .parseAsync();

@@ -30,7 +30,11 @@ export class ServerProcess {
   }
 
   get residentMegabytes(): number {
-    return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${this.#child.pid}/status`, 'utf8'))?.[1]) / 1024;
+    return this.#megabytes('VmRSS');
+  }
+
+  get peakMegabytes(): number {
+    return this.#megabytes('VmHWM');
   }
 
   get processorMs(): number {
@@ -40,6 +44,11 @@ export class ServerProcess {
 
   async stop(signal: NodeJS.Signals): Promise<void> {
     if (this.#child.kill(signal)) await once(this.#child, 'exit');
+  }
+
+  #megabytes(field: string): number {
+    const status = readFileSync(`/proc/${this.#child.pid}/status`, 'utf8');
+    return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1]) / 1024;
   }
 }
 

@@ -5,6 +5,8 @@ export interface BenchSetup {
   polygons: string[];
   /** Multiplies the number of positions in the throughput runs. */
   scale: number;
+  /** How often a comparison is repeated. */
+  runs: number;
   /** Where to write the comparison of throughput, as SVG. */
   chart?: string;
 }
