@@ -1,18 +1,6 @@
 import Type, { type Static } from 'typebox';
-import { ALERT_TYPES } from './rules.ts';
+import { ALERT_TYPES, CLOSE_REASONS } from './rules.ts';
 import { Coordinates, Id, Latitude, Longitude, Name, Tags, Timestamp, UserData } from './scalars.ts';
-
-// Stored blocks hold places in this list: add to its end only.
-export const CLOSE_REASONS = [
-  'deleted',
-  'reshaped',
-  'disarmed',
-  'reassigned',
-  'retired',
-  'unmatched',
-] as const;
-
-export type CloseReason = (typeof CLOSE_REASONS)[number];
 
 const subject = {
   vehicleId: Id,

@@ -108,7 +108,7 @@ export const Fence = Type.Object(
     where: Type.Optional(Where),
     marginMeters: Type.Number({ minimum: 0, maximum: 100_000 }),
     confirmSeconds: Type.Optional(Type.Number({ minimum: 0 })),
-    ...RULE_SETTINGS,
+    ...Type.Partial(Type.Object(RULE_SETTINGS)).properties,
     startsAt: Type.Optional(Timestamp),
     endsAt: Type.Optional(Timestamp),
     schedule: Type.Optional(Schedule),

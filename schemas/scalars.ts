@@ -1,12 +1,6 @@
 import Type from 'typebox';
 import { LIMITS } from './limits.ts';
 
-/** The owner of whatever an admin made, and of vehicles that were given to nobody. */
-export const NO_OWNER = '';
-
-/** Joins ids into one key. No id holds a control character, so joined keys never collide. */
-export const KEY_SEPARATOR = '\u001f';
-
 export const Id = Type.String({
   minLength: 1,
   maxLength: LIMITS.idLength,

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { KeyRequest } from '../../schemas/key.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Context } from '../stream/context.ts';
 import { memoize } from '../text/memoize.ts';
 import { hasExpired, keyRefusal } from './key-expiry.ts';

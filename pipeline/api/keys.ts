@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Key, KeyQuery, KeyRequest, ListedKey, StoredKey } from '../../schemas/key.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { Page } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Access, actingAs, hashKey, maySee } from '../access/access.ts';
 import { hasExpired, readExpiry } from '../access/key-expiry.ts';
 import { writeEntry } from '../fences/catalogue-records.ts';

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { NO_OWNER } from '../../schemas/scalars.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { Status } from '../../schemas/status.ts';
 import { type Access, maySee } from '../access/access.ts';
 import type { RowChange } from '../ports/store.ts';

@@ -1,5 +1,5 @@
-import type { CloseReason } from '../../schemas/alert.ts';
 import type { Profile } from '../../schemas/records/profile.ts';
+import type { CloseReason } from '../../schemas/rules.ts';
 import { changesHands } from '../vehicles/last-position.ts';
 import { Groups, unfile } from './groups.ts';
 import type { MovingFence } from './moving-fence.ts';

@@ -1,4 +1,4 @@
-import type { CloseReason } from '../../schemas/alert.ts';
+import type { CloseReason } from '../../schemas/rules.ts';
 import type { Alerts } from '../geofence/alerts.ts';
 import { formerSwitchMs, keepSwitch } from '../geofence/former-switch.ts';
 import { Judge } from '../geofence/judge.ts';

@@ -1,5 +1,5 @@
+import { KEY_SEPARATOR } from '../../schemas/keys.ts';
 import type { Profile } from '../../schemas/records/profile.ts';
-import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import { readStays, writeStays } from '../geofence/saved-stays.ts';
 import type { FenceMark } from '../geofence/stay.ts';
 import type { UptimeRecord } from '../geofence/uptime.ts';

@@ -1,5 +1,5 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { Order, OrderAnswer } from '../../schemas/order.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import { afterAnswer, afterDeadline, holdsCourier, isFinished, isOpenTo, orderKey } from './order-life.ts';
 
 /** Keeps one step's commit small when many orders run out together. The rest follow at the next tick. */

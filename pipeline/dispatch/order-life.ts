@@ -1,6 +1,6 @@
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import type { Order, OrderAnswer, OrderChange, OrderStatus } from '../../schemas/order.ts';
 import type { Profile } from '../../schemas/records/profile.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { ageMs, type SearchedVehicle } from '../vehicles/last-position.ts';
 
 // How one order moves from status to status. Times are ISO 8601 in UTC, which sorts as text.

@@ -1,5 +1,5 @@
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import { ORDER_STATUSES, type Order, type OrderStatus } from '../../schemas/order.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { compareIds } from '../collections/sorted-ids.ts';
 import type { Row, RowChange, RowRange, Store } from '../ports/store.ts';
 import type { OrderBook, Revision } from './order-book.ts';

@@ -1,6 +1,6 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { OrderChange, OrderFilter } from '../../schemas/order.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Access, maySee } from '../access/access.ts';
 import type { Stop } from '../ports/log.ts';
 import type { Context } from '../stream/context.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { ORDER_LIMITS, type Order } from '../../schemas/order.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Access, actingAs } from '../access/access.ts';
 import type { Store } from '../ports/store.ts';
 import type { Context } from '../stream/context.ts';

@@ -1,6 +1,6 @@
 import type { Fence } from '../../schemas/fence.ts';
 import type { StoredKey } from '../../schemas/key.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import type { Registration } from '../../schemas/vehicle.ts';
 
 /** Both are 0 for a fence from before they were kept. */

@@ -1,5 +1,5 @@
+import { KEY_SEPARATOR } from '../../schemas/keys.ts';
 import { NO_PROFILE, type Profile } from '../../schemas/records/profile.ts';
-import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import type { Box } from '../geo/box.ts';
 import type { Catalogue } from './catalogue.ts';
 import { FenceScopes, nextStamp, type ScopeSearch } from './fence-scopes.ts';

@@ -1,6 +1,6 @@
 import type { DeletedFences, FenceDeletion, FenceFilter } from '../../schemas/fence-query.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Access } from '../access/access.ts';
 import type { Context } from '../stream/context.ts';
 import { awaitJudged, editCatalogue } from './edit-catalogue.ts';

@@ -1,5 +1,5 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Batch, OutgoingRecord } from '../ports/log.ts';
 import type { Context } from '../stream/context.ts';
 import { kafkaSource, rejectionRecord } from '../stream/rejections.ts';

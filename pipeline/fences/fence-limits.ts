@@ -1,8 +1,8 @@
 import type { Fence } from '../../schemas/fence.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { LIMITS } from '../../schemas/limits.ts';
 import { NO_PROFILE, type Profile } from '../../schemas/records/profile.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Registration } from '../../schemas/vehicle.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import type { Context } from '../stream/context.ts';

@@ -1,6 +1,6 @@
 import type { Fence } from '../../schemas/fence.ts';
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import type { Profile } from '../../schemas/records/profile.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { IdMap } from '../collections/id-map.ts';
 import type { Box } from '../geo/box.ts';
 import { FenceGroup } from './fence-group.ts';

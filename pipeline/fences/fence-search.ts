@@ -1,7 +1,7 @@
 import type { Fence } from '../../schemas/fence.ts';
 import type { FenceFilter } from '../../schemas/fence-query.ts';
+import { KEY_SEPARATOR } from '../../schemas/keys.ts';
 import type { Page, PageQuery } from '../../schemas/query.ts';
-import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import type { Access } from '../access/access.ts';
 import { readPoint } from '../search/area.ts';
 import { PagePicker } from '../search/page-picker.ts';

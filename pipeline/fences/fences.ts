@@ -1,6 +1,6 @@
 import type { Destination, Fence } from '../../schemas/fence.ts';
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { type Access, ADMIN, actingAs, maySee } from '../access/access.ts';
 import { RULES } from '../geofence/rules/all.ts';
 import { deliveryWarnings } from '../notify/deliveries.ts';

@@ -1,7 +1,7 @@
 import { DEFAULT_MAX_AGE_SECONDS, type Fence, type FenceRule } from '../../schemas/fence.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { writeFenceLabel } from '../../schemas/records/fence-label.ts';
 import type { Profile } from '../../schemas/records/profile.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import { createShape, type Shape } from '../geo/shape.ts';
 import { RULES } from '../geofence/rules/all.ts';
 import { type Rule, wholeMs } from '../geofence/rules/rule.ts';

@@ -1,5 +1,5 @@
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import { NO_PROFILE, type Profile } from '../../schemas/records/profile.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import type { Registration } from '../../schemas/vehicle.ts';
 
 export interface Registered {

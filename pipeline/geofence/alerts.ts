@@ -1,8 +1,7 @@
-import type { CloseReason } from '../../schemas/alert.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { clipGaps, writeGaps } from '../../schemas/records/gaps.ts';
 import { closesVisit, fillVisit, opensVisit, VisitRow } from '../../schemas/records/visit.ts';
-import type { AlertType } from '../../schemas/rules.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
+import type { AlertType, CloseReason } from '../../schemas/rules.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
 import { LiveFence } from '../fences/live-fence.ts';
 import { MAX_ALERT_AGE_MS } from '../notify/routing.ts';

@@ -1,4 +1,4 @@
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import type { LogRecord } from '../ports/log.ts';
 import { kindOf } from '../stream/blocks/packing.ts';
 import { PositionRow, unpackPositions } from '../stream/blocks/position-block.ts';

@@ -1,4 +1,4 @@
-import { NO_OWNER } from '../../schemas/scalars.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { DEFAULT_STOP_RULE } from '../../schemas/trip.ts';
 import type { Catalogue, Edit } from '../fences/catalogue.ts';
 import { type CatalogueView, PastCatalogue } from '../fences/catalogue-view.ts';

@@ -1,5 +1,5 @@
-import type { CloseReason } from '../../schemas/alert.ts';
 import { readFenceLabel } from '../../schemas/records/fence-label.ts';
+import type { CloseReason } from '../../schemas/rules.ts';
 import type { CatalogueView } from '../fences/catalogue-view.ts';
 import { LiveFence } from '../fences/live-fence.ts';
 import type { StayBudget } from '../fences/stay-budget.ts';

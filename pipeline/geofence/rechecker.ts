@@ -1,4 +1,4 @@
-import { NO_OWNER } from '../../schemas/scalars.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { Edit } from '../fences/catalogue.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import { boxContains } from '../geo/box.ts';

@@ -1,4 +1,4 @@
-import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
+import { KEY_SEPARATOR } from '../../schemas/keys.ts';
 import type { StopRule } from '../../schemas/trip.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
 import { type Entries, EntriesReader, EntriesWriter, startAt, valueAt } from '../stream/entries.ts';

@@ -1,7 +1,6 @@
-import type { CloseReason } from '../../schemas/alert.ts';
 import type { FenceRule } from '../../schemas/fence.ts';
 import type { Gap } from '../../schemas/records/gaps.ts';
-import type { AlertType } from '../../schemas/rules.ts';
+import type { AlertType, CloseReason } from '../../schemas/rules.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 
 /** Enough of a fence to close a visit to it, even after the fence is gone. */

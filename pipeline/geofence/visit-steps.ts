@@ -1,5 +1,5 @@
-import type { CloseReason } from '../../schemas/alert.ts';
 import { clipGaps } from '../../schemas/records/gaps.ts';
+import type { CloseReason } from '../../schemas/rules.ts';
 import type { Vehicle } from '../vehicles/vehicle.ts';
 import type { Alerts } from './alerts.ts';
 import { forget, stateOf } from './rule-states.ts';

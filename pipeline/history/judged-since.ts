@@ -1,5 +1,5 @@
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import type { TimeOnSiteQuery } from '../../schemas/report.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { Pacer } from '../concurrency/pacer.ts';
 import type { LiveFence } from '../fences/live-fence.ts';

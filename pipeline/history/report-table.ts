@@ -1,7 +1,7 @@
+import { KEY_SEPARATOR } from '../../schemas/keys.ts';
 import type { Page } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import type { Grouping, TimeOnSiteQuery } from '../../schemas/report.ts';
-import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
 import { Dictionary } from '../collections/dictionary.ts';
 import { SortedIds } from '../collections/sorted-ids.ts';
 import { Pacer } from '../concurrency/pacer.ts';

@@ -1,3 +1,4 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import {
   LINK_LIMITS,
   type Link,
@@ -8,7 +9,6 @@ import {
 } from '../../schemas/link.ts';
 import type { Page } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { StoredRegistration } from '../../schemas/vehicle.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { readExpiry } from '../access/key-expiry.ts';

@@ -1,10 +1,10 @@
 import type { StoredAlert } from '../../schemas/acknowledgement.ts';
 import type { Alert } from '../../schemas/alert.ts';
 import type { AlertsQuery } from '../../schemas/history-query.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { ALERTS } from '../../schemas/records/alert.ts';
 import { idPrefixOf, timeOfId } from '../../schemas/records/ids.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Access } from '../access/access.ts';
 import { findAlert, type HistorySearch, historySearch } from '../history/history.ts';
 import type { Query, Shortlist } from '../ports/history.ts';

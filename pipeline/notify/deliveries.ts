@@ -9,9 +9,9 @@ import {
   type TrialResult,
 } from '../../schemas/delivery.ts';
 import type { Destination, Fence } from '../../schemas/fence.ts';
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import type { Page, PageQuery } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import type { Settings } from '../../schemas/settings.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { compareIds } from '../collections/sorted-ids.ts';

@@ -1,5 +1,5 @@
 import type { Destination } from '../../schemas/fence.ts';
-import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
+import { KEY_SEPARATOR } from '../../schemas/keys.ts';
 import type { Catalogue } from '../fences/catalogue.ts';
 import type { CatalogueEntry } from '../fences/catalogue-records.ts';
 import type { RowChange, Store } from '../ports/store.ts';

@@ -1,7 +1,7 @@
 import type { Alert } from '../../schemas/alert.ts';
 import type { MessageNotes } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { DeliverySettings } from '../../schemas/settings.ts';
 import { addressOf, channelOf, isUrgent, MAX_ALERT_AGE_MS } from './routing.ts';
 import { hashedKey } from './rows.ts';

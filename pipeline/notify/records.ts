@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { Alert } from '../../schemas/alert.ts';
 import type { DeliveryRecord, DeliveryStatus } from '../../schemas/delivery.ts';
 import type { Destination } from '../../schemas/fence.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import type { RowChange, Store } from '../ports/store.ts';
 import { hasAllTags } from '../search/tag-match.ts';
 import { addressOf, isProgram } from './routing.ts';

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
+import { KEY_SEPARATOR } from '../../schemas/keys.ts';
 import type { Row, RowChange, Store } from '../ports/store.ts';
 
 export const ROWS_PER_SCAN = 500;

@@ -1,5 +1,5 @@
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import { every } from '../concurrency/every.ts';
 import { RETRY_FOR_MS } from '../notify/backoff.ts';
 import { Channels, isCapped } from '../notify/channels.ts';

@@ -1,3 +1,4 @@
+import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/keys.ts';
 import type { Page, PageQuery } from '../../schemas/query.ts';
 import { Refusal } from '../../schemas/refusal.ts';
 import {
@@ -5,7 +6,6 @@ import {
   type ReportSchedule,
   type ReportScheduleRequest,
 } from '../../schemas/report-schedule.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../schemas/scalars.ts';
 import type { Access } from '../access/access.ts';
 import { missingProvider } from '../notify/channels.ts';
 import { readDestination } from '../notify/read-destination.ts';

@@ -1,5 +1,5 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Access } from '../access/access.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import type { Context } from '../stream/context.ts';

@@ -1,7 +1,7 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { LIMITS } from '../../schemas/limits.ts';
 import { derivedId } from '../../schemas/records/ids.ts';
 import type { Rejection } from '../../schemas/rejection.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Topic } from '../../schemas/topics.ts';
 import type { LogRecord, OutgoingRecord } from '../ports/log.ts';
 import type { Context } from './context.ts';

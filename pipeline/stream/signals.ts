@@ -1,5 +1,5 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { ConnectedSource } from '../../schemas/records/position.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Log } from '../ports/log.ts';
 import { pack, unpack } from './blocks/packing.ts';
 

@@ -1,7 +1,7 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { StoredPosition } from '../../schemas/position.ts';
 import { ALERTS } from '../../schemas/records/alert.ts';
 import { type LegRow, TripRow } from '../../schemas/records/leg.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import { scanHistory } from '../history/scan-history.ts';
 import type { Context } from '../stream/context.ts';

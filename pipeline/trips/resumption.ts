@@ -1,7 +1,7 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { StoredPosition } from '../../schemas/position.ts';
 import { STOPS, TRIPS } from '../../schemas/records/leg.ts';
 import { POSITIONS } from '../../schemas/records/position.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Stop } from '../../schemas/trip.ts';
 import type { Fix } from '../geofence/stay.ts';
 import { everyMatch, scanHistory } from '../history/scan-history.ts';

@@ -1,6 +1,6 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { type LegRow, STOPS, StopRow, TRIPS, TripRow } from '../../schemas/records/leg.ts';
 import { POSITIONS } from '../../schemas/records/position.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { Stop, Trip } from '../../schemas/trip.ts';
 import type { Range } from '../geofence/repair/tasks.ts';
 import { everyMatch, scanHistory } from '../history/scan-history.ts';

@@ -1,5 +1,5 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { Position } from '../../schemas/position.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import { compareIds } from '../collections/sorted-ids.ts';
 import type { CatalogueView } from '../fences/catalogue-view.ts';
 import { isMoving, MIN_GAP_MS } from '../geofence/rules/gap.ts';

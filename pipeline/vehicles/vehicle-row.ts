@@ -1,4 +1,4 @@
-import { KEY_SEPARATOR } from '../../schemas/scalars.ts';
+import { KEY_SEPARATOR } from '../../schemas/keys.ts';
 import type { FenceMark } from '../geofence/stay.ts';
 import { EntriesReader, type EntriesWriter } from '../stream/entries.ts';
 import { AttributeMerger } from './attributes.ts';

@@ -11,6 +11,9 @@ const OWNER_NUMBER = VEHICLE_COLUMNS.length;
 const DUE_AT = OWNER_NUMBER + 1;
 const STRIDE = DUE_AT + 1;
 const [UNSAVED, MOVED, LISTED] = [1, 2, 4];
+/** The numbers lie in pages of slots, so that a growing fleet copies none of them and leaves no outgrown array behind. */
+const PAGE_BITS = 10;
+const PAGE_SLOTS = 1 << PAGE_BITS;
 const FIRST_CAPACITY = 64;
 const NEVER = Number.POSITIVE_INFINITY;
 const UNSEEN = new Vehicle();
@@ -32,7 +35,7 @@ export class VehicleTable {
   readonly #attributes: (Attributes | undefined)[] = [];
   readonly #stays: (Stay<FenceMark>[] | undefined)[] = [];
   readonly #notes = new Map<number, VehicleNotes>();
-  #numbers = new Float64Array(FIRST_CAPACITY * STRIDE);
+  readonly #pages: Float64Array[] = [];
   #flags = new Uint8Array(FIRST_CAPACITY);
   #unsavedSlots: number[] = [];
   readonly #movedSlots: number[] = [];
@@ -52,7 +55,8 @@ export class VehicleTable {
     let slot = this.#slots.find(vehicleId);
     if (slot !== undefined) return slot;
     slot = this.#slots.add(vehicleId);
-    if (slot === this.capacity) this.#grow();
+    if (slot === this.capacity) this.#growFlags();
+    this.#pages[slot >> PAGE_BITS] ??= new Float64Array(PAGE_SLOTS * STRIDE);
     this.restore(slot, UNSEEN);
     return slot;
   }
@@ -69,7 +73,7 @@ export class VehicleTable {
   load(slot: number): Vehicle<LiveFence> {
     const vehicle = this.#vehicle;
     vehicle.id = this.ids[slot];
-    vehicle.readColumns(this.#numbers, slot * STRIDE);
+    vehicle.readColumns(this.#pages[slot >> PAGE_BITS], placeInPage(slot));
     vehicle.owner = this.ownerAt(slot);
     vehicle.attributes = this.#attributes[slot];
     vehicle.notes = this.#notes.size > 0 ? this.#notes.get(slot) : undefined;
@@ -86,10 +90,11 @@ export class VehicleTable {
 
   /** Like `store`, for a row that is already saved. */
   restore(slot: number, vehicle: Vehicle<FenceMark>, dueAtMs = NEVER): void {
-    const at = slot * STRIDE;
-    vehicle.writeColumns(this.#numbers, at);
-    this.#numbers[at + OWNER_NUMBER] = this.#owners.numberOf(vehicle.owner);
-    this.#numbers[at + DUE_AT] = dueAtMs;
+    const page = this.#pages[slot >> PAGE_BITS];
+    const at = placeInPage(slot);
+    vehicle.writeColumns(page, at);
+    page[at + OWNER_NUMBER] = this.#owners.numberOf(vehicle.owner);
+    page[at + DUE_AT] = dueAtMs;
     this.#attributes[slot] = vehicle.attributes;
     this.#stays[slot] = vehicle.stays;
     this.budget.note(slot, vehicle.owner, vehicle.stays?.length ?? 0);
@@ -107,7 +112,7 @@ export class VehicleTable {
 
   /** Reads one column without loading the row. Among a million vehicles, each read misses the processor's cache. */
   numberAt(slot: number, column: number): number {
-    return this.#numbers[slot * STRIDE + column];
+    return this.#pages[slot >> PAGE_BITS][placeInPage(slot) + column];
   }
 
   ownerAt(slot: number): string {
@@ -159,11 +164,13 @@ export class VehicleTable {
     return slot;
   }
 
-  #grow(): void {
-    const capacity = Math.ceil(this.capacity * 1.5);
-    const [numbers, flags] = [new Float64Array(capacity * STRIDE), new Uint8Array(capacity)];
-    numbers.set(this.#numbers);
+  #growFlags(): void {
+    const flags = new Uint8Array(Math.ceil(this.capacity * 1.5));
     flags.set(this.#flags);
-    [this.#numbers, this.#flags] = [numbers, flags];
+    this.#flags = flags;
   }
+}
+
+function placeInPage(slot: number): number {
+  return (slot & (PAGE_SLOTS - 1)) * STRIDE;
 }

@@ -1,6 +1,6 @@
+import { NO_OWNER } from '../../schemas/keys.ts';
 import { type PositionSource, sourceNumbered, sourceNumberOf } from '../../schemas/records/position.ts';
 import { NO_PROFILE } from '../../schemas/records/profile.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import type { LiveFence } from '../fences/live-fence.ts';
 import type { RaisedAlarms } from '../geofence/alarms.ts';
 import type { ClockFaults } from '../geofence/clock.ts';

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Visit } from '../../schemas/alert.ts';
+import { NO_OWNER } from '../../schemas/keys.ts';
 import type { LiveVehicle } from '../../schemas/live-vehicle.ts';
 import { VISITS } from '../../schemas/records/visit.ts';
 import { Refusal } from '../../schemas/refusal.ts';
-import { NO_OWNER } from '../../schemas/scalars.ts';
 import { type Registration, type StoredRegistration, VehicleChange } from '../../schemas/vehicle.ts';
 import { type Access, maySee } from '../access/access.ts';
 import { awaitJudged, editCatalogue } from '../fences/edit-catalogue.ts';

@@ -1,5 +1,5 @@
-import { type Alert, CLOSE_REASONS, type CloseReason } from '../alert.ts';
-import { ALERT_TYPES, type AlertType } from '../rules.ts';
+import type { Alert } from '../alert.ts';
+import { ALERT_TYPES, type AlertType, CLOSE_REASONS, type CloseReason } from '../rules.ts';
 import {
   type Block,
   type BlockDraft,

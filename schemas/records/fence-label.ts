@@ -1,6 +1,6 @@
 import type { Fence } from '../fence.ts';
+import { NO_OWNER } from '../keys.ts';
 import type { AlertType } from '../rules.ts';
-import { NO_OWNER } from '../scalars.ts';
 
 /** The setting that each type of alert has gone past. */
 export const LIMIT_SETTINGS = {

@@ -1,4 +1,4 @@
-import { NO_OWNER } from '../scalars.ts';
+import { NO_OWNER } from '../keys.ts';
 import type { Row } from './columns.ts';
 import { readFenceLabel } from './fence-label.ts';
 

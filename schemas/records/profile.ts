@@ -1,4 +1,4 @@
-import { NO_OWNER } from '../scalars.ts';
+import { NO_OWNER } from '../keys.ts';
 
 /** Whose a vehicle was, and how it was tagged, when a position or alert was made. */
 export interface Profile {

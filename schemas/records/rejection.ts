@@ -1,5 +1,5 @@
+import { NO_OWNER } from '../keys.ts';
 import type { Rejection } from '../rejection.ts';
-import { NO_OWNER } from '../scalars.ts';
 import {
   type Block,
   type BlockDraft,

@@ -1,5 +1,5 @@
-import type { CloseReason, Visit } from '../alert.ts';
-import type { AlertType } from '../rules.ts';
+import type { Visit } from '../alert.ts';
+import type { AlertType, CloseReason } from '../rules.ts';
 import { ALERTS, type AlertRow, CIRCUMSTANCE_FIELDS, REASONS, visitId } from './alert.ts';
 import {
   type Block,

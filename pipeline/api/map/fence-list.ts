@@ -1,8 +1,8 @@
 import type { FenceFilter } from '../../../schemas/fence-query.ts';
+import { KEY_SEPARATOR } from '../../../schemas/keys.ts';
 import type { FenceRow } from '../../../schemas/map.ts';
 import { fenceDisplayName } from '../../../schemas/names.ts';
 import type { Page, PageQuery } from '../../../schemas/query.ts';
-import { KEY_SEPARATOR } from '../../../schemas/scalars.ts';
 import { type Access, vehicleNameFor } from '../../access/access.ts';
 import { visitMatches } from '../../fences/fence-filter.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';

@@ -1,7 +1,7 @@
+import { NO_OWNER } from '../../../schemas/keys.ts';
 import { MAP_HISTORY_LIMITS, type UnjudgedFences, type UnjudgedQuery } from '../../../schemas/map-history.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
 import { VISITS } from '../../../schemas/records/visit.ts';
-import { NO_OWNER } from '../../../schemas/scalars.ts';
 import { type Access, actingAs, maySee } from '../../access/access.ts';
 import { Pacer } from '../../concurrency/pacer.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { KEY_SEPARATOR } from '../../../schemas/scalars.ts';
+import { KEY_SEPARATOR } from '../../../schemas/keys.ts';
 import { CENTER, circle, place } from '../../../test/scenario.ts';
 import { startScene } from '../../../test/visit-scene.ts';
 import { geofence } from '../../../topologies/geofence.ts';

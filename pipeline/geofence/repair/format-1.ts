@@ -1,4 +1,4 @@
-import { KEY_SEPARATOR } from '../../../schemas/scalars.ts';
+import { KEY_SEPARATOR } from '../../../schemas/keys.ts';
 import { scanAll } from '../../notify/rows.ts';
 import type { Store } from '../../ports/store.ts';
 import type { Task } from './tasks.ts';

@@ -1,7 +1,7 @@
+import { NO_OWNER } from '../../../schemas/keys.ts';
 import type { StoredPosition } from '../../../schemas/position.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
 import { VISITS } from '../../../schemas/records/visit.ts';
-import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { CatalogueView } from '../../fences/catalogue-view.ts';
 import { FenceScopes, type ScopeSearch } from '../../fences/fence-scopes.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';

@@ -1,7 +1,7 @@
+import { NO_OWNER } from '../../../schemas/keys.ts';
 import type { TimeQuery } from '../../../schemas/query.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
 import { Refusal } from '../../../schemas/refusal.ts';
-import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { Access } from '../../access/access.ts';
 import { noteLookedBack } from '../../history/judged-since.ts';
 import { hashedKey } from '../../notify/rows.ts';

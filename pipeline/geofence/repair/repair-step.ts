@@ -1,5 +1,5 @@
+import { NO_OWNER } from '../../../schemas/keys.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
-import { NO_OWNER } from '../../../schemas/scalars.ts';
 import { scanHistory } from '../../history/scan-history.ts';
 import type { Context } from '../../stream/context.ts';
 import { retraceLegs } from '../../trips/retrace-legs.ts';

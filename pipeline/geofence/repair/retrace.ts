@@ -1,10 +1,10 @@
+import { NO_OWNER } from '../../../schemas/keys.ts';
 import type { StoredPosition } from '../../../schemas/position.ts';
 import { ALERTS } from '../../../schemas/records/alert.ts';
 import { clipGaps, type Gap, readGaps, writeGaps } from '../../../schemas/records/gaps.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
 import type { Profile } from '../../../schemas/records/profile.ts';
 import { closesVisit } from '../../../schemas/records/visit.ts';
-import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
 import { scanHistory } from '../../history/scan-history.ts';
 import type { History, SortKey } from '../../ports/history.ts';

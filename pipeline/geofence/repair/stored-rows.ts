@@ -1,4 +1,5 @@
 import type { Alert, Visit } from '../../../schemas/alert.ts';
+import { NO_OWNER } from '../../../schemas/keys.ts';
 import type { StoredPosition } from '../../../schemas/position.ts';
 import { AlertRow } from '../../../schemas/records/alert.ts';
 import { LIMIT_SETTINGS, writeFenceLabel } from '../../../schemas/records/fence-label.ts';
@@ -6,7 +7,6 @@ import { gapsOf, writeGaps } from '../../../schemas/records/gaps.ts';
 import { PositionRow } from '../../../schemas/records/position.ts';
 import type { Profile } from '../../../schemas/records/profile.ts';
 import { VISITS, VisitRow } from '../../../schemas/records/visit.ts';
-import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
 
 // The history answers with what users see. These functions turn that back into rows.

@@ -1,8 +1,8 @@
+import { NO_OWNER } from '../../../schemas/keys.ts';
 import { ALERTS, type AlertRow } from '../../../schemas/records/alert.ts';
 import { POSITIONS } from '../../../schemas/records/position.ts';
 import { closesVisit, opensVisit, VISITS, type VisitRow } from '../../../schemas/records/visit.ts';
 import { ALERT_TYPES } from '../../../schemas/rules.ts';
-import { NO_OWNER } from '../../../schemas/scalars.ts';
 import type { LiveFence } from '../../fences/live-fence.ts';
 import { scanHistory } from '../../history/scan-history.ts';
 import type { History, Query } from '../../ports/history.ts';

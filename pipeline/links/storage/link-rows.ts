@@ -1,5 +1,5 @@
+import { KEY_SEPARATOR, NO_OWNER } from '../../../schemas/keys.ts';
 import type { Link, StoredLink } from '../../../schemas/link.ts';
-import { KEY_SEPARATOR, NO_OWNER } from '../../../schemas/scalars.ts';
 import { maySee } from '../../access/access.ts';
 import { hashedKey, scanAll } from '../../notify/rows.ts';
 import type { RowChange, Store } from '../../ports/store.ts';

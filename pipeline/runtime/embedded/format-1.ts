@@ -1,8 +1,8 @@
 import { FORMAT_VERSION } from '../../../schemas/format.ts';
-import { Format1Vehicles } from '../../geofence/format-1.ts';
+import type { Format1Vehicles } from '../../geofence/format-1.ts';
 import { type Entries, packEntryKeys, unpackEntries, valueAt } from '../../stream/entries.ts';
 import { STAGES } from '../../stream/stages.ts';
-import type { Database } from './database.ts';
+import { type Database, inTransaction } from './database.ts';
 import type { JournalTable } from './journal-table.ts';
 import type { RowTable } from './row-table.ts';
 
@@ -11,12 +11,26 @@ const STATE = `${STAGES.geofence.name}/0`;
 const LOCATED = { journal: 'cells', headingAt: 36, attributesAt: 48 };
 
 /**
- * Brings the vehicles in a log file of storage format 1 up to date. Call it in a transaction, so that a process that is
- * killed leaves the file as it was. A row records that it has been done, since a backup copies rows and nothing else.
+ * Brings the vehicles in a log file of storage format 1 up to date, in one transaction, so that a process that is killed
+ * leaves the file as it was. A row records that it has been done, since a backup copies rows and nothing else.
  */
-export function upgradeFormat1(database: Database, rows: RowTable, journal: JournalTable): void {
+export async function upgradeFormat1(
+  database: Database,
+  rows: RowTable,
+  journal: JournalTable,
+): Promise<void> {
   if (rows.get('format', 'version') !== undefined) return;
-  const vehicles = new Format1Vehicles();
+  const hasVehicles = database.prepare('SELECT 1 FROM journal UNION ALL SELECT 1 FROM log_tracks').get();
+  // Loaded on demand, because it brings the whole engine into this thread.
+  const converter = hasVehicles && (await import('../../geofence/format-1.ts'));
+  inTransaction(database, () => {
+    if (converter) convertVehicles(database, journal, new converter.Format1Vehicles());
+    database.exec("DELETE FROM cursors WHERE reader = 'locate'");
+    rows.apply([{ table: 'format', key: 'version', value: String(FORMAT_VERSION) }]);
+  });
+}
+
+function convertVehicles(database: Database, journal: JournalTable, vehicles: Format1Vehicles): void {
   for (const entries of takeJournal(database, STATE)) vehicles.addState(entries);
   for (const entries of takeJournal(database, LOCATED.journal)) {
     for (const [index, vehicleId] of entries.keys.entries()) {
@@ -29,9 +43,7 @@ export function upgradeFormat1(database: Database, rows: RowTable, journal: Jour
   const unread = database.prepare(`SELECT value FROM log_tracks
     WHERE offset >= coalesce((SELECT next_offset FROM cursors WHERE reader = 'locate'), 0) ORDER BY offset`);
   for (const record of unread.iterate()) vehicles.addTracks([record]);
-  database.exec("DELETE FROM cursors WHERE reader = 'locate'");
   for (const entries of vehicles.entries()) journal.append(STATE, packEntryKeys(entries), entries.bytes);
-  rows.apply([{ table: 'format', key: 'version', value: String(FORMAT_VERSION) }]);
 }
 
 function* takeJournal(database: Database, name: string): Generator<Entries> {

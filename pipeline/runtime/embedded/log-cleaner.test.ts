@@ -176,7 +176,9 @@ test("a format 1 log keeps its records, its cursors and its topics' ends, and th
   const rows = old.prepare('SELECT key, value FROM log_catalogue ORDER BY offset').all();
   const cursors = old.prepare('SELECT * FROM cursors').all();
   old.close();
-  await openLog(file).storage.close();
+  const upgraded = openLog(file).storage;
+  await upgraded.upgrade();
+  await upgraded.close();
 
   const log = openLog(file);
   expect(log.ends().catalogue).toBe(1000);

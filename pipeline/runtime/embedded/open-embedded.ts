@@ -17,7 +17,10 @@ export async function openEmbedded(directory: string, logger: Logger): Promise<R
   const unlock = lockDataFolder(directory);
   const files = dataFiles(directory);
   const storage = new ThreadClient<Storage>('pipeline/runtime/embedded/storage-thread.js', files.log);
-  const [bounds, history] = await Promise.all([storage.call('bounds'), openEmbeddedHistory(files.history)]);
+  const [bounds, history] = await Promise.all([
+    storage.call('upgrade').then(() => storage.call('bounds')),
+    openEmbeddedHistory(files.history),
+  ]);
   const tails = new Map(bounds.map(({ topic, endOffset }) => [topic, new TopicTail(topic, endOffset)]));
   const commits = new GroupCommit(storage, tails, (topic, records) =>
     checkpoints.noteAppended(topic, records),

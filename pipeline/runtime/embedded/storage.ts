@@ -35,8 +35,12 @@ export class Storage {
       new RowTable(this.#database),
       new JournalTable(this.#database),
     ]);
-    inTransaction(this.#database, () => upgradeFormat1(this.#database, this.#rows, this.#journal));
     this.#cleaner = new LogCleaner(this.#database, this.#log);
+  }
+
+  /** Call this first, on a file that an earlier release may have written. */
+  upgrade(): Promise<void> {
+    return upgradeFormat1(this.#database, this.#rows, this.#journal);
   }
 
   /** Tells for each write whether it took effect. */

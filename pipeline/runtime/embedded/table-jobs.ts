@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { KEY_SEPARATOR } from '../../../schemas/scalars.ts';
+import { KEY_SEPARATOR } from '../../../schemas/keys.ts';
 import type { Job, Jobs } from '../../ports/jobs.ts';
 import type { Stop } from '../../ports/log.ts';
 import type { Row, RowChange, Store } from '../../ports/store.ts';

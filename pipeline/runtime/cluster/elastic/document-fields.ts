@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { KEY_SEPARATOR } from '../../../../schemas/scalars.ts';
+import { KEY_SEPARATOR } from '../../../../schemas/keys.ts';
 import type { Point } from '../../../geo/box.ts';
 
 /** A geo_point, longitude first. The index rounds it, but the stored document gives it back exactly. */

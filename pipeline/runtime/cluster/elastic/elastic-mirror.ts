@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Fence } from '../../../../schemas/fence.ts';
-import { NO_OWNER } from '../../../../schemas/scalars.ts';
+import { NO_OWNER } from '../../../../schemas/keys.ts';
 import type { Mirror } from '../../../ports/history.ts';
 import type { BulkWriter, Operation, RefusedOperation } from './bulk.ts';
 import { documentId } from './document-fields.ts';

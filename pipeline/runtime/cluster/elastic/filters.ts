@@ -1,6 +1,6 @@
 import type { estypes } from '@elastic/elasticsearch';
+import { NO_OWNER } from '../../../../schemas/keys.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
-import { NO_OWNER } from '../../../../schemas/scalars.ts';
 import { type Area, isCircle, splitBox } from '../../../geo/box.ts';
 import type { Filters } from '../../../ports/history.ts';
 import type { Condition } from '../../../search/attribute-match.ts';

@@ -1,5 +1,5 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { KEY_SEPARATOR } from '../../../../schemas/scalars.ts';
+import { KEY_SEPARATOR } from '../../../../schemas/keys.ts';
 import { Dictionary } from '../../../collections/dictionary.ts';
 import { rowNumbers } from '../../../collections/row-numbers.ts';
 import { isUniform } from '../../../stream/blocks/uniform.ts';
