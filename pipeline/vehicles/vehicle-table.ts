@@ -11,8 +11,11 @@ const OWNER_NUMBER = VEHICLE_COLUMNS.length;
 const DUE_AT = OWNER_NUMBER + 1;
 const STRIDE = DUE_AT + 1;
 const [UNSAVED, MOVED, LISTED] = [1, 2, 4];
-/** The numbers lie in pages of slots, so that a growing fleet copies none of them and leaves no outgrown array behind. */
-const PAGE_BITS = 10;
+/**
+ * The numbers lie in pages of slots, so that a large fleet grows without copying them. Only the first page starts small.
+ * A page is so large that the C allocator maps it apart: among smaller blocks, it would pin those that have been freed.
+ */
+const PAGE_BITS = 17;
 const PAGE_SLOTS = 1 << PAGE_BITS;
 const FIRST_CAPACITY = 64;
 const NEVER = Number.POSITIVE_INFINITY;
@@ -35,7 +38,7 @@ export class VehicleTable {
   readonly #attributes: (Attributes | undefined)[] = [];
   readonly #stays: (Stay<FenceMark>[] | undefined)[] = [];
   readonly #notes = new Map<number, VehicleNotes>();
-  readonly #pages: Float64Array[] = [];
+  readonly #pages = [new Float64Array(FIRST_CAPACITY * STRIDE)];
   #flags = new Uint8Array(FIRST_CAPACITY);
   #unsavedSlots: number[] = [];
   readonly #movedSlots: number[] = [];
@@ -55,8 +58,7 @@ export class VehicleTable {
     let slot = this.#slots.find(vehicleId);
     if (slot !== undefined) return slot;
     slot = this.#slots.add(vehicleId);
-    if (slot === this.capacity) this.#growFlags();
-    this.#pages[slot >> PAGE_BITS] ??= new Float64Array(PAGE_SLOTS * STRIDE);
+    if (slot === this.capacity) this.#grow();
     this.restore(slot, UNSEEN);
     return slot;
   }
@@ -164,8 +166,12 @@ export class VehicleTable {
     return slot;
   }
 
-  #growFlags(): void {
-    const flags = new Uint8Array(Math.ceil(this.capacity * 1.5));
+  #grow(): void {
+    const { capacity } = this;
+    const page = new Float64Array(Math.min(2 * capacity, PAGE_SLOTS) * STRIDE);
+    if (capacity < PAGE_SLOTS) page.set(this.#pages[0]);
+    this.#pages[capacity >> PAGE_BITS] = page;
+    const flags = new Uint8Array(capacity + Math.min(capacity, PAGE_SLOTS));
     flags.set(this.#flags);
     this.#flags = flags;
   }
