@@ -80,8 +80,10 @@ export class EntriesReader {
   /** Where the next read starts. */
   at = 0;
   readonly #bytes: Buffer;
+  readonly #view: DataView;
 
   constructor(bytes: Uint8Array) {
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
     this.#bytes = Buffer.isBuffer(bytes)
       ? bytes
       : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
@@ -89,12 +91,12 @@ export class EntriesReader {
 
   number(): number {
     this.at += 8;
-    return this.#bytes.readDoubleLE(this.at - 8);
+    return this.#view.getFloat64(this.at - 8, true);
   }
 
   count(): number {
     this.at += 4;
-    return this.#bytes.readUInt32LE(this.at - 4);
+    return this.#view.getUint32(this.at - 4, true);
   }
 
   sizedText(): string {

@@ -17,6 +17,8 @@ const MAX_IDS_PER_TRIP = 4096;
 const GEOSEARCH_LIMITS = { firstMeters: 100, lastMeters: 25_600, latitude: 80, vehicles: 2048 };
 /** Redis measures on a sphere, and between the middles of its finest cells. These cover the error of each. */
 const SPHERE_ERROR = { share: 0.01, meters: 1 };
+/** How much a shortlist grows when too few of its vehicles pass, and how much more area is searched than should hold it. */
+const GROWTH = { least: 2, most: 8, spareArea: 1.3 };
 
 /** Searches the vehicles' rows in Redis. Redis shortlists them by geohash, and the exact test is made here. */
 export class RedisCells implements Cells {
@@ -89,12 +91,15 @@ export class RedisCells implements Cells {
     const { latitude, longitude, radiusMeters, limit, after } = query;
     if (after || Math.abs(latitude) > GEOSEARCH_LIMITS.latitude) return undefined;
     const paddedMeters = Math.ceil((radiusMeters + 2 * SPHERE_ERROR.meters) / (1 - SPHERE_ERROR.share));
-    const radii = [GEOSEARCH_LIMITS.firstMeters, Math.min(paddedMeters, GEOSEARCH_LIMITS.lastMeters)];
-    for (let wanted = limit + Math.ceil(limit / 4) + 4; wanted <= GEOSEARCH_LIMITS.vehicles; wanted *= 8) {
-      const center = [Math.min(longitude, MAX_LONGITUDE), latitude];
+    const lastMeters = Math.min(paddedMeters, GEOSEARCH_LIMITS.lastMeters);
+    const center = [Math.min(longitude, MAX_LONGITUDE), latitude];
+    const enough = limit + Math.ceil(limit / 4) + 4;
+    let { firstMeters } = GEOSEARCH_LIMITS;
+    for (let wanted = enough; wanted <= GEOSEARCH_LIMITS.vehicles; ) {
       const [searchedMeters, reply] = await this.#run<[number, Buffer[]]>('readNearest', this.#keys, [
         ...center,
-        ...radii,
+        firstMeters,
+        lastMeters,
         wanted,
       ]);
       const vehicles = readRows(reply);
@@ -107,6 +112,9 @@ export class RedisCells implements Cells {
       if (ranking.reachMeters <= coveredMeters * (1 - SPHERE_ERROR.share) - SPHERE_ERROR.meters)
         return ranking.best;
       if (!last) break;
+      const growth = Math.min(Math.max(enough / ranking.best.length, GROWTH.least), GROWTH.most);
+      wanted = Math.ceil(wanted * growth);
+      firstMeters = Math.max(firstMeters, coveredMeters * Math.sqrt(growth * GROWTH.spareArea));
     }
     return undefined;
   }
