@@ -41,8 +41,8 @@ export async function openContext(
 }
 
 /** Each is loaded only if it runs, which saves a newcomer the cluster clients' start-up time and memory. */
-async function openRuntime({ cluster, dataDirectory }: Settings, logger: Logger): Promise<Runtime> {
+async function openRuntime({ cluster, dataDirectory, roles }: Settings, logger: Logger): Promise<Runtime> {
   return cluster
-    ? (await import('../runtime/cluster/open-cluster.ts')).openCluster(cluster, logger)
+    ? (await import('../runtime/cluster/open-cluster.ts')).openCluster(cluster, logger, roles)
     : (await import('../runtime/embedded/open-embedded.ts')).openEmbedded(dataDirectory, logger);
 }

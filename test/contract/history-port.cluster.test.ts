@@ -16,7 +16,7 @@ describe.skipIf(!hasCluster)('the history on Elasticsearch', () => {
   const newHistory = () => {
     const settings = suiteSettings();
     prefixes.push(settings.prefix);
-    return (records?) => new ElasticHistory(settings, pino({ level: 'silent' }), records);
+    return (records?) => new ElasticHistory(settings, pino({ level: 'silent' }), { records });
   };
   const open = async () => newHistory()();
 

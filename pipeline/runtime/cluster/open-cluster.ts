@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { FORMAT_VERSION } from '../../../schemas/format.ts';
-import type { ClusterSettings } from '../../../schemas/settings.ts';
+import { type ClusterSettings, ROLES, type Role } from '../../../schemas/settings.ts';
 import { finishWithin } from '../../concurrency/deadline.ts';
 import type { Stop } from '../../ports/log.ts';
 import type { Health, Runtime } from '../../ports/runtime.ts';
@@ -20,7 +20,11 @@ const CHECK_TIMEOUT_MS = 3000;
 const LAST_WRITES_MS = 1000;
 
 /** Waits for Kafka and Redis, and creates missing topics. Elasticsearch may come later: only history needs it. */
-export async function openCluster(settings: ClusterSettings, logger: Logger): Promise<Runtime> {
+export async function openCluster(
+  settings: ClusterSettings,
+  logger: Logger,
+  roles: readonly Role[] = ROLES,
+): Promise<Runtime> {
   const servers = await reachServers(settings, logger, Number.POSITIVE_INFINITY);
   const { redis, brokers, producer, layout, created, warnings } = servers;
   if (created.length > 0)
@@ -42,7 +46,10 @@ export async function openCluster(settings: ClusterSettings, logger: Logger): Pr
     servers.close();
     throw error;
   }
-  const history = new ElasticHistory(settings, logger);
+  // A process that only archives is busy with nothing else.
+  const history = new ElasticHistory(settings, logger, {
+    givesWay: roles.some((role) => role !== 'archive'),
+  });
   const jobs = new BullJobs(settings, logger);
 
   return {

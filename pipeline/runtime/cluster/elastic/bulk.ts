@@ -1,5 +1,5 @@
 import type { estypes } from '@elastic/elasticsearch';
-import { GiveWay } from '../../../concurrency/give-way.ts';
+import type { GiveWay } from '../../../concurrency/give-way.ts';
 import { Pacer } from '../../../concurrency/pacer.ts';
 import { sharedCall } from '../../../concurrency/shared-call.ts';
 import type { Confirm } from '../../../stream/topology.ts';
@@ -45,12 +45,13 @@ export class BulkWriter {
   readonly #connection: Connection;
   readonly #placement: Placement;
   readonly #leases: Leases;
-  readonly #giveWay = new GiveWay();
+  readonly #giveWay: GiveWay | undefined;
 
-  constructor(connection: Connection, placement: Placement, leases: Leases) {
+  constructor(connection: Connection, placement: Placement, leases: Leases, giveWay?: GiveWay) {
     this.#connection = connection;
     this.#placement = placement;
     this.#leases = leases;
+    this.#giveWay = giveWay;
   }
 
   /**
@@ -73,7 +74,8 @@ export class BulkWriter {
         );
         const send = (): Promise<RefusedOperation[]> =>
           this.#send(request, confirmInTurn, MAX_LEASES_PER_REQUEST);
-        refused.push(...(await (request.length <= MAX_PROMPT_OPERATIONS ? send() : this.#giveWay.run(send))));
+        const giveWay = request.length > MAX_PROMPT_OPERATIONS ? this.#giveWay : undefined;
+        refused.push(...(await (giveWay?.run(send) ?? send())));
       }
     });
     await Promise.allSettled(senders);

@@ -4,6 +4,7 @@ import type { Row } from '../../../../schemas/records/columns.ts';
 import type { RecordType } from '../../../../schemas/records/record.ts';
 import { VISITS } from '../../../../schemas/records/visit.ts';
 import type { ClusterSettings } from '../../../../schemas/settings.ts';
+import { GiveWay } from '../../../concurrency/give-way.ts';
 import { blocksToStore } from '../../../history/blocks-to-store.ts';
 import type { FenceSum, SpanColumns } from '../../../history/span-columns.ts';
 import type {
@@ -37,6 +38,12 @@ import { indexKindOf, installTemplate } from './templates.ts';
 const CHECK_LIMIT_MS = 3000;
 const ROWS_WORTH_A_PAUSE = 256;
 
+interface HistoryOptions {
+  records?: readonly RecordType[];
+  /** Whether large writes hold back while the thread is busy. */
+  givesWay?: boolean;
+}
+
 /** The history on Elasticsearch. It connects when first used, and needs no set-up before that. */
 export class ElasticHistory implements History {
   readonly mirror: Mirror;
@@ -48,14 +55,18 @@ export class ElasticHistory implements History {
   readonly #searcher: Searcher;
   readonly #remover: Remover;
 
-  constructor(settings: ClusterSettings, logger: Logger, records = RECORDS) {
+  constructor(
+    settings: ClusterSettings,
+    logger: Logger,
+    { records = RECORDS, givesWay }: HistoryOptions = {},
+  ) {
     this.#prefix = settings.prefix;
     this.#records = records;
     this.#connection = new Connection(settings);
     this.#indices = new Indices(this.#connection, settings, records);
     const placement = new Placement(this.#connection, this.#indices);
     const leases = new Leases(this.#connection, this.#indices, placement);
-    this.#bulk = new BulkWriter(this.#connection, placement, leases);
+    this.#bulk = new BulkWriter(this.#connection, placement, leases, givesWay ? new GiveWay() : undefined);
     this.#searcher = new Searcher(this.#connection);
     this.#remover = new Remover(this.#connection, this.#indices, this.#searcher, this.#bulk, leases);
     this.mirror = new ElasticMirror(this.#indices, this.#bulk, logger);
