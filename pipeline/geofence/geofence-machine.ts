@@ -19,10 +19,10 @@ import { releaseWithheld } from './withheld.ts';
 /** No position packs smaller, so this overestimates a batch's rows. */
 const MIN_ROW_BYTES = 28;
 /**
- * Fences can make a thousand alerts of one position, so a step ends after so much work. `least` is 5,000 alerts. A
+ * Fences can make a thousand alerts of one position, so a step ends after so much work. `least` is 1,500 alerts. A
  * large batch gets more, since each of its steps goes through all of its rows.
  */
-const STEP_WORK = { least: 100_000, perRow: 20, most: 1_500_000 };
+const STEP_WORK = { least: 30_000, perRow: 20, most: 1_500_000 };
 /** How many owners with too much work a step passes over, to get to the others. */
 const MAX_HEAVY_OWNERS = 4;
 

@@ -64,7 +64,8 @@ test('a large edit is checked in steps of a bounded size, each pair once', () =>
   const { edit, finish } = fleet();
   for (const entries of [fenceIds.map((id) => draw(id)), fenceIds.map(erase)]) {
     const steps = [edit(entries), ...finish()];
-    expect(Math.max(...steps.map((alerts) => alerts.length))).toBeLessThan(1.1 * WORK_PER_STEP);
+    // A step finishes the group of vehicles that it has begun.
+    expect(Math.max(...steps.map((alerts) => alerts.length))).toBeLessThan(WORK_PER_STEP + 400);
     expect(steps.flat()).toHaveLength(PAIRS);
     expect(new Set(steps.flat().map(({ vehicleId, fenceId }) => `${vehicleId} ${fenceId}`)).size).toBe(PAIRS);
   }

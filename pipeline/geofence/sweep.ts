@@ -2,7 +2,7 @@ import { hashText } from '../collections/text-hash.ts';
 import type { VehicleTable } from '../vehicles/vehicle-table.ts';
 
 /** A step ends once it has dealt with this many vehicles and stays. */
-export const WORK_PER_STEP = 4000;
+export const WORK_PER_STEP = 1500;
 /** Vehicles take their turns in groups, by a hash of their ids. Slots would not do, as they change at a restart. */
 const GROUP_COUNT = 512;
 
